@@ -1,0 +1,36 @@
+# How muster's own targets are declared. Not installed.
+
+# Gives a target muster's warnings and lets it include files by their path from the project's root.
+function(muster_own_target target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  # Designated initialisers leave fields at their defaults on purpose.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall$<COMMA>-Wextra>")
+  if(MUSTER_WERROR)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+  endif()
+endfunction()
+
+# muster_library(name source...)
+function(muster_library name)
+  add_library(${name} STATIC ${ARGN})
+  muster_own_target(${name})
+endfunction()
+
+# muster_test_program(name source...). Tests are built without optimisation, which halves the time
+# that GoogleTest's macros take to compile.
+function(muster_test_program name)
+  add_executable(${name} ${ARGN})
+  muster_own_target(${name})
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+endfunction()
+
+# muster_unit_test(name source...): a plain GoogleTest program, run by ctest as one entry.
+function(muster_unit_test name)
+  muster_test_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()

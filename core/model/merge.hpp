@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/report.hpp"
+
+namespace muster {
+
+/// The merge rule for one case: the outcome and the blame, from each rank's result.
+///
+///  1. Ranks with a bad outcome that were not held up are to blame, and the gravest of their
+///     outcomes is the case's: crashed, then timed_out, diverged, failed. `not_run` blames nobody.
+///  2. Otherwise held-up ranks give the outcome, and nobody is blamed.
+///  3. Otherwise a case that some ranks lack has diverged, and the minority is to blame.
+///  4. Otherwise it is not_run if it is so on any rank.
+///  5. Otherwise ranks that skipped while others passed have diverged, unless the policy allows it.
+CaseResult merge_case(CaseInfo info, std::vector<std::optional<RankResult>> ranks,
+                      const Policy& policy);
+
+/// Lines the ranks' cases up by identity (the nth of equal identities with the nth), merges each,
+/// and judges the whole under `policy` together with any policy that the reports state. A report's
+/// rank is the one it states, else its place. A missing or unreadable report gets a `not_run` entry
+/// that blames its rank, and no case passes without it. Throws UsageError if two reports claim one
+/// rank. Fills in all but the manifest.
+Report merge(std::vector<RankReport> reports, const Policy& policy);
+
+}  // namespace muster

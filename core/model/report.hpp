@@ -1,0 +1,131 @@
+#pragma once
+
+#include <chrono>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/model/machine.hpp"
+#include "core/model/outcome.hpp"
+
+namespace muster {
+
+using Seconds = std::chrono::duration<double>;
+using Properties = std::vector<std::pair<std::string, std::string>>;
+
+struct CaseId {
+  std::string binary;  ///< its file name; empty for other tools' JUnit
+  std::string name;    ///< GoogleTest's full name, or classname.name
+  int world_size = 0;  ///< 0 in a file that does not state it: the number of files decides
+  int repeat = 0;
+  auto operator<=>(const CaseId&) const = default;
+};
+
+/// What all ranks know alike about a case.
+struct CaseInfo {
+  CaseId id;
+  std::string suite;  ///< JUnit's classname: `id.name` starts with it and a dot, unless it is empty
+  bool sized = false;  ///< it declared `ranks(...)`, so JUnit calls it Name@4
+  std::string file;
+  int line = 0;
+  std::string rerun;  ///< a shell command that repeats it, where one is known
+  bool operator==(const CaseInfo&) const = default;
+};
+
+/// One thing to tell about one rank. It never names that rank, so that equal notes from several
+/// ranks can be shown once. With a file it is an assertion's or a skip's message. Without one, its
+/// first line follows "rank 2" or "ranks 0, 1", as in "killed by SIGSEGV" or "stack:". Any bytes.
+struct Note {
+  std::string file;
+  int line = 0;
+  std::string text;
+  auto operator<=>(const Note&) const = default;
+};
+
+/// One rank's share of a case.
+struct RankResult {
+  Outcome outcome = Outcome::not_run;
+  /// Not at fault: it could not finish because of another rank. `outcome` is then the case's.
+  bool held_up = false;
+  /// With `skipped`: the test is disabled. With `not_run`: left out by --gtest_fail_fast.
+  bool excused = false;
+  /// About the case as a whole and equal on every rank that has it: the reason for a skip by the
+  /// plan, or who waits for whom.
+  std::string cause;
+  std::vector<Note> notes;
+  Seconds duration{};
+  Properties properties;
+  /// This rank's results in the attempts before the last, oldest first. It may have passed in them.
+  std::vector<RankResult> earlier;
+  bool operator==(const RankResult&) const = default;
+};
+
+/// The options that change outcomes or the verdict once the ranks' results are in.
+struct Policy {
+  bool fail_on_skip = false;
+  std::vector<std::string> allow_skip;  ///< GoogleTest filters
+  bool allow_partial_skips = false;
+  bool fail_on_flaky = false;
+  bool operator==(const Policy&) const = default;
+};
+
+struct RankCase {
+  CaseInfo info;
+  RankResult result;
+  bool operator==(const RankCase&) const = default;
+};
+
+/// What one rank's JUnit file holds.
+struct RankReport {
+  std::string origin;             ///< the file, for messages
+  std::optional<int> rank;        ///< where stated
+  std::optional<int> rank_count;  ///< how many such files the run wrote, where stated
+  std::string unreadable;         ///< why the file could not be read; empty if it could
+  Policy policy;                  ///< the run's, where stated
+  std::vector<RankCase> cases;
+};
+
+struct CaseResult {
+  CaseInfo info;
+  Outcome outcome = Outcome::not_run;
+  std::vector<int> blamed_ranks;
+  /// As in RankResult. True only if it is true of every rank.
+  bool excused = false;
+  /// The ranks' cause, or what the merge found: who skipped alone, who lacks the case.
+  std::string cause;
+  Seconds duration{};  ///< the slowest rank's
+  /// By rank; empty where a rank lacks the case. Shorter than the world where the plan skipped a
+  /// size above --ranks.
+  std::vector<std::optional<RankResult>> ranks;
+  bool operator==(const CaseResult&) const = default;
+};
+
+/// What is needed to tell where a result came from. A merge of files fills in what it knows.
+struct Manifest {
+  std::string muster_version;
+  std::vector<std::string> command;
+  std::string directory;  ///< the working directory
+  std::string commit;     ///< of the git checkout around that directory, if any
+  std::string host;
+  std::string started;  ///< UTC, as 2026-01-31T12:00:00Z
+  int ranks = 0;
+  bool shared_gpus = false;  ///< more ranks than GPUs
+  std::optional<std::uint64_t> seed;
+  std::optional<int> shuffle_seed;
+  std::optional<Machine> machine;
+  Properties versions;  ///< of other software, by name
+};
+
+struct Report {
+  Verdict verdict = Verdict::empty;
+  std::vector<CaseResult> cases;
+  /// Reasons for the verdict that no outcome shows: a forbidden skip, a signal, a full disk.
+  std::vector<std::string> problems;
+  Seconds duration{};
+  Manifest manifest;
+};
+
+}  // namespace muster

@@ -1,0 +1,174 @@
+#include "harness/topology/describe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "core/text/phrases.hpp"
+#include "harness/topology/cliques.hpp"
+
+namespace muster {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Kind = bool Link::*;
+
+// A wider matrix would wrap in a terminal.
+constexpr std::size_t widest_matrix = 16;
+
+template <typename Value>
+std::vector<Value> sorted(std::vector<Value> values) {
+  std::sort(values.begin(), values.end());
+  return values;
+}
+
+std::vector<std::array<int, 2>> pairs(const Machine& machine, Kind kind) {
+  std::vector<std::array<int, 2>> found;
+  for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      const auto [low, high] = std::minmax(machine.gpus[a].index, machine.gpus[b].index);
+      if (machine.links[a][b].*kind) found.push_back({low, high});
+    }
+  }
+  return sorted(std::move(found));
+}
+
+std::vector<int> largest_group(const Machine& machine, Kind kind) {
+  Adjacency adjacency;
+  for (const std::vector<Link>& links : machine.links) {
+    std::vector<bool>& row = adjacency.emplace_back();
+    for (const Link& link : links) row.push_back(link.*kind);
+  }
+  std::vector<int> group = largest_clique(adjacency);
+  if (group.size() < 2) return {};
+  for (int& member : group) member = machine.gpus[member].index;
+  return sorted(std::move(group));
+}
+
+std::string compute_text(ComputeCapability compute) {
+  return fmt::format("{}.{}", compute.major, compute.minor);
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+std::string gpu_lines(const Machine& machine) {
+  std::string text;
+  for (const Gpu& gpu : machine.gpus) {
+    text += fmt::format("  GPU {:<2}  {}", gpu.index, gpu.name);
+    if (gpu.compute) text += "  compute " + compute_text(*gpu.compute);
+    if (gpu.memory_bytes) {
+      text += fmt::format("  {:.1f} GiB", static_cast<double>(*gpu.memory_bytes) / (1 << 30));
+    }
+    text += fmt::format("  {}\n", gpu.uuid);
+  }
+  return text;
+}
+
+std::string link_matrix(const Machine& machine) {
+  std::string text = "   GPU";
+  for (const Gpu& gpu : machine.gpus) text += fmt::format("{:>4}", gpu.index);
+  bool any_dead = false;
+  for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
+    text += fmt::format("\n{:>6}", machine.gpus[a].index);
+    for (std::size_t b = 0; b < machine.gpus.size(); ++b) {
+      const Link link = machine.links[a][b];
+      const char* cell = link.peer_access ? "P" : ".";
+      if (link.nvlink) cell = link.peer_access ? "NV" : "NV!";
+      any_dead = any_dead || (link.nvlink && !link.peer_access);
+      text += fmt::format("{:>4}", a == b ? "X" : cell);
+    }
+  }
+  if (!machine.topology_file.empty()) return text + "\n\n  NV = NVLink   . = none\n";
+  return text + "\n\n  NV = NVLink and peer access   P = peer access alone   . = neither" +
+         (any_dead ? "   NV! = NVLink, but no peer access\n" : "\n");
+}
+
+// Names whichever pairs are fewer, those with the link or those without.
+std::string link_summary(const Machine& machine, Kind kind, std::string_view title) {
+  const std::size_t count = machine.gpus.size();
+  const std::size_t all = count * (count - 1) / 2;
+  const std::size_t linked = pairs(machine, kind).size();
+  std::string text = fmt::format("{}: {} of {} pairs\n", title, linked, all);
+  const bool name_linked = 2 * linked <= all;
+  for (std::size_t a = 0; a < count; ++a) {
+    std::vector<int> others;
+    for (std::size_t b = 0; b < count; ++b) {
+      if (a != b && machine.links[a][b].*kind == name_linked) {
+        others.push_back(machine.gpus[b].index);
+      }
+    }
+    if (others.empty()) continue;
+    text += fmt::format("  GPU {:<2}  {} {}\n", machine.gpus[a].index,
+                        name_linked ? "to" : "to all but", number_list(sorted(others)));
+  }
+  return text;
+}
+
+std::string group_line(const std::vector<int>& group, std::string_view title) {
+  if (group.empty()) return fmt::format("Largest {} group: none\n", title);
+  return fmt::format("Largest {} group: {} GPUs ({})\n", title, group.size(), number_list(group));
+}
+
+}  // namespace
+
+std::string topology_json(const Machine& machine) {
+  Json gpus = Json::array();
+  for (const Gpu& gpu : machine.gpus) {
+    gpus.push_back({{"index", gpu.index},
+                    {"uuid", or_null(gpu.uuid)},
+                    {"name", or_null(gpu.name)},
+                    {"compute", gpu.compute ? Json(compute_text(*gpu.compute)) : Json()},
+                    {"memory_bytes", gpu.memory_bytes ? Json(*gpu.memory_bytes) : Json()}});
+  }
+  const Json all = {{"format", 1},
+                    {"topology_file", or_null(machine.topology_file)},
+                    {"driver_version", or_null(machine.driver_version)},
+                    {"gpus", std::move(gpus)},
+                    {"nvlink_pairs", pairs(machine, &Link::nvlink)},
+                    {"largest_nvlink_group", largest_group(machine, &Link::nvlink)},
+                    {"peer_access_pairs", pairs(machine, &Link::peer_access)},
+                    {"largest_peer_access_group", largest_group(machine, &Link::peer_access)}};
+  // A file's name need not be UTF-8.
+  return all.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string topology_text(const Machine& machine) {
+  const bool saved = !machine.topology_file.empty();
+  if (machine.gpus.empty()) {
+    if (saved) {
+      return fmt::format("No GPUs: CUDA_VISIBLE_DEVICES selects no row of {}.\n",
+                         machine.topology_file);
+    }
+    return "No GPUs: there is no NVIDIA driver, it finds none, or CUDA_VISIBLE_DEVICES hides "
+           "them.\n"
+           "Tests that need one are skipped. To plan for another machine, give --topology FILE.\n";
+  }
+
+  std::string text = counted(machine.gpus.size(), "GPU");
+  if (saved) {
+    std::vector<int> indices;
+    indices.reserve(machine.gpus.size());
+    for (const Gpu& gpu : machine.gpus) indices.push_back(gpu.index);
+    text += fmt::format(" ({}), read from {} and not probed\n", number_list(indices),
+                        machine.topology_file);
+  } else {
+    if (!machine.driver_version.empty()) text += ", driver " + machine.driver_version;
+    text += "\n" + gpu_lines(machine);
+  }
+  if (machine.gpus.size() == 1) return text;
+
+  text += "\n";
+  if (machine.gpus.size() <= widest_matrix) {
+    text += link_matrix(machine);
+  } else {
+    text += link_summary(machine, &Link::nvlink, "NVLink");
+    if (!saved) text += link_summary(machine, &Link::peer_access, "Peer access");
+  }
+  text += "\n" + group_line(largest_group(machine, &Link::nvlink), "NVLink");
+  if (!saved) text += group_line(largest_group(machine, &Link::peer_access), "peer access");
+  return text;
+}
+
+}  // namespace muster

@@ -81,8 +81,8 @@ std::string link_matrix(const Machine& machine) {
     }
   }
   if (!machine.topology_file.empty()) return text + "\n\n  NV = NVLink   . = none\n";
-  return text + "\n\n  NV = NVLink and peer access   P = peer access alone   . = neither" +
-         (any_dead ? "   NV! = NVLink, but no peer access\n" : "\n");
+  return text + "\n\n  NV = NVLink and peer access   P = peer access alone   . = neither\n" +
+         (any_dead ? "  NV! = NVLink, but no peer access\n" : "");
 }
 
 // Names whichever pairs are fewer, those with the link or those without.

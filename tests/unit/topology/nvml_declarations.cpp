@@ -1,0 +1,28 @@
+// Compiles only if the probe's declarations agree with the real nvml.h.
+
+#include <nvml.h>
+
+#include "tests/unit/topology/same_abi.hpp"
+
+namespace api = muster::nvml_api;
+
+template <>
+inline constexpr bool muster::same_abi<api::Device, nvmlDevice_t> = std::is_pointer_v<nvmlDevice_t>;
+
+static_assert(api::success == NVML_SUCCESS);
+static_assert(api::invalid_argument == NVML_ERROR_INVALID_ARGUMENT);
+static_assert(api::not_supported == NVML_ERROR_NOT_SUPPORTED);
+static_assert(api::not_found == NVML_ERROR_NOT_FOUND);
+static_assert(api::p2p_nvlink == NVML_P2P_CAPS_INDEX_NVLINK);
+static_assert(api::p2p_ok == NVML_P2P_STATUS_OK);
+static_assert(api::driver_version_size == NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE);
+
+MUSTER_DECLARES(api::init, nvmlInit);
+MUSTER_DECLARES(api::shutdown, nvmlShutdown);
+MUSTER_DECLARES(api::error_string, nvmlErrorString);
+MUSTER_DECLARES(api::driver_version, nvmlSystemGetDriverVersion);
+MUSTER_DECLARES(api::device_by_uuid, nvmlDeviceGetHandleByUUID);
+MUSTER_DECLARES(api::index, nvmlDeviceGetIndex);
+MUSTER_DECLARES(api::is_mig, nvmlDeviceIsMigDeviceHandle);
+MUSTER_DECLARES(api::mig_parent, nvmlDeviceGetDeviceHandleFromMigDeviceHandle);
+MUSTER_DECLARES(api::p2p_status, nvmlDeviceGetP2PStatus);

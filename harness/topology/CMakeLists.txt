@@ -10,5 +10,5 @@ muster_library(muster_topology
 target_link_libraries(muster_topology
   PUBLIC muster_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-# Planning waits for this search, which is about ten times slower without optimisation.
+# Planning waits for this search, which is several times slower without optimisation.
 set_source_files_properties(cliques.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Debug>:-O2>")

@@ -1,5 +1,14 @@
 muster_library(muster_core
+  model/listing.cpp
+  model/nccl_call.cpp
+  model/needs.cpp
+  model/step.cpp
+  os/descriptor.cpp
+  os/process.cpp
+  protocol/wire.cpp
   model/merge.cpp
+  model/merge_case.cpp
+  model/verdict.cpp
   model/outcome.cpp
   text/filter.cpp
   text/phrases.cpp)

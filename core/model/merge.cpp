@@ -1,0 +1,165 @@
+#include "core/model/merge.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include "core/model/error.hpp"
+#include "core/model/verdict.hpp"
+
+namespace muster {
+namespace {
+
+/// Puts each report at its rank. A rank without a report gets an unreadable one.
+std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
+  int count = static_cast<int>(reports.size());
+  for (const RankReport& report : reports) {
+    if (report.rank.value_or(0) < 0) throw UsageError(report.origin + " states a negative rank");
+    count = std::max({count, report.rank.value_or(0) + 1, report.rank_count.value_or(0)});
+  }
+
+  std::vector<RankReport*> seats(count);
+  std::vector<int> unseated;
+  for (int place = 0; place < std::ssize(reports); ++place) {
+    RankReport& report = reports[place];
+    if (!report.rank && !report.unreadable.empty()) {
+      unseated.push_back(place);
+      continue;
+    }
+    const int rank = report.rank.value_or(place);
+    if (seats[rank] != nullptr) {
+      throw UsageError(seats[rank]->origin + " and " + report.origin +
+                       " are both the report of rank " + std::to_string(rank) +
+                       "; give one file per rank, all from one run");
+    }
+    seats[rank] = &report;
+  }
+  // A broken file cannot state its rank, and its place may be wrong: a shell lists rank-10.xml
+  // before rank-2.xml. So it takes what the others have left.
+  for (const int place : unseated) {
+    RankReport*& seat =
+        seats[place] == nullptr ? seats[place] : *std::find(seats.begin(), seats.end(), nullptr);
+    seat = &reports[place];
+  }
+
+  std::vector<RankReport> seated;
+  seated.reserve(count);
+  for (RankReport* report : seats) {
+    seated.push_back(report != nullptr ? std::move(*report)
+                                       : RankReport{.unreadable = "no file was given for it"});
+  }
+  return seated;
+}
+
+Policy combined(Policy policy, const std::vector<RankReport>& reports) {
+  std::vector<std::string>& allowed = policy.allow_skip;
+  for (const RankReport& report : reports) {
+    policy.fail_on_skip |= report.policy.fail_on_skip;
+    policy.allow_partial_skips |= report.policy.allow_partial_skips;
+    policy.fail_on_flaky |= report.policy.fail_on_flaky;
+    for (const std::string& filter : report.policy.allow_skip) {
+      if (std::count(allowed.begin(), allowed.end(), filter) == 0) allowed.push_back(filter);
+    }
+  }
+  return policy;
+}
+
+/// The ranks' cases side by side, in order of first appearance.
+class Table {
+ public:
+  struct Row {
+    CaseInfo info;
+    std::vector<std::optional<RankResult>> ranks;
+  };
+
+  explicit Table(int rank_count) : rank_count_(rank_count) {}
+
+  /// Ranks must come in ascending order.
+  void add(int rank, RankCase entry) {
+    CaseId& id = entry.info.id;
+    if (id.world_size <= 0) id.world_size = rank_count_;
+    Namesakes& namesakes = index_[id];
+    if (std::exchange(namesakes.last_rank, rank) != rank) namesakes.used = 0;
+    if (namesakes.used == namesakes.rows.size()) {
+      namesakes.rows.push_back(rows_.size());
+      const int expected = std::min(id.world_size, rank_count_);
+      rows_.push_back({entry.info, std::vector<std::optional<RankResult>>(expected)});
+    }
+    Row& row = rows_[namesakes.rows[namesakes.used++]];
+    if (row.info.rerun.empty()) row.info.rerun = std::move(entry.info.rerun);
+    // A result from outside the case's world is a mistake, but it may be a failure, so it counts.
+    if (rank >= std::ssize(row.ranks)) row.ranks.resize(rank + 1);
+    row.ranks[rank] = std::move(entry.result);
+  }
+
+  std::vector<Row>& rows() { return rows_; }
+
+ private:
+  struct Namesakes {
+    std::vector<std::size_t> rows;
+    int last_rank = -1;
+    std::size_t used = 0;  ///< by the last rank
+  };
+
+  struct Hash {
+    std::size_t operator()(const CaseId& id) const {
+      const std::hash<std::string> hash;
+      return ((hash(id.name) * 31 + hash(id.binary)) * 31 + id.world_size) * 1021 + id.repeat;
+    }
+  };
+
+  int rank_count_;
+  std::unordered_map<CaseId, Namesakes, Hash> index_;
+  std::vector<Row> rows_;
+};
+
+RankResult without_report() { return {.notes = {{.text = "left no readable report"}}}; }
+
+CaseResult unreadable_entry(const RankReport& report, int rank, int rank_count) {
+  const std::string subject = "report of rank " + std::to_string(rank);
+  return {.info = {.id = {.name = "(" + subject + ")", .world_size = rank_count}},
+          .outcome = Outcome::not_run,
+          .blamed_ranks = {rank},
+          .cause = "cannot read the " + subject + ": " +
+                   (report.origin.empty() ? "" : report.origin + ": ") + report.unreadable};
+}
+
+}  // namespace
+
+Report merge(std::vector<RankReport> reports, const Policy& policy) {
+  reports = by_rank(std::move(reports));
+  const Policy rules = combined(policy, reports);
+  const int rank_count = static_cast<int>(reports.size());
+
+  Table table(rank_count);
+  std::vector<int> unreadable;
+  for (int rank = 0; rank < rank_count; ++rank) {
+    if (!reports[rank].unreadable.empty()) {
+      unreadable.push_back(rank);
+      continue;
+    }
+    // Moved out, so that one rank's memory is freed before the next is added.
+    std::vector<RankCase> cases = std::move(reports[rank].cases);
+    for (RankCase& entry : cases) table.add(rank, std::move(entry));
+  }
+
+  Report report;
+  report.cases.reserve(table.rows().size() + unreadable.size());
+  for (Table::Row& row : table.rows()) {
+    for (const int rank : unreadable) {
+      if (rank < std::ssize(row.ranks)) row.ranks[rank] = without_report();
+    }
+    report.cases.push_back(merge_case(std::move(row.info), std::move(row.ranks), rules));
+    report.duration += report.cases.back().duration;
+  }
+  for (const int rank : unreadable) {
+    report.cases.push_back(unreadable_entry(reports[rank], rank, rank_count));
+  }
+  judge(report, rules);
+  return report;
+}
+
+}  // namespace muster

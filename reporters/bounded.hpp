@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/model/report.hpp"
+
+namespace muster {
+
+inline constexpr std::size_t max_notes = 12;
+inline constexpr std::size_t max_properties = 1000;
+inline constexpr std::size_t max_earlier_attempts = 10;
+
+// What reports keep of a case: printable, and of a bounded size. Doing it twice changes nothing,
+// which is why a run and the merge of its files tell the same story.
+
+CaseInfo bounded(const CaseInfo& info);
+RankResult bounded(const RankResult& result);
+Properties bounded(const Properties& properties);
+
+}  // namespace muster

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "core/model/report.hpp"
+
+namespace muster {
+
+/// Writes by temporary file and rename, so that a reader never sees half of it, and creates the
+/// folders above it. Throws MachineError.
+void write_file(const std::filesystem::path& file, std::string_view content);
+
+/// Writes junit.xml, summary.md and, last, result.json.
+void write_reports(const Report& report, const std::filesystem::path& folder, bool strict_junit);
+
+/// Writes ranks/rank-N.xml. The report must state its rank.
+void write_rank_report(const RankReport& report, const std::filesystem::path& folder,
+                       bool strict_junit);
+
+}  // namespace muster

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/model/report.hpp"
+
+namespace tinyxml2 {
+class XMLElement;
+}
+
+namespace muster {
+
+/// Empty where the element lacks it.
+std::string_view attribute_of(const tinyxml2::XMLElement& element, const char* name);
+
+/// The <properties> directly under an element.
+Properties properties_in(const tinyxml2::XMLElement& element);
+
+/// A <testcase> as any tool writes it.
+RankCase foreign_case(const tinyxml2::XMLElement& testcase, std::string_view suite_name);
+
+/// A <failure> or <error> that stands in a suite, outside any case.
+RankCase suite_failure(const tinyxml2::XMLElement& failure, std::string_view suite_name);
+
+/// Name, time and outcome of a <testcase> that muster wrote. Its suite's properties hold the rest.
+RankCase own_case(const tinyxml2::XMLElement& testcase);
+
+}  // namespace muster

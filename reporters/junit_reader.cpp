@@ -1,0 +1,156 @@
+#include "reporters/junit_reader.hpp"
+
+#include <tinyxml2.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <iterator>
+#include <memory>
+#include <new>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "core/text/phrases.hpp"
+#include "reporters/encoding.hpp"
+#include "reporters/junit_case.hpp"
+#include "reporters/junit_properties.hpp"
+
+namespace muster {
+namespace {
+
+using tinyxml2::XMLElement;
+
+[[noreturn]] void refuse_size() {
+  throw BadJunit("it is larger than the limit of " + std::to_string(max_junit_bytes >> 20) +
+                 " MiB");
+}
+
+[[noreturn]] void refuse_depth() {
+  throw BadJunit("it is nested deeper than the limit of " + counted(max_junit_depth, "level"));
+}
+
+std::string bytes_of(const std::filesystem::path& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  if (!file) throw BadJunit(std::generic_category().message(errno));
+  std::string bytes;
+  std::error_code unknown;  // a pipe has no size
+  if (const auto size = std::filesystem::file_size(path, unknown); !unknown) {
+    if (size > max_junit_bytes) refuse_size();
+    bytes.reserve(size);
+  }
+  std::array<char, 65536> buffer{};
+  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+    if (bytes.size() + count > max_junit_bytes) refuse_size();
+    bytes.append(buffer.data(), count);
+  }
+  if (std::ferror(file.get()) != 0) throw BadJunit(std::generic_category().message(errno));
+  return bytes;
+}
+
+const XMLElement& root_of(std::string text, tinyxml2::XMLDocument& document) {
+  const std::string_view content = trim(text);
+  if (content.empty()) throw BadJunit("it is empty");
+  if (content.front() != '<') throw BadJunit("it is not XML");
+  if (document.Parse(text.data(), text.size()) == tinyxml2::XML_ELEMENT_DEPTH_EXCEEDED) {
+    refuse_depth();
+  }
+  // tinyxml2 does not expand entities, and one of them could stand for a failure.
+  for (const auto* node = document.FirstChild(); node != nullptr; node = node->NextSibling()) {
+    const std::string_view value = node->ToUnknown() != nullptr ? node->Value() : "";
+    if (value.find("ENTITY") != std::string_view::npos) {
+      throw BadJunit("it declares XML entities, which muster does not expand");
+    }
+  }
+  const XMLElement* root = document.RootElement();
+  if (document.Error() || root == nullptr) {
+    throw BadJunit("it is truncated or not well-formed XML (line " +
+                   std::to_string(std::max(document.ErrorLineNum(), 1)) + ")");
+  }
+  const std::string name = root->Name();
+  if (name != "testsuites" && name != "testsuite") {
+    throw BadJunit("it is not JUnit: its root is <" + name + ">, not <testsuites> or <testsuite>");
+  }
+  if (root->NextSiblingElement() != nullptr) {
+    throw BadJunit("it has several root elements; give each report as a file of its own");
+  }
+  return *root;
+}
+
+/// What the suites around an element have said.
+struct Scope {
+  int depth = 1;
+  std::string_view suite_name;
+  CaseId id;
+};
+
+/// Looks everywhere, since a case in an unexpected place may be the one that failed.
+void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
+  if (++scope.depth > max_junit_depth) refuse_depth();
+  const std::string_view parent_name = parent.Name();
+  Properties properties;
+  if (parent_name == "testsuite" || parent_name == "testsuites") {
+    scope.suite_name = attribute_of(parent, "name");
+    properties = properties_in(parent);
+  }
+  const bool is_own = read_properties(properties, report, scope.id);
+
+  std::vector<RankCase> own_cases;
+  const auto add = [&](std::vector<RankCase>& cases, RankCase entry) {
+    entry.info.id.binary = scope.id.binary;
+    entry.info.id.world_size = scope.id.world_size;
+    entry.info.id.repeat = scope.id.repeat;
+    cases.push_back(std::move(entry));
+  };
+  for (const XMLElement* child = parent.FirstChildElement(); child != nullptr;
+       child = child->NextSiblingElement()) {
+    const std::string_view name = child->Name();
+    if (name == "testcase" && is_own) {
+      add(own_cases, own_case(*child));
+    } else if (name == "testcase") {
+      add(report.cases, foreign_case(*child, scope.suite_name));
+    } else if ((name == "failure" || name == "error") && parent_name != "testcase") {
+      add(report.cases, suite_failure(*child, scope.suite_name));
+    }
+    if (child->FirstChildElement() != nullptr) read_children(*child, scope, report);
+  }
+  if (is_own) read_case_properties(properties, own_cases);
+  std::move(own_cases.begin(), own_cases.end(), std::back_inserter(report.cases));
+}
+
+template <typename Source>
+RankReport read_from(Source source) {
+  RankReport report;
+  try {
+    tinyxml2::XMLDocument document;
+    const XMLElement& root = root_of(xml_as_utf8(source()), document);
+    if (root.FirstChildElement() != nullptr) read_children(root, {}, report);
+  } catch (const BadJunit& error) {
+    report.unreadable = error.what();
+  } catch (const std::bad_alloc&) {
+    report.unreadable = "there is not enough memory for it";
+  }
+  if (!report.unreadable.empty()) report.cases.clear();
+  return report;
+}
+
+}  // namespace
+
+RankReport read_junit(const std::filesystem::path& file) {
+  RankReport report = read_from([&] { return bytes_of(file); });
+  report.origin = file.string();
+  return report;
+}
+
+RankReport parse_junit(std::string bytes) {
+  return read_from([&] {
+    if (bytes.size() > max_junit_bytes) refuse_size();
+    return std::move(bytes);
+  });
+}
+
+}  // namespace muster

@@ -1,0 +1,142 @@
+#include "reporters/markdown.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/model/verdict.hpp"
+#include "core/text/phrases.hpp"
+#include "reporters/account.hpp"
+#include "reporters/overview.hpp"
+#include "reporters/printable.hpp"
+
+namespace muster {
+namespace {
+
+using Cases = std::vector<const CaseResult*>;
+
+constexpr std::size_t max_entries = 50;  ///< in one section
+constexpr std::size_t max_section_bytes = 96 << 10;
+
+/// A printable line, with nothing in it taken as Markdown or HTML.
+std::string literal(std::string_view line) {
+  std::string text;
+  for (const char c : line) {
+    if (std::string_view("\\`*_[]<>&|~$#@:!").find(c) != std::string_view::npos) text += '\\';
+    text += c;
+  }
+  return text;
+}
+
+std::string name_in(const CaseResult& result) {
+  const std::string name = printable_line(result.info.id.name, 300);
+  return name.empty() || name.find('`') != std::string::npos ? literal(name) : "`" + name + "`";
+}
+
+/// Indented rather than fenced, so that no text can end it.
+std::string block(const std::string& text) {
+  return "    " + hanging(std::string(trim(text)), "    ") + "\n\n";
+}
+
+/// Adds entries until the section is full, and returns how many it added.
+template <typename Item, typename Entry>
+std::size_t add_entries(const std::vector<Item>& items, std::string& page, Entry entry_for) {
+  const std::size_t full = page.size() + max_section_bytes;
+  std::size_t count = 0;
+  while (count < std::min(items.size(), max_entries) && page.size() < full) {
+    page += entry_for(items[count++]);
+  }
+  return count;
+}
+
+std::string names_in(const Cases& cases, std::size_t first, std::size_t most) {
+  std::vector<std::string> names;
+  for (std::size_t i = first; i < cases.size() && names.size() < most; ++i) {
+    names.push_back(name_in(*cases[i]));
+  }
+  const std::size_t rest = cases.size() - first - names.size();
+  return join(names, ", ") + (rest > 0 ? " and " + std::to_string(rest) + " more" : "");
+}
+
+void add_one_by_one(const std::string& title, const Cases& cases, std::string& page) {
+  if (cases.empty()) return;
+  page += "## " + title + "\n\n";
+  const std::size_t shown = add_entries(cases, page, [](const CaseResult* result) {
+    return "### " + name_in(*result) + " (" + size_of(result->info.id) +
+           "): " + in_words(result->outcome) + "\n\n" + block(printable(message_of(*result)));
+  });
+  if (shown < cases.size()) {
+    page += "See result.json for " + names_in(cases, shown, max_entries) + ".\n\n";
+  }
+}
+
+void add_by_reason(const std::string& title, const Cases& cases, std::string& page) {
+  if (cases.empty()) return;
+  struct Group {
+    std::string reason;
+    Cases cases;
+  };
+  std::vector<Group> groups;
+  std::unordered_map<std::string, std::size_t> places;
+  for (const CaseResult* result : cases) {
+    const auto [place, is_new] = places.try_emplace(reason_of(*result), groups.size());
+    if (is_new) groups.push_back({place->first});
+    groups[place->second].cases.push_back(result);
+  }
+  std::stable_sort(groups.begin(), groups.end(),
+                   [](const Group& a, const Group& b) { return a.cases.size() > b.cases.size(); });
+
+  page += "## " + title + "\n\n";
+  const std::size_t shown = add_entries(groups, page, [](const Group& group) {
+    return counted(std::ssize(group.cases), "test") + ": " + names_in(group.cases, 0, 10) + "\n\n" +
+           block(printable(group.reason, max_line_bytes));
+  });
+  if (shown < groups.size()) {
+    page += "See result.json for " + counted(std::ssize(groups) - shown, "more reason") + ".\n\n";
+  }
+}
+
+void add_totals(const Report& report, std::string& page) {
+  page += "## Totals\n\n| Outcome | Tests |\n|---|--:|\n";
+  for (const Outcome outcome : all_outcomes) {
+    const std::size_t count = count_of(outcome, report.cases);
+    if (count > 0) page += "| " + in_words(outcome) + " | " + std::to_string(count) + " |\n";
+  }
+  page += "| all | " + std::to_string(report.cases.size()) + " |\n";
+}
+
+}  // namespace
+
+std::string summary_markdown(const Report& report) {
+  std::string page = "# muster: " + std::string(name_of(report.verdict)) + "\n\n";
+  page += totals_of(report) + ", in " + in_seconds(report.duration) + ".\n\n";
+  const std::string setting = setting_of(report.manifest);
+  if (!setting.empty()) page += "Run with " + literal(setting) + ".\n\n";
+  if (!report.problems.empty()) {
+    page += "## Problems\n\n" + block(printable(join(report.problems, "\n")));
+  }
+
+  Cases failures;
+  Cases not_run;
+  Cases flaky;
+  Cases skipped;
+  for (const CaseResult& result : report.cases) {
+    if (result.outcome == Outcome::not_run && result.blamed_ranks.empty()) {
+      not_run.push_back(&result);
+    } else if (is_bad(result.outcome)) {
+      failures.push_back(&result);
+    } else if (result.outcome != Outcome::passed) {
+      (result.outcome == Outcome::flaky ? flaky : skipped).push_back(&result);
+    }
+  }
+  add_one_by_one("Failures", failures, page);
+  add_by_reason("Not run", not_run, page);
+  add_one_by_one("Flaky", flaky, page);
+  add_by_reason("Skipped", skipped, page);
+  add_totals(report, page);
+  return page;
+}
+
+}  // namespace muster

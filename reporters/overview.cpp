@@ -1,0 +1,66 @@
+#include "reporters/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/model/verdict.hpp"
+#include "core/text/phrases.hpp"
+#include "reporters/account.hpp"
+#include "reporters/printable.hpp"
+
+namespace muster {
+namespace {
+
+std::string gpus_of(const Machine& machine) {
+  std::vector<std::string> models;
+  for (const Gpu& gpu : machine.gpus) {
+    if (!gpu.name.empty() && std::count(models.begin(), models.end(), gpu.name) == 0) {
+      models.push_back(gpu.name);
+    }
+  }
+  const std::string count = counted(std::ssize(machine.gpus), "GPU");
+  return models.empty() ? count : count + " (" + join(models, ", ") + ")";
+}
+
+}  // namespace
+
+std::string in_seconds(Seconds duration) { return fmt::format("{:.2f} s", duration.count()); }
+
+std::string size_of(const CaseId& id) {
+  const std::string ranks = counted(id.world_size, "rank");
+  return id.repeat == 0 ? ranks : fmt::format("{}, repeat {}", ranks, id.repeat);
+}
+
+std::string totals_of(const Report& report) {
+  if (report.cases.empty()) return "no tests";
+  std::vector<std::string> parts;
+  for (const Outcome outcome : all_outcomes) {
+    const std::size_t count = count_of(outcome, report.cases);
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, in_words(outcome)));
+  }
+  return counted(std::ssize(report.cases), "test") + ": " + join(parts, ", ");
+}
+
+std::string setting_of(const Manifest& manifest) {
+  std::vector<std::string> parts;
+  std::string ranks = manifest.ranks > 0 ? counted(manifest.ranks, "rank") : "ranks";
+  const std::optional<Machine>& machine = manifest.machine;
+  if (machine && machine->gpus.empty()) {
+    ranks += " on the host, with no GPU";
+  } else if (manifest.shared_gpus) {
+    ranks += " sharing " + (machine ? gpus_of(*machine) : "GPUs");
+  } else if (machine) {
+    ranks += " on " + gpus_of(*machine);
+  }
+  if (ranks != "ranks") parts.push_back(ranks);
+  if (machine && !machine->topology_file.empty()) {
+    parts.push_back("topology from the file " + machine->topology_file);
+  }
+  if (manifest.seed) parts.push_back(fmt::format("seed {}", *manifest.seed));
+  if (manifest.shuffle_seed)
+    parts.push_back(fmt::format("shuffle seed {}", *manifest.shuffle_seed));
+  return printable_line(join(parts, ", "));
+}
+
+}  // namespace muster

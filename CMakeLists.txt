@@ -24,6 +24,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
 include(MusterBuild)
 include(MusterDependencies)
+include(MusterDiscoverTests)
 
 add_subdirectory(core)
 add_subdirectory(reporters)

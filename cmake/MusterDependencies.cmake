@@ -1,6 +1,7 @@
 # Finds what muster is built with. Sets MUSTER_HAS_CUDA and MUSTER_HAS_NCCL.
 
 find_package(Threads REQUIRED)
+find_package(MusterBacktrace REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

@@ -1,1 +1,2 @@
 add_subdirectory(topology)
+add_subdirectory(cli)

@@ -1,0 +1,139 @@
+#pragma once
+
+// What the runner learns about a rank, whatever the source, and what it tells a rank in return.
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/model/nccl_call.hpp"
+#include "core/model/report.hpp"
+#include "core/model/step.hpp"
+
+namespace muster {
+namespace event {
+
+struct SuiteOrder {
+  std::string suite;
+  std::vector<std::string> tests;  ///< full names
+  bool operator==(const SuiteOrder&) const = default;
+};
+
+/// During start-up: every test that the rank has, and the order of those that it will run.
+struct Registered {
+  std::vector<std::string> all;
+  std::vector<SuiteOrder> order;
+};
+
+struct Failed {
+  Note note;
+  bool fatal = false;
+};
+
+struct Skipped {
+  Note note;
+};
+
+/// Something worth showing if the step goes wrong.
+struct Remarked {
+  Note note;
+};
+
+/// The rank waits in a host collective.
+struct Collective {
+  std::string call;        ///< as users read it; ranks agree if these are equal
+  std::int32_t root = -1;  ///< whose bytes everyone gets; everyone's if negative
+  std::string bytes;
+};
+
+/// The rank's calls on one communicator since it last told of them.
+struct NcclCalls {
+  std::uint64_t comm = 0;  ///< equal on all its members
+  std::int32_t comm_rank = 0;
+  std::int32_t comm_size = 0;
+  std::vector<NcclCall> calls;
+  bool stalled = false;    ///< the rank cannot go on before its last call completes
+  bool abandoned = false;  ///< the test aborted the communicator
+};
+
+/// The rank has given up waiting for its peers. What it does from here on is not its fault.
+struct Released {};
+
+/// The rank has finished its step, and waits to be told the next.
+struct Finished {
+  StepId step;
+  bool unfit = false;  ///< the process cannot run another test
+  Properties properties;
+};
+
+/// The answer to order::GiveStacks.
+struct Stacks {
+  std::string text;
+};
+
+/// The rank has taken a fatal signal and is about to die of it.
+struct Dying {
+  std::int32_t signal = 0;
+  std::string stack;
+};
+
+/// Noticed by the runner: the connection has closed. Always before Exited, if there was one.
+struct Disconnected {};
+
+/// Noticed by the runner: the process that it started has ended.
+struct Exited {
+  std::int32_t code = 0;
+  std::int32_t signal = 0;
+};
+
+}  // namespace event
+
+using Event = std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
+                           event::Collective, event::NcclCalls, event::Released, event::Finished,
+                           event::Stacks, event::Dying, event::Disconnected, event::Exited>;
+
+namespace order {
+
+/// The answer to a greeting.
+struct Welcome {
+  std::string filter;  ///< selects the group's tests
+  bool gpu = false;    ///< any of them declared gpu()
+};
+
+enum class Action : std::uint8_t { run, skip, stop };
+
+/// Every rank has finished its step: enter this one. `stop` is to tear down alone and exit.
+struct Proceed {
+  StepId step;
+  Action action = Action::run;
+  bool gpu = false;
+  bool nccl = false;
+};
+
+/// The result of the host collective in which the rank waits.
+struct Deliver {
+  std::vector<std::string> parts;
+};
+
+/// No collective of this step can complete any more.
+struct Cancel {
+  std::string why;
+};
+
+struct GiveStacks {};
+
+}  // namespace order
+
+using Order =
+    std::variant<order::Welcome, order::Proceed, order::Deliver, order::Cancel, order::GiveStacks>;
+
+/// For std::visit.
+template <class... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace muster

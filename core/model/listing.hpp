@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/model/needs.hpp"
+
+namespace muster {
+
+struct ListedTest {
+  std::string suite;  ///< as GoogleTest names it: "Prefix/Suite/0"
+  std::string test;   ///< "Test/param"
+  bool typed = false;
+  std::string file;
+  int line = 0;
+
+  std::string name() const { return suite + "." + test; }
+};
+
+/// One MUSTER_NEEDS or MUSTER_NEEDS_MATCHING.
+struct Declaration {
+  std::string target;  ///< "Suite", "Suite, Test", or a filter
+  bool is_filter = false;
+  std::string file;
+  int line = 0;
+  std::vector<Need> needs;
+};
+
+/// What a binary holds.
+struct Listing {
+  std::vector<ListedTest> tests;
+  std::vector<Declaration> declarations;
+  std::string default_filter = "*";  ///< what its main left in GoogleTest's flag
+};
+
+/// Each test's needs, in the listing's order: `base`, then its suite's, then those of matching
+/// filters, then its own. Throws UsageError for a declaration that names no test, and for needs
+/// that no world size can meet.
+std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>& base);
+
+}  // namespace muster

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <optional>
+#include <string>
+
+namespace muster {
+
+/// A variable of this process's environment.
+std::optional<std::string> variable(const char* name);
+
+/// As "SIGSEGV".
+std::string signal_name(int signal);
+
+/// A field of /proc/PID/status, as "State" or "PPid". Empty if there is no such process.
+std::string process_status(int pid, const std::string& field);
+
+/// The address of a Unix socket in the abstract namespace, which leaves no file behind.
+struct AbstractAddress {
+  explicit AbstractAddress(const std::string& name);
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+
+  sockaddr_un address{};
+  socklen_t size = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,63 @@
+#pragma once
+
+// The fields of each message, in their order on the wire. A change here is a new protocol version.
+
+#include <concepts>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "core/protocol/wire.hpp"
+
+namespace muster::protocol {
+
+template <class T, class Message>
+concept Is = std::same_as<std::remove_const_t<T>, Message>;
+
+auto fields(Is<Greeting> auto& m) {
+  return std::tie(m.token, m.group, m.rank, m.incarnation, m.pid);
+}
+
+auto fields(Is<Listing> auto& m) { return std::tie(m.tests, m.declarations, m.default_filter); }
+auto fields(Is<ListedTest> auto& m) { return std::tie(m.suite, m.test, m.typed, m.file, m.line); }
+auto fields(Is<Declaration> auto& m) {
+  return std::tie(m.target, m.is_filter, m.file, m.line, m.needs);
+}
+auto fields(Is<Need> auto& m) { return std::tie(m.name, m.value); }
+
+auto fields(Is<Note> auto& m) { return std::tie(m.file, m.line, m.text); }
+auto fields(Is<StepId> auto& m) { return std::tie(m.kind, m.subject); }
+auto fields(Is<Properties::value_type> auto& m) { return std::tie(m.first, m.second); }
+auto fields(Is<NcclCall> auto& m) {
+  return std::tie(m.operation, m.count, m.type, m.reduction, m.root);
+}
+
+auto fields(Is<event::SuiteOrder> auto& m) { return std::tie(m.suite, m.tests); }
+auto fields(Is<event::Registered> auto& m) { return std::tie(m.all, m.order); }
+auto fields(Is<event::Failed> auto& m) { return std::tie(m.note, m.fatal); }
+auto fields(Is<event::Skipped> auto& m) { return std::tie(m.note); }
+auto fields(Is<event::Remarked> auto& m) { return std::tie(m.note); }
+auto fields(Is<event::Collective> auto& m) { return std::tie(m.call, m.root, m.bytes); }
+auto fields(Is<event::NcclCalls> auto& m) {
+  return std::tie(m.comm, m.comm_rank, m.comm_size, m.calls, m.stalled, m.abandoned);
+}
+auto fields(Is<event::Finished> auto& m) { return std::tie(m.step, m.unfit, m.properties); }
+auto fields(Is<event::Stacks> auto& m) { return std::tie(m.text); }
+auto fields(Is<event::Dying> auto& m) { return std::tie(m.signal, m.stack); }
+auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
+
+auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu); }
+auto fields(Is<order::Proceed> auto& m) { return std::tie(m.step, m.action, m.gpu, m.nccl); }
+auto fields(Is<order::Deliver> auto& m) { return std::tie(m.parts); }
+auto fields(Is<order::Cancel> auto& m) { return std::tie(m.why); }
+
+template <class Message>
+std::enable_if_t<std::is_empty_v<Message>, std::tuple<>> fields(Message& /*message*/) {
+  return {};
+}
+
+constexpr StepKind last_of(StepKind /*any*/) { return StepKind::exit; }
+constexpr NcclOperation last_of(NcclOperation /*any*/) { return NcclOperation::receive; }
+constexpr order::Action last_of(order::Action /*any*/) { return order::Action::stop; }
+
+}  // namespace muster::protocol

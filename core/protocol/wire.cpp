@@ -1,0 +1,160 @@
+#include "core/protocol/wire.hpp"
+
+#include <bit>
+#include <cstring>
+#include <variant>
+#include <vector>
+
+#include "core/protocol/fields.hpp"
+
+namespace muster::protocol {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+using Length = std::uint32_t;
+
+class Writer {
+ public:
+  template <class T>
+  void put(const T& value) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+      bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else {
+      std::apply([&](const auto&... field) { (this->put(field), ...); }, fields(value));
+    }
+  }
+  void put(const std::string& text) {
+    put(static_cast<Length>(text.size()));
+    bytes_ += text;
+  }
+  template <class T>
+  void put(const std::vector<T>& values) {
+    put(static_cast<Length>(values.size()));
+    for (const T& value : values) put(value);
+  }
+  template <class... Messages>
+  void put(const std::variant<Messages...>& message) {
+    put(static_cast<std::uint8_t>(message.index()));
+    std::visit([this](const auto& held) { this->put(held); }, message);
+  }
+
+  std::string frame() && {
+    const std::size_t size = bytes_.size() - sizeof(Length);
+    if (size > largest_frame) throw ProtocolError("a message is larger than 1 GiB");
+    const auto length = static_cast<Length>(size);
+    std::memcpy(bytes_.data(), &length, sizeof length);
+    return std::move(bytes_);
+  }
+
+ private:
+  std::string bytes_ = std::string(sizeof(Length), '\0');
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view body) : rest_(body) {}
+
+  template <class T>
+  T get() {
+    T value{};
+    fill(value);
+    return value;
+  }
+
+  template <class T>
+  T get_last() {
+    T value = get<T>();
+    if (!rest_.empty()) throw ProtocolError("a message has bytes left over");
+    return value;
+  }
+
+ private:
+  std::string_view take(std::size_t size) {
+    if (size > rest_.size()) throw ProtocolError("a message is cut short");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  template <class T>
+  void fill(T& value) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      if constexpr (std::is_enum_v<T>) {
+        if (value > last_of(value)) throw ProtocolError("a message holds an unknown code");
+      }
+    } else {
+      std::apply([&](auto&... field) { (this->fill(field), ...); }, fields(value));
+    }
+  }
+  void fill(bool& value) { value = get<std::uint8_t>() != 0; }
+  void fill(std::string& text) { text = take(get<Length>()); }
+  template <class T>
+  void fill(std::vector<T>& values) {
+    for (auto count = get<Length>(); count > 0; --count) values.push_back(get<T>());
+  }
+  template <class... Messages>
+  void fill(std::variant<Messages...>& message) {
+    const std::size_t wanted = get<std::uint8_t>();
+    std::size_t index = 0;
+    if (!((index++ == wanted && (fill(message.template emplace<Messages>()), true)) || ...)) {
+      throw ProtocolError("a message is of an unknown kind");
+    }
+  }
+
+  std::string_view rest_;
+};
+
+template <class... Parts>
+std::string frame_of(const Parts&... parts) {
+  Writer writer;
+  (writer.put(parts), ...);
+  return std::move(writer).frame();
+}
+
+template <class T>
+T decode_versioned(std::string_view body) {
+  Reader reader(body);
+  if (const auto theirs = reader.get<std::uint32_t>(); theirs != version) {
+    throw ProtocolError("it speaks protocol " + std::to_string(theirs) + " and this runner " +
+                        std::to_string(version) + ": use the runner that it was built with");
+  }
+  return reader.get_last<T>();
+}
+
+}  // namespace
+
+std::string encode(const Greeting& greeting) { return frame_of(version, greeting); }
+std::string encode(const Listing& listing) { return frame_of(version, listing); }
+std::string encode(const Event& event) { return frame_of(event); }
+std::string encode(const Order& order) { return frame_of(order); }
+
+Greeting decode_greeting(std::string_view body) { return decode_versioned<Greeting>(body); }
+Listing decode_listing(std::string_view body) { return decode_versioned<Listing>(body); }
+Order decode_order(std::string_view body) { return Reader(body).get_last<Order>(); }
+
+Event decode_event(std::string_view body) {
+  auto event = Reader(body).get_last<Event>();
+  if (std::holds_alternative<event::Disconnected>(event) ||
+      std::holds_alternative<event::Exited>(event)) {
+    throw ProtocolError("a rank cannot report its own end");
+  }
+  return event;
+}
+
+void FrameReader::feed(std::string_view bytes) {
+  buffer_.erase(0, std::exchange(consumed_, 0));
+  buffer_ += bytes;
+}
+
+std::optional<std::string_view> FrameReader::next(std::size_t limit) {
+  const std::string_view rest = std::string_view(buffer_).substr(consumed_);
+  if (rest.size() < sizeof(Length)) return std::nullopt;
+  const std::size_t size = Reader(rest).get<Length>();
+  if (size > limit) throw ProtocolError("a message is too large");
+  if (rest.size() - sizeof(Length) < size) return std::nullopt;
+  consumed_ += sizeof(Length) + size;
+  return rest.substr(sizeof(Length), size);
+}
+
+}  // namespace muster::protocol

@@ -1,0 +1,69 @@
+#pragma once
+
+// The messages between runner and rank. A frame is a 32-bit length and that many bytes; numbers are
+// little-endian. A rank's first frame is its greeting, and the rest are events.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "core/model/event.hpp"
+#include "core/model/listing.hpp"
+
+namespace muster::protocol {
+
+/// It leads the greeting and the listing in every version. A runner must go on serving the older
+/// ones, since a binary keeps the version that it was linked with.
+inline constexpr std::uint32_t version = 1;
+
+inline constexpr std::size_t largest_frame = std::size_t{1} << 30;
+
+/// In a rank: "socket:token:group". The rank removes it, so that its children do not take its
+/// place.
+inline constexpr const char* connect_variable = "MUSTER_CONNECT";
+/// In a binary that is being listed: the descriptor to write the listing to.
+inline constexpr const char* list_variable = "MUSTER_LIST_FD";
+inline constexpr const char* seed_variable = "MUSTER_SEED";
+
+class ProtocolError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Greeting {
+  std::string token;
+  std::int32_t group = 0;
+  std::int32_t rank = 0;
+  std::uint64_t incarnation = 0;  ///< rises each time that a wrapper starts this rank
+  std::int32_t pid = 0;
+};
+
+/// Each returns a whole frame.
+std::string encode(const Greeting& greeting);
+std::string encode(const Listing& listing);
+std::string encode(const Event& event);
+std::string encode(const Order& order);
+
+/// Each takes the body of a frame, and throws ProtocolError unless it is exactly one such message.
+Greeting decode_greeting(std::string_view body);
+Listing decode_listing(std::string_view body);
+Event decode_event(std::string_view body);
+Order decode_order(std::string_view body);
+
+/// Cuts a stream of bytes into frames.
+class FrameReader {
+ public:
+  void feed(std::string_view bytes);
+
+  /// The next whole frame's body, valid until `feed`. Throws ProtocolError for one above `limit`.
+  std::optional<std::string_view> next(std::size_t limit = largest_frame);
+
+ private:
+  std::string buffer_;
+  std::size_t consumed_ = 0;
+};
+
+}  // namespace muster::protocol

@@ -82,7 +82,7 @@ bool never_started(const XMLElement& testcase) {
 bool could_not_start(const XMLElement& skipped) {
   return is_one_of(attribute_of(skipped, "message"),
                    {"Unable to find executable", "Required Files Missing",
-                    "Fixture dependency failed", "Failed to start"});
+                    "Fixture dependency failed", "Failed to change working directory"});
 }
 
 void read_outcome(const XMLElement& testcase, bool has_failure, RankResult& result) {

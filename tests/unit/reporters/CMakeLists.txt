@@ -1,0 +1,10 @@
+muster_unit_test(reporters_test
+  account_test.cpp
+  console_test.cpp
+  files_test.cpp
+  junit_reader_test.cpp
+  junit_writer_test.cpp
+  merge_test.cpp
+  samples.cpp)
+target_link_libraries(reporters_test
+  PRIVATE muster_reporters nlohmann_json::nlohmann_json Threads::Threads)

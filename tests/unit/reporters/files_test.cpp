@@ -1,0 +1,173 @@
+#include "reporters/files.hpp"
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "core/model/error.hpp"
+#include "reporters/json.hpp"
+#include "reporters/markdown.hpp"
+#include "tests/unit/reporters/samples.hpp"
+
+namespace muster::samples {
+namespace {
+
+namespace fs = std::filesystem;
+using enum Outcome;
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::UnorderedElementsAre;
+
+std::vector<std::string> files_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (!entry.is_directory()) names.push_back(entry.path().lexically_relative(folder));
+  }
+  return names;
+}
+
+TEST(Files, WritesTheReportsAndTheirFolders) {
+  const ScratchFolder folder;
+  write_reports(report({result("S.t", {pass})}), folder.path() / "out", false);
+  write_rank_report({.rank = 10}, folder.path() / "out", false);
+  EXPECT_THAT(files_in(folder.path()),
+              UnorderedElementsAre("out/junit.xml", "out/summary.md", "out/result.json",
+                                   "out/ranks/rank-10.xml"));
+}
+
+TEST(Files, WritesNoVerdictIfAnotherReportFails) {
+  const ScratchFolder folder;
+  fs::create_directory(folder.path() / "summary.md");
+  EXPECT_THAT([&] { write_reports({}, folder.path(), false); },
+              testing::ThrowsMessage<MachineError>(HasSubstr("summary.md")));
+  EXPECT_THAT(files_in(folder.path()), UnorderedElementsAre("junit.xml"));
+}
+
+TEST(FilesDeathTest, AFailedWriteKeepsTheOldFileAndLeavesNothing) {
+  const ScratchFolder folder;
+  const fs::path file = folder.path() / "a.txt";
+  write_file(file, "old");
+  const auto write_too_much = [&] {
+    std::signal(SIGXFSZ, SIG_IGN);
+    const rlimit limit{4096, 4096};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    try {
+      write_file(file, std::string(10000, 'x'));
+    } catch (const MachineError& error) {
+      std::fputs(error.what(), stderr);
+      _exit(3);
+    }
+  };
+  EXPECT_EXIT(write_too_much(), testing::ExitedWithCode(3), "a.txt: File too large");
+  EXPECT_EQ(content_of(file), "old");
+  EXPECT_THAT(files_in(folder.path()), UnorderedElementsAre("a.txt"));
+}
+
+TEST(Files, WritesThroughLinksAndIntoPipes) {
+  const ScratchFolder folder;
+  write_file(folder.path() / "target", "old");
+  fs::create_symlink("target", folder.path() / "link");
+  write_file(folder.path() / "link", "new");
+  EXPECT_EQ(content_of(folder.path() / "target"), "new");
+
+  const fs::path fifo = folder.path() / "fifo";
+  ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+  const int reader = open(fifo.c_str(), O_RDONLY | O_NONBLOCK);
+  write_file(fifo, "x");
+  char byte = 0;
+  EXPECT_EQ(::read(reader, &byte, 1), 1);
+  close(reader);
+}
+
+TEST(ResultJson, HoldsTheCaseItsRanksAndItsAttempts) {
+  RankResult dying = share(crashed, {{.text = "killed by SIGSEGV"}});
+  dying.earlier = {share(failed)};
+  dying.properties = {{"tile", "64"}};
+  dying.duration = Seconds(0.5);
+  RankResult waiting = held_up(crashed);
+  waiting.earlier = {pass};
+  Report run = report({result("S.t", {waiting, dying})});
+  run.cases[0].info = {{"bin", "S.t", 2, 1}, "S", true, "a.cu", 4, "bin -n 2"};
+
+  const json parsed = json::parse(result_json(run));
+  EXPECT_EQ(parsed["format"].dump() + parsed["verdict"].dump(), R"(1"failed")");
+  EXPECT_EQ(parsed["totals"]["crashed"].get<int>(), 1);
+  EXPECT_EQ(parsed["tests"].dump(), json::parse(R"([{
+    "binary": "bin", "name": "S.t", "world_size": 2, "repeat": 1, "outcome": "crashed",
+    "blamed_ranks": [1], "held_up_ranks": [0], "rank_outcomes": ["crashed", "crashed"],
+    "message": "rank 1 killed by SIGSEGV\nrank 0 held up\nattempt 1 failed on rank 1\nrerun bin -n 2",
+    "duration": 0.5, "excused": false, "file": "a.cu", "line": 4, "rerun": "bin -n 2",
+    "properties": {"tile": "64"},
+    "earlier_attempts": [{"outcome": "failed", "blamed_ranks": [1], "held_up_ranks": [],
+                          "rank_outcomes": ["passed", "failed"], "duration": 0.0,
+                          "message": "rank 1 failed\nrank 0 passed"}]}])")
+                                        .dump());
+}
+
+TEST(ResultJson, KeepsTheWholeSeedAndTakesAnyBytes) {
+  const std::string bad = hostile_text();
+  const Machine machine{{{3, bad, bad}, {5}}, {{{}, {true, true}}, {{true, true}, {}}}, bad, bad};
+  Report run{.problems = {bad}};
+  run.manifest = {bad, {bad}, bad, bad, bad, bad, 2, true, ~0ULL, 7, machine, {{bad, bad}}};
+  const json parsed = json::parse(result_json(run));
+  EXPECT_EQ(parsed["manifest"]["seed"].get<std::string>(), "18446744073709551615");
+  EXPECT_EQ(parsed["manifest"]["machine"]["nvlink_pairs"].dump(), "[[3,5]]");
+  EXPECT_EQ(parsed["tests"].dump(), "[]");
+}
+
+TEST(Summary, TellsVerdictFailuresSkipsAndTotals) {
+  const RankResult no_link = because(skipped, "needs NVLink");
+  Report run = report({result("S.a", {no_link}), result("S.b", {pass}), result("S.c", {no_link}),
+                       result("S.`d`|<b>", {share(failed, {{"a.cu", 4, "```\n<script>"}})})});
+  run.manifest = {.ranks = 4,
+                  .shared_gpus = true,
+                  .machine = Machine{.gpus = {{}}, .topology_file = "my_topo.txt"}};
+  EXPECT_EQ(summary_markdown(run), R"(# muster: failed
+
+4 tests: 1 passed, 2 skipped, 1 failed, in 0.00 s.
+
+Run with 4 ranks sharing 1 GPU, topology from the file my\_topo.txt.
+
+## Failures
+
+### S.\`d\`\|\<b\> (1 rank): failed
+
+    rank 0 a.cu:4
+      ```
+      <script>
+
+## Skipped
+
+2 tests: `S.a`, `S.c`
+
+    needs NVLink
+
+## Totals
+
+| Outcome | Tests |
+|---|--:|
+| passed | 1 |
+| skipped | 2 |
+| failed | 1 |
+| all | 4 |
+)");
+}
+
+TEST(Summary, IsBoundedForTenThousandFailures) {
+  std::vector<CaseResult> cases(10000, result("S.t", {because(failed, std::string(1000, 'x'))}));
+  for (int i = 0; i < 1000; ++i)
+    cases.push_back(result("S.s", {because(skipped, std::to_string(i))}));
+  const std::string page = summary_markdown(report(cases));
+  EXPECT_LT(page.size(), 100000U);
+  EXPECT_THAT(page, HasSubstr(" and 9900 more."));
+  EXPECT_THAT(page, HasSubstr("950 more reasons"));
+}
+
+}  // namespace
+}  // namespace muster::samples

@@ -165,7 +165,7 @@ std::string reason_of(const CaseResult& result) {
     const std::optional<RankResult>& share = result.ranks[rank];
     if (!share || share->outcome != result.outcome || share->notes.empty()) continue;
     const Note& note = share->notes.front();
-    const std::string text = printable(trim(note.text));
+    std::string text = printable(trim(note.text));
     if (result.outcome != Outcome::skipped) return rank_list({rank}) + " " + text;
     if (!text.empty()) return text;
   }

@@ -34,3 +34,5 @@ if(MUSTER_KERNELS)
   add_subdirectory(kernels)
 endif()
 add_subdirectory(tests)
+
+include(MusterInstall)

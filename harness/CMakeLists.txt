@@ -1,2 +1,6 @@
 add_subdirectory(topology)
+add_subdirectory(plan)
+add_subdirectory(launch)
+add_subdirectory(supervise)
+add_subdirectory(run)
 add_subdirectory(cli)

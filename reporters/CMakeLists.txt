@@ -3,7 +3,6 @@ muster_library(muster_reporters
   across_ranks.cpp
   bounded.cpp
   console.cpp
-  descriptor.cpp
   encoding.cpp
   files.cpp
   json.cpp

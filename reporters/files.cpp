@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "core/model/error.hpp"
-#include "reporters/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "reporters/json.hpp"
 #include "reporters/junit_writer.hpp"
 #include "reporters/markdown.hpp"
@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 std::error_code write_to(const fs::path& file, int flags, std::string_view content) {
   const int fd = open(file.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
   if (fd < 0) return {errno, std::generic_category()};
-  std::error_code error = write_all(fd, content);
+  std::error_code error;
+  if (!write_all(fd, content)) error = {errno, std::generic_category()};
   // A network file system may report a full disk only here.
   if (close(fd) != 0 && !error) error = {errno, std::generic_category()};
   return error;

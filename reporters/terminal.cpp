@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdlib>
 
-#include "reporters/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "reporters/printable.hpp"
 
 namespace muster {

@@ -31,6 +31,7 @@ struct Listing {
   std::vector<ListedTest> tests;
   std::vector<Declaration> declarations;
   std::string default_filter = "*";  ///< what its main left in GoogleTest's flag
+  Properties versions;               ///< of the libraries that it runs with
 };
 
 /// Each test's needs, in the listing's order: `base`, then its suite's, then those of matching

@@ -28,7 +28,7 @@ class Descriptor {
   int fd_ = -1;
 };
 
-/// False on an error, which errno then names.
+/// Goes on through signals, and on a descriptor that does not block. If false, errno says why.
 bool write_all(int fd, std::string_view bytes);
 
 std::uint64_t size_of_file(int fd);

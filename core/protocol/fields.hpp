@@ -18,7 +18,9 @@ auto fields(Is<Greeting> auto& m) {
   return std::tie(m.token, m.group, m.rank, m.incarnation, m.pid);
 }
 
-auto fields(Is<Listing> auto& m) { return std::tie(m.tests, m.declarations, m.default_filter); }
+auto fields(Is<Listing> auto& m) {
+  return std::tie(m.tests, m.declarations, m.default_filter, m.versions);
+}
 auto fields(Is<ListedTest> auto& m) { return std::tie(m.suite, m.test, m.typed, m.file, m.line); }
 auto fields(Is<Declaration> auto& m) {
   return std::tie(m.target, m.is_filter, m.file, m.line, m.needs);

@@ -1,3 +1,24 @@
+muster_library(muster_cli
+  ctest_entries.cpp
+  googletest_flags.cpp
+  merge.cpp
+  option_table.cpp
+  options.cpp
+  plan.cpp
+  preparation.cpp
+  publish.cpp
+  report.cpp
+  run.cpp
+  run_settings.cpp
+  topology.cpp
+  values.cpp)
+target_compile_definitions(muster_cli PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(muster_cli PUBLIC muster_run muster_topology PRIVATE CLI11::CLI11)
+# It runs once, and takes three times as long to compile when optimised.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
 add_executable(muster_runner main.cpp)
 add_executable(muster::runner ALIAS muster_runner)
-set_target_properties(muster_runner PROPERTIES OUTPUT_NAME muster)
+muster_own_target(muster_runner)
+target_link_libraries(muster_runner PRIVATE muster_cli)
+set_target_properties(muster_runner PROPERTIES OUTPUT_NAME muster INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,1 +1,91 @@
-int main() { return 2; }
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <exception>
+#include <string_view>
+
+#include "core/model/error.hpp"
+#include "harness/cli/preparation.hpp"
+#include "harness/cli/subcommands.hpp"
+#include "harness/launch/inquiries.hpp"
+#include "harness/launch/keeper.hpp"
+#include "harness/topology/probe.hpp"
+#include "reporters/printable.hpp"
+
+namespace muster {
+namespace {
+
+const std::array public_subcommands = {&run_subcommand, &plan_subcommand, &topology_subcommand,
+                                       &merge_subcommand, &report_subcommand};
+
+std::string overview() {
+  std::string text =
+      "muster runs GoogleTest cases on one process per GPU, and gives one verdict.\n\n";
+  for (const Subcommand* subcommand : public_subcommands) {
+    std::string name = subcommand->name;
+    name.resize(10, ' ');
+    text += "  muster " + name + subcommand->summary + "\n";
+  }
+  return text + "\nEach takes --help. muster --version prints the version.\n";
+}
+
+/// Undoes what a parent may have left: a closed stdout would otherwise become the journal.
+void prepare_process() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+const Subcommand& subcommand_named(std::string_view name) {
+  if (name == ctest_entries_subcommand.name) return ctest_entries_subcommand;
+  for (const Subcommand* subcommand : public_subcommands) {
+    if (name == subcommand->name) return *subcommand;
+  }
+  throw UsageError("unknown command '" + std::string(name) + "'.\n\n" + overview());
+}
+
+int dispatch(int argc, char** argv) {
+  if (argc < 2) throw UsageError("expected a command.\n\n" + overview());
+  const std::string_view name = argv[1];
+  if (name == keeper_subcommand && argc > 3) keep(argv + 2);
+  prepare_process();
+  // No destructors: those of a sick driver may hang.
+  if (name == probe_subcommand) ::_exit(write_all(channel_fd, probe_here()) ? 0 : 1);
+  if (name == "--version") {
+    print("muster " MUSTER_VERSION "\n");
+    return 0;
+  }
+  if (name == "--help" || name == "-h" || name == "help") {
+    print(overview());
+    return 0;
+  }
+  const Subcommand& subcommand = subcommand_named(name);
+  const auto options = parse_options(subcommand, {argv + 2, argv + argc});
+  return options ? subcommand.run(*options) : 0;
+}
+
+int complain(const std::exception& error, int code) {
+  write_all(STDERR_FILENO, "muster: " + printable(error.what()) + "\n");
+  return code;
+}
+
+}  // namespace
+}  // namespace muster
+
+int main(int argc, char** argv) {
+  try {
+    return muster::dispatch(argc, argv);
+  } catch (const muster::UsageError& error) {
+    return muster::complain(error, muster::exit_usage);
+  } catch (const std::exception& error) {
+    return muster::complain(error, muster::exit_code(muster::Verdict::error));
+  }
+}

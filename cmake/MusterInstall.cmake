@@ -1,0 +1,38 @@
+# What `cmake --install` lays down, and the package that find_package(muster) reads.
+
+include(CMakePackageConfigHelpers)
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/muster")
+set(source_folder "${CMAKE_INSTALL_DATADIR}/muster/gtest")
+
+# The GPU libraries are exported apart, so that a machine without CUDA can use the rest.
+function(muster_export set)
+  foreach(name IN LISTS ARGN)
+    set_target_properties(muster_${name} PROPERTIES EXPORT_NAME ${name})
+    install(TARGETS muster_${name} EXPORT muster-${set})
+  endforeach()
+  install(EXPORT muster-${set} NAMESPACE muster:: DESTINATION "${package_folder}")
+endfunction()
+
+muster_export(host runner core rank)
+if(MUSTER_HAS_CUDA)
+  muster_export(cuda cuda)
+endif()
+if(MUSTER_HAS_NCCL)
+  muster_export(nccl nccl)
+endif()
+
+install(DIRECTORY fixtures/include/muster TYPE INCLUDE)
+install(DIRECTORY fixtures/gtest/ DESTINATION "${source_folder}")
+
+configure_package_config_file(cmake/muster-config.cmake.in muster-config.cmake
+                              INSTALL_DESTINATION "${package_folder}" PATH_VARS source_folder)
+write_basic_package_version_file(muster-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES
+  "${PROJECT_BINARY_DIR}/muster-config.cmake"
+  "${PROJECT_BINARY_DIR}/muster-config-version.cmake"
+  cmake/FindMusterBacktrace.cmake
+  cmake/FindMusterNccl.cmake
+  cmake/MusterDiscoverTests.cmake
+  cmake/MusterEntries.cmake.in
+  cmake/MusterGoogleTest.cmake
+  DESTINATION "${package_folder}")

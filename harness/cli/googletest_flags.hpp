@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace muster {
+
+/// GoogleTest's flags and variables, which keep their meaning for the run as a whole.
+struct GoogleTestFlags {
+  std::optional<std::string> filter;
+  bool also_disabled = false;
+  bool list_tests = false;
+  int repeat = 1;
+  bool shuffle = false;
+  int random_seed = 0;
+  bool fail_fast = false;
+  bool brief = false;
+  std::optional<bool> colour;
+  std::string output;
+  int shard_index = 0;
+  int shard_count = 1;
+  std::vector<std::string> for_ranks;  ///< the flags that concern each process alone
+  std::vector<std::string> words;      ///< all the flags, as they were given
+
+  /// All three throw UsageError.
+  void read_environment();
+  /// Takes a word that starts with --gtest_ or --gmock_.
+  void read(const std::string& word);
+  /// Where --gtest_output wants the merged JUnit of this binary.
+  std::optional<std::filesystem::path> junit_path(const std::string& binary) const;
+
+ private:
+  void set(const std::string& name, const std::optional<std::string>& value,
+           const std::string& source);
+  void read_file(const std::string& path);
+  void read_shards();
+  bool in_flag_file_ = false;
+};
+
+bool is_googletest_flag(const std::string& word);
+
+}  // namespace muster

@@ -1,0 +1,121 @@
+#include "harness/cli/option_table.hpp"
+
+#include "core/model/error.hpp"
+#include "core/text/numbers.hpp"
+#include "harness/cli/values.hpp"
+
+namespace muster {
+namespace {
+
+using Text = const std::string&;
+
+Text not_empty(Text text) {
+  if (text.empty()) throw UsageError("expected a value");
+  return text;
+}
+
+void add_needs(Options& o, Text list) {
+  for (Need& need : parse_needs(list)) o.selection.needs.push_back(std::move(need));
+}
+
+void add_variable(Options& o, Text text) {
+  const std::size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw UsageError("expected NAME=VALUE, not '" + text + "'");
+  o.settings.variables[text.substr(0, equals)] = text.substr(equals + 1);
+}
+
+void set_seed(Options& o, Text text) {
+  o.seed = parse_number<std::uint64_t>(text);
+  if (!o.seed) throw UsageError("expected a whole number of 0 or more, not '" + text + "'");
+}
+
+}  // namespace
+
+const std::vector<OptionSpec>& option_table() {
+  static const std::vector<OptionSpec> table = {
+      {machine_options, "--topology", "FILE",
+       "Take GPUs and links from saved `nvidia-smi topo -m` output", true,
+       [](Options& o, Text v) { o.topology = not_empty(v); }},
+      {machine_options, "--require-gpus", "N", "Exit 3 unless N GPUs are visible", false,
+       [](Options& o, Text v) { o.require_gpus = read_count(v, 0, largest_world); }},
+      {machine_options, "--probe-timeout", "S", "Limit for finding the GPUs. Default 300", false,
+       [](Options& o, Text v) { o.probe_timeout = Seconds(read_amount(v)); }},
+
+      {planning_options, "-n,--ranks", "N",
+       "Default and largest world size. Default: the GPUs, or 2 without any", false,
+       [](Options& o, Text v) { o.ranks = read_count(v, 1, largest_world); }},
+      {planning_options, "--share-gpus", nullptr, "Allow more ranks than GPUs", true,
+       [](Options& o, Text v) { o.share_gpus = v == "1"; }},
+      {planning_options, "--needs", "LIST", "Needs for every test, as nvlink,min_compute=9.0", true,
+       add_needs},
+      {planning_options, "--env", "NAME=VALUE", "Set a variable in every rank", true, add_variable},
+      {planning_options, "--label", "L", "Run only tests with this label", false,
+       [](Options& o, Text v) { o.selection.labels.push_back(not_empty(v)); }},
+      {planning_options, "--exclude-label", "L", "Leave out tests with this label", false,
+       [](Options& o, Text v) { o.selection.excluded_labels.push_back(not_empty(v)); }},
+      {planning_options, "--within", "FILTER", nullptr, false,
+       [](Options& o, Text v) { o.selection.within = v; }},
+
+      {running_options, "--seed", "N", "Repeat a run's random inputs", false, set_seed},
+      {running_options, "--timeout", "S",
+       "Limit per test, and for start-up and exit. Default 120; 0 is none", true,
+       [](Options& o, Text v) { o.settings.timeout = Seconds(read_amount(v)); }},
+      {running_options, "--timeout-scale", "X", "Multiply every limit, those of timeout() too",
+       true, [](Options& o, Text v) { o.settings.timeout_scale = read_amount(v); }},
+      {running_options, "--grace", "S",
+       "Time left to the peers of a dead or fatally failed rank. Default 5", false,
+       [](Options& o, Text v) { o.settings.grace = Seconds(read_amount(v)); }},
+      {running_options, "--retries", "N",
+       "Run a failed test again in fresh processes; a later pass is flaky", false,
+       [](Options& o, Text v) { o.settings.retries = read_count(v, 0, 1000); }},
+      {running_options, "--show-output", "RANKS",
+       "Show the output of these ranks live: all, or as 0,2-3", false,
+       [](Options& o, Text v) { o.settings.shown_ranks = read_ranks(v); }},
+      {running_options, "--wrap", "COMMAND",
+       "Start ranks behind a tool. {rank} and the like are filled in", true,
+       [](Options& o, Text v) { o.settings.wrapper = read_words(v); }},
+      {running_options, "--wrap-ranks", "RANKS", "Wrap only these ranks", true,
+       [](Options& o, Text v) { o.settings.wrapped_ranks = read_ranks(v); }},
+      {running_options, "--debug", "RANK",
+       "Start that rank under a debugger on the terminal, with time-outs off", false,
+       [](Options& o, Text v) { o.settings.debugged_rank = read_count(v, 0, largest_world); }},
+      {running_options, "--debugger", "COMMAND",
+       "For --debug. Default: cuda-gdb where there are GPUs, else gdb", false,
+       [](Options& o, Text v) { o.debugger = v; }},
+      {running_options, "--hold", nullptr, "Keep stuck ranks alive, to attach to", false,
+       [](Options& o, Text v) { o.settings.hold = v == "1"; }},
+      {running_options, "--in-process", nullptr, "Run one rank with no runner", false,
+       [](Options& o, Text v) { o.in_process = v == "1"; }},
+
+      {verdict_options, "--fail-on-skip", nullptr,
+       "A skip fails the run, unless the test is disabled or allowed", false,
+       [](Options& o, Text v) { o.settings.policy.fail_on_skip = v == "1"; }},
+      {verdict_options, "--allow-skip", "FILTER", "Tests that may skip under --fail-on-skip", false,
+       [](Options& o, Text v) { o.settings.policy.allow_skip.push_back(not_empty(v)); }},
+      {verdict_options, "--allow-partial-skips", nullptr,
+       "Some ranks may skip a test that the others pass", true,
+       [](Options& o, Text v) { o.settings.policy.allow_partial_skips = v == "1"; }},
+      {verdict_options, "--fail-on-flaky", nullptr,
+       "A test that passes only on a retry fails the run", false,
+       [](Options& o, Text v) { o.settings.policy.fail_on_flaky = v == "1"; }},
+
+      {output_options, "-o,--output", "DIR", "Write the reports to this folder", false,
+       [](Options& o, Text v) { o.output = not_empty(v); }},
+      {output_options, "--output-root", "DIR",
+       "Write them to a new folder under this one. Default muster-results", false,
+       [](Options& o, Text v) {
+         o.output_root = not_empty(v);
+         o.output.reset();
+       }},
+      {output_options, "--junit-strict", nullptr,
+       "Write JUnit that validates against the Jenkins xunit schema", false,
+       [](Options& o, Text v) { o.strict_junit = v == "1"; }},
+
+      {json_option, "--json", nullptr, "Print JSON", false,
+       [](Options& o, Text v) { o.json = v == "1"; }},
+  };
+  return table;
+}
+
+}  // namespace muster

@@ -1,0 +1,135 @@
+// The one file that includes CLI11, which is slow to compile.
+
+#include "harness/cli/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "harness/cli/option_table.hpp"
+#include "harness/cli/values.hpp"
+
+namespace muster {
+namespace {
+
+const char* heading_of(OptionSet set) {
+  static const std::map<OptionSet, const char*> headings = {
+      {machine_options, "Machine"}, {planning_options, "Plan"}, {running_options, "Running"},
+      {verdict_options, "Verdict"}, {output_options, "Output"}, {json_option, "Output"}};
+  return headings.at(set);
+}
+
+void apply(const OptionSpec& spec, Options& options, const std::string& value) {
+  const std::string names = spec.names;
+  const std::string flag = names.substr(names.find("--"));
+  try {
+    spec.apply(options, value);
+  } catch (const UsageError& error) {
+    throw UsageError(flag + ": " + error.what());
+  }
+  if (!spec.in_rerun) return;
+  auto& rerun = options.settings.rerun_options;
+  if (spec.value != nullptr) {
+    rerun.insert(rerun.end(), {flag, value});
+  } else {
+    std::erase(rerun, flag);
+    if (value == "1") rerun.push_back(flag);
+  }
+}
+
+void declare(CLI::App& app, const OptionSpec& spec, Options& options) {
+  const std::string help = spec.help == nullptr ? "" : spec.help;
+  CLI::Option* option = nullptr;
+  if (spec.value == nullptr) {
+    const auto set = [&spec, &options](std::int64_t count) {
+      apply(spec, options, count > 0 ? "1" : "0");
+    };
+    option = app.add_flag_function(spec.names, set, help);
+  } else {
+    const CLI::callback_t take = [&spec, &options](const CLI::results_t& values) {
+      for (const std::string& value : values) apply(spec, options, value);
+      return true;
+    };
+    option = app.add_option(spec.names, take, help)->type_name(spec.value)->take_all();
+  }
+  option->group(spec.help == nullptr ? "" : heading_of(spec.set));
+}
+
+/// Returns false if it has printed the help.
+bool read_into(Options& options, const Subcommand& subcommand,
+               const std::vector<std::string>& words) {
+  CLI::App app(subcommand.summary, std::string("muster ") + subcommand.name);
+  app.footer(subcommand.examples);
+  app.allow_extras();
+  for (const OptionSpec& spec : option_table()) {
+    if ((spec.set & subcommand.option_sets) != 0) declare(app, spec, options);
+  }
+  const bool takes_tests = (subcommand.option_sets & planning_options) != 0;
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  std::vector<std::string> own;
+  for (auto word = words.begin(); word != dashes; ++word) {
+    if (takes_tests && is_googletest_flag(*word)) {
+      options.googletest.read(*word);
+    } else if (word->starts_with("--") && word->find('=') == word->size() - 1) {
+      throw UsageError(*word + " lacks its value");  // CLI11 would take the next word for it
+    } else {
+      own.push_back(*word);
+    }
+  }
+  std::reverse(own.begin(), own.end());
+  try {
+    app.parse(own);
+  } catch (const CLI::CallForHelp&) {
+    std::string help = app.help();
+    const std::string mark = "[OPTIONS]";
+    if (const auto at = help.find(mark);
+        at != std::string::npos && subcommand.operands != nullptr) {
+      help.insert(at + mark.size(), std::string(" ") + subcommand.operands);
+    }
+    std::cout << help;
+    return false;
+  } catch (const CLI::Error& error) {
+    throw UsageError(error.what());
+  }
+  for (const std::string& word : app.remaining()) {
+    if (word.size() > 1 && word.front() == '-') {
+      throw UsageError("unknown option " + word +
+                       (takes_tests ? ". A test binary's own arguments go after --" : "") +
+                       ". See muster " + subcommand.name + " --help");
+    }
+    if (subcommand.operands == nullptr) throw UsageError("unexpected word '" + word + "'");
+    options.operands.push_back(word);
+  }
+  auto& rest = takes_tests ? options.arguments : options.operands;
+  if (dashes != words.end()) rest.insert(rest.end(), dashes + 1, words.end());
+  return true;
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(const Subcommand& subcommand,
+                                     const std::vector<std::string>& words) {
+  Options options;
+  if ((subcommand.option_sets & planning_options) != 0) options.googletest.read_environment();
+  // One variable serves every subcommand, so it may hold options that this one has no use for.
+  try {
+    const Subcommand any{"run", "", nullptr, "", ~0U & ~json_option, nullptr};
+    const auto flags = read_words(variable("MUSTER_FLAGS").value_or(""));
+    if (!flags.empty() && !read_into(options, any, flags)) return std::nullopt;
+  } catch (const UsageError& error) {
+    throw UsageError(std::string("in MUSTER_FLAGS: ") + error.what());
+  }
+  if (!read_into(options, subcommand, words)) return std::nullopt;
+  if (subcommand.operands != nullptr && options.operands.empty()) {
+    throw UsageError(std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
+                     subcommand.operands);
+  }
+  options.command = {"muster", subcommand.name};
+  options.command.insert(options.command.end(), words.begin(), words.end());
+  return options;
+}
+
+}  // namespace muster

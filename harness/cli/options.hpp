@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cli/googletest_flags.hpp"
+#include "harness/plan/plan.hpp"
+#include "harness/run/settings.hpp"
+
+namespace muster {
+
+/// All that MUSTER_FLAGS, the environment and the command line say, for any subcommand.
+struct Options {
+  std::vector<std::string> command;    ///< as it was given
+  std::vector<std::string> operands;   ///< binaries, files or folders
+  std::vector<std::string> arguments;  ///< what follows --
+  GoogleTestFlags googletest;
+
+  std::optional<int> ranks;
+  bool share_gpus = false;
+  int require_gpus = 0;
+  std::optional<std::string> topology;
+  Seconds probe_timeout{300};
+  Selection selection;
+
+  Settings settings;
+  std::optional<std::uint64_t> seed;
+  std::string debugger;
+  bool in_process = false;
+
+  std::optional<std::filesystem::path> output;
+  std::filesystem::path output_root = "muster-results";
+  bool strict_junit = false;
+  bool json = false;
+};
+
+/// The sets of options that a subcommand takes.
+enum OptionSet : unsigned {
+  machine_options = 1,
+  planning_options = 2,
+  running_options = 4,
+  verdict_options = 8,
+  output_options = 16,
+  json_option = 32,
+};
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  const char* operands;  ///< as the help calls them; null if it takes none
+  const char* examples;
+  unsigned option_sets;
+  int (*run)(const Options&);
+};
+
+/// Returns nothing if it has printed the help. Throws UsageError.
+std::optional<Options> parse_options(const Subcommand& subcommand,
+                                     const std::vector<std::string>& words);
+
+}  // namespace muster

@@ -1,0 +1,30 @@
+#include "harness/cli/preparation.hpp"
+#include "harness/cli/subcommands.hpp"
+#include "harness/plan/describe.hpp"
+
+namespace muster {
+namespace {
+
+int plan(const Options& options) {
+  const Survey found = survey(options, options.operands);
+  const Machine machine = find_machine(options);
+  const Plan plan =
+      make_plan(found.binaries, found.selected.tests, machine, options.ranks, options.share_gpus);
+  print(options.json ? plan_json(plan, machine) : plan_text(plan, machine));
+  return 0;
+}
+
+}  // namespace
+
+const Subcommand plan_subcommand = {
+    "plan",
+    "Show what would run where, and what would be skipped and why",
+    "BINARY...",
+    "It takes the options of `muster run`, so that one word turns a run into its plan.\n\n"
+    "Example:\n"
+    "  muster plan --topology dgx.txt build/kernel_tests",
+    machine_options | planning_options | running_options | verdict_options | output_options |
+        json_option,
+    plan};
+
+}  // namespace muster

@@ -1,0 +1,74 @@
+#include "harness/cli/preparation.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/launch/inquiries.hpp"
+#include "harness/run/output_folder.hpp"
+#include "harness/topology/saved.hpp"
+
+namespace muster {
+
+Machine find_machine(const Options& options) {
+  const auto visible = variable("CUDA_VISIBLE_DEVICES");
+  Machine machine = options.topology ? read_topology(*options.topology, visible)
+                                     : probe_machine(options.probe_timeout);
+  if (const auto found = static_cast<int>(machine.gpus.size()); found < options.require_gpus) {
+    throw MachineError("--require-gpus " + std::to_string(options.require_gpus) + ", but found " +
+                       counted(found, "GPU") +
+                       (visible ? " with CUDA_VISIBLE_DEVICES=" + shell_quote(*visible) : ""));
+  }
+  return machine;
+}
+
+Survey survey(const Options& options, const std::vector<std::string>& paths) {
+  const auto file_name = [](const std::string& path) {
+    return std::filesystem::path(path).filename().string();
+  };
+  // A tight --timeout is meant for tests, and a listing that takes longer is no fault.
+  const Settings& settings = options.settings;
+  Seconds limit = settings.timeout * settings.timeout_scale;
+  if (limit > Seconds::zero()) limit = std::max(limit, Seconds(10));
+
+  Survey found{.selection = options.selection};
+  for (const std::string& path : paths) {
+    if (std::count(paths.begin(), paths.end(), path) > 1)
+      throw UsageError(path + " is given twice");
+    const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
+      return file_name(other) == file_name(path);
+    });
+    Listing listing = list_binary(path, options.arguments, settings.variables, limit);
+    found.binaries.push_back({path, namesakes > 1 ? path : file_name(path), std::move(listing)});
+  }
+  found.selection.filter = options.googletest.filter;
+  found.selection.also_disabled = options.googletest.also_disabled;
+  found.selection.shard_index = options.googletest.shard_index;
+  found.selection.shard_count = options.googletest.shard_count;
+  found.selected = select_tests(found.binaries, found.selection);
+  return found;
+}
+
+Manifest basic_manifest(const Options& options) {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  std::error_code ignored;
+  return {.muster_version = MUSTER_VERSION,
+          .command = options.command,
+          .directory = std::filesystem::current_path(ignored),
+          .commit = current_commit(),
+          .host = host.data(),
+          .started = utc_now("%Y-%m-%dT%H:%M:%SZ")};
+}
+
+void print(const std::string& text) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
+    throw MachineError("cannot write the output: " + last_error());
+}
+
+}  // namespace muster

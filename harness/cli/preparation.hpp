@@ -1,0 +1,31 @@
+#pragma once
+
+// The steps before a run, which several subcommands share.
+
+#include <string>
+#include <vector>
+
+#include "harness/cli/options.hpp"
+#include "harness/run/agenda.hpp"
+
+namespace muster {
+
+/// Probed or read from --topology. Throws MachineError if it has fewer GPUs than are required.
+Machine find_machine(const Options& options);
+
+struct Survey {
+  std::vector<Binary> binaries;
+  Selection selection;
+  SelectedTests selected;
+};
+
+/// Lists the binaries and selects their tests. It touches no GPU.
+Survey survey(const Options& options, const std::vector<std::string>& paths);
+
+/// With what is known of any command: version, command line, place and time.
+Manifest basic_manifest(const Options& options);
+
+/// Throws MachineError if it cannot be written.
+void print(const std::string& text);
+
+}  // namespace muster

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/model/report.hpp"
+
+namespace muster {
+
+/// Writes a finished report's files, and tells the console of all that did not pass.
+void publish(const Report& report, const std::filesystem::path& folder, bool strict_junit);
+
+}  // namespace muster

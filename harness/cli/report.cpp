@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+
+#include "core/model/error.hpp"
+#include "harness/cli/preparation.hpp"
+#include "harness/cli/publish.hpp"
+#include "harness/cli/subcommands.hpp"
+#include "harness/run/output_folder.hpp"
+#include "reporters/files.hpp"
+
+namespace muster {
+namespace {
+
+Ledger replay(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / journal_name;
+  std::ifstream lines(path);
+  if (!lines) throw UsageError("cannot read " + path.string() + ": " + last_error());
+  Ledger ledger;
+  read_journal(lines, path, [&](Record record) { ledger.apply(std::move(record)); });
+  return ledger;
+}
+
+/// This command was not interrupted itself, so it does not exit as if it had been.
+int exit_code_of(const Report& report, int otherwise) {
+  return report.verdict == Verdict::interrupted ? 1 : otherwise;
+}
+
+int report_one(const Options& options) {
+  const Ledger ledger = replay(options.operands.front());
+  const OutputFolder folder(options.output.value_or(options.operands.front()), {});
+  const bool strict = options.strict_junit || ledger.opened().strict_junit;
+  std::vector<RankReport> ranks = ledger.rank_reports();
+  for (const RankReport& rank : ranks) write_rank_report(rank, folder.path(), strict);
+  const Report report = ledger.report(std::move(ranks));
+  publish(report, folder.path(), strict);
+  return exit_code_of(report, ledger.exit_code(report));
+}
+
+/// A pass outweighs runs that skipped or selected nothing, and any trouble outweighs a pass.
+Verdict graver(Verdict a, Verdict b) {
+  for (const Verdict verdict :
+       {Verdict::error, Verdict::failed, Verdict::interrupted, Verdict::passed, Verdict::skipped}) {
+    if (a == verdict || b == verdict) return verdict;
+  }
+  return Verdict::empty;
+}
+
+int report_several(const Options& options) {
+  Report all{.manifest = basic_manifest(options)};
+  for (const std::string& run : options.operands) {
+    const Ledger ledger = replay(run);
+    Report report = ledger.report(ledger.rank_reports());
+    all.verdict = graver(all.verdict, report.verdict);
+    all.duration += report.duration;
+    all.manifest.ranks = std::max(all.manifest.ranks, report.manifest.ranks);
+    all.manifest.shared_gpus = all.manifest.shared_gpus || report.manifest.shared_gpus;
+    std::move(report.cases.begin(), report.cases.end(), std::back_inserter(all.cases));
+    for (const std::string& problem : report.problems)
+      all.problems.push_back((run + ": ").append(problem));
+  }
+  const OutputFolder folder(options.output, options.output_root);
+  publish(all, folder.path(), options.strict_junit);
+  return exit_code_of(all, exit_code(all.verdict));
+}
+
+int report(const Options& options) {
+  return options.operands.size() == 1 ? report_one(options) : report_several(options);
+}
+
+}  // namespace
+
+const Subcommand report_subcommand = {
+    "report",
+    "Rebuild the reports of a run from its journal, or give one verdict over several runs",
+    "DIR...",
+    "One run's reports go to its own folder, unless --output names another.\n"
+    "It exits as the run would, or 1 if the run was cut short.",
+    output_options,
+    report};
+
+}  // namespace muster

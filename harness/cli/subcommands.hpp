@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/cli/options.hpp"
+
+namespace muster {
+
+extern const Subcommand run_subcommand;
+extern const Subcommand plan_subcommand;
+extern const Subcommand topology_subcommand;
+extern const Subcommand merge_subcommand;
+extern const Subcommand report_subcommand;
+
+/// `muster ctest-entries SUITE|TEST|BINARY BINARY [OPTIONS]`, for muster_discover_tests.
+extern const Subcommand ctest_entries_subcommand;
+
+}  // namespace muster

@@ -1,0 +1,25 @@
+#include "harness/cli/preparation.hpp"
+#include "harness/cli/subcommands.hpp"
+#include "harness/topology/describe.hpp"
+
+namespace muster {
+namespace {
+
+int topology(const Options& options) {
+  const Machine machine = find_machine(options);
+  print(options.json ? topology_json(machine) : topology_text(machine));
+  return 0;
+}
+
+}  // namespace
+
+const Subcommand topology_subcommand = {
+    "topology",
+    "Show the GPUs and links that the runner sees",
+    nullptr,
+    "Example:\n"
+    "  ssh dgx nvidia-smi topo -m | muster topology --topology /dev/stdin",
+    machine_options | json_option,
+    topology};
+
+}  // namespace muster

@@ -1,0 +1,21 @@
+#pragma once
+
+// Readers of option values. Each throws UsageError with what the option takes.
+
+#include <string>
+#include <vector>
+
+#include "harness/run/settings.hpp"
+
+namespace muster {
+
+int read_count(const std::string& text, int least, int most);
+double read_amount(const std::string& text);
+
+/// "all", or a list such as "0,2-3".
+RankSet read_ranks(const std::string& text);
+
+/// Words as a shell would cut them, with quotes and backslashes but no expansion.
+std::vector<std::string> read_words(const std::string& text);
+
+}  // namespace muster

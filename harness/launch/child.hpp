@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/event.hpp"
+#include "harness/launch/environment.hpp"
+
+namespace muster {
+
+struct Launch {
+  std::vector<std::string> command;  ///< its first word is looked up on PATH unless it has a slash
+  Environment environment;
+  int output = -1;   ///< takes stdout and stderr. If negative, the command gets the terminal
+  int channel = -1;  ///< becomes descriptor 3
+};
+
+inline constexpr int channel_fd = 3;
+
+/// A command that runs under a keeper, so that nothing it starts outlives it or the runner.
+class Child {
+ public:
+  /// Throws MachineError. A command that cannot be found exits 127, and says so in its output.
+  explicit Child(const Launch& launch);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// How the command ended, once it and all its descendants have.
+  std::optional<event::Exited> poll();
+  std::optional<event::Exited> wait_for(std::chrono::milliseconds patience);
+
+  /// Has the keeper kill the command and all its descendants. Does not wait.
+  void kill();
+
+ private:
+  int pid_ = -1;
+  bool killed_ = false;
+  std::optional<event::Exited> exit_;
+};
+
+/// The full path of a program on PATH, or the word itself if it is the path of one.
+std::optional<std::string> find_program(const std::string& word);
+
+/// The runner's own executable, even if it has been rebuilt since it started.
+std::string own_executable();
+
+}  // namespace muster

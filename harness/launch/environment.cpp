@@ -1,0 +1,127 @@
+#include "harness/launch/environment.hpp"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "core/model/error.hpp"
+#include "core/os/descriptor.hpp"
+#include "core/protocol/wire.hpp"
+#include "core/text/phrases.hpp"
+
+namespace muster {
+
+Environment inherited_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  for (const char* name : {"GTEST_FILTER",
+                           "GTEST_REPEAT",
+                           "GTEST_SHUFFLE",
+                           "GTEST_RANDOM_SEED",
+                           "GTEST_FAIL_FAST",
+                           "GTEST_OUTPUT",
+                           "GTEST_COLOR",
+                           "GTEST_BRIEF",
+                           "GTEST_FLAGFILE",
+                           "GTEST_TOTAL_SHARDS",
+                           "GTEST_SHARD_INDEX",
+                           "GTEST_SHARD_STATUS_FILE",
+                           "XML_OUTPUT_FILE",
+                           "TEST_PREMATURE_EXIT_FILE",
+                           "TESTBRIDGE_TEST_ONLY",
+                           "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
+                           "RANK",
+                           "WORLD_SIZE",
+                           "LOCAL_RANK",
+                           "LOCAL_WORLD_SIZE",
+                           "GROUP_RANK",
+                           protocol::connect_variable,
+                           protocol::list_variable,
+                           protocol::seed_variable}) {
+    environment.erase(name);
+  }
+  return environment;
+}
+
+int Seating::ranks_per_node() const {
+  return gpus.empty() ? world_size : std::min(world_size, static_cast<int>(gpus.size()));
+}
+
+Environment rank_environment(Environment base, const Seating& seating, int rank,
+                             const Environment& wanted) {
+  const int per_node = seating.ranks_per_node();
+  const int node = rank / per_node;
+  base["RANK"] = std::to_string(rank);
+  base["WORLD_SIZE"] = std::to_string(seating.world_size);
+  base["LOCAL_RANK"] = std::to_string(rank % per_node);
+  base["LOCAL_WORLD_SIZE"] =
+      std::to_string(std::min(per_node, seating.world_size - node * per_node));
+  base["GROUP_RANK"] = std::to_string(node);
+  base["MASTER_ADDR"] = "127.0.0.1";
+  base["MASTER_PORT"] = std::to_string(seating.master_port);
+  base[protocol::seed_variable] = std::to_string(seating.seed);
+
+  std::vector<std::string> devices;
+  for (const Gpu& gpu : seating.gpus)
+    devices.push_back(gpu.uuid.empty() ? std::to_string(gpu.index) : gpu.uuid);
+  base["CUDA_VISIBLE_DEVICES"] = join(devices, ",");
+  // A saved topology's indices are nvidia-smi's, which follow the bus.
+  if (!seating.gpus.empty() && seating.gpus.front().uuid.empty())
+    base["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+
+  base.emplace("NCCL_SOCKET_IFNAME", "lo");
+  if (per_node < seating.world_size) {
+    // NCCL refuses two ranks on one GPU unless they seem to be on different hosts.
+    base["NCCL_HOSTID"] = "muster-node-" + std::to_string(node);
+    base["NCCL_SOCKET_IFNAME"] = "lo";
+    base["NCCL_NET"] = "Socket";
+    base["NCCL_IB_DISABLE"] = "1";
+    base["NCCL_MNNVL_ENABLE"] = "0";
+    base["NCCL_NVLS_ENABLE"] = "0";
+  }
+  for (const auto& [name, value] : wanted) base[name] = fill_placeholders(value, seating, rank);
+  return base;
+}
+
+std::string fill_placeholders(const std::string& text, const Seating& seating, int rank) {
+  if (text.find('{') == std::string::npos) return text;
+  const std::map<std::string, std::string> values = {
+      {"{rank}", std::to_string(rank)},
+      {"{local_rank}", std::to_string(rank % seating.ranks_per_node())},
+      {"{world_size}", std::to_string(seating.world_size)},
+      {"{master_port}", std::to_string(seating.master_port)},
+      {"{junit}", seating.output / "ranks" / ("rank-" + std::to_string(rank) + ".junit")},
+      {"{output}", seating.output},
+  };
+  std::string filled;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto found = std::find_if(values.begin(), values.end(), [&](const auto& entry) {
+      return text.compare(at, entry.first.size(), entry.first) == 0;
+    });
+    filled += found == values.end() ? text.substr(at, 1) : found->second;
+    at += found == values.end() ? 1 : found->first.size();
+  }
+  return filled;
+}
+
+int free_port() {
+  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (::bind(socket.get(), generic, size) != 0 ||
+      ::getsockname(socket.get(), generic, &size) != 0) {
+    throw MachineError("cannot find a free port on 127.0.0.1: " + last_error());
+  }
+  return ntohs(address.sin_port);
+}
+
+}  // namespace muster

@@ -1,0 +1,30 @@
+#pragma once
+
+// What the runner learns from child processes before it plans.
+
+#include <string>
+#include <vector>
+
+#include "core/model/listing.hpp"
+#include "core/model/machine.hpp"
+#include "harness/launch/environment.hpp"
+
+namespace muster {
+
+inline constexpr const char* probe_subcommand = "probe";
+
+/// Throws UsageError for a binary that is missing, does not start, or is not linked with muster.
+/// `arguments` and `variables` are the user's, as they may decide which tests exist.
+Listing list_binary(const std::string& path, const std::vector<std::string>& arguments,
+                    const Environment& variables, Seconds limit);
+
+/// Throws MachineError if the probe fails or runs past the limit.
+Machine probe_machine(Seconds limit);
+
+/// HEAD of the git checkout around the working directory; empty if there is none.
+std::string current_commit();
+
+/// A path that is not looked up on PATH.
+std::string as_command(const std::string& path);
+
+}  // namespace muster

@@ -1,0 +1,112 @@
+#include "harness/launch/keeper.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/os/descriptor.hpp"
+#include "core/os/process.hpp"
+#include "core/text/numbers.hpp"
+
+namespace muster {
+namespace {
+
+constexpr int cannot_start = 127;
+
+[[noreturn]] void fail_to_start(const char* program) {
+  write_all(STDERR_FILENO,
+            std::string("muster: cannot start ") + program + ": " + last_error() + "\n");
+  ::_exit(cannot_start);
+}
+
+int start(char** command, bool apart) {
+  const int keeper = ::getpid();
+  const int pid = ::fork();
+  if (pid < 0) fail_to_start(command[0]);
+  if (pid > 0) return pid;
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != keeper) ::_exit(cannot_start);
+  // So that a test which signals its process group spares the keeper.
+  if (apart) ::setpgid(0, 0);
+  // A runner in the background of a shell inherits ignored signals, which a test does not expect.
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  ::execvp(command[0], command);
+  fail_to_start(command[0]);
+}
+
+int wait_for(int command) {
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  sigaddset(&awaited, SIGCHLD);
+  sigaddset(&awaited, SIGTERM);
+  for (;;) {
+    int status = 0;
+    for (int pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (pid == command) return status;
+    }
+    if (::sigwaitinfo(&awaited, nullptr) == SIGTERM) ::kill(command, SIGKILL);
+  }
+}
+
+/// Returns how many it could signal.
+int kill_children() {
+  const std::string self = std::to_string(::getpid());
+  int killed = 0;
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator entry("/proc", ignored), end; entry != end;
+       entry.increment(ignored)) {
+    const auto pid = parse_number<int>(entry->path().filename().string());
+    if (pid && process_status(*pid, "PPid") == self && ::kill(*pid, SIGKILL) == 0) ++killed;
+  }
+  return killed;
+}
+
+/// The death of each generation makes the next one this process's children.
+void kill_descendants() {
+  for (int pid = 0; (pid = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (pid > 0) continue;
+    if (kill_children() == 0) return;  // what is left runs as another user
+    ::waitpid(-1, nullptr, 0);
+  }
+}
+
+[[noreturn]] void end_as(int status) {
+  if (!WIFSIGNALED(status)) ::_exit(WEXITSTATUS(status));
+  const int signal = WTERMSIG(status);
+  ::prctl(PR_SET_DUMPABLE, 0);  // the core worth having is the command's
+  std::signal(signal, SIG_DFL);
+  sigset_t others;
+  sigfillset(&others);
+  sigdelset(&others, signal);
+  ::sigprocmask(SIG_SETMASK, &others, nullptr);
+  ::kill(::getpid(), signal);
+  ::_exit(128 + signal);
+}
+
+}  // namespace
+
+void keep(char** words) {
+  sigset_t all;
+  sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // Under another name, `pkill -9 muster` leaves it to clean up.
+  ::prctl(PR_SET_NAME, "rank-keeper");
+  const bool apart = std::string_view(words[0]) == "apart";
+  // Ctrl-C, and a kill of the runner's process group, must reach the runner alone.
+  if (apart) ::setsid();
+  const int status = wait_for(start(words + 1, apart));
+  kill_descendants();
+  end_as(status);
+}
+
+}  // namespace muster

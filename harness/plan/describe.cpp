@@ -1,0 +1,76 @@
+#include "harness/plan/describe.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/text/phrases.hpp"
+#include "reporters/printable.hpp"
+
+namespace muster {
+namespace {
+
+std::vector<int> indices_of(const Placement& placement, const Machine& machine) {
+  std::vector<int> indices;
+  indices.reserve(placement.gpus.size());
+  for (const int position : placement.gpus) indices.push_back(machine.gpus[position].index);
+  return indices;
+}
+
+std::string where(const PlannedCase& one, const Machine& machine) {
+  const Placement& placement = one.placement;
+  std::string text = counted(placement.world_size, "rank");
+  if (placement.gpus.empty()) return text + " on the host";
+  text += static_cast<int>(placement.gpus.size()) < placement.world_size ? " sharing " : " on ";
+  return text + (placement.gpus.size() == 1 ? "GPU " : "GPUs ") +
+         number_list(indices_of(placement, machine));
+}
+
+}  // namespace
+
+std::string plan_text(const Plan& plan, const Machine& machine) {
+  std::string text;
+  if (!machine.topology_file.empty())
+    text += "GPUs and links are those of " + machine.topology_file + "\n";
+  std::size_t running = 0;
+  for (const std::vector<std::size_t>& group : plan.groups) {
+    const PlannedCase& lead = plan.cases[group.front()];
+    text += lead.info.id.binary + ", " + where(lead, machine) + ":\n";
+    for (const std::size_t index : group) text += "  " + plan.cases[index].info.id.name + "\n";
+    running += group.size();
+  }
+  if (running < plan.cases.size()) text += "skipped:\n";
+  for (const PlannedCase& one : plan.cases) {
+    if (!one.placement.skip) continue;
+    const std::string size = one.info.sized ? "@" + std::to_string(one.placement.world_size) : "";
+    text += "  " + one.info.id.name + size + "  " + *one.placement.skip + "\n";
+  }
+  return printable(text, std::string::npos) + std::to_string(running) + " would run in " +
+         counted(static_cast<long long>(plan.groups.size()), "group") + ", and " +
+         std::to_string(plan.cases.size() - running) + " would be skipped\n";
+}
+
+std::string plan_json(const Plan& plan, const Machine& machine) {
+  using Json = nlohmann::ordered_json;
+  Json tests = Json::array();
+  for (const PlannedCase& one : plan.cases) {
+    Json& test = tests.emplace_back();
+    test["binary"] = one.info.id.binary;
+    test["name"] = one.info.id.name;
+    test["world_size"] = one.placement.world_size;
+    test["gpus"] = indices_of(one.placement, machine);
+    test["skip"] = one.placement.skip ? Json(*one.placement.skip) : Json();
+    test["group"] = Json();
+    test["labels"] = one.needs.labels;
+  }
+  for (std::size_t group = 0; group < plan.groups.size(); ++group) {
+    for (const std::size_t index : plan.groups[group]) tests[index]["group"] = group;
+  }
+  Json json;
+  json["format"] = 1;
+  json["ranks"] = plan.ranks;
+  json["topology_file"] = machine.topology_file.empty() ? Json() : Json(machine.topology_file);
+  json["tests"] = std::move(tests);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace muster

@@ -1,0 +1,64 @@
+#include "harness/plan/plan.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
+
+namespace muster {
+namespace {
+
+constexpr int default_host_ranks = 2;
+
+std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& cases) {
+  using Key =
+      std::tuple<std::size_t, int, std::vector<int>, std::map<std::string, std::string>, bool>;
+  std::map<Key, std::size_t> known;
+  std::vector<std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const PlannedCase& one = cases[i];
+    if (one.placement.skip) continue;
+    std::size_t at = groups.size();
+    if (!one.needs.fresh_process) {
+      const Key key{one.binary, one.placement.world_size, one.placement.gpus, one.needs.env,
+                    one.needs.exclusive};
+      at = known.try_emplace(key, at).first->second;
+    }
+    if (at == groups.size()) groups.emplace_back();
+    groups[at].push_back(i);
+  }
+  return groups;
+}
+
+}  // namespace
+
+Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
+               const Machine& machine, std::optional<int> ranks, bool share_gpus) {
+  const int gpus = static_cast<int>(machine.gpus.size());
+  Plan plan{.ranks = ranks.value_or(gpus > 0 ? gpus : default_host_ranks)};
+  if (gpus > 0 && plan.ranks > gpus && !share_gpus) {
+    throw UsageError("--ranks " + std::to_string(plan.ranks) + " is more than the " +
+                     counted(gpus, "GPU") + " here. Add --share-gpus to put several ranks on each");
+  }
+  Placer placer(machine, plan.ranks, share_gpus);
+  for (const SelectedTest& selected : tests) {
+    const std::vector<Placement> placements =
+        selected.disabled ? std::vector<Placement>{{plan.ranks, {}, "disabled"}}
+                          : placer.place(selected.needs);
+    for (const Placement& placement : placements) {
+      const CaseId id{binaries[selected.binary].name, selected.test.name(), placement.world_size};
+      CaseInfo info{.id = id,
+                    .suite = selected.test.suite,
+                    .sized = !selected.disabled && !selected.needs.ranks.empty(),
+                    .file = selected.test.file,
+                    .line = selected.test.line};
+      plan.cases.push_back(
+          {std::move(info), selected.binary, selected.needs, placement, selected.disabled});
+    }
+  }
+  plan.groups = group(plan.cases);
+  return plan;
+}
+
+}  // namespace muster

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/listing.hpp"
+#include "core/model/machine.hpp"
+#include "core/model/report.hpp"
+#include "harness/plan/placement.hpp"
+
+namespace muster {
+
+struct Binary {
+  std::string path;  ///< as the user gave it
+  std::string name;  ///< its file name, or its path where two share one
+  Listing listing;
+};
+
+/// Which tests to run.
+struct Selection {
+  std::optional<std::string> filter;  ///< each binary's own if none is given
+  std::string within = "*";           ///< a second filter, that of a ctest entry
+  bool also_disabled = false;
+  std::vector<std::string> labels;
+  std::vector<std::string> excluded_labels;
+  int shard_index = 0;
+  int shard_count = 1;
+  std::vector<Need> needs;  ///< for every test
+};
+
+struct SelectedTest {
+  std::size_t binary = 0;
+  ListedTest test;
+  Needs needs;
+  bool disabled = false;
+};
+
+struct SelectedTests {
+  std::vector<SelectedTest> tests;
+  bool any_in_other_shards = false;
+};
+
+/// Throws UsageError for a mistake in a binary's needs, or for two selected tests of one name.
+SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection& selection);
+
+struct PlannedCase {
+  CaseInfo info;
+  std::size_t binary = 0;
+  Needs needs;
+  Placement placement;
+  bool disabled = false;
+};
+
+/// One repeat of the selected tests.
+struct Plan {
+  int ranks = 0;  ///< the default and largest world size
+  std::vector<PlannedCase> cases;
+  /// Cases that one set of processes runs: equal in binary, placement and environment.
+  std::vector<std::vector<std::size_t>> groups;
+};
+
+/// Throws UsageError for more ranks than GPUs, unless they may be shared.
+Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
+               const Machine& machine, std::optional<int> ranks, bool share_gpus);
+
+}  // namespace muster

@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/model/error.hpp"
+#include "core/text/filter.hpp"
+#include "harness/plan/plan.hpp"
+
+namespace muster {
+namespace {
+
+bool has_any(const Needs& needs, const std::vector<std::string>& labels) {
+  return std::any_of(labels.begin(), labels.end(),
+                     [&](const std::string& label) { return needs.labels.contains(label); });
+}
+
+std::string place_of(const ListedTest& test) { return test.file + ":" + std::to_string(test.line); }
+
+}  // namespace
+
+SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection& selection) {
+  SelectedTests selected;
+  const Filter within(selection.within);
+  long long runnable = 0;
+  for (std::size_t binary = 0; binary < binaries.size(); ++binary) {
+    const Listing& listing = binaries[binary].listing;
+    const Filter filter(selection.filter.value_or(listing.default_filter));
+    std::vector<Needs> needs = resolve_needs(listing, selection.needs);
+    std::unordered_map<std::string, const ListedTest*> seen;
+    for (std::size_t i = 0; i < listing.tests.size(); ++i) {
+      const ListedTest& test = listing.tests[i];
+      const std::string name = test.name();
+      if (!filter.matches(name) || !within.matches(name)) continue;
+      if (const auto [first, is_new] = seen.emplace(name, &test); !is_new) {
+        throw UsageError("two tests are named " + name + " (" + place_of(*first->second) + " and " +
+                         place_of(test) + "), so neither can be run or reported alone. Rename one");
+      }
+      if (has_any(needs[i], selection.excluded_labels)) continue;
+      if (!selection.labels.empty() && !has_any(needs[i], selection.labels)) continue;
+      // As in GoogleTest, disabled tests take no turn. The first shard reports them.
+      const bool disabled = !selection.also_disabled && is_disabled(name);
+      if ((disabled ? 0 : runnable++ % selection.shard_count) == selection.shard_index) {
+        selected.tests.push_back({binary, test, std::move(needs[i]), disabled});
+      } else {
+        selected.any_in_other_shards = true;
+      }
+    }
+  }
+  return selected;
+}
+
+}  // namespace muster

@@ -1,0 +1,199 @@
+#include "harness/run/agenda.hpp"
+
+#include <algorithm>
+
+#include "core/text/filter.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/launch/inquiries.hpp"
+
+namespace muster {
+namespace {
+
+/// GoogleTest's seeds run from 1 to 99999, and it takes the next for each repeat.
+int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999) % 99999 + 1; }
+
+}  // namespace
+
+Agenda::Agenda(const Work& work, const Settings& settings, Results& results, Console& console)
+    : work_(work), settings_(settings), results_(results), console_(console) {
+  for (const Binary& binary : work.binaries) {
+    auto& names = listed_.emplace_back();
+    for (const ListedTest& test : binary.listing.tests) names.insert(test.name());
+  }
+  plan_repeats(settings.repeat < 0 ? 1 : settings.repeat);
+}
+
+void Agenda::plan_repeats(int count) {
+  const std::size_t first = planned_.size();
+  record::Planned record;
+  for (int i = 0; i < count; ++i, ++repeats_planned_) {
+    const std::size_t offset = planned_.size();
+    for (const PlannedCase& one : work_.plan.cases) {
+      planned_.push_back(&one);
+      record.cases.emplace_back(one.info).id.repeat = repeats_planned_;
+    }
+    for (const std::vector<std::size_t>& group : work_.plan.groups) {
+      const PlannedCase& lead = work_.plan.cases[group.front()];
+      Job job{{lead.placement.gpus, lead.needs.exclusive || settings_.debugged_rank}, {}};
+      for (const std::size_t index : group) job.attempts.push_back({offset + index, 0});
+      queue_.push_back(std::move(job));
+    }
+  }
+  results_.add(std::move(record));
+  for (std::size_t index = first; index < planned_.size(); ++index) {
+    const PlannedCase& one = *planned_[index];
+    if (one.placement.skip)
+      settle(index,
+             {.outcome = Outcome::skipped, .excused = one.disabled, .cause = *one.placement.skip});
+  }
+}
+
+void Agenda::settle(std::size_t index, RankResult each) {
+  const auto ranks =
+      static_cast<std::size_t>(std::min(planned_[index]->placement.world_size, work_.plan.ranks));
+  results_.add(record::Ended{{index, 0}, {ranks, std::move(each)}, {}});
+  results_.announce(index);
+}
+
+bool Agenda::has_work(bool idle) {
+  if (failed_fast_) return false;
+  if (idle && queue_.empty() && settings_.repeat < 0 && !work_.plan.groups.empty()) plan_repeats(1);
+  return !queue_.empty();
+}
+
+Assignment Agenda::assignment_for(const Job& job) const {
+  const PlannedCase& lead = planned(job.attempts.front());
+  const Selection& selection = work_.selection;
+  const auto is_unlisted =
+      [&listed = listed_[lead.binary], &selection, within = Filter(selection.within),
+       filter = Filter(selection.filter.value_or(
+           work_.binaries[lead.binary].listing.default_filter))](const std::string& name) {
+        return !listed.contains(name) && filter.matches(name) && within.matches(name) &&
+               (selection.also_disabled || !is_disabled(name));
+      };
+  Assignment assignment{.world_size = lead.placement.world_size,
+                        .limit = settings_.timeout * settings_.timeout_scale,
+                        .grace = settings_.grace,
+                        .patient = settings_.debugged_rank.has_value(),
+                        .hold = settings_.hold,
+                        .allow_partial_skips = settings_.policy.allow_partial_skips,
+                        .fail_fast = settings_.fail_fast,
+                        .is_unlisted = is_unlisted};
+  for (const Attempt& attempt : job.attempts) {
+    const PlannedCase& one = planned(attempt);
+    assignment.cases.push_back(
+        {attempt, one.info.id.name,
+         one.needs.timeout.value_or(settings_.timeout) * settings_.timeout_scale, one.needs.gpu,
+         one.needs.nccl, settings_.fail_fast && attempt.number == settings_.retries});
+  }
+  return assignment;
+}
+
+GroupLaunch Agenda::launch_for(const Job& job, const std::filesystem::path& output) const {
+  const Attempt& first = job.attempts.front();
+  const PlannedCase& lead = planned(first);
+  GroupLaunch launch{.command = {as_command(work_.binaries[lead.binary].path)},
+                     .variables = settings_.variables};
+  launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
+                   counted(lead.placement.world_size, "rank") +
+                   (first.number > 0 ? ", retry " + std::to_string(first.number) : "") + "\n";
+  if (settings_.shuffle_seed) {
+    launch.command.emplace_back("--gtest_shuffle");
+    launch.command.push_back(
+        "--gtest_random_seed=" +
+        std::to_string(shuffle_seed_of(*settings_.shuffle_seed, repeat_of(first))));
+  }
+  launch.command.insert(launch.command.end(), settings_.arguments.begin(),
+                        settings_.arguments.end());
+  for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
+  launch.seating = {.world_size = lead.placement.world_size,
+                    .master_port = free_port(),
+                    .seed = settings_.seed,
+                    .output = std::filesystem::absolute(output)};
+  for (const int position : lead.placement.gpus)
+    launch.seating.gpus.push_back(work_.machine.gpus[position]);
+  return launch;
+}
+
+std::string Agenda::rerun_command(const Attempt& attempt) const {
+  const PlannedCase& one = planned(attempt);
+  std::vector<std::string> words = {as_command(work_.binaries[one.binary].path),
+                                    "--ranks",
+                                    std::to_string(one.placement.world_size),
+                                    "--gtest_filter=" + pattern_for(one.info.id.name),
+                                    "--seed",
+                                    std::to_string(settings_.seed)};
+  if (is_disabled(one.info.id.name)) words.emplace_back("--gtest_also_run_disabled_tests");
+  words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
+  return shell_join(words);
+}
+
+void Agenda::take_report(const Job& job, Command command) {
+  if (const auto* began = std::get_if<command::StepBegan>(&command);
+      began != nullptr && began->attempt) {
+    results_.add(record::Began{*began->attempt});
+  } else if (auto* noted = std::get_if<command::Noted>(&command)) {
+    results_.add(std::move(*noted));
+  } else if (auto* result = std::get_if<command::Result>(&command)) {
+    take_result(job, std::move(*result));
+  } else if (auto* entry = std::get_if<command::Entry>(&command)) {
+    take_entry(job, std::move(*entry));
+  }
+}
+
+void Agenda::take_result(const Job& job, command::Result result) {
+  const Attempt attempt = result.attempt;
+  const Outcome outcome = outcome_of(result.ranks, settings_.policy.allow_partial_skips);
+  const bool went_wrong = is_bad(outcome) && outcome != Outcome::not_run;
+  results_.add(
+      record::Ended{attempt, std::move(result.ranks), went_wrong ? rerun_command(attempt) : ""});
+  if (went_wrong && attempt.number < settings_.retries) {
+    console_.notice(planned(attempt).info.id.name + " " + std::string(name_of(outcome)) +
+                    "; retry " + std::to_string(attempt.number + 1) + " of " +
+                    std::to_string(settings_.retries) + " will follow");
+    queue_.push_front({job.lease, {{attempt.case_index, attempt.number + 1}}});
+    return;
+  }
+  failed_fast_ =
+      failed_fast_ ||
+      (settings_.fail_fast && (went_wrong || (attempt.number > 0 && outcome != Outcome::passed)));
+  results_.announce(attempt.case_index);
+}
+
+void Agenda::take_entry(const Job& job, command::Entry entry) {
+  const std::string suite = entry.name.substr(0, entry.name.find('.'));
+  const auto of_suite =
+      std::find_if(job.attempts.begin(), job.attempts.end(),
+                   [&](const Attempt& attempt) { return planned(attempt).info.suite == suite; });
+  const Attempt& witness = of_suite == job.attempts.end() ? job.attempts.front() : *of_suite;
+  CaseId id = planned(witness).info.id;
+  id.name = entry.name;
+  id.repeat = repeat_of(witness);
+  // Every group of the binary meets a test that its listing lacked.
+  if (entry.unlisted && !unlisted_.insert(id).second) return;
+  const std::size_t index = planned_.size();
+  planned_.push_back(nullptr);
+  results_.add(record::Planned{{{.id = id, .suite = suite}}});
+  results_.add(record::Ended{
+      {index, 0}, std::move(entry.ranks), entry.unlisted ? "" : rerun_command(witness)});
+  results_.announce(index);
+  failed_fast_ = failed_fast_ || settings_.fail_fast;
+}
+
+void Agenda::finish(const Job& job, const std::vector<AssignedCase>& unfinished) {
+  queue_.give_back(job.lease);
+  Job rest{job.lease, {}};
+  for (const AssignedCase& one : unfinished) rest.attempts.push_back(one.attempt);
+  if (!rest.attempts.empty()) queue_.push_front(std::move(rest));
+}
+
+void Agenda::excuse_the_rest() {
+  for (std::size_t index = 0; index < planned_.size(); ++index) {
+    if (results_.ledger().has_result(index)) continue;
+    settle(index, {.outcome = Outcome::not_run,
+                   .excused = true,
+                   .cause = "--gtest_fail_fast ended the run before it"});
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <unordered_set>
+#include <vector>
+
+#include "harness/plan/plan.hpp"
+#include "harness/run/group.hpp"
+#include "harness/run/queue.hpp"
+#include "harness/run/results.hpp"
+
+namespace muster {
+
+/// What is to be run, and on what.
+struct Work {
+  std::vector<Binary> binaries;
+  Selection selection;
+  Machine machine;
+  Plan plan;
+};
+
+/// Turns the plan into jobs, and their results into records and further jobs: repeats, retries, and
+/// what a retired group left undone. It starts no process.
+class Agenda {
+ public:
+  Agenda(const Work& work, const Settings& settings, Results& results, Console& console);
+
+  /// Whether anything is left to run. It plans the next repeat of a run without end when `idle`.
+  bool has_work(bool idle);
+
+  /// The next job whose lease is free.
+  std::optional<Job> take() { return queue_.take(); }
+  Assignment assignment_for(const Job& job) const;
+  GroupLaunch launch_for(const Job& job, const std::filesystem::path& output) const;
+
+  /// Takes what a job's group reports.
+  void take_report(const Job& job, Command command);
+  void finish(const Job& job, const std::vector<AssignedCase>& unfinished);
+
+  /// --gtest_fail_fast has been set off.
+  bool failed_fast() const { return failed_fast_; }
+
+  /// Gives a result to each case that --gtest_fail_fast left out.
+  void excuse_the_rest();
+
+ private:
+  const PlannedCase& planned(const Attempt& attempt) const {
+    return *planned_.at(attempt.case_index);
+  }
+  void plan_repeats(int count);
+  void take_result(const Job& job, command::Result result);
+  void take_entry(const Job& job, command::Entry entry);
+  void settle(std::size_t index, RankResult each);
+  std::string rerun_command(const Attempt& attempt) const;
+  int repeat_of(const Attempt& attempt) const {
+    return results_.ledger().info(attempt.case_index).id.repeat;
+  }
+
+  const Work& work_;
+  const Settings& settings_;
+  Results& results_;
+  Console& console_;
+  JobQueue queue_;
+  std::vector<const PlannedCase*> planned_;  ///< by case index; null for an entry of its own
+  std::vector<std::unordered_set<std::string>> listed_;
+  std::set<CaseId> unlisted_;
+  int repeats_planned_ = 0;
+  bool failed_fast_ = false;
+};
+
+}  // namespace muster

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace muster {
+
+/// Boost.Asio behind an interface that is quick to compile. Everything runs on one thread.
+class EventLoop {
+ public:
+  /// The callback is called for as long as this lives. It may destroy its own watch.
+  using Watch = std::shared_ptr<void>;
+  enum class Ready { to_read, to_write };
+
+  EventLoop();
+  ~EventLoop();
+
+  /// The descriptor stays the caller's, and must outlive the watch.
+  [[nodiscard]] Watch watch(int fd, Ready ready, std::function<void()> callback);
+
+  /// Set it before the first `catch_signal`.
+  void on_signal(std::function<void(int)> callback);
+  void catch_signal(int signal);
+
+  /// Waits until something happens, at most this long, and handles it.
+  void run_for(std::chrono::nanoseconds patience);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace muster

@@ -1,0 +1,146 @@
+#include "harness/run/group.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "core/model/error.hpp"
+#include "core/protocol/wire.hpp"
+#include "core/text/phrases.hpp"
+
+namespace muster {
+
+Group::Group(Context context, Assignment assignment, const GroupLaunch& launch,
+             const MakeSource& make_source)
+    : context_(std::move(context)),
+      supervisor_(std::move(assignment), context_.now()),
+      source_(make_source([this](int rank, Event event) {
+        carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
+      })),
+      exited_(launch.seating.world_size) {
+  const Environment inherited = inherited_environment();
+  for (int rank = 0; rank < launch.seating.world_size; ++rank) {
+    logs_.emplace_back(context_.logs, rank, launch.heading);
+    Launch own = launch_of(launch, inherited, rank);
+    source_->prepare(rank, own);
+    children_.emplace_back(own);
+  }
+}
+
+Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const {
+  const Settings& settings = context_.settings;
+  Launch own{.environment = rank_environment(inherited, launch.seating, rank, launch.variables),
+             .output = logs_.back().fd()};
+  const auto add = [&](const std::vector<std::string>& words) {
+    for (const std::string& word : words)
+      own.command.push_back(fill_placeholders(word, launch.seating, rank));
+  };
+  if (settings.wrapped_ranks.contains(rank)) add(settings.wrapper);
+  if (settings.debugged_rank == rank) {
+    add(settings.debugger);
+    own.output = -1;
+    context_.console.notice(
+        "rank " + std::to_string(rank) + " starts under " + settings.debugger.at(0) +
+        ", with time-outs off. Set breakpoints, type run, and quit when it has ended");
+  }
+  own.command.push_back(launch.command.at(0));
+  add({launch.command.begin() + 1, launch.command.end()});
+  if (settings.hold) own.environment[protocol::attach_variable] = "1";
+  return own;
+}
+
+void Group::notice_exits() {
+  for (int rank = 0; rank < static_cast<int>(children_.size()); ++rank) {
+    const auto exit = exited_[rank] ? std::nullopt : children_[rank].poll();
+    if (!exit) continue;
+    exited_[rank] = true;
+    source_->drain(rank);
+    carry_out(supervisor_.on_event(rank, *exit, context_.now()));
+    resume();
+  }
+}
+
+void Group::on_time() {
+  constexpr std::chrono::seconds time_to_die(60);
+  const Time now = context_.now();
+  carry_out(supervisor_.on_time(now));
+  if (!killed_at_ || over() || now - *killed_at_ < time_to_die) return;
+  std::vector<int> undead;
+  for (int rank = 0; rank < static_cast<int>(exited_.size()); ++rank) {
+    if (!exited_[rank]) undead.push_back(rank);
+  }
+  throw MachineError(rank_list(undead) +
+                     " survived SIGKILL for a minute; the GPU driver may be hung");
+}
+
+void Group::resume() {
+  if (std::exchange(holding_, false)) carry_out(supervisor_.resume(context_.now()));
+}
+
+void Group::show_output(bool to_end) {
+  for (int rank = 0; rank < static_cast<int>(logs_.size()); ++rank) {
+    if (!context_.settings.shown_ranks.contains(rank)) continue;
+    logs_[rank].follow([&](std::string_view line) { context_.console.output(rank, line); }, to_end);
+  }
+}
+
+/// A source may answer a command with an event at once, whose commands must wait their turn.
+void Group::carry_out(Commands commands) {
+  for (Command& command : commands) pending_.push_back(std::move(command));
+  if (std::exchange(executing_, true)) return;
+  for (; !pending_.empty(); pending_.pop_front()) execute(std::move(pending_.front()));
+  executing_ = false;
+}
+
+void Group::execute(Command command) {
+  const auto report_result = [&](auto& result) {
+    add_last_output(result.ranks);
+    show_output(true);
+    context_.report(std::move(result));
+  };
+  std::visit(Overloaded{
+                 [&](command::Broadcast& broadcast) { source_->broadcast(broadcast.order); },
+                 [&](command::AskForStacks& ask) { source_->ask_for_stacks(ask.rank); },
+                 [&](command::StepBegan& began) {
+                   step_name_ = began.step.name();
+                   for (RankLog& log : logs_) log.mark_step();
+                   context_.report(std::move(began));
+                 },
+                 [&](command::Noted& noted) { context_.report(std::move(noted)); },
+                 [&](command::Result& result) { report_result(result); },
+                 [&](command::Entry& entry) { report_result(entry); },
+                 [&](command::Hold& hold) { announce_hold(hold.ranks); },
+                 [&](command::KillAll&) {
+                   killed_at_ = context_.now();
+                   for (Child& child : children_) child.kill();
+                 },
+             },
+             command);
+}
+
+/// A rank that died or hung could not say why, but what it printed last often does.
+void Group::add_last_output(std::vector<RankResult>& results) {
+  for (std::size_t rank = 0; rank < results.size(); ++rank) {
+    RankResult& result = results[rank];
+    if (result.held_up ||
+        (result.outcome != Outcome::crashed && result.outcome != Outcome::timed_out))
+      continue;
+    if (const std::string tail = logs_[rank].tail(); !tail.empty())
+      result.notes.push_back({.text = "last printed:\n" + tail});
+  }
+}
+
+void Group::announce_hold(const std::vector<int>& ranks) {
+  holding_ = true;
+  std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
+  for (const int rank : ranks) {
+    const auto pid = source_->pid(rank);
+    text += "\n  rank " + std::to_string(rank) +
+            (pid ? "  gdb -p " + std::to_string(*pid) : "  has not connected");
+  }
+  text += ::isatty(STDIN_FILENO) != 0 ? "\nPress Enter to go on, or Ctrl-C to end the run"
+                                      : "\nKill one of them to go on";
+  context_.console.notice(text);
+}
+
+}  // namespace muster

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/launch/logs.hpp"
+#include "harness/run/settings.hpp"
+#include "harness/run/source.hpp"
+#include "harness/supervise/supervisor.hpp"
+#include "reporters/console.hpp"
+
+namespace muster {
+
+/// What a group's processes are started with.
+struct GroupLaunch {
+  std::string heading;               ///< marks its start in the logs
+  std::vector<std::string> command;  ///< of every rank, before placeholders and wrappers
+  Seating seating;
+  Environment variables;
+};
+
+/// A group of live processes. It does the I/O for its supervisor: events in, commands carried out.
+class Group {
+ public:
+  struct Context {
+    const Settings& settings;
+    LogFolder& logs;
+    Console& console;
+    std::function<Time()> now;
+    /// Takes StepBegan, Noted, Result and Entry.
+    std::function<void(Command)> report;
+  };
+  using MakeSource = std::function<std::unique_ptr<Source>(Source::Sink)>;
+
+  Group(Context context, Assignment assignment, const GroupLaunch& launch,
+        const MakeSource& make_source);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+
+  /// Call it after SIGCHLD.
+  void notice_exits();
+
+  /// Throws MachineError if processes that were killed long ago are still there.
+  void on_time();
+  std::optional<Time> deadline() const { return supervisor_.deadline(); }
+
+  void show_output(bool to_end = false);
+
+  bool holding() const { return holding_; }
+  void resume();
+  void interrupt() { carry_out(supervisor_.interrupt(context_.now())); }
+  void stop_after_step() { supervisor_.stop_after_step(); }
+
+  bool over() const { return supervisor_.over(); }
+  std::vector<AssignedCase> unfinished() const { return supervisor_.unfinished(); }
+  const std::string& step_name() const { return step_name_; }
+
+ private:
+  Launch launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const;
+  void carry_out(Commands commands);
+  void execute(Command command);
+  void add_last_output(std::vector<RankResult>& results);
+  void announce_hold(const std::vector<int>& ranks);
+
+  Context context_;
+  Supervisor supervisor_;
+  std::unique_ptr<Source> source_;
+  std::deque<RankLog> logs_;
+  std::deque<Child> children_;
+  std::vector<bool> exited_;
+  std::deque<Command> pending_;
+  bool executing_ = false;
+  bool holding_ = false;
+  std::optional<Time> killed_at_;
+  std::string step_name_ = StepId{}.name();
+};
+
+}  // namespace muster

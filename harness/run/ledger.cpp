@@ -1,0 +1,143 @@
+#include "harness/run/ledger.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/model/merge.hpp"
+#include "core/model/needs.hpp"
+#include "core/os/process.hpp"
+#include "harness/supervise/supervisor.hpp"
+
+namespace muster {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::out_of_range(otherwise);
+}
+
+}  // namespace
+
+Ledger::Case& Ledger::case_of(const Attempt& attempt) {
+  require(attempt.case_index < cases_.size(), "a record names a case that was not planned");
+  return cases_[attempt.case_index];
+}
+
+std::size_t Ledger::rank_count(const Case& one) const {
+  return std::min(one.info.id.world_size, opened_.manifest.ranks);
+}
+
+void Ledger::apply(Record record) {
+  std::visit(Overloaded{
+                 [&](record::Opened& opened) {
+                   require(opened.manifest.ranks >= 0 && opened.manifest.ranks <= largest_world,
+                           "the world size is out of range");
+                   opened_ = std::move(opened);
+                 },
+                 [&](record::Planned& planned) {
+                   for (CaseInfo& info : planned.cases) {
+                     require(info.id.world_size > 0 && opened_.manifest.ranks > 0,
+                             "a case has no ranks");
+                     cases_.push_back({std::move(info)});
+                   }
+                 },
+                 [&](record::Began& began) { case_of(began.attempt).running = true; },
+                 [&](record::Noted& noted) {
+                   Case& one = case_of(noted.attempt);
+                   require(static_cast<std::size_t>(noted.rank) < rank_count(one),
+                           "a rank is out of range");
+                   one.failures.emplace_back(noted.rank, std::move(noted.note));
+                 },
+                 [&](record::Ended& ended) {
+                   Case& one = case_of(ended.attempt);
+                   require(ended.ranks.size() == rank_count(one), "a result lacks ranks");
+                   one.attempts.push_back(std::move(ended.ranks));
+                   one.running = false;
+                   one.failures.clear();
+                   if (!ended.rerun.empty()) one.info.rerun = std::move(ended.rerun);
+                 },
+                 [&](record::Closed& closed) { closed_ = std::move(closed); },
+             },
+             record);
+}
+
+std::string Ledger::why_cut_short() const {
+  if (!closed_) return "the run was cut short";
+  if (closed_->signal != 0) return "the run was interrupted by " + signal_name(closed_->signal);
+  return "the run ended";
+}
+
+std::vector<RankResult> Ledger::unfinished_results(const Case& one) const {
+  const std::string cause =
+      why_cut_short() + (one.running ? " during this test" : " before this test");
+  std::vector<RankResult> ranks(rank_count(one), {.outcome = Outcome::not_run, .cause = cause});
+  for (const auto& [rank, note] : one.failures) {
+    ranks[rank].outcome = Outcome::failed;
+    ranks[rank].notes.push_back(note);
+  }
+  return ranks;
+}
+
+std::vector<RankResult> Ledger::final_results(const Case& one) const {
+  if (one.attempts.empty()) return unfinished_results(one);
+  const auto outcome = [this](const std::vector<RankResult>& ranks) {
+    return outcome_of(ranks, opened_.policy.allow_partial_skips);
+  };
+  // A retry that skipped, or never ran, does not wipe out the failure before it.
+  auto last = one.attempts.end() - 1;
+  while (last != one.attempts.begin() &&
+         (outcome(*last) == Outcome::skipped || outcome(*last) == Outcome::not_run)) {
+    --last;
+  }
+  std::vector<RankResult> ranks = *last;
+  if (last == one.attempts.begin()) return ranks;
+  const bool flaky = outcome(ranks) == Outcome::passed;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    if (flaky) ranks[rank].outcome = Outcome::flaky;
+    for (auto tried = one.attempts.begin(); tried != last; ++tried)
+      ranks[rank].earlier.push_back((*tried)[rank]);
+  }
+  return ranks;
+}
+
+CaseResult Ledger::result(std::size_t index) const {
+  const Case& one = cases_.at(index);
+  std::vector<RankResult> ranks = final_results(one);
+  return merge_case(one.info,
+                    {std::make_move_iterator(ranks.begin()), std::make_move_iterator(ranks.end())},
+                    opened_.policy);
+}
+
+std::vector<RankReport> Ledger::rank_reports() const {
+  std::vector<RankReport> reports;
+  const int count = opened_.manifest.ranks;
+  reports.reserve(count);
+  for (int rank = 0; rank < count; ++rank)
+    reports.push_back({.rank = rank, .rank_count = count, .policy = opened_.policy});
+  for (const Case& one : cases_) {
+    std::vector<RankResult> ranks = final_results(one);
+    for (std::size_t rank = 0; rank < ranks.size(); ++rank)
+      reports[rank].cases.push_back({one.info, std::move(ranks[rank])});
+  }
+  return reports;
+}
+
+Report Ledger::report(std::vector<RankReport> reports) const {
+  Report report = merge(std::move(reports), opened_.policy);
+  report.manifest = opened_.manifest;
+  if (closed_) report.duration = closed_->duration;
+  if (closed_ && !closed_->error.empty()) {
+    report.verdict = Verdict::error;
+    report.problems.push_back(closed_->error);
+  } else if (!closed_ || closed_->signal != 0) {
+    report.verdict = closed_ ? Verdict::interrupted : Verdict::failed;
+    report.problems.push_back(why_cut_short());
+  }
+  return report;
+}
+
+int Ledger::exit_code(const Report& report) const {
+  if (report.verdict == Verdict::empty && opened_.empty_shard) return 0;
+  return muster::exit_code(report.verdict, closed_ ? closed_->signal : 0);
+}
+
+}  // namespace muster

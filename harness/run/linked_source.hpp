@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/run/source.hpp"
+#include "harness/run/switchboard.hpp"
+
+namespace muster {
+
+/// Ranks that are linked with muster, and so connect and speak for themselves.
+class LinkedSource : public Source {
+ public:
+  LinkedSource(Switchboard& switchboard, int group, int world_size, const order::Welcome& welcome,
+               Sink sink);
+  LinkedSource(const LinkedSource&) = delete;
+  LinkedSource& operator=(const LinkedSource&) = delete;
+  ~LinkedSource() override { switchboard_.forget(group_); }
+
+  void prepare(int rank, Launch& launch) override;
+  void broadcast(const Order& order) override;
+  void ask_for_stacks(int rank) override;
+  void drain(int rank) override;
+  std::optional<int> pid(int rank) const override { return ranks_.at(rank).pid; }
+
+ private:
+  struct Rank {
+    std::unique_ptr<Channel> channel;
+    std::optional<int> pid;
+    bool expected = true;
+  };
+
+  void attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel);
+  /// False once there is nothing more to read for now.
+  bool receive(int rank);
+  void disconnect(int rank);
+
+  Switchboard& switchboard_;
+  int group_;
+  Sink sink_;
+  std::string address_;
+  std::vector<Rank> ranks_;
+  std::size_t awaited_;
+  /// The welcome, and the orders that a rank has missed by connecting late.
+  std::string backlog_;
+};
+
+}  // namespace muster

@@ -1,0 +1,41 @@
+#include "harness/run/queue.hpp"
+
+#include <algorithm>
+
+namespace muster {
+namespace {
+
+constexpr int host = -1;
+
+std::vector<int> resources(const Lease& lease) {
+  return lease.gpus.empty() ? std::vector{host} : lease.gpus;
+}
+
+}  // namespace
+
+std::optional<Job> JobQueue::take() {
+  if (exclusive_out_) return std::nullopt;
+  std::set<int> spoken_for = leased_;
+  for (auto job = waiting_.begin(); job != waiting_.end(); ++job) {
+    const std::vector<int> wanted = resources(job->lease);
+    if (job->lease.exclusive && !spoken_for.empty()) return std::nullopt;
+    if (std::any_of(wanted.begin(), wanted.end(),
+                    [&](int gpu) { return spoken_for.contains(gpu); })) {
+      spoken_for.insert(wanted.begin(), wanted.end());
+      continue;
+    }
+    leased_.insert(wanted.begin(), wanted.end());
+    exclusive_out_ = job->lease.exclusive;
+    Job taken = std::move(*job);
+    waiting_.erase(job);
+    return taken;
+  }
+  return std::nullopt;
+}
+
+void JobQueue::give_back(const Lease& lease) {
+  for (const int gpu : resources(lease)) leased_.erase(gpu);
+  if (lease.exclusive) exclusive_out_ = false;
+}
+
+}  // namespace muster

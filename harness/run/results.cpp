@@ -1,0 +1,66 @@
+#include "harness/run/results.hpp"
+
+#include "core/model/error.hpp"
+#include "reporters/files.hpp"
+#include "reporters/junit_writer.hpp"
+
+namespace muster {
+
+Results::Results(std::filesystem::path folder, std::optional<std::filesystem::path> junit_copy,
+                 Console& console)
+    : folder_(std::move(folder)),
+      junit_copy_(std::move(junit_copy)),
+      console_(console),
+      journal_(folder_) {}
+
+void Results::add(Record record) {
+  try {
+    journal_.append(record);
+  } catch (const MachineError&) {
+    ledger_.apply(std::move(record));  // the console can still show it
+    throw;
+  }
+  ledger_.apply(std::move(record));
+}
+
+void Results::announce(std::size_t index) {
+  announced_.resize(ledger_.size());
+  announced_[index] = true;
+  console_.finished(ledger_.result(index));
+}
+
+int Results::close(record::Closed closed) {
+  std::string unwritten;
+  const auto attempt = [&](const auto& write) {
+    try {
+      write();
+    } catch (const MachineError& error) {
+      if (unwritten.empty()) unwritten = error.what();
+    }
+  };
+  attempt([&] { add(closed); });
+  announced_.resize(ledger_.size());
+  for (std::size_t index = 0; index < announced_.size(); ++index) {
+    if (!announced_[index]) announce(index);
+  }
+
+  const bool strict = ledger_.opened().strict_junit;
+  std::vector<RankReport> ranks = ledger_.rank_reports();
+  attempt([&] {
+    for (const RankReport& rank : ranks) write_rank_report(rank, folder_, strict);
+  });
+  Report report = ledger_.report(std::move(ranks));
+  const auto own_up = [&] {
+    if (unwritten.empty() || report.verdict == Verdict::error) return;
+    report.verdict = Verdict::error;
+    report.problems.push_back(unwritten);
+  };
+  if (junit_copy_) attempt([&] { write_file(*junit_copy_, merged_junit(report, strict)); });
+  own_up();
+  attempt([&] { write_reports(report, folder_, strict); });
+  own_up();
+  console_.end(report, folder_);
+  return ledger_.exit_code(report);
+}
+
+}  // namespace muster

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "harness/run/journal.hpp"
+#include "harness/run/ledger.hpp"
+#include "reporters/console.hpp"
+
+namespace muster {
+
+/// Where a live run's records go: to the journal, the ledger and the console.
+class Results {
+ public:
+  /// `junit_copy` also gets the merged JUnit.
+  Results(std::filesystem::path folder, std::optional<std::filesystem::path> junit_copy,
+          Console& console);
+
+  /// Throws MachineError if the journal cannot be written.
+  void add(Record record);
+
+  /// Tells the console of a case's final result.
+  void announce(std::size_t index);
+
+  /// Writes the reports, and returns the run's exit code.
+  int close(record::Closed closed);
+
+  const Ledger& ledger() const { return ledger_; }
+
+ private:
+  std::filesystem::path folder_;
+  std::optional<std::filesystem::path> junit_copy_;
+  Console& console_;
+  Journal journal_;
+  Ledger ledger_;
+  std::vector<bool> announced_;
+};
+
+}  // namespace muster

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/model/report.hpp"
+#include "harness/launch/environment.hpp"
+
+namespace muster {
+
+/// Some ranks, or all.
+struct RankSet {
+  bool all = false;
+  std::set<int> ranks;
+  bool contains(int rank) const { return all || ranks.contains(rank); }
+};
+
+/// How a plan is carried out.
+struct Settings {
+  std::uint64_t seed = 0;
+  Environment variables;               ///< --env
+  std::vector<std::string> arguments;  ///< for every rank: GoogleTest's flags, then ARGS
+
+  Seconds timeout{120};
+  double timeout_scale = 1;
+  Seconds grace{5};
+
+  int repeat = 1;  ///< negative is without end
+  std::optional<int> shuffle_seed;
+  bool fail_fast = false;
+  int retries = 0;
+  Policy policy;
+
+  std::vector<std::string> wrapper;
+  RankSet wrapped_ranks{.all = true};
+  RankSet shown_ranks;
+  std::optional<int> debugged_rank;
+  std::vector<std::string> debugger;  ///< the words before the rank's command
+  bool hold = false;
+
+  /// What a command that repeats one test needs beyond its binary, size, filter and seed.
+  std::vector<std::string> rerun_options;
+};
+
+}  // namespace muster

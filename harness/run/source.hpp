@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/model/event.hpp"
+#include "harness/launch/child.hpp"
+
+namespace muster {
+
+/// Where a group's events come from, and where its orders go. The group starts the processes and
+/// notices their exits; a source knows what kind of program they run.
+class Source {
+ public:
+  using Sink = std::function<void(int rank, Event event)>;
+
+  virtual ~Source() = default;
+
+  /// Adds whatever a rank needs in order to report.
+  virtual void prepare(int rank, Launch& launch) = 0;
+
+  virtual void broadcast(const Order& order) = 0;
+
+  /// Answered by an event::Stacks, unless the rank is past answering.
+  virtual void ask_for_stacks(int rank) = 0;
+
+  /// The rank's process has exited: give the sink all that is left to tell of it.
+  virtual void drain(int rank) = 0;
+
+  /// That of the rank itself, which a wrapper's is not.
+  virtual std::optional<int> pid(int rank) const = 0;
+};
+
+}  // namespace muster

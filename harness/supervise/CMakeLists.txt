@@ -1,0 +1,8 @@
+muster_library(muster_supervise
+  itinerary.cpp
+  nccl_lineup.cpp
+  step_judge.cpp
+  step_results.cpp
+  supervisor.cpp
+  vote.cpp)
+target_link_libraries(muster_supervise PUBLIC muster_core)

@@ -1,0 +1,93 @@
+#pragma once
+
+// What a supervisor is given, and the commands that it gives back.
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/model/event.hpp"
+
+namespace muster {
+
+/// One try at one case.
+struct Attempt {
+  std::size_t case_index = 0;  ///< among the run's cases
+  int number = 0;              ///< 0, then one more for each retry
+  bool operator==(const Attempt&) const = default;
+};
+
+struct AssignedCase {
+  Attempt attempt;
+  std::string name;
+  Seconds limit{};  ///< 0 is none
+  bool gpu = false;
+  bool nccl = false;
+  bool stop_if_bad = false;
+};
+
+struct Assignment {
+  int world_size = 1;
+  std::vector<AssignedCase> cases;
+  Seconds limit{};  ///< for each step that is not a test; 0 is none
+  Seconds grace{};
+  bool patient = false;  ///< a debugger is attached, so no clock counts
+  bool hold = false;
+  bool allow_partial_skips = false;
+  bool fail_fast = false;
+  /// Whether a test that a rank registered would have been selected, had the listing shown it.
+  std::function<bool(const std::string&)> is_unlisted;
+};
+
+namespace command {
+
+struct Broadcast {
+  Order order;
+};
+
+struct AskForStacks {
+  int rank = 0;
+};
+
+struct StepBegan {
+  StepId step;
+  std::optional<Attempt> attempt;
+};
+
+/// A failure as it happens, so that it outlives a killed runner.
+struct Noted {
+  Attempt attempt;
+  int rank = 0;
+  Note note;
+};
+
+struct Result {
+  Attempt attempt;
+  std::vector<RankResult> ranks;
+};
+
+/// A fault that belongs to no case of the plan.
+struct Entry {
+  std::string name;
+  std::vector<RankResult> ranks;
+  bool unlisted = false;  ///< a test that the binary's listing lacked
+};
+
+/// These ranks are stuck, and stay alive until `Supervisor::resume`.
+struct Hold {
+  std::vector<int> ranks;
+};
+
+struct KillAll {};
+
+}  // namespace command
+
+using Command =
+    std::variant<command::Broadcast, command::AskForStacks, command::StepBegan, command::Noted,
+                 command::Result, command::Entry, command::Hold, command::KillAll>;
+using Commands = std::vector<Command>;
+
+}  // namespace muster

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "harness/supervise/assignment.hpp"
+
+namespace muster {
+
+struct PlannedStep {
+  StepId id;
+  std::optional<std::size_t> position;  ///< in the assignment's cases
+  bool gpu = false;
+};
+
+/// What follows start-up, as settled from the tests that the ranks say they have.
+struct Itinerary {
+  /// Empty if the ranks would not run the same tests in the same order.
+  std::vector<PlannedStep> steps;
+  /// Assigned cases that not every rank has, by position, with their results.
+  std::vector<std::pair<std::size_t, std::vector<RankResult>>> lacking;
+  /// Tests that the listing lacked, and a disagreement on the order.
+  std::vector<command::Entry> entries;
+};
+
+Itinerary make_itinerary(const Assignment& assignment, const std::vector<event::Registered>& ranks);
+
+/// The results of a case that no rank ran.
+std::vector<RankResult> not_run(int world_size, const std::string& cause);
+
+}  // namespace muster

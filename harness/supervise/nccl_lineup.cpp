@@ -1,0 +1,184 @@
+#include "harness/supervise/nccl_lineup.hpp"
+
+#include <algorithm>
+
+#include "core/model/needs.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/supervise/vote.hpp"
+
+namespace muster {
+namespace {
+
+bool is_point_to_point(const NcclCall& call) {
+  return call.operation == NcclOperation::send || call.operation == NcclOperation::receive;
+}
+
+bool pair_up(const NcclCall& a, const NcclCall& b) {
+  return is_point_to_point(a) ? a.count == b.count && a.type == b.type : a == b;
+}
+
+}  // namespace
+
+void NcclLineup::add(int rank, const event::NcclCalls& news, bool after_failure) {
+  if (news.comm_rank < 0 || news.comm_rank >= news.comm_size || news.comm_size > largest_world)
+    return;
+  Communicator& communicator = communicators_[news.comm];
+  if (communicator.members.empty()) communicator.size = news.comm_size;
+  communicator.members[news.comm_rank] = {rank, news.stalled};
+  used_ = used_ || !news.calls.empty();
+  // Ranks that disagree on the size fail inside NCCL, which says so.
+  if (news.abandoned || news.comm_size != communicator.size) {
+    communicator.abandoned = true;
+    std::erase_if(lanes_, [&](const auto& lane) { return std::get<0>(lane.first) == news.comm; });
+  }
+  if (communicator.abandoned) return;
+  for (const NcclCall& call : news.calls) append(news, {call, after_failure});
+}
+
+void NcclLineup::append(const event::NcclCalls& news, const Pending& pending) {
+  const NcclCall& call = pending.call;
+  const bool sends = call.operation == NcclOperation::send;
+  const bool paired = is_point_to_point(call);
+  const int sender = !paired ? -1 : sends ? news.comm_rank : call.root;
+  const int receiver = !paired ? -1 : sends ? call.root : news.comm_rank;
+  if (paired && (call.root < 0 || call.root >= news.comm_size)) return;
+
+  Lane& lane = lanes_[{news.comm, sender, receiver}];
+  if (lane.parties.empty()) {
+    for (int i = 0; i < (paired ? 2 : news.comm_size); ++i) {
+      lane.parties.push_back({.comm_rank = !paired ? i : i == 0 ? sender : receiver});
+    }
+  }
+  lane.parties[!paired ? news.comm_rank : sends ? 0 : 1].calls.push_back(pending);
+  const auto has_call = [](const Party& party) { return !party.calls.empty(); };
+  if (!std::all_of(lane.parties.begin(), lane.parties.end(), has_call) || differs(lane)) return;
+  if (lane.parties[0].calls.front().call.operation != NcclOperation::init) ++lane.matched;
+  for (Party& party : lane.parties) party.calls.pop_front();
+}
+
+void NcclLineup::next_step() {
+  used_ = false;
+  lanes_.clear();
+}
+
+bool NcclLineup::differs(const Lane& lane) {
+  const NcclCall* first = nullptr;
+  for (const Party& party : lane.parties) {
+    if (party.calls.empty()) continue;
+    if (first == nullptr) first = &party.calls.front().call;
+    if (!pair_up(*first, party.calls.front().call)) return true;
+  }
+  return false;
+}
+
+const NcclLineup::Member* NcclLineup::member(const LaneKey& key, const Party& party) const {
+  const auto& members = communicators_.at(std::get<0>(key)).members;
+  const auto found = members.find(party.comm_rank);
+  return found == members.end() ? nullptr : &found->second;
+}
+
+bool NcclLineup::waits(int rank) const {
+  for (const auto& [key, lane] : lanes_) {
+    for (const Party& party : lane.parties) {
+      if (!party.calls.empty() && member(key, party)->rank == rank) return true;
+    }
+  }
+  return false;
+}
+
+bool NcclLineup::stalled(int rank) const {
+  for (const auto& [key, lane] : lanes_) {
+    for (const Party& party : lane.parties) {
+      const Member* own = member(key, party);
+      if (!party.calls.empty() && own->rank == rank && own->stalled) return true;
+    }
+  }
+  return false;
+}
+
+bool NcclLineup::waits_for(int rank, const std::function<bool(int)>& peers) const {
+  for (const auto& [key, lane] : lanes_) {
+    std::size_t own_calls = 0;
+    for (const Party& party : lane.parties) {
+      if (!party.calls.empty() && member(key, party)->rank == rank) own_calls = party.calls.size();
+    }
+    if (own_calls > 0 && differs(lane)) return true;
+    for (const Party& party : lane.parties) {
+      const Member* other = member(key, party);
+      if (other != nullptr && party.calls.size() < own_calls && peers(other->rank)) return true;
+    }
+  }
+  return false;
+}
+
+NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
+                                        const Instead& instead) const {
+  Finding finding{.mismatch = differs(lane)};
+  Vote everyone;
+  Vote callers;
+  Vote absent;
+  std::vector<int> silent;
+  for (const Party& party : lane.parties) {
+    const Member* who = member(key, party);
+    if (who == nullptr) continue;
+    if (!party.calls.empty()) {
+      const std::string call = describe(party.calls.front().call);
+      finding.after_failure = finding.after_failure || party.calls.front().after_failure;
+      everyone.add(who->rank, call);
+      callers.add(who->rank, call);
+    } else if (const std::string did = instead(who->rank); !did.empty()) {
+      everyone.add(who->rank, did);
+      absent.add(who->rank, did);
+    } else {
+      silent.push_back(who->rank);
+    }
+  }
+  if (callers.camps().empty()) return {};
+  finding.odd_ranks = everyone.minority();
+
+  std::vector<std::string> parts;
+  for (const Vote::Camp& camp : callers.camps()) {
+    parts.push_back(parts.empty() ? ranks_do(camp.ranks, "wait") + " in call " +
+                                        std::to_string(lane.matched + 1) + ", " + camp.position
+                                  : rank_list(camp.ranks) + " called " + camp.position);
+  }
+  for (const Vote::Camp& camp : absent.camps())
+    parts.push_back(rank_list(camp.ranks) + " " + camp.position);
+  std::sort(silent.begin(), silent.end());
+  if (!silent.empty()) parts.push_back(rank_list(silent) + " had not got to it");
+  finding.text = join(parts, "; ");
+
+  const Communicator& communicator = communicators_.at(std::get<0>(key));
+  if (communicator.size != world_size_) {
+    std::vector<int> ranks;
+    for (const auto& entry : communicator.members) ranks.push_back(entry.second.rank);
+    std::sort(ranks.begin(), ranks.end());
+    finding.text = "on the communicator of " + rank_list(ranks) + ": " + finding.text;
+  }
+  return finding;
+}
+
+std::optional<NcclLineup::Finding> NcclLineup::disagreement(const Instead& instead) const {
+  std::optional<Finding> missing;
+  for (const auto& [key, lane] : lanes_) {
+    const auto has_call = [](const Party& party) { return !party.calls.empty(); };
+    if (std::none_of(lane.parties.begin(), lane.parties.end(), has_call)) continue;
+    Finding finding = examine(key, lane, instead);
+    if (finding.mismatch) return finding;
+    if (!missing && !finding.odd_ranks.empty()) missing = std::move(finding);
+  }
+  return missing;
+}
+
+std::vector<std::string> NcclLineup::waiting_lines() const {
+  constexpr std::size_t most_lines = 16;
+  std::vector<std::string> lines;
+  for (const auto& [key, lane] : lanes_) {
+    Finding finding = examine(key, lane, [](int) { return std::string(); });
+    if (!finding.text.empty() && lines.size() < most_lines)
+      lines.push_back(std::move(finding.text));
+  }
+  return lines;
+}
+
+}  // namespace muster

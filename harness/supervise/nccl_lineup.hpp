@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/model/event.hpp"
+
+namespace muster {
+
+/// Lines up the ranks' NCCL calls, communicator by communicator. A call that all have made alike is
+/// forgotten, so what remains is a call that some rank lacks or made differently.
+class NcclLineup {
+ public:
+  struct Finding {
+    bool mismatch = false;       ///< ranks made different calls, not just too few
+    bool after_failure = false;  ///< a rank had failed before it made its call
+    std::vector<int> odd_ranks;
+    std::string text;
+  };
+
+  /// What a rank did in place of a call, as "finished without it"; empty if it may yet make it.
+  using Instead = std::function<std::string(int rank)>;
+
+  explicit NcclLineup(int world_size) : world_size_(world_size) {}
+
+  void add(int rank, const event::NcclCalls& news, bool after_failure);
+  void next_step();
+
+  /// Whether any call was made in this step.
+  bool used() const { return used_; }
+
+  /// Whether the rank has made a call that a peer has not matched; the second form, one of `peers`.
+  bool waits(int rank) const;
+  bool waits_for(int rank, const std::function<bool(int)>& peers) const;
+
+  /// Whether it also cannot go on before that call completes.
+  bool stalled(int rank) const;
+
+  /// A call that can never complete: different calls first, else one that a rank will not make.
+  std::optional<Finding> disagreement(const Instead& instead) const;
+
+  /// Who waits in which call, a line for each.
+  std::vector<std::string> waiting_lines() const;
+
+ private:
+  struct Member {
+    int rank = 0;
+    bool stalled = false;
+  };
+  struct Communicator {
+    int size = 0;
+    bool abandoned = false;
+    std::map<int, Member> members;  ///< by rank in the communicator
+  };
+  struct Pending {
+    NcclCall call;
+    bool after_failure = false;
+  };
+  struct Party {
+    int comm_rank = 0;
+    std::deque<Pending> calls;
+  };
+  /// Calls that must pair up in order: a communicator's collectives, or the sends of one member to
+  /// another with that one's receives.
+  struct Lane {
+    std::vector<Party> parties;
+    std::uint64_t matched = 0;
+  };
+  using LaneKey = std::tuple<std::uint64_t, int, int>;  ///< communicator, sender, receiver
+
+  void append(const event::NcclCalls& news, const Pending& pending);
+  const Member* member(const LaneKey& key, const Party& party) const;
+  Finding examine(const LaneKey& key, const Lane& lane, const Instead& instead) const;
+  static bool differs(const Lane& lane);
+
+  int world_size_;
+  bool used_ = false;
+  std::map<std::uint64_t, Communicator> communicators_;
+  std::map<LaneKey, Lane> lanes_;
+};
+
+}  // namespace muster

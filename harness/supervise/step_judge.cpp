@@ -1,0 +1,231 @@
+#include "harness/supervise/step_judge.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace muster {
+
+void StepJudge::Rank::add(Note note) {
+  if (notes.size() < most_notes) {
+    notes.push_back(std::move(note));
+  } else {
+    ++notes_dropped;
+  }
+}
+
+StepJudge::StepJudge(StepId step, int world_size, bool allow_partial_skips, NcclLineup& lineup)
+    : step_(std::move(step)),
+      allow_partial_skips_(allow_partial_skips),
+      lineup_(lineup),
+      ranks_(world_size) {
+  lineup_.next_step();
+}
+
+std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
+  Rank& self = ranks_.at(rank);
+  // Asking for a stack interrupts a sleep. What a rank does after that must not hide its hang.
+  if (timed_out_ && !std::holds_alternative<event::Stacks>(event)) {
+    if (!self.gone || !std::holds_alternative<event::Exited>(event)) return std::nullopt;
+  }
+  settled_count_ -= self.settled() ? 1 : 0;
+  record(rank, std::move(event));
+  settled_count_ += self.settled() ? 1 : 0;
+  if (self.settled() && !self.duration) self.duration = elapsed;
+
+  if (!cancelled() && waiting_count_ > 0 && host_calls_disagree()) diverge(Cause::host_divergence);
+  if (!cancelled() && lineup_.used() &&
+      lineup_.disagreement([this](int peer) { return nccl_standing(peer); })) {
+    diverge(Cause::nccl_divergence);
+  }
+  if (untold_) return *std::exchange(untold_, std::nullopt);
+  return complete_collective();
+}
+
+void StepJudge::record(int rank, Event&& event) {
+  Rank& self = ranks_[rank];
+  std::visit(
+      Overloaded{
+          [](event::Registered&) {},
+          [&](event::Failed& failure) { on_failure(rank, std::move(failure)); },
+          [&](event::Skipped& skip) {
+            if (self.released) return;
+            self.skipped = true;
+            self.add(std::move(skip.note));
+          },
+          [&](event::Remarked& remark) { self.add(std::move(remark.note)); },
+          [&](event::Collective& call) {
+            if (self.waiting || self.released || self.finished) return;
+            self.waiting = std::move(call);
+            self.skipped_before_call = self.skipped;
+            ++waiting_count_;
+          },
+          [&](event::NcclCalls& calls) {
+            if (self.released || self.fatal) calls.calls.clear();
+            lineup_.add(rank, calls, self.fault.has_value());
+          },
+          // A rank is released only by a cancel; anything else would be a way to dodge blame.
+          [&](event::Released&) { self.released = cancelled(); },
+          [&](event::Finished& finished) { on_finished(rank, std::move(finished)); },
+          [&](event::Stacks& stacks) { self.stack = std::move(stacks.text); },
+          [&](event::Dying& dying) {
+            self.fatal_signal = dying.signal;
+            if (!dying.stack.empty()) self.stack = std::move(dying.stack);
+            on_gone(rank);
+          },
+          [&](event::Disconnected&) {
+            if (step_.kind != StepKind::exit) on_gone(rank);
+          },
+          [&](event::Exited& exit) {
+            self.exit = exit;
+            self.finished =
+                step_.kind == StepKind::exit && exit.code == 0 && exit.signal == 0 && !self.gone;
+            if (!self.finished) on_gone(rank);
+          },
+      },
+      event);
+}
+
+void StepJudge::on_failure(int rank, event::Failed&& failure) {
+  Rank& self = ranks_[rank];
+  self.troubled = true;
+  if (self.released && !self.fault && cause_ != Cause::host_divergence) return;
+  self.add(std::move(failure.note));
+  if (self.released) return;
+  // A collective that its peer never joined leaves garbage, which is not this rank's fault.
+  const bool own = cause_ == Cause::none ||
+                   (cause_ == Cause::failure && !lineup_.waits_for(rank, [this](int peer) {
+                     return ranks_[peer].fault.has_value();
+                   }));
+  if (own && !self.fault) self.fault = Outcome::failed;
+  self.fatal = self.fatal || failure.fatal;
+  if (failure.fatal) cancel(Cause::failure, "rank " + std::to_string(rank) + " failed");
+}
+
+void StepJudge::on_finished(int rank, event::Finished&& finished) {
+  Rank& self = ranks_[rank];
+  if (self.finished) return;
+  self.finished = true;
+  self.unfit = finished.unfit;
+  self.properties = std::move(finished.properties);
+  if (finished.step == step_) return;
+  self.add({.text = "finished " + finished.step.name() + " in place of " + step_.name()});
+  self.unfit = true;
+  self.fault = Outcome::diverged;
+  cancel(Cause::crash, "rank " + std::to_string(rank) + " is out of step");
+}
+
+void StepJudge::on_gone(int rank) {
+  Rank& self = ranks_[rank];
+  if (std::exchange(self.gone, true) || self.released) return;
+  if (cause_ != Cause::none && cause_ != Cause::crash) return;
+  self.fault = Outcome::crashed;
+  cancel(Cause::crash, "rank " + std::to_string(rank) + " has died");
+}
+
+void StepJudge::cancel(Cause cause, std::string why) {
+  if (cancelled()) return;
+  cause_ = cause;
+  untold_ = order::Cancel{std::move(why)};
+}
+
+void StepJudge::diverge(Cause kind) {
+  // A rank that fails and returns early has not diverged: it has failed.
+  cancel(any_failed() ? Cause::failure : kind, "the ranks disagree on what comes next");
+}
+
+bool StepJudge::any_failed() const {
+  return std::any_of(ranks_.begin(), ranks_.end(),
+                     [](const Rank& rank) { return rank.fault.has_value(); });
+}
+
+bool StepJudge::host_calls_disagree() const {
+  const Rank& first = *std::find_if(ranks_.begin(), ranks_.end(),
+                                    [](const Rank& rank) { return rank.waiting.has_value(); });
+  return std::any_of(ranks_.begin(), ranks_.end(), [&](const Rank& rank) {
+    // A rank that has skipped is in its tear-down, whose calls must not pair with a peer's body.
+    const bool skipped = rank.waiting ? rank.skipped_before_call : rank.skipped;
+    const bool lone_skip = skipped != first.skipped_before_call && (rank.waiting || skipped);
+    if (lone_skip && !allow_partial_skips_) return true;
+    return rank.finished || (rank.waiting && rank.waiting->call != first.waiting->call);
+  });
+}
+
+std::optional<order::Deliver> StepJudge::complete_collective() {
+  if (cancelled() || waiting_count_ < ranks_.size()) return std::nullopt;
+  order::Deliver result;
+  const int root = ranks_[0].waiting->root;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    if (root < 0 || root == rank) result.parts.push_back(std::move(ranks_[rank].waiting->bytes));
+    ranks_[rank].waiting.reset();
+  }
+  waiting_count_ = 0;
+  ++collectives_done_;
+  return result;
+}
+
+std::string StepJudge::nccl_standing(int rank) const {
+  if (!standing_at_deadlock_.empty()) return standing_at_deadlock_[rank];
+  const Rank& self = ranks_[rank];
+  if (!self.finished || self.released) return {};
+  return self.skipped ? "skipped" : "finished without it";
+}
+
+bool StepJudge::deadlocked() const {
+  if (cancelled() || !lineup_.used()) return false;
+  bool any_stalled = false;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    if (ranks_[rank].finished || ranks_[rank].waiting) continue;
+    if (!lineup_.stalled(rank)) return false;
+    any_stalled = true;
+  }
+  // A communicator may have members outside the group, of which nothing is known.
+  return any_stalled && lineup_.disagreement([](int) { return "waits"; });
+}
+
+std::optional<Order> StepJudge::declare_deadlock() {
+  std::vector<std::string> standing;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    const Rank& self = ranks_[rank];
+    standing.push_back(self.finished  ? nccl_standing(rank)
+                       : self.waiting ? "went on to " + self.waiting->call + " without it"
+                                      : "went on to another NCCL call without it");
+  }
+  standing_at_deadlock_ = std::move(standing);
+  diverge(Cause::nccl_divergence);
+  return std::exchange(untold_, std::nullopt);
+}
+
+void StepJudge::time_out(Seconds limit) {
+  timed_out_ = true;
+  if (cancelled()) return;
+  limit_ = limit;
+  const bool left_early = std::any_of(ranks_.begin(), ranks_.end(),
+                                      [](const Rank& rank) { return rank.finished && rank.fault; });
+  cause_ = left_early ? Cause::failure : Cause::time_out;
+}
+
+bool StepJudge::only_stuck_ranks_remain() const {
+  if (!cancelled() || !lineup_.used()) return false;
+  const auto has_stopped = [this](int peer) {
+    return ranks_[peer].settled() || ranks_[peer].waiting;
+  };
+  const std::vector<int> remaining = unsettled();
+  return std::all_of(remaining.begin(), remaining.end(), [&](int rank) {
+    return !ranks_[rank].released && !ranks_[rank].fatal && lineup_.waits_for(rank, has_stopped);
+  });
+}
+
+std::vector<int> StepJudge::unsettled() const {
+  std::vector<int> remaining;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    if (!ranks_[rank].settled()) remaining.push_back(rank);
+  }
+  return remaining;
+}
+
+bool StepJudge::group_is_fit() const {
+  return std::all_of(ranks_.begin(), ranks_.end(),
+                     [](const Rank& rank) { return rank.finished && !rank.gone && !rank.unfit; });
+}
+
+}  // namespace muster

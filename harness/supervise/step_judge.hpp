@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/event.hpp"
+#include "harness/supervise/nccl_lineup.hpp"
+
+namespace muster {
+
+/// Follows all ranks through one step: completes their host collectives, notices the first cause
+/// of trouble, and in the end gives each rank's result.
+class StepJudge {
+ public:
+  StepJudge(StepId step, int world_size, bool allow_partial_skips, NcclLineup& lineup);
+
+  /// Returns what every rank must be told, if anything.
+  std::optional<Order> on(int rank, Event event, Seconds elapsed);
+
+  /// The step's limit has passed.
+  void time_out(Seconds limit);
+
+  /// Every rank waits, in calls that do not match. `declare_deadlock` makes that the cause.
+  bool deadlocked() const;
+  std::optional<Order> declare_deadlock();
+
+  /// The step cannot pass, and the ranks that still run have been told to stop waiting.
+  bool cancelled() const { return cause_ != Cause::none; }
+  bool any_failed() const;
+
+  /// Cancelled, and all who still run are in NCCL calls that will never complete.
+  bool only_stuck_ranks_remain() const;
+
+  /// Ranks that have neither finished nor exited.
+  std::vector<int> unsettled() const;
+  bool all_settled() const { return settled_count_ == ranks_.size(); }
+  bool has_stack(int rank) const { return ranks_.at(rank).stack.has_value(); }
+
+  /// Every rank is alive, waits for the next step, and can run it.
+  bool group_is_fit() const;
+
+  /// How many notes are kept of one rank.
+  static constexpr std::size_t most_notes = 100;
+  std::size_t note_count(int rank) const { return ranks_.at(rank).notes.size(); }
+
+  std::vector<RankResult> results(Seconds elapsed) const;
+
+ private:
+  enum class Cause { none, failure, crash, host_divergence, nccl_divergence, time_out };
+
+  struct Rank {
+    bool finished = false;
+    bool gone = false;  ///< dying, disconnected or exited
+    bool released = false;
+    bool skipped = false;
+    bool fatal = false;
+    bool unfit = false;
+    bool troubled = false;         ///< it had a failure, whoever's fault that was
+    std::optional<Outcome> fault;  ///< what it is blamed for
+    std::optional<event::Collective> waiting;
+    bool skipped_before_call = false;
+    std::optional<event::Exited> exit;
+    int fatal_signal = 0;
+    std::optional<std::string> stack;
+    std::vector<Note> notes;
+    std::size_t notes_dropped = 0;
+    std::optional<Seconds> duration;
+    Properties properties;
+
+    bool settled() const { return exit.has_value() || (finished && !gone); }
+    void add(Note note);
+  };
+
+  struct Blame {
+    Outcome outcome = Outcome::failed;  ///< of `ranks`, and of those held up if no rank has a fault
+    std::vector<int> ranks;
+    std::string text;
+    bool overrides_failures = false;
+  };
+
+  // step_judge.cpp: following the events
+  void record(int rank, Event&& event);
+  void on_failure(int rank, event::Failed&& failure);
+  void on_finished(int rank, event::Finished&& finished);
+  void on_gone(int rank);
+  void cancel(Cause cause, std::string why);
+  void diverge(Cause kind);
+  bool host_calls_disagree() const;
+  std::optional<order::Deliver> complete_collective();
+  std::string nccl_standing(int rank) const;
+
+  // step_results.cpp: the verdict on each rank
+  Blame blame() const;
+  Blame host_divergence() const;
+  Blame time_out_blame() const;
+  std::vector<int> lone_skippers() const;
+  std::vector<Note> notes_of(const Rank& rank) const;
+
+  StepId step_;
+  bool allow_partial_skips_;
+  NcclLineup& lineup_;
+  std::vector<Rank> ranks_;
+  std::size_t settled_count_ = 0;
+  std::size_t waiting_count_ = 0;
+  std::size_t collectives_done_ = 0;
+  Cause cause_ = Cause::none;
+  std::optional<order::Cancel> untold_;
+  Seconds limit_{};
+  bool timed_out_ = false;
+  std::vector<std::string> standing_at_deadlock_;
+};
+
+}  // namespace muster

@@ -1,0 +1,146 @@
+// Who is to blame for a step, and what each rank's result says.
+
+#include <algorithm>
+#include <csignal>
+
+#include "core/os/process.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/supervise/step_judge.hpp"
+#include "harness/supervise/vote.hpp"
+
+namespace muster {
+namespace {
+
+std::string manner_of_death(const std::optional<event::Exited>& exit, int fatal_signal,
+                            StepKind step) {
+  // Behind a wrapper, only the rank itself knows its signal.
+  if (const int signal = fatal_signal != 0 ? fatal_signal : exit ? exit->signal : 0; signal != 0) {
+    return "killed by " + signal_name(signal) +
+           (signal == SIGKILL ? ", which muster did not send; memory may have run out" : "");
+  }
+  if (!exit) return "closed its connection to the runner";
+  return "exited with code " + std::to_string(exit->code) +
+         (step == StepKind::exit ? "" : " before it had finished");
+}
+
+}  // namespace
+
+std::vector<int> StepJudge::lone_skippers() const {
+  std::vector<int> skippers;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    const Rank& self = ranks_[rank];
+    if (self.waiting ? self.skipped_before_call : self.skipped) skippers.push_back(rank);
+  }
+  if (skippers.size() == ranks_.size()) skippers.clear();
+  return skippers;
+}
+
+StepJudge::Blame StepJudge::host_divergence() const {
+  const std::vector<int> skippers = lone_skippers();
+  Vote everyone;
+  Vote callers;
+  std::vector<int> finishers;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    const Rank& self = ranks_[rank];
+    if (std::binary_search(skippers.begin(), skippers.end(), rank)) continue;
+    if (self.waiting) {
+      everyone.add(rank, self.waiting->call);
+      callers.add(rank, self.waiting->call);
+    } else if (self.finished && !self.released) {
+      everyone.add(rank, {});
+      finishers.push_back(rank);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const Vote::Camp& camp : callers.camps()) {
+    parts.push_back(parts.empty() ? ranks_do(camp.ranks, "wait") + " in host call " +
+                                        std::to_string(collectives_done_ + 1) + ", " + camp.position
+                                  : rank_list(camp.ranks) + " called " + camp.position);
+  }
+  if (!finishers.empty())
+    parts.push_back(rank_list(finishers) + " finished" + (parts.empty() ? "" : " without it"));
+  if (!skippers.empty()) parts.push_back(rank_list(skippers) + " skipped");
+  return {Outcome::diverged, skippers.empty() ? everyone.minority() : skippers, join(parts, "; ")};
+}
+
+StepJudge::Blame StepJudge::time_out_blame() const {
+  Blame blame{.outcome = Outcome::timed_out};
+  for (const int rank : unsettled()) {
+    if (!ranks_[rank].waiting && !lineup_.waits(rank)) blame.ranks.push_back(rank);
+  }
+  if (blame.ranks.size() == ranks_.size() && ranks_.size() > 1) blame.ranks.clear();
+  std::vector<std::string> lines = {"timed out after " + decimal(limit_.count()) + " s"};
+  if (waiting_count_ > 0) lines.push_back(host_divergence().text);
+  for (std::string& line : lineup_.waiting_lines()) lines.push_back(std::move(line));
+  blame.text = join(lines, "\n");
+  return blame;
+}
+
+StepJudge::Blame StepJudge::blame() const {
+  if (cause_ == Cause::crash) return {.outcome = Outcome::crashed};
+  const auto finding = lineup_.disagreement([this](int peer) { return nccl_standing(peer); });
+  // Calls that differ give garbage, which can fail an assertion before the difference is known.
+  const bool garbage = finding && finding->mismatch && !finding->after_failure;
+  if (finding && (garbage || cause_ == Cause::nccl_divergence)) {
+    const std::vector<int> skippers = lone_skippers();
+    return {Outcome::diverged, skippers.empty() ? finding->odd_ranks : skippers, finding->text,
+            true};
+  }
+  if (cause_ == Cause::nccl_divergence) {
+    return {.outcome = Outcome::diverged, .text = "the ranks disagreed on their NCCL calls"};
+  }
+  if (cause_ == Cause::host_divergence) return host_divergence();
+  if (cause_ == Cause::time_out) return time_out_blame();
+  return {};
+}
+
+std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
+  std::vector<Note> notes = rank.notes;
+  if (rank.notes_dropped > 0) {
+    notes.push_back({.text = "has " +
+                             counted(static_cast<long long>(rank.notes_dropped), "more message") +
+                             " in its log"});
+  }
+  // Released is an exception, and one that meets a destructor ends the process.
+  if (rank.gone && rank.released) return notes;
+  std::string state;
+  if (rank.gone) {
+    state = manner_of_death(rank.exit, rank.fatal_signal, step_.kind);
+  } else if (!rank.finished && timed_out_) {
+    state = cause_ == Cause::time_out ? "still running" : "still running after that, and so ended";
+  } else {
+    return notes;
+  }
+  notes.push_back({.text = rank.stack ? state + ", in:\n" + *rank.stack : state});
+  return notes;
+}
+
+std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
+  const Blame found = blame();
+  std::vector<RankResult> results;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+    const Rank& self = ranks_[rank];
+    // A divergence with nobody to blame must still keep the step from passing.
+    const bool held_back =
+        cancelled() && (self.waiting || lineup_.waits(rank) ||
+                        (found.outcome == Outcome::diverged && found.ranks.empty()));
+    RankResult result{.cause = found.text,
+                      .notes = notes_of(self),
+                      .duration = self.duration.value_or(elapsed),
+                      .properties = self.properties};
+    if (std::binary_search(found.ranks.begin(), found.ranks.end(), rank)) {
+      result.outcome = found.outcome;
+    } else if (self.fault && !found.overrides_failures) {
+      result.outcome = *self.fault;
+    } else if (self.finished && !self.gone && !self.released && !self.troubled && !held_back) {
+      result.outcome = self.skipped ? Outcome::skipped : Outcome::passed;
+    } else {
+      result.outcome = found.outcome;
+      result.held_up = true;
+    }
+    results.push_back(std::move(result));
+  }
+  return results;
+}
+
+}  // namespace muster

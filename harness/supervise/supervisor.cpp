@@ -1,0 +1,259 @@
+#include "harness/supervise/supervisor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/model/merge.hpp"
+
+namespace muster {
+namespace {
+
+/// Ranks tell of their NCCL calls ten times a second, and another thread might yet make the call.
+constexpr Seconds deadlock_patience{2};
+/// Enough for a rank in one of muster's waits to say that it is released.
+constexpr Seconds stuck_patience{1};
+/// The bounds on the wait for stacks, which take long to read from a large binary.
+constexpr Seconds least_stack_wait{2};
+constexpr Seconds most_stack_wait{10};
+
+Time after(Time start, Seconds span) {
+  constexpr Seconds never{1e9};
+  return start + std::chrono::duration_cast<Time::duration>(std::min(span, never));
+}
+
+void since(std::optional<Time>& start, bool holds, Time now) {
+  start = holds ? std::optional(start.value_or(now)) : std::nullopt;
+}
+
+}  // namespace
+
+Outcome outcome_of(const std::vector<RankResult>& results, bool allow_partial_skips) {
+  const auto passed = [](const RankResult& result) { return result.outcome == Outcome::passed; };
+  if (std::all_of(results.begin(), results.end(), passed)) return Outcome::passed;
+  return merge_case({}, {results.begin(), results.end()},
+                    {.allow_partial_skips = allow_partial_skips})
+      .outcome;
+}
+
+Supervisor::Supervisor(Assignment assignment, Time now)
+    : assignment_(std::move(assignment)),
+      lineup_(assignment_.world_size),
+      registered_(assignment_.world_size),
+      resolved_(assignment_.cases.size()) {
+  begin_step({}, now);
+  commands_.clear();
+}
+
+std::optional<Attempt> Supervisor::attempt() const {
+  if (!step_.position) return std::nullopt;
+  return assignment_.cases[*step_.position].attempt;
+}
+
+void Supervisor::begin_step(PlannedStep step, Time now) {
+  step_ = std::move(step);
+  const AssignedCase* test = step_.position ? &assignment_.cases[*step_.position] : nullptr;
+  const bool is_test = step_.id.kind == StepKind::test;
+  judge_.emplace(step_.id, assignment_.world_size, is_test && assignment_.allow_partial_skips,
+                 lineup_);
+  began_ = now;
+  limit_ = test != nullptr ? test->limit : assignment_.limit;
+  cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;
+  // A filter cannot spell every name, so ranks may have tests that are not theirs to run.
+  const bool skip = is_test && (test == nullptr || skipping_);
+  commands_.emplace_back(command::StepBegan{step_.id, attempt()});
+  commands_.emplace_back(
+      command::Broadcast{order::Proceed{step_.id, skip ? order::Action::skip : order::Action::run,
+                                        step_.gpu, test != nullptr && test->nccl}});
+}
+
+Commands Supervisor::on_event(int rank, Event event, Time now) {
+  if (std::holds_alternative<event::Exited>(event)) ++exited_;
+  if (phase_ == Phase::winding_down || phase_ == Phase::killed) return {};
+  if (auto* tests = std::get_if<event::Registered>(&event)) {
+    registered_.at(rank) = std::move(*tests);
+    return {};
+  }
+  if (const auto* failure = std::get_if<event::Failed>(&event);
+      failure != nullptr && step_.position && !judge_->cancelled() &&
+      judge_->note_count(rank) < StepJudge::most_notes) {
+    commands_.emplace_back(command::Noted{*attempt(), rank, failure->note});
+  }
+  if (auto order = judge_->on(rank, std::move(event), now - began_)) {
+    commands_.emplace_back(command::Broadcast{std::move(*order)});
+  }
+  advance(now);
+  return std::exchange(commands_, {});
+}
+
+void Supervisor::advance(Time now) {
+  bool done = judge_->all_settled() || over();
+  if (!done && phase_ == Phase::awaiting_stacks) {
+    const std::vector<int> remaining = judge_->unsettled();
+    done = std::all_of(remaining.begin(), remaining.end(),
+                       [&](int rank) { return judge_->has_stack(rank); });
+  }
+  if (done) return conclude(now);
+  since(cancelled_at_, judge_->cancelled(), now);
+  since(stuck_since_, judge_->only_stuck_ranks_remain(), now);
+  since(deadlocked_since_, judge_->deadlocked(), now);
+}
+
+std::optional<Time> Supervisor::deadline() const {
+  if (over() || phase_ == Phase::killed || phase_ == Phase::holding || assignment_.patient)
+    return std::nullopt;
+  if (phase_ != Phase::running) return phase_ends_;
+  std::optional<Time> soonest;
+  const auto consider = [&](const std::optional<Time>& start, Seconds span) {
+    if (start) soonest = std::min(soonest.value_or(Time::max()), after(*start, span));
+  };
+  if (limit_ > Seconds::zero()) consider(began_, limit_);
+  consider(cancelled_at_, assignment_.grace);
+  consider(stuck_since_, stuck_patience);
+  consider(deadlocked_since_, deadlock_patience);
+  return soonest;
+}
+
+Commands Supervisor::on_time(Time now) {
+  if (const auto due = deadline(); !due || now < *due) return {};
+  if (phase_ == Phase::winding_down) {
+    kill();
+  } else if (phase_ == Phase::awaiting_stacks) {
+    conclude(now);
+  } else if (deadlocked_since_ && !assignment_.hold) {
+    if (auto order = judge_->declare_deadlock())
+      commands_.emplace_back(command::Broadcast{std::move(*order)});
+    advance(now);
+  } else {
+    if (deadlocked_since_)
+      judge_->declare_deadlock();  // untold, so that the ranks stay where they are
+    judge_->time_out(limit_);
+    if (assignment_.hold) {
+      phase_ = Phase::holding;
+      commands_.emplace_back(command::Hold{judge_->unsettled()});
+    } else {
+      ask_for_stacks(now);
+    }
+  }
+  return std::exchange(commands_, {});
+}
+
+Commands Supervisor::resume(Time now) {
+  if (phase_ == Phase::holding) ask_for_stacks(now);
+  return std::exchange(commands_, {});
+}
+
+void Supervisor::ask_for_stacks(Time now) {
+  phase_ = Phase::awaiting_stacks;
+  phase_ends_ = after(now, std::clamp(assignment_.grace, least_stack_wait, most_stack_wait));
+  for (const int rank : judge_->unsettled()) commands_.emplace_back(command::AskForStacks{rank});
+}
+
+Commands Supervisor::interrupt(Time now) {
+  stop_requested_ = true;
+  if (phase_ == Phase::killed) return {};
+  if (phase_ != Phase::winding_down && (judge_->cancelled() || judge_->any_failed())) {
+    const std::vector<RankResult> results = judge_->results(now - began_);
+    record_step(results, outcome_of(results, false));
+  }
+  kill();
+  return std::exchange(commands_, {});
+}
+
+void Supervisor::conclude(Time now) {
+  const StepKind kind = step_.id.kind;
+  const std::vector<RankResult> results = judge_->results(now - began_);
+  const Outcome outcome =
+      outcome_of(results, kind == StepKind::test && assignment_.allow_partial_skips);
+  const bool can_go_on = record_step(results, outcome);
+  // A collective left over from a failed test would pair with the next test's.
+  const bool fit =
+      phase_ == Phase::running && judge_->group_is_fit() && !(is_bad(outcome) && lineup_.used());
+  if (kind == StepKind::exit) return kill();
+  if (!fit || !can_go_on) return retire(fit && kind != StepKind::start, now);
+  if (kind == StepKind::start && !follow_itinerary()) return retire(false, now);
+  if (stop_requested_ && resolved_count_ < resolved_.size())
+    return retire(kind != StepKind::start, now);
+  begin_step(steps_[next_step_++], now);
+}
+
+/// Returns false if GoogleTest would now take different paths on different ranks.
+bool Supervisor::record_step(const std::vector<RankResult>& results, Outcome outcome) {
+  const StepKind kind = step_.id.kind;
+  if (step_.position) {
+    const bool bad = is_bad(outcome);
+    stop_requested_ = stop_requested_ || (bad && assignment_.cases[*step_.position].stop_if_bad);
+    give_result(*step_.position, skipping_ && !bad ? *skipping_ : results);
+    return true;
+  }
+  const bool sets_up = kind < StepKind::test;
+  if (is_bad(outcome)) {
+    commands_.emplace_back(command::Entry{step_.id.name(), results});
+    stop_requested_ = stop_requested_ || assignment_.fail_fast;
+    const std::string cause = step_.id.name() + " went wrong";
+    if (kind == StepKind::suite_set_up) {
+      resolve_until(StepKind::suite_tear_down, not_run(assignment_.world_size, cause));
+    } else if (sets_up) {
+      abandon_cases(cause);
+    }
+    if (sets_up) return false;
+  } else if (outcome == Outcome::skipped && sets_up) {
+    skipping_ = results;
+  }
+  if (kind == StepKind::environment_set_up && skipping_)
+    resolve_until(StepKind::environment_tear_down, *skipping_);
+  if (kind == StepKind::suite_tear_down) skipping_.reset();
+  return true;
+}
+
+bool Supervisor::follow_itinerary() {
+  Itinerary itinerary = make_itinerary(
+      assignment_, std::exchange(registered_, std::vector<event::Registered>(registered_.size())));
+  for (auto& [position, results] : itinerary.lacking) give_result(position, std::move(results));
+  for (command::Entry& entry : itinerary.entries) commands_.emplace_back(std::move(entry));
+  steps_ = std::move(itinerary.steps);
+  return !steps_.empty();
+}
+
+void Supervisor::retire(bool gently, Time now) {
+  // Another group would fare no better, and then another.
+  if (resolved_count_ == 0 && !stop_requested_) abandon_cases(step_.id.name() + " went wrong");
+  if (!gently) return kill();
+  phase_ = Phase::winding_down;
+  phase_ends_ = after(now, assignment_.grace);
+  commands_.emplace_back(
+      command::Broadcast{order::Proceed{{StepKind::exit}, order::Action::stop, true}});
+}
+
+void Supervisor::kill() {
+  phase_ = Phase::killed;
+  if (!over()) commands_.emplace_back(command::KillAll{});
+}
+
+void Supervisor::give_result(std::size_t position, std::vector<RankResult> results) {
+  if (resolved_[position]) return;
+  resolved_[position] = true;
+  ++resolved_count_;
+  commands_.emplace_back(command::Result{assignment_.cases[position].attempt, std::move(results)});
+}
+
+void Supervisor::resolve_until(StepKind end, const std::vector<RankResult>& results) {
+  for (; steps_[next_step_].id.kind != end; ++next_step_) {
+    if (const auto position = steps_[next_step_].position) give_result(*position, results);
+  }
+}
+
+void Supervisor::abandon_cases(const std::string& cause) {
+  for (std::size_t position = 0; position < resolved_.size(); ++position) {
+    give_result(position, not_run(assignment_.world_size, cause));
+  }
+}
+
+std::vector<AssignedCase> Supervisor::unfinished() const {
+  std::vector<AssignedCase> rest;
+  for (std::size_t position = 0; position < resolved_.size(); ++position) {
+    if (!resolved_[position]) rest.push_back(assignment_.cases[position]);
+  }
+  return rest;
+}
+
+}  // namespace muster

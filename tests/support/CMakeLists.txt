@@ -1,0 +1,2 @@
+muster_library(muster_test_support process.cpp)
+target_link_libraries(muster_test_support PUBLIC muster_core)

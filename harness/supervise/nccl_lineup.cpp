@@ -165,7 +165,9 @@ std::optional<NcclLineup::Finding> NcclLineup::disagreement(const Instead& inste
     if (std::none_of(lane.parties.begin(), lane.parties.end(), has_call)) continue;
     Finding finding = examine(key, lane, instead);
     if (finding.mismatch) return finding;
-    if (!missing && !finding.odd_ranks.empty()) missing = std::move(finding);
+    // Ranks that are stuck in one call miss others too. The fewest who explain it are to blame.
+    const std::size_t odd = finding.odd_ranks.size();
+    if (odd > 0 && (!missing || odd < missing->odd_ranks.size())) missing = std::move(finding);
   }
   return missing;
 }

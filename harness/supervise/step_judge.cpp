@@ -13,8 +13,10 @@ void StepJudge::Rank::add(Note note) {
   }
 }
 
-StepJudge::StepJudge(StepId step, int world_size, bool allow_partial_skips, NcclLineup& lineup)
+StepJudge::StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips,
+                     NcclLineup& lineup)
     : step_(std::move(step)),
+      gpu_(gpu),
       allow_partial_skips_(allow_partial_skips),
       lineup_(lineup),
       ranks_(world_size) {
@@ -91,14 +93,24 @@ void StepJudge::on_failure(int rank, event::Failed&& failure) {
   if (self.released && !self.fault && cause_ != Cause::host_divergence) return;
   self.add(std::move(failure.note));
   if (self.released) return;
-  // A collective that its peer never joined leaves garbage, which is not this rank's fault.
-  const bool own = cause_ == Cause::none ||
-                   (cause_ == Cause::failure && !lineup_.waits_for(rank, [this](int peer) {
-                     return ranks_[peer].fault.has_value();
-                   }));
-  if (own && !self.fault) self.fault = Outcome::failed;
+  if (!self.fault && is_own_failure(rank, failure.fatal)) self.fault = Outcome::failed;
   self.fatal = self.fatal || failure.fatal;
   if (failure.fatal) cancel(Cause::failure, "rank " + std::to_string(rank) + " failed");
+}
+
+bool StepJudge::is_own_failure(int rank, bool fatal) const {
+  switch (cause_) {
+    case Cause::none:
+      return true;
+    case Cause::failure:
+      // A collective that its peer never joined leaves garbage, which is not this rank's fault.
+      return !lineup_.waits_for(rank, [this](int peer) { return ranks_[peer].fault.has_value(); });
+    case Cause::crash:
+      // A death reaches its peers as a fatal error of their transport, or as garbage on the GPU.
+      return !fatal && !gpu_ && !lineup_.used();
+    default:
+      return false;
+  }
 }
 
 void StepJudge::on_finished(int rank, event::Finished&& finished) {
@@ -199,8 +211,14 @@ void StepJudge::time_out(Seconds limit) {
   timed_out_ = true;
   if (cancelled()) return;
   limit_ = limit;
-  const bool left_early = std::any_of(ranks_.begin(), ranks_.end(),
-                                      [](const Rank& rank) { return rank.finished && rank.fault; });
+  // A rank that failed and returned early may have left its peers in waits of their own. That is
+  // no excuse for them if another rank got through.
+  const auto any_finished = [this](bool at_fault) {
+    return std::any_of(ranks_.begin(), ranks_.end(), [&](const Rank& rank) {
+      return rank.finished && rank.fault.has_value() == at_fault;
+    });
+  };
+  const bool left_early = any_finished(true) && !any_finished(false);
   cause_ = left_early ? Cause::failure : Cause::time_out;
 }
 

@@ -14,7 +14,7 @@ namespace muster {
 /// of trouble, and in the end gives each rank's result.
 class StepJudge {
  public:
-  StepJudge(StepId step, int world_size, bool allow_partial_skips, NcclLineup& lineup);
+  StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips, NcclLineup& lineup);
 
   /// Returns what every rank must be told, if anything.
   std::optional<Order> on(int rank, Event event, Seconds elapsed);
@@ -83,6 +83,7 @@ class StepJudge {
   // step_judge.cpp: following the events
   void record(int rank, Event&& event);
   void on_failure(int rank, event::Failed&& failure);
+  bool is_own_failure(int rank, bool fatal) const;
   void on_finished(int rank, event::Finished&& finished);
   void on_gone(int rank);
   void cancel(Cause cause, std::string why);
@@ -99,6 +100,7 @@ class StepJudge {
   std::vector<Note> notes_of(const Rank& rank) const;
 
   StepId step_;
+  bool gpu_;
   bool allow_partial_skips_;
   NcclLineup& lineup_;
   std::vector<Rank> ranks_;

@@ -1,0 +1,15 @@
+muster_library(campaign_scenario scenario.cpp)
+
+muster_test_program(campaign_subject misdeeds.cpp subject.cpp)
+target_link_libraries(campaign_subject PRIVATE campaign_scenario muster::main)
+
+muster_test_program(fault_campaign main.cpp oracle.cpp trial.cpp)
+target_link_libraries(fault_campaign
+  PRIVATE campaign_scenario muster_test_support nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(fault_campaign PRIVATE
+  "CAMPAIGN_RUNNER=\"$<TARGET_FILE:muster_runner>\""
+  "CAMPAIGN_SUBJECT=\"$<TARGET_FILE:campaign_subject>\"")
+add_dependencies(fault_campaign campaign_subject muster_runner)
+
+add_test(NAME fault_campaign COMMAND fault_campaign --faults 100 --seed 1 --jobs 2)
+set_tests_properties(fault_campaign PROPERTIES TIMEOUT 600)

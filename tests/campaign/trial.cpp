@@ -1,0 +1,71 @@
+#include "tests/campaign/trial.hpp"
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "tests/support/process.hpp"
+
+namespace muster::campaign {
+namespace {
+
+using namespace testing_support;
+
+// No peer of a fault is stuck, so this is never used up: it only lets slow ranks have their say.
+constexpr const char* grace = "30";
+constexpr std::chrono::seconds patience(400);
+
+Evidence read_evidence(const std::filesystem::path& file) {
+  Evidence evidence;
+  std::istringstream lines(contents(file));
+  std::string what;
+  std::string subject;
+  for (int rank = 0; lines >> what >> subject >> rank;)
+    (what == "fired" ? evidence.fired : evidence.ran)[subject].insert(rank);
+  return evidence;
+}
+
+/// Nothing if the file is missing or broken, which the oracle counts as lost results.
+std::vector<Entry> read_entries(const std::filesystem::path& file) {
+  std::vector<Entry> entries;
+  const auto result = nlohmann::json::parse(contents(file), nullptr, false);
+  if (result.is_discarded()) return entries;
+  for (const auto& test : result.at("tests"))
+    entries.push_back({test.at("name"), test.at("outcome"), test.at("blamed_ranks")});
+  return entries;
+}
+
+}  // namespace
+
+Trial run_trial(std::uint64_t seed) {
+  const Scenario scenario = draw_scenario(seed);
+  const Scratch scratch;
+  const std::string record = scratch.path() / "record";
+  Process runner(
+      {CAMPAIGN_RUNNER, "run", CAMPAIGN_SUBJECT, "--ranks", std::to_string(scenario.world_size),
+       "--timeout", std::to_string(scenario.limit), "--grace", grace, "--output", "results"},
+      scratch.path(),
+      {{seed_variable, std::to_string(seed)},
+       {record_variable, record},
+       {"RANK", std::nullopt},
+       {"CUDA_VISIBLE_DEVICES", ""}});
+  const int exit_code = runner.wait(patience).code;
+  const std::vector<int> leaked = processes_with(record_variable + ("=" + record));
+
+  const Evidence evidence = read_evidence(record);
+  Trial trial{.test_count = scenario.tests.size(),
+              .complaints = judge(scenario, evidence,
+                                  read_entries(scratch.path() / "results/result.json"), exit_code),
+              .output = runner.output()};
+  for (const Fault& fault : scenario.faults) {
+    if (evidence.fired.contains(fault.subject)) trial.fired.push_back(fault);
+  }
+  for (const int pid : leaked) {
+    trial.complaints.push_back(
+        {Flaw::leaked_process, "process " + std::to_string(pid) + " outlived the runner"});
+    ::kill(pid, SIGKILL);
+  }
+  return trial;
+}
+
+}  // namespace muster::campaign

@@ -1,0 +1,10 @@
+muster_unit_test(supervise_test
+  first_cause_test.cpp
+  nccl_test.cpp
+  nonsense_test.cpp
+  one_test.cpp
+  program.cpp
+  property_test.cpp
+  simulated_rank.cpp
+  simulation.cpp)
+target_link_libraries(supervise_test PRIVATE muster_supervise)

@@ -1,0 +1,148 @@
+// Outcome and blame where more than one thing goes wrong.
+
+#include <gtest/gtest.h>
+
+#include "tests/unit/supervise/one_test.hpp"
+
+namespace muster {
+namespace {
+
+constexpr Seconds past_the_limit = OneTest::limit * 2;
+
+TEST(FirstCause, ANonFatalFailureCancelsNothing) {
+  OneTest test(2);
+  test.expectation_fails({1});
+  test.barrier({0, 1});
+  test.finish({0, 1});
+  EXPECT_FALSE(test.cancelled());
+  EXPECT_EQ(test.verdict(), "failed, rank 1");
+}
+
+TEST(FirstCause, ARankThatFailsAndReturnsEarlyHasNotDiverged) {
+  OneTest test(3);
+  test.barrier({0, 2});
+  test.expectation_fails({1});
+  test.finish({1});
+  test.release({0, 2});
+  EXPECT_EQ(test.verdict(), "failed, rank 1");
+}
+
+TEST(FirstCause, NorHaveThePeersThatItLeavesInWaitsOfTheirOwnTimedOut) {
+  OneTest test(3);
+  test.expectation_fails({1});
+  test.finish({1});
+  test.wait(past_the_limit);
+  EXPECT_EQ(test.verdict(), "failed, rank 1");
+}
+
+TEST(FirstCause, APeerKilledAfterAnAssertionIsNotBlamed) {
+  OneTest test(3);
+  test.assertion_fails({1});
+  test.finish({1});
+  test.crash({0});
+  test.wait(Seconds(20));
+  EXPECT_EQ(test.verdict(), "failed, rank 1");
+}
+
+TEST(FirstCause, AllThatFailBeforeTheirReleaseAreBlamed) {
+  OneTest test(4);
+  test.assertion_fails({3, 0});
+  test.expectation_fails({1});
+  test.send({2}, event::Released{});
+  test.assertion_fails({2});
+  test.finish({0, 1, 2, 3});
+  EXPECT_EQ(test.verdict(), "failed, ranks 0, 1, 3");
+}
+
+TEST(FirstCause, AFailureAndACrashElsewhereBlameBoth) {
+  OneTest test(3);
+  test.expectation_fails({0});
+  test.crash({2});
+  test.finish({0, 1});
+  EXPECT_EQ(test.verdict(), "crashed, ranks 0, 2");
+}
+
+TEST(FirstCause, AlsoIfTheCrashIsHeardOfFirst) {
+  OneTest test(3);
+  test.crash({2});
+  test.expectation_fails({0});
+  test.finish({0, 1});
+  EXPECT_EQ(test.verdict(), "crashed, ranks 0, 2");
+}
+
+TEST(FirstCause, ButACrashMayBreakItsPeersConnections) {
+  OneTest test(2);
+  test.crash({1});
+  test.assertion_fails({0});
+  test.finish({0});
+  EXPECT_EQ(test.verdict(), "crashed, rank 1");
+}
+
+TEST(FirstCause, OrSpoilTheirGpuWork) {
+  OneTest test(2, /*gpu=*/true);
+  test.crash({1});
+  test.expectation_fails({0});
+  test.finish({0});
+  EXPECT_EQ(test.verdict(), "crashed, rank 1");
+}
+
+TEST(FirstCause, OrTheirNcclCalls) {
+  OneTest test(3);
+  test.launch({0, 1, 2}, {NcclOperation::all_reduce});
+  test.crash({2});
+  test.assertion_fails({0});
+  test.expectation_fails({1});
+  test.finish({0, 1});
+  EXPECT_EQ(test.verdict(), "crashed, rank 2");
+}
+
+TEST(FirstCause, AFailureAndAHangElsewhereBlameBoth) {
+  OneTest test(3);
+  test.expectation_fails({0});
+  test.barrier({0, 1});
+  test.wait(past_the_limit);
+  EXPECT_EQ(test.verdict(), "timed_out, ranks 0, 2");
+}
+
+TEST(FirstCause, AlsoIfTheFailedRankFinishesAsAHealthyOneDoes) {
+  OneTest test(3);
+  test.expectation_fails({0});
+  test.finish({0, 1});
+  test.wait(past_the_limit);
+  EXPECT_EQ(test.verdict(), "timed_out, ranks 0, 2");
+}
+
+TEST(FirstCause, ARankThatFailsAndThenCrashesHasCrashed) {
+  OneTest test(2);
+  test.expectation_fails({1});
+  test.crash({1});
+  test.finish({0});
+  EXPECT_EQ(test.verdict(), "crashed, rank 1");
+}
+
+TEST(FirstCause, ACrashThatFollowsAReleaseIsNotBlamed) {
+  OneTest test(2);
+  test.barrier({0});
+  test.crash({1});
+  test.send({0}, event::Released{});
+  test.crash({0});
+  EXPECT_EQ(test.verdict(), "crashed, rank 1");
+}
+
+TEST(FirstCause, NobodyIsBlamedIfAllHang) {
+  OneTest test(2);
+  test.wait(past_the_limit);
+  EXPECT_EQ(test.verdict(), "timed_out");
+}
+
+TEST(FirstCause, FinishingAfterTheLimitDoesNotHideAHang) {
+  OneTest test(2);
+  test.finish({0});
+  test.wait(OneTest::limit);
+  test.finish({1});
+  test.wait(past_the_limit);
+  EXPECT_EQ(test.verdict(), "timed_out, rank 1");
+}
+
+}  // namespace
+}  // namespace muster

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "harness/run/records.hpp"
+#include "reporters/printable.hpp"
 
 namespace muster::journal_json {
 
@@ -132,7 +133,9 @@ bool is_default(const T& value) {
 
 template <class T>
 Json write(const T& value) {
-  if constexpr (Plain<T>) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return printable(value, std::string::npos);  // JSON cannot hold other bytes
+  } else if constexpr (Plain<T>) {
     return value;
   } else if constexpr (std::is_same_v<T, Seconds>) {
     return value.count();

@@ -5,6 +5,7 @@
 
 #include "core/model/merge.hpp"
 #include "core/model/needs.hpp"
+#include "core/model/verdict.hpp"
 #include "core/os/process.hpp"
 #include "harness/supervise/supervisor.hpp"
 
@@ -16,6 +17,17 @@ void require(bool holds, const char* otherwise) {
 }
 
 }  // namespace
+
+void overrule(Report& report, Verdict verdict, const std::string& problem) {
+  report.verdict = verdict;
+  report.problems.push_back(problem);
+  if (std::any_of(report.cases.begin(), report.cases.end(), is_failure)) return;
+  CaseResult& entry = report.cases.emplace_back();
+  entry.info.suite = "Run";
+  entry.info.id.name = "Run.completion";
+  entry.info.id.world_size = report.manifest.ranks;
+  entry.cause = problem;
+}
 
 Ledger::Case& Ledger::case_of(const Attempt& attempt) {
   require(attempt.case_index < cases_.size(), "a record names a case that was not planned");
@@ -126,11 +138,9 @@ Report Ledger::report(std::vector<RankReport> reports) const {
   report.manifest = opened_.manifest;
   if (closed_) report.duration = closed_->duration;
   if (closed_ && !closed_->error.empty()) {
-    report.verdict = Verdict::error;
-    report.problems.push_back(closed_->error);
+    overrule(report, Verdict::error, closed_->error);
   } else if (!closed_ || closed_->signal != 0) {
-    report.verdict = closed_ ? Verdict::interrupted : Verdict::failed;
-    report.problems.push_back(why_cut_short());
+    overrule(report, closed_ ? Verdict::interrupted : Verdict::failed, why_cut_short());
   }
   return report;
 }

@@ -10,6 +10,10 @@
 
 namespace muster {
 
+/// Gives the verdict of a run that did not complete. If no case shows that, an entry is added, so
+/// that the JUnit file is not green either.
+void overrule(Report& report, Verdict verdict, const std::string& problem);
+
 /// The state of a run, built up from its records: live, or from the journal afterwards.
 class Ledger {
  public:

@@ -33,7 +33,6 @@ class JobQueue {
   std::optional<Job> take();
   void give_back(const Lease& lease);
 
-  void clear() { waiting_.clear(); }
   bool empty() const { return waiting_.empty(); }
 
  private:

@@ -51,9 +51,8 @@ int Results::close(record::Closed closed) {
   });
   Report report = ledger_.report(std::move(ranks));
   const auto own_up = [&] {
-    if (unwritten.empty() || report.verdict == Verdict::error) return;
-    report.verdict = Verdict::error;
-    report.problems.push_back(unwritten);
+    if (!unwritten.empty() && report.verdict != Verdict::error)
+      overrule(report, Verdict::error, unwritten);
   };
   if (junit_copy_) attempt([&] { write_file(*junit_copy_, merged_junit(report, strict)); });
   own_up();

@@ -36,3 +36,11 @@ install(FILES
   cmake/MusterEntries.cmake.in
   cmake/MusterGoogleTest.cmake
   DESTINATION "${package_folder}")
+
+# All that `cmake --install` needs, without the tests.
+add_custom_target(muster_product)
+foreach(name IN ITEMS runner rank cuda nccl)
+  if(TARGET muster_${name})
+    add_dependencies(muster_product muster_${name})
+  endif()
+endforeach()

@@ -1,1 +1,5 @@
 add_subdirectory(data)
+if(MUSTER_HAS_NCCL)
+  add_subdirectory(faults)
+  add_subdirectory(fixtures)
+endif()

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.22)
+project(my_tests CXX)
+find_package(muster REQUIRED)
+enable_testing()
+
+add_executable(my_tests host_test.cpp)
+target_link_libraries(my_tests PRIVATE muster::main)
+if(TARGET muster::nccl)
+  target_sources(my_tests PRIVATE sum_test.cpp)
+  target_link_libraries(my_tests PRIVATE muster::nccl)
+endif()
+muster_discover_tests(my_tests)

@@ -1,0 +1,8 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+void launch_write(float* data, std::ptrdiff_t index, cudaStream_t stream);
+void launch_endless(cudaStream_t stream);

@@ -1,0 +1,132 @@
+#include "harness/plan/plan.hpp"
+
+#include <gmock/gmock.h>
+
+#include <functional>
+
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
+
+namespace muster {
+namespace {
+
+using namespace testing;
+
+/// Hopper GPUs of 80 GiB, with peer access wherever there is NVLink.
+Machine machine_of(
+    int count, const std::function<bool(int, int)>& linked = [](int, int) { return true; }) {
+  Machine machine;
+  for (int a = 0; a < count; ++a) {
+    machine.gpus.push_back(
+        {a, "GPU-" + std::to_string(a), "", ComputeCapability{9, 0}, 80ULL << 30});
+    auto& row = machine.links.emplace_back();
+    for (int b = 0; b < count; ++b) row.push_back({a != b && linked(a, b), a != b && linked(a, b)});
+  }
+  return machine;
+}
+
+/// Each placement as "4 on 0, 1", or as its reason to skip.
+std::string placed(const std::string& list, const Machine& machine, int ranks, bool share = false) {
+  Needs needs;
+  for (const Need& need : parse_needs(list)) needs.add(need);
+  std::vector<std::string> parts;
+  for (const Placement& one : Placer(machine, ranks, share).place(needs)) {
+    parts.push_back(
+        one.skip.value_or(std::to_string(one.world_size) + " on " + number_list(one.gpus)));
+  }
+  return join(parts, " | ");
+}
+
+TEST(Placement, TakesTheLargestSizeThatFits) {
+  const Machine pairs = machine_of(6, [](int a, int b) { return a >= 2 && a / 2 == b / 2; });
+  EXPECT_EQ(placed("", pairs, 5), "5 on 0-4");
+  EXPECT_EQ(placed("ranks_multiple_of=4", pairs, 6), "4 on 0-3");
+  EXPECT_EQ(placed("nvlink", pairs, 6), "2 on 2, 3");
+  EXPECT_EQ(placed("peer_access", pairs, 6), "2 on 2, 3");
+  EXPECT_EQ(placed("gpus_per_rank=2", pairs, 6), "3 on 0-5");
+  EXPECT_EQ(placed("gpus_per_rank=2,nvlink", pairs, 6), "1 on 2, 3");
+}
+
+TEST(Placement, PassesOverGpusThatFallShort) {
+  Machine mixed = machine_of(4);
+  mixed.gpus[0].compute = {8, 0};
+  mixed.gpus[2].memory_bytes = 24ULL << 30;
+  EXPECT_EQ(placed("min_compute=8.9", mixed, 4), "3 on 1, 2, 3");
+  EXPECT_EQ(placed("min_compute=8.9,min_memory_gib=40", mixed, 4), "2 on 1, 3");
+}
+
+TEST(Placement, LinksThatAreUpDoNotProvePeerAccess) {
+  Machine machine = machine_of(3);
+  machine.links[0][1].peer_access = machine.links[1][0].peer_access = false;
+  EXPECT_EQ(placed("nvlink", machine, 3), "3 on 0, 1, 2");
+  EXPECT_EQ(placed("nvlink,peer_access", machine, 3), "2 on 0, 2");
+}
+
+TEST(Placement, SharesOnlyWhatMayBeShared) {
+  const Machine two = machine_of(2);
+  EXPECT_EQ(placed("nccl", two, 8, true), "8 on 0, 1");
+  EXPECT_EQ(placed("peer_access", machine_of(1), 8, true), "8 on 0");
+  EXPECT_EQ(placed("nvlink", two, 8, true), "2 on 0, 1");
+  EXPECT_EQ(placed("own_gpu", two, 8, true), "2 on 0, 1");
+  EXPECT_EQ(placed("min_memory_gib=30", two, 8, true), "4 on 0, 1");
+}
+
+TEST(Placement, ASkipSaysWhatWasNeededFoundAndWouldHelp) {
+  const Machine apart = machine_of(2, [](int, int) { return false; });
+  EXPECT_EQ(placed("nccl", {}, 2), "needs a GPU; found none");
+  EXPECT_EQ(placed("min_ranks=16", {}, 2),
+            "needs 16 ranks; this run has 2. --ranks 16 would run it");
+  EXPECT_EQ(placed("ranks=2,4", apart, 2),
+            "2 on 0, 1 | needs 4 ranks; this run has 2. --ranks 4 --share-gpus would run it");
+  EXPECT_EQ(placed("ranks=4,own_gpu", apart, 2), "needs 4 GPUs that no ranks share; found 2");
+  EXPECT_EQ(placed("nvlink", apart, 2),
+            "needs 2 GPUs with NVLink between every pair; found no such pair among 2 GPUs");
+  EXPECT_THAT(placed("peer_access", apart, 2), EndsWith("--share-gpus would run it"));
+  EXPECT_EQ(placed("min_memory_gib=100", apart, 2),
+            "needs 1 GPU with 100 GiB; the best here has 80.0 GiB");
+  EXPECT_EQ(placed("min_nodes=2", apart, 2), "needs 2 nodes; this run has one");
+  EXPECT_THAT(placed("nccl,max_ranks=1", apart, 2), HasSubstr("at most 1"));
+}
+
+TEST(Placement, FindsTheLargestSetOnARackWithDeadLinks) {
+  const Machine rack = machine_of(72, [](int a, int b) { return a / 3 != b / 3; });
+  EXPECT_THAT(placed("nvlink", rack, 72), StartsWith("24 on 0, 3, 6, "));
+  EXPECT_THAT(placed("nvlink,ranks=32", rack, 72), EndsWith("the largest such set has 24"));
+}
+
+std::vector<Binary> binary_with(const std::vector<std::string>& lists) {
+  Listing listing;
+  for (const std::string& list : lists) {
+    const std::string name = "t" + std::to_string(listing.tests.size());
+    listing.tests.push_back({"S", name});
+    listing.declarations.push_back({"S, " + name, false, "", 0, parse_needs(list)});
+  }
+  return {{"./b", "b", listing}};
+}
+
+TEST(Plan, GroupsWhatCanShareProcesses) {
+  const auto binaries = binary_with({"", "max_ranks=2", "nccl", "env=A=1", "fresh_process",
+                                     "min_ranks=9", "ranks=2", "exclusive"});
+  const Plan plan = make_plan(binaries, select_tests(binaries, {}).tests, machine_of(4), {}, false);
+  EXPECT_THAT(plan.groups, ElementsAre(ElementsAre(0, 2), ElementsAre(1, 6), ElementsAre(3),
+                                       ElementsAre(4), ElementsAre(7)));
+}
+
+TEST(Selection, GoesByLabel) {
+  const auto selected = select_tests(binary_with({"label=a", "label=a,label=slow", "label=b", ""}),
+                                     {.labels = {"a", "b"}, .excluded_labels = {"slow"}});
+  std::vector<std::string> names;
+  for (const SelectedTest& one : selected.tests) names.push_back(one.test.test);
+  EXPECT_THAT(names, ElementsAre("t0", "t2"));
+}
+
+TEST(Selection, RefusesTwoTestsOfOneName) {
+  auto binaries = binary_with({"", ""});
+  binaries[0].listing.tests.push_back({"S", "t0", false, "other.cpp", 3});
+  EXPECT_THAT([&] { select_tests(binaries, {}); },
+              ThrowsMessage<UsageError>(HasSubstr("other.cpp:3")));
+  EXPECT_THAT(select_tests(binaries, {.filter = "S.t1"}).tests, SizeIs(1));
+}
+
+}  // namespace
+}  // namespace muster

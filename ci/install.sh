@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Installs what muster needs and this machine lacks. CUDA and NCCL are yours to install.
+# usage: ci/install.sh [build|test|lint]   (each includes the one before it)
+set -euo pipefail
+level=${1:-build}
+
+# program:package
+tools=(c++:g++ cmake:cmake ninja:ninja-build)
+libraries=(libgtest-dev libgmock-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev libfmt-dev)
+case $level in
+  build) ;;
+  test) tools+=(gdb:gdb unshare:util-linux) ;;
+  lint)
+    tools+=(gdb:gdb unshare:util-linux git:git make:make xmllint:libxml2-utils pip3:python3-pip
+      clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 shellcheck:shellcheck)
+    ;;
+  *)
+    echo "usage: ci/install.sh [build|test|lint]" >&2
+    exit 2
+    ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian or Ubuntu, so nothing is installed. muster needs ${tools[*]%%:*},"
+  echo "and the development files of GoogleTest and GoogleMock 1.12, Boost 1.81 with Filesystem,"
+  echo "tinyxml2, CLI11 2.1, nlohmann/json 3.10, fmt and libbacktrace, or later versions."
+  exit 0
+fi
+
+installed_versions() {
+  dpkg-query -W -f '${db:Status-Status} ${Version}\n' "$1" 2>/dev/null | sed -n 's/^installed //p' || true
+}
+
+has_boost() {
+  local version
+  for version in $(installed_versions 'libboost-filesystem*-dev'); do
+    if dpkg --compare-versions "$version" ge 1.81; then return 0; fi
+  done
+  return 1
+}
+
+missing=()
+for tool in "${tools[@]}"; do
+  command -v "${tool%%:*}" >/dev/null || missing+=("${tool#*:}")
+done
+for package in "${libraries[@]}"; do
+  [[ -n $(installed_versions "$package") ]] || missing+=("$package")
+done
+if ((${#missing[@]} == 0)) && has_boost; then exit 0; fi
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    has_boost || missing+=("and libboost-filesystem-dev 1.81 or later")
+    echo "Ask an administrator to install: ${missing[*]}" >&2
+    exit 3
+  fi
+  as_root=(sudo "${as_root[@]}")
+fi
+# One unreachable source must not stop packages that come from another.
+"${as_root[@]}" apt-get update -qq || true
+
+if ! has_boost; then
+  boost=$(apt-cache pkgnames libboost-filesystem1. | grep -- '-dev$' | sort -V | tail -n 1 || true)
+  if ! dpkg --compare-versions "0${boost#libboost-filesystem}" ge 1.81; then
+    echo "muster needs Boost 1.81, as in Debian 12 and Ubuntu 24.04. This system offers ${boost:-none}." >&2
+    exit 3
+  fi
+  missing+=("$boost")
+fi
+echo "Installing ${missing[*]}"
+"${as_root[@]}" apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}"

@@ -129,6 +129,15 @@ TEST(FirstCause, ACrashThatFollowsAReleaseIsNotBlamed) {
   EXPECT_EQ(test.verdict(), "crashed, rank 1");
 }
 
+TEST(FirstCause, ALoneSkippersTearDownDoesNotPairWithItsPeersBody) {
+  OneTest test(3);
+  test.send({1}, event::Skipped{});
+  test.barrier({1, 0, 2});
+  EXPECT_TRUE(test.cancelled());
+  test.release({0, 1, 2});
+  EXPECT_EQ(test.verdict(), "diverged, rank 1");
+}
+
 TEST(FirstCause, NobodyIsBlamedIfAllHang) {
   OneTest test(2);
   test.wait(past_the_limit);

@@ -53,17 +53,18 @@ constexpr const char* peers_wait =
 std::vector<Expected> faults() {
   const std::string waiting = peers_wait;
   return {
-      {"Fault.WrongSum", "failed", "1 of 1024 elements differ; worst at [77]"},
+      {"Fault.WrongSum", "failed", "1 of 1024 elements differs; worst at [77]"},
       {"Unwaited.IllegalAccess", "failed", "cudaErrorIllegalAddress"},
       {"Unwaited.IllegalAccessOnOwnStream", "failed", "cudaErrorIllegalAddress"},
       {"Unwaited.EndlessKernel", "timed_out", "timed out after 4 s"},
       {"Unwaited.FailedCall", "failed", "cudaSetDevice(99) gave cudaErrorInvalidDevice"},
       {"Fault.IllegalAccessBeforeSum", "failed", "cudaErrorIllegalAddress"},
       {"Fault.EndlessKernel", "timed_out", "muster::synchronize"},
-      {"Fault.WritesPastTheEnd", "failed", "guard band"},
+      {"Fault.WritesPastTheEnd", "failed", "1 element past its end, at [1024]"},
       {"Fault.AssertsBeforeSum", "failed", "the real cause"},
       {"Fault.AssertsBeforeSum", "failed", "the real cause", true},
-      {"Fault.AssertsWhilePeersBlockInCuda", "failed", "the real cause"},
+      {"Fault.AssertsWhilePeersBlockInCuda", "failed",
+       "ranks 0, 1, 3 still running after that, and so ended, in:\n  cudaStreamSynchronize"},
       {"Fault.SegfaultsBeforeSum", "crashed", "SIGSEGV"},
       {"Fault.IsKilledBeforeSum", "crashed", "SIGKILL"},
       {"Fault.IsKilledBeforeSum", "crashed", "SIGKILL", true},

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/model/machine.hpp"
+#include "core/model/measurement.hpp"
 #include "core/model/outcome.hpp"
 
 namespace muster {
@@ -60,6 +61,8 @@ struct RankResult {
   Properties properties;
   /// This rank's results in the attempts before the last, oldest first. It may have passed in them.
   std::vector<RankResult> earlier;
+  /// On rank 0 alone, for all ranks.
+  std::vector<MeasurementRecord> measurements;
   bool operator==(const RankResult&) const = default;
 };
 
@@ -101,6 +104,11 @@ struct CaseResult {
   /// size above --ranks.
   std::vector<std::optional<RankResult>> ranks;
   bool operator==(const CaseResult&) const = default;
+
+  const std::vector<MeasurementRecord>& measurements() const {
+    static const std::vector<MeasurementRecord> none;
+    return ranks.empty() || !ranks.front() ? none : ranks.front()->measurements;
+  }
 };
 
 /// What is needed to tell where a result came from. A merge of files fills in what it knows.

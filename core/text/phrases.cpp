@@ -5,6 +5,16 @@
 #include <cstddef>
 
 namespace muster {
+namespace {
+
+std::string with_decimals(double value, int decimals) {
+  std::array<char, 400> digits{};
+  char* const end = digits.data() + digits.size();
+  return {digits.data(),
+          std::to_chars(digits.data(), end, value, std::chars_format::fixed, decimals).ptr};
+}
+
+}  // namespace
 
 std::string number_list(const std::vector<int>& numbers) {
   std::vector<std::string> parts;
@@ -32,6 +42,18 @@ std::string decimal(double value) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
+
+std::string time_text(double seconds) {
+  constexpr std::array units = {"s", "ms", "µs", "ns"};
+  std::size_t unit = 0;
+  for (; seconds < 0.99995 && unit + 1 < units.size(); ++unit) seconds *= 1000;
+  return with_decimals(seconds, seconds < 9.9995   ? 3
+                                : seconds < 99.995 ? 2
+                                                   : 1) +
+         " " + units.at(unit);
+}
+
+std::string percent_text(double share) { return with_decimals(share * 100, 1) + "%"; }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;

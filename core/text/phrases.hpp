@@ -18,6 +18,12 @@ std::string counted(long long count, std::string_view noun);
 /// The shortest decimal form, as "5" or "0.25".
 std::string decimal(double value);
 
+/// Four significant digits in a unit that suits, as "128.6 µs".
+std::string time_text(double seconds);
+
+/// 0.052 as "5.2%".
+std::string percent_text(double share);
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 /// Keeps empty parts, but an empty text has none.

@@ -3,6 +3,7 @@ muster_library(muster_reporters
   across_ranks.cpp
   bounded.cpp
   console.cpp
+  csv.cpp
   encoding.cpp
   files.cpp
   json.cpp
@@ -13,6 +14,9 @@ muster_library(muster_reporters
   junit_values.cpp
   junit_writer.cpp
   markdown.cpp
+  markdown_measurements.cpp
+  measurement_list.cpp
+  measurement_text.cpp
   overview.cpp
   printable.cpp
   terminal.cpp

@@ -8,6 +8,7 @@
 #include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/account.hpp"
+#include "reporters/measurement_text.hpp"
 #include "reporters/overview.hpp"
 #include "reporters/printable.hpp"
 
@@ -78,10 +79,15 @@ void Console::progress(const std::vector<std::string>& running, Seconds elapsed)
 void Console::finished(const CaseResult& result) {
   ++done_;
   if (is_failure(result)) ++failures_;
-  if (brief_ && result.outcome == Outcome::passed) return;
+  if (brief_ && result.outcome == Outcome::passed &&
+      std::none_of(result.measurements().begin(), result.measurements().end(), has_moved)) {
+    return;
+  }
 
   Streak streak;
-  if (is_bystander(result)) streak = {result.outcome, reason_of(result), 1};
+  if (is_bystander(result) && result.measurements().empty()) {
+    streak = {result.outcome, reason_of(result), 1};
+  }
   if (streak.length > 0 && streak_.length > 0 && streak.outcome == streak_.outcome &&
       streak.reason == streak_.reason) {
     if (++streak_.length <= max_named_in_streak) {
@@ -132,6 +138,10 @@ std::string Console::body(const CaseResult& result) const {
     if (!subject.empty())
       text += terminal_.paint(blamed ? Colour::red : Colour::bold, subject) + "  ";
     text += hanging(remark, subject.empty() ? "  " : "    ") + "\n";
+  }
+  for (const MeasurementRecord& record : result.measurements()) {
+    if (brief_ && result.outcome == Outcome::passed && !has_moved(record)) continue;
+    text += "  " + measurement_line(record) + "\n";
   }
   return text;
 }

@@ -22,7 +22,7 @@ class Console {
   /// For when a debugger has the terminal.
   void disable_progress() { terminal_.disable_status(); }
 
-  /// No line for a pass.
+  /// No line for a pass, unless a measurement of it is faster or slower than its baseline.
   void set_brief(bool on) { brief_ = on; }
 
   void begin(const Manifest& manifest, std::size_t cases);

@@ -10,6 +10,7 @@
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
+#include "reporters/csv.hpp"
 #include "reporters/json.hpp"
 #include "reporters/junit_writer.hpp"
 #include "reporters/markdown.hpp"
@@ -42,6 +43,14 @@ std::error_code replace(const fs::path& file, std::string_view content) {
   return error;
 }
 
+/// An earlier run's file must not pass for this run's.
+void write_or_remove(const fs::path& file, std::string_view content) {
+  if (!content.empty()) return write_file(file, content);
+  std::error_code error;
+  fs::remove(file, error);
+  if (error) throw MachineError("cannot remove " + file.string() + ": " + error.message());
+}
+
 }  // namespace
 
 void write_file(const fs::path& file, std::string_view content) {
@@ -59,6 +68,7 @@ void write_file(const fs::path& file, std::string_view content) {
 void write_reports(const Report& report, const fs::path& folder, bool strict_junit) {
   write_file(folder / "junit.xml", merged_junit(report, strict_junit));
   write_file(folder / "summary.md", summary_markdown(report));
+  write_or_remove(folder / "measurements.csv", measurements_csv(report));
   write_file(folder / "result.json", result_json(report));
 }
 

@@ -11,7 +11,8 @@ namespace muster {
 /// folders above it. Throws MachineError.
 void write_file(const std::filesystem::path& file, std::string_view content);
 
-/// Writes junit.xml, summary.md and, last, result.json.
+/// Writes junit.xml, summary.md, report.html, measurements.csv if there are any and, last,
+/// result.json. The page takes in the ranks' logs that the folder holds by then.
 void write_reports(const Report& report, const std::filesystem::path& folder, bool strict_junit);
 
 /// Writes ranks/rank-N.xml. The report must state its rank.

@@ -10,6 +10,7 @@
 #include "reporters/account.hpp"
 #include "reporters/across_ranks.hpp"
 #include "reporters/bounded.hpp"
+#include "reporters/measurement_text.hpp"
 #include "reporters/printable.hpp"
 
 namespace muster {
@@ -75,6 +76,56 @@ Json manifest_json(const Manifest& manifest) {
   return json;
 }
 
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json measurement_json(const MeasurementRecord& record) {
+  Json json;
+  json["name"] = printable_line(record.name);
+  json["mode"] = printable_line(record.mode);
+  json["gpu"] = printable_line(record.gpu);
+  json["shared"] = record.shared;
+  json["samples"] = record.samples;
+  json["median"] = record.median;
+  json["low"] = record.low;
+  json["high"] = record.high;
+  json["p95"] = record.p95;
+  json["spread"] = record.spread;
+  json["process_medians"] = record.process_medians;
+  json["bytes"] = record.bytes;
+  json["flops"] = record.flops;
+  json["bus_factor"] = record.bus_factor;
+  json["peak_bytes_per_second"] = record.peak_bytes_per_second;
+  json["peak_flops_per_second"] = record.peak_flops_per_second;
+  json["bytes_per_second"] = record.bytes_per_second();
+  json["bus_bytes_per_second"] = record.bus_bytes_per_second();
+  json["flops_per_second"] = record.flops_per_second();
+  json["share_of_peak_bandwidth"] = record.share_of_peak_bandwidth();
+  json["share_of_peak_flops"] = record.share_of_peak_flops();
+  json["peak_memory"] = record.peak_memory;
+  json["straggler"] = or_null(record.straggler);
+  json["throttled"] = record.throttled;
+  json["includes_launch"] = record.includes_launch;
+  json["tolerance"] = or_null(record.tolerance);
+  Json& pairing = json["pairing"];
+  if (record.pairing) {
+    pairing["other"] = printable_line(record.pairing->other);
+    pairing["speedup"] = or_null(record.pairing->speedup);
+    pairing["low"] = record.pairing->low;
+    pairing["high"] = record.pairing->high;
+  }
+  Json& standing = json["standing"];
+  if (record.standing) {
+    standing["kind"] = name_of(record.standing->kind);
+    standing["baseline"] = record.standing->baseline;
+    standing["change"] = record.standing->change;
+    standing["allowed"] = record.standing->allowed;
+  }
+  return json;
+}
+
 void add_attempt(const CaseResult& result, Json& json) {
   json["outcome"] = name_of(result.outcome);
   json["blamed_ranks"] = result.blamed_ranks;
@@ -108,6 +159,10 @@ Json case_json(const CaseResult& result) {
   Json& earlier = json["earlier_attempts"] = Json::array();
   for (const CaseResult& attempt : earlier_attempts(result)) {
     add_attempt(attempt, earlier.emplace_back());
+  }
+  Json& measurements = json["measurements"] = Json::array();
+  for (const MeasurementRecord& record : result.measurements()) {
+    measurements.push_back(measurement_json(record));
   }
   return json;
 }

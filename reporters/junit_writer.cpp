@@ -52,6 +52,17 @@ JunitCase unreadable_case(const RankReport& report) {
   return junit_case({.id = {.name = "(report)"}}, result, {}, {});
 }
 
+/// A time from shared GPUs has a name of its own, so that no trend mixes the two kinds.
+void add_medians(const CaseResult& result, Properties& properties) {
+  if (result.measurements().empty()) return;
+  for (const MeasurementRecord& record : result.measurements()) {
+    properties.emplace_back(
+        record.name + (record.shared ? ".median_seconds_on_shared_gpu" : ".median_seconds"),
+        decimal(record.median));
+  }
+  properties = bounded(properties);
+}
+
 }  // namespace
 
 std::string rank_junit(const RankReport& report, bool strict) {
@@ -87,6 +98,7 @@ std::string merged_junit(const Report& report, bool strict) {
   for (const CaseResult& result : report.cases) {
     JunitCase entry =
         junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));
+    add_medians(result, entry.properties);
     const CaseId& id = entry.info.id;
     const auto [place, is_new] =
         places.try_emplace({id.binary, entry.info.suite, id.repeat}, suites.size());

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/account.hpp"
+#include "reporters/markdown_measurements.hpp"
+#include "reporters/markdown_text.hpp"
 #include "reporters/overview.hpp"
 #include "reporters/printable.hpp"
 
@@ -16,19 +17,9 @@ namespace muster {
 namespace {
 
 using Cases = std::vector<const CaseResult*>;
-
-constexpr std::size_t max_entries = 50;  ///< in one section
-constexpr std::size_t max_section_bytes = 96 << 10;
-
-/// A printable line, with nothing in it taken as Markdown or HTML.
-std::string literal(std::string_view line) {
-  std::string text;
-  for (const char c : line) {
-    if (std::string_view("\\`*_[]<>&|~$#@:!").find(c) != std::string_view::npos) text += '\\';
-    text += c;
-  }
-  return text;
-}
+using markdown::add_entries;
+using markdown::literal;
+using markdown::max_entries;
 
 std::string name_in(const CaseResult& result) {
   const std::string name = printable_line(result.info.id.name, 300);
@@ -38,17 +29,6 @@ std::string name_in(const CaseResult& result) {
 /// Indented rather than fenced, so that no text can end it.
 std::string block(const std::string& text) {
   return "    " + hanging(std::string(trim(text)), "    ") + "\n\n";
-}
-
-/// Adds entries until the section is full, and returns how many it added.
-template <typename Item, typename Entry>
-std::size_t add_entries(const std::vector<Item>& items, std::string& page, Entry entry_for) {
-  const std::size_t full = page.size() + max_section_bytes;
-  std::size_t count = 0;
-  while (count < std::min(items.size(), max_entries) && page.size() < full) {
-    page += entry_for(items[count++]);
-  }
-  return count;
 }
 
 std::string names_in(const Cases& cases, std::size_t first, std::size_t most) {
@@ -134,6 +114,7 @@ std::string summary_markdown(const Report& report) {
   add_one_by_one("Failures", failures, page);
   add_by_reason("Not run", not_run, page);
   add_one_by_one("Flaky", flaky, page);
+  page += measurements_markdown(report);
   add_by_reason("Skipped", skipped, page);
   add_totals(report, page);
   return page;

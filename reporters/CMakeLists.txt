@@ -1,3 +1,13 @@
+set(style "${CMAKE_CURRENT_SOURCE_DIR}/html/page.css")
+set(scripts dom.js grid.js plots.js topology.js main.js)
+list(TRANSFORM scripts PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/html/")
+set(assets "${CMAKE_CURRENT_BINARY_DIR}/html_assets.cpp")
+add_custom_command(OUTPUT "${assets}"
+  COMMAND "${CMAKE_COMMAND}" "-DSTYLE=${style}" "-DSCRIPTS=${scripts}" "-DOUTPUT=${assets}"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake"
+  DEPENDS "${style}" ${scripts} html/embed.cmake
+  VERBATIM)
+
 muster_library(muster_reporters
   account.cpp
   across_ranks.cpp
@@ -6,6 +16,10 @@ muster_library(muster_reporters
   csv.cpp
   encoding.cpp
   files.cpp
+  html/data.cpp
+  html/failures.cpp
+  html/log_excerpt.cpp
+  html/page.cpp
   json.cpp
   junit_case.cpp
   junit_document.cpp
@@ -20,7 +34,8 @@ muster_library(muster_reporters
   overview.cpp
   printable.cpp
   terminal.cpp
-  xml_writer.cpp)
+  xml_writer.cpp
+  "${assets}")
 target_link_libraries(muster_reporters
   PUBLIC muster_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json tinyxml2::tinyxml2)

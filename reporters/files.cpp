@@ -11,6 +11,7 @@
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
 #include "reporters/csv.hpp"
+#include "reporters/html/page.hpp"
 #include "reporters/json.hpp"
 #include "reporters/junit_writer.hpp"
 #include "reporters/markdown.hpp"
@@ -68,6 +69,7 @@ void write_file(const fs::path& file, std::string_view content) {
 void write_reports(const Report& report, const fs::path& folder, bool strict_junit) {
   write_file(folder / "junit.xml", merged_junit(report, strict_junit));
   write_file(folder / "summary.md", summary_markdown(report));
+  write_file(folder / "report.html", html::page(report, html::log_excerpts(folder)));
   write_or_remove(folder / "measurements.csv", measurements_csv(report));
   write_file(folder / "result.json", result_json(report));
 }

@@ -1,0 +1,109 @@
+#include "reporters/html/failures.hpp"
+
+#include <cstddef>
+#include <map>
+#include <vector>
+
+#include "core/model/verdict.hpp"
+#include "core/text/phrases.hpp"
+#include "reporters/account.hpp"
+#include "reporters/html/text.hpp"
+#include "reporters/overview.hpp"
+#include "reporters/printable.hpp"
+
+namespace muster::html {
+namespace {
+
+using Cases = std::vector<const CaseResult*>;
+
+constexpr std::size_t max_open = 10;  ///< the others are a click away
+constexpr std::size_t max_entries = 1000;
+constexpr std::size_t max_section_bytes = 2 << 20;
+
+std::string remark_html(const Remark& remark) {
+  const std::string subject =
+      remark.subject.empty() ? "" : "<b>" + escaped(remark.subject) + "</b> ";
+  constexpr std::string_view stack = "stack:\n";
+  if (remark.text.starts_with(stack)) {
+    return "<details class=\"stack\"><summary>" + subject + "stack</summary>" +
+           element("pre", remark.text.substr(stack.size())) + "</details>\n";
+  }
+  return "<pre>" + subject + escaped(hanging(remark.text, "  ")) + "</pre>\n";
+}
+
+std::string entry_html(const CaseResult& result, bool open) {
+  std::string about = size_of(result.info.id);
+  if (!result.info.id.binary.empty()) about += ", in " + printable_line(result.info.id.binary);
+  if (!result.blamed_ranks.empty()) about += "; blames " + rank_list(result.blamed_ranks);
+  std::string html = std::string("<details class=\"entry ") +
+                     (is_failure(result) ? "bad" : "warn") + (open ? "\" open>" : "\">") +
+                     "<summary>" + element("strong", in_words(result.outcome)) +
+                     element("code", printable_line(result.info.id.name)) +
+                     element("small", about) + "</summary>\n";
+  for (const Remark& remark : account_of(result)) html += remark_html(remark);
+  return html + "</details>\n";
+}
+
+void add_one_by_one(const std::string& title, const Cases& cases, std::string& html) {
+  if (cases.empty()) return;
+  html += element("h2", title);
+  const std::size_t full = html.size() + max_section_bytes;
+  std::size_t shown = 0;
+  for (; shown < cases.size() && shown < max_entries && html.size() < full; ++shown) {
+    if (shown == max_open) {
+      html += "<details><summary>" + std::to_string(cases.size() - shown) + " more</summary>\n";
+    }
+    html += entry_html(*cases[shown], shown < max_open);
+  }
+  if (shown < cases.size()) {
+    html += element("p", "See the grid or result.json for " +
+                             counted(std::ssize(cases) - shown, "more test") + ".");
+  }
+  if (shown > max_open) html += "</details>\n";
+}
+
+/// Such cases come by the hundred, with nothing of their own to tell.
+void add_not_run(const std::map<std::string, Cases>& by_reason, std::string& html) {
+  if (by_reason.empty()) return;
+  html += element("h2", "Not run");
+  std::size_t shown = 0;
+  for (const auto& [reason, cases] : by_reason) {
+    if (shown++ == max_open) {
+      html += element("p", "See the grid or result.json for " +
+                               counted(std::ssize(by_reason) - max_open, "more reason") + ".");
+      return;
+    }
+    const std::string others = " and " + std::to_string(cases.size() - 1) + " more";
+    html += "<div class=\"entry bad\">" +
+            element("code", printable_line(cases.front()->info.id.name)) +
+            (cases.size() > 1 ? others : "") + element("pre", reason) + "</div>\n";
+  }
+}
+
+}  // namespace
+
+std::string failures(const Report& report) {
+  Cases failed;
+  Cases flaky;
+  std::map<std::string, Cases> not_run;
+  for (const CaseResult& result : report.cases) {
+    if (result.outcome == Outcome::not_run && result.blamed_ranks.empty()) {
+      not_run[reason_of(result)].push_back(&result);
+    } else if (is_bad(result.outcome)) {
+      failed.push_back(&result);
+    } else if (result.outcome == Outcome::flaky) {
+      flaky.push_back(&result);
+    }
+  }
+  std::string html;
+  if (!report.problems.empty()) {
+    html += element("h2", "Problems") + "<div class=\"entry bad\">" +
+            element("pre", printable(join(report.problems, "\n"))) + "</div>\n";
+  }
+  add_one_by_one("Failures", failed, html);
+  add_not_run(not_run, html);
+  add_one_by_one("Flaky", flaky, html);
+  return html;
+}
+
+}  // namespace muster::html

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/model/report.hpp"
+
+namespace muster::html {
+
+/// The page's sections on problems, failures and flaky tests; empty if there are none.
+std::string failures(const Report& report);
+
+}  // namespace muster::html

@@ -1,0 +1,122 @@
+// Writes the reports that the browser is shown, a folder each.
+// usage: html_pages FOLDER
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <string>
+
+#include "reporters/files.hpp"
+#include "tests/unit/reporters/measured_samples.hpp"
+
+namespace muster::samples {
+namespace {
+
+using enum Outcome;
+
+/// NVLink joins all the GPUs of each island.
+Machine machine(int gpus, int island) {
+  Machine made{.driver_version = "580.65"};
+  for (int a = 0; a < gpus; ++a) {
+    made.gpus.push_back({.index = a, .name = "NVIDIA H100"});
+    made.links.emplace_back(gpus);
+    for (int b = 0; b < gpus; ++b) made.links[a][b].nvlink = a != b && a / island == b / island;
+  }
+  return made;
+}
+
+CaseResult all_reduce(int step) {
+  const double bytes = 1024 * std::pow(4, step);
+  std::vector<MeasurementRecord> records = {
+      timed("direct, in place", 12e-6 + bytes / 2e11, bytes),
+      timed("scatter + gather, in place", 25e-6 + bytes / 1.8e11, bytes),
+      timed("one shot, in place", 5e-6 + bytes / 6e10, bytes)};
+  for (MeasurementRecord& record : records) {
+    record.bus_factor = 1;
+    record.peak_memory = static_cast<std::uint64_t>(2 * bytes);
+  }
+  const double change = step == 9 ? 0.25 : step == 8 ? -0.15 : 0.01 * (step - 4);
+  using enum Standing::Kind;
+  const Standing::Kind kind = step == 9 ? slower : step == 8 ? faster : unchanged;
+  records[0].standing = Standing{kind, records[0].median / (1 + change), change, 0.05};
+  return measuring("AllReduceSpeed.InPlace/" + std::to_string(step), records);
+}
+
+Report mixed() {
+  const RankResult waiting = held_up(crashed);
+  const RankResult dying =
+      share(crashed, {{.text = "killed by SIGSEGV"}, {.text = "stack:\n#0 pack() at gemm.cu:12"}});
+  RankResult retried = share(flaky);
+  retried.earlier = {share(failed, {{"copy_test.cu", 9, "stale data"}})};
+  const RankResult wrong = share(failed, {{"sum_test.cu", 48, "3 of 1048576 elements differ"}});
+  std::vector cases = {result("Copy.Aligned", Shares(4, pass)),
+                       result("Copy.Retried", Shares(4, retried)),
+                       result("Copy.OverNvlink", Shares(4, because(skipped, "needs NVLink"))),
+                       result("AllReduce.Sums/bf16", {pass, pass, wrong, pass}),
+                       result("Gemm.Packs", {waiting, dying, waiting, waiting})};
+  for (int step = 0; step < 10; ++step) cases.push_back(all_reduce(step));
+  Report run = report(cases);
+  run.manifest = {"0.1.0", {"kernel_tests", "-n", "4"}, "/src", "0123abc", "node1"};
+  run.manifest.ranks = 4;
+  run.manifest.machine = machine(8, 4);
+  return run;
+}
+
+/// Every seventh test fails, on the last rank.
+Report large(int tests, int ranks) {
+  std::vector<CaseResult> cases;
+  for (int i = 0; i < tests; ++i) {
+    Shares shares(ranks, pass);
+    if (i % 7 == 6) shares.back() = share(failed, {{"a.cu", i, "wrong"}});
+    cases.push_back(result("Many.Case/" + std::to_string(i), shares));
+  }
+  Report run = report(std::move(cases));
+  run.manifest.ranks = ranks;
+  run.manifest.machine = machine(std::min(ranks, 72), 36);
+  run.manifest.shared_gpus = ranks > 72;
+  return run;
+}
+
+/// Each piece would set `ran` or make an element if it were taken as HTML.
+std::string markup() {
+  return "</script><script>ran=1</script></pre><img src=x onerror='ran=1'>\" onfocus=\"ran=1\" "
+         "\xE2\x80\xA8 \\\"]; &lt; " +
+         hostile_text() + "<!--<script> the real cause";
+}
+
+Report hostile() {
+  const std::string bad = markup();
+  std::vector<CaseResult> cases;
+  for (const double bytes : {1024, 4096}) {
+    MeasurementRecord record = full_record();
+    record.name = record.mode = record.gpu = record.pairing->other = bad;
+    record.bytes = bytes;
+    cases.push_back(measuring(bad + ".t", {record, timed("void", NAN, bytes)}));
+  }
+  cases.push_back(result(bad, {share(failed, {{bad, 1, bad}, {.text = "stack:\n" + bad}})}));
+  cases.push_back(result(bad, {because(not_run, bad)}));
+  for (CaseResult& entry : cases) entry.info.id.binary = entry.info.rerun = bad;
+  Report run = report(cases);
+  run.problems = {bad};
+  const Machine one{{{0, bad, bad}}, {{{}}}, bad, bad};
+  run.manifest = {bad, {bad}, bad, bad, bad, bad, 2, true, 1, 1, one, {{bad, bad}}};
+  return run;
+}
+
+void write_pages(const std::filesystem::path& root) {
+  write_file(root / "mixed/ranks/rank-0.log", "rank 0 speaks\n");
+  write_file(root / "mixed/ranks/rank-1.log", "rank 1 speaks\n");
+  write_reports(mixed(), root / "mixed", false);
+  write_file(root / "hostile/ranks/rank-0.log", markup());
+  write_reports(hostile(), root / "hostile", false);
+  write_reports(large(10000, 8), root / "long", false);
+  write_reports(large(100, 256), root / "wide", false);
+}
+
+}  // namespace
+}  // namespace muster::samples
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  muster::samples::write_pages(argv[1]);
+}

@@ -78,14 +78,14 @@ std::string rank_junit(const RankReport& report, bool strict) {
 
   // Only neighbours share a suite, so that the file keeps the run's order.
   for (const RankCase& raw : report.cases) {
-    const RankCase entry{bounded(raw.info), bounded(raw.result)};
+    RankCase entry{bounded(raw.info), bounded(raw.result)};
     if (suites.empty() || !share_a_suite(suites.back().cases.back().info, entry.info)) {
       open_suite(entry.info);
     }
     JunitSuite& suite = suites.back();
     add_case_properties(suite.cases.size(), entry, suite.properties);
-    suite.cases.push_back(
-        junit_case(entry.info, entry.result, entry.result.earlier, entry.result.properties));
+    suite.cases.push_back(junit_case(std::move(entry.info), entry.result, entry.result.earlier,
+                                     entry.result.properties));
   }
   if (suites.empty() || !report.unreadable.empty()) open_suite({});
   if (!report.unreadable.empty()) suites.back().cases.push_back(unreadable_case(report));

@@ -2,6 +2,7 @@
 
 #include <tinyxml2.h>
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -18,7 +19,8 @@ class XmlWriter::Printer : public tinyxml2::XMLPrinter {
   void Write(const char* data, std::size_t size) override {
     std::string_view rest(data, size);
     while (in_attribute) {
-      const std::size_t blank = rest.find_first_of("\n\t");
+      // Not find_first_of, which calls memchr for each byte.
+      const std::size_t blank = std::min(rest.find('\n'), rest.find('\t'));
       if (blank == std::string_view::npos) break;
       document += rest.substr(0, blank);
       document += rest[blank] == '\n' ? "&#x0A;" : "&#x09;";

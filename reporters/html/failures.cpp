@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "core/model/verdict.hpp"
@@ -23,10 +24,13 @@ constexpr std::size_t max_section_bytes = 2 << 20;
 std::string remark_html(const Remark& remark) {
   const std::string subject =
       remark.subject.empty() ? "" : "<b>" + escaped(remark.subject) + "</b> ";
-  constexpr std::string_view stack = "stack:\n";
-  if (remark.text.starts_with(stack)) {
-    return "<details class=\"stack\"><summary>" + subject + "stack</summary>" +
-           element("pre", remark.text.substr(stack.size())) + "</details>\n";
+  // As in "killed by SIGSEGV, in:", with the frames on the lines below.
+  const std::string_view text = remark.text;
+  const std::string_view first_line = text.substr(0, text.find('\n'));
+  if (first_line.ends_with(", in:") && first_line.size() < text.size()) {
+    return "<details class=\"stack\"><summary>" + subject + escaped(first_line) +
+           " <small>(stack)</small></summary>" +
+           element("pre", text.substr(first_line.size() + 1)) + "</details>\n";
   }
   return "<pre>" + subject + escaped(hanging(remark.text, "  ")) + "</pre>\n";
 }

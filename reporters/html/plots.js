@@ -88,13 +88,14 @@ function standingsTable(standings) {
       svg("text", {x: 255, y: 12, class: "end"}, `+${percent}%`));
   const rows = standings.map(({test, name, kind, change, allowed, median, words}) => {
     const tone = {slower: "bad", faster: "good", unchanged: "quiet"}[kind];
-    return html("tr", {class: "standing"}, html("th", {scope: "row"}, `${test}: ${name}`),
+    return html("tr", {class: "standing"},
+        html("th", {scope: "row"}, name, html("div", {class: "quiet"}, test)),
         html("td", {class: tone}, picture(260, 18, words, span(-allowed, allowed, 0, 18, "allowed"),
             span(0, change, 5, 8, "change"), svg("path", {d: "M130,0V18", class: "zero"}))),
         html("td", {}, median), html("td", {class: `wraps ${tone}`}, words));
   });
   return [html("div", {class: "scroll"}, html("table", {}, html("thead", {}, html("tr", {},
-      ["Measurement", scale, "Median", "The band is what was allowed"].map(
+      ["Measurement", scale, "Median", "Change"].map(
           (title) => html("th", {}, title)))), html("tbody", {}, rows)))];
 }
 
@@ -107,7 +108,9 @@ function drawMeasurements(place, {tests, sweeps, standings, sharedMark}) {
   place.replaceChildren();
   filled(place, {}, [
     standings.length === 0 ? [] : [
-      html("h3", {}, "Against the baseline"), paged("measurements", 15, standings, standingsTable)],
+      html("h3", {}, "Against the baseline"),
+      html("p", {class: "quiet"}, "The bar is the change in time, and the band what was allowed."),
+      paged("measurements", 15, standings, standingsTable)],
     paged("suites", 4, sweeps, (page) => page.map((sweep) => sweepSection(sweep, sharedMark))),
     html("h3", {}, "All measurements"), paged("measurements", 15, lines, list),
   ]);

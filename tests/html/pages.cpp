@@ -45,7 +45,7 @@ CaseResult all_reduce(int step) {
 Report mixed() {
   const RankResult waiting = held_up(crashed);
   const RankResult dying =
-      share(crashed, {{.text = "killed by SIGSEGV"}, {.text = "stack:\n#0 pack() at gemm.cu:12"}});
+      share(crashed, {{.text = "killed by SIGSEGV, in:\n#0 pack() at gemm.cu:12"}});
   RankResult retried = share(flaky);
   retried.earlier = {share(failed, {{"copy_test.cu", 9, "stale data"}})};
   const RankResult wrong = share(failed, {{"sum_test.cu", 48, "3 of 1048576 elements differ"}});
@@ -93,7 +93,7 @@ Report hostile() {
     record.bytes = bytes;
     cases.push_back(measuring(bad + ".t", {record, timed("void", NAN, bytes)}));
   }
-  cases.push_back(result(bad, {share(failed, {{bad, 1, bad}, {.text = "stack:\n" + bad}})}));
+  cases.push_back(result(bad, {share(failed, {{bad, 1, bad}, {.text = "exited, in:\n" + bad}})}));
   cases.push_back(result(bad, {because(not_run, bad)}));
   for (CaseResult& entry : cases) entry.info.id.binary = entry.info.rerun = bad;
   Report run = report(cases);

@@ -2,8 +2,10 @@ muster_unit_test(reporters_test
   account_test.cpp
   console_test.cpp
   files_test.cpp
+  html_test.cpp
   junit_reader_test.cpp
   junit_writer_test.cpp
+  measurement_test.cpp
   merge_test.cpp
   samples.cpp)
 target_link_libraries(reporters_test

@@ -12,7 +12,7 @@
 #include <functional>
 #include <future>
 
-#include "tests/unit/reporters/samples.hpp"
+#include "tests/unit/reporters/measured_samples.hpp"
 
 namespace muster::samples {
 namespace {
@@ -207,6 +207,21 @@ TEST(ConsoleOnATerminal, HonoursNoColorDumbTerminalsAndFlags) {
   };
   EXPECT_EQ(on_a_terminal("xterm", "", with_colour(false)), plain);
   EXPECT_THAT(on_a_pipe(with_colour(true)), HasSubstr("\x1b[32mPASS"));
+}
+
+TEST(Console, BriefKeepsTheMeasurementsOfFailuresAndThoseThatMoved) {
+  const auto told = [](bool brief) {
+    return on_a_pipe([brief](Console& console) {
+      console.set_brief(brief);
+      console.finished(measuring("S.quiet", {timed("calm", 1)}));
+      console.finished(measuring("S.moved", {timed("beside", 1), full_record()}));
+      console.finished(measuring("S.failed", {timed("witness", 1)}, failed));
+    });
+  };
+  EXPECT_THAT(told(false), HasSubstr("0.00 s\n  calm: 1.000 s [990.0 ms, 1.010 s], P95 1.250 s\n"));
+  const std::string brief = told(true);
+  EXPECT_THAT(brief, testing::StartsWith("PASS  S.moved   2 ranks   0.00 s\n  ring: "));
+  EXPECT_THAT(brief, HasSubstr("\n  witness: "));
 }
 
 }  // namespace

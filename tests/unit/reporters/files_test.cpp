@@ -13,7 +13,7 @@
 #include "core/model/error.hpp"
 #include "reporters/json.hpp"
 #include "reporters/markdown.hpp"
-#include "tests/unit/reporters/samples.hpp"
+#include "tests/unit/reporters/measured_samples.hpp"
 
 namespace muster::samples {
 namespace {
@@ -38,7 +38,7 @@ TEST(Files, WritesTheReportsAndTheirFolders) {
   write_rank_report({.rank = 10}, folder.path() / "out", false);
   EXPECT_THAT(files_in(folder.path()),
               UnorderedElementsAre("out/junit.xml", "out/summary.md", "out/result.json",
-                                   "out/ranks/rank-10.xml"));
+                                   "out/report.html", "out/ranks/rank-10.xml"));
 }
 
 TEST(Files, WritesNoVerdictIfAnotherReportFails) {
@@ -85,6 +85,33 @@ TEST(Files, WritesThroughLinksAndIntoPipes) {
   close(reader);
 }
 
+TEST(Files, LeavesNoEarlierRunsMeasurements) {
+  const ScratchFolder folder;
+  write_reports(report({measuring("S.t", {full_record()})}), folder.path(), false);
+  EXPECT_THAT(content_of(folder.path() / "measurements.csv"), HasSubstr("ring"));
+  write_reports(report({result("S.t", {pass})}), folder.path(), false);
+  EXPECT_FALSE(fs::exists(folder.path() / "measurements.csv"));
+}
+
+TEST(ResultJson, HoldsEveryFieldOfAMeasurementAndItsRates) {
+  const Report run = report({measuring("S.t", {full_record(), timed(hostile_text(), 1)})});
+  const json measurements = json::parse(result_json(run))["tests"][0]["measurements"];
+  EXPECT_EQ(measurements[0].dump(), json::parse(R"({
+    "name": "ring", "mode": "hot", "gpu": "H100", "shared": true, "samples": 20, "median": 0.002,
+    "low": 0.00198, "high": 0.00202, "p95": 0.0025, "spread": 0.125,
+    "process_medians": [0.001, 0.002, 0.003], "bytes": 4e6, "flops": 8e9, "bus_factor": 1.5,
+    "peak_bytes_per_second": 8e9, "peak_flops_per_second": 8e12, "bytes_per_second": 2e9,
+    "bus_bytes_per_second": 3e9, "flops_per_second": 4e12, "share_of_peak_bandwidth": 0.25,
+    "share_of_peak_flops": 0.5, "peak_memory": 1572864, "straggler": 1, "throttled": 3,
+    "includes_launch": true, "tolerance": 2.0,
+    "pairing": {"other": "tree", "speedup": 1.5, "low": 1.4, "high": 1.6},
+    "standing": {"kind": "faster", "baseline": 0.004, "change": -0.5, "allowed": 0.05}})")
+                                        .dump());
+  for (const char* field : {"straggler", "tolerance", "pairing", "standing"}) {
+    EXPECT_TRUE(measurements[1].at(field).is_null()) << field;
+  }
+}
+
 TEST(ResultJson, HoldsTheCaseItsRanksAndItsAttempts) {
   RankResult dying = share(crashed, {{.text = "killed by SIGSEGV"}});
   dying.earlier = {share(failed)};
@@ -103,7 +130,7 @@ TEST(ResultJson, HoldsTheCaseItsRanksAndItsAttempts) {
     "blamed_ranks": [1], "held_up_ranks": [0], "rank_outcomes": ["crashed", "crashed"],
     "message": "rank 1 killed by SIGSEGV\nrank 0 held up\nattempt 1 failed on rank 1\nrerun bin -n 2",
     "duration": 0.5, "excused": false, "file": "a.cu", "line": 4, "rerun": "bin -n 2",
-    "properties": {"tile": "64"},
+    "properties": {"tile": "64"}, "measurements": [],
     "earlier_attempts": [{"outcome": "failed", "blamed_ranks": [1], "held_up_ranks": [],
                           "rank_outcomes": ["passed", "failed"], "duration": 0.0,
                           "message": "rank 1 failed\nrank 0 passed"}]}])")

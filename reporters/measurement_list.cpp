@@ -47,13 +47,13 @@ std::vector<Measured> against_baseline(const std::vector<Measured>& all) {
 
 std::vector<Sweep> sweeps_of(const std::vector<Measured>& all) {
   std::vector<Sweep> sweeps;
-  std::map<CaseId, std::size_t> sweep_places;
+  std::map<std::tuple<std::string, std::string, int, int>, std::size_t> sweep_places;
   std::map<std::pair<std::size_t, std::string>, std::size_t> series_places;
   for (const auto& [test, record] : all) {
     if (!std::isfinite(record->bytes) || record->bytes <= 0) continue;
-    CaseId suite = test->info.id;
-    suite.name = test->info.suite;
-    const auto [sweep, is_new_sweep] = sweep_places.try_emplace(suite, sweeps.size());
+    const CaseId& id = test->info.id;
+    const auto [sweep, is_new_sweep] = sweep_places.try_emplace(
+        {id.binary, test->info.suite, id.world_size, id.repeat}, sweeps.size());
     if (is_new_sweep) sweeps.push_back({title_of(test->info)});
     std::vector<Series>& series = sweeps[sweep->second].series;
     const auto [place, is_new] =

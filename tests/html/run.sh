@@ -14,6 +14,8 @@ trap 'rm -rf "$work"' EXIT
 flags=(--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-run
   --disable-background-networking --disable-component-update --disable-sync --disable-extensions
   --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND' "--user-data-dir=$work/profile")
+# Nor has it any business with the desktop's services.
+export DBUS_SESSION_BUS_ADDRESS=disabled: DBUS_SYSTEM_BUS_ADDRESS=disabled:
 
 status=0
 for name in mixed hostile long wide; do

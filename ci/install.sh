@@ -11,7 +11,7 @@ case $level in
   build) ;;
   test) tools+=(gdb:gdb unshare:util-linux) ;;
   lint)
-    tools+=(gdb:gdb unshare:util-linux git:git make:make xmllint:libxml2-utils pip3:python3-pip
+    tools+=(gdb:gdb unshare:util-linux chromium:chromium git:git make:make xmllint:libxml2-utils pip3:python3-pip
       clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 shellcheck:shellcheck)
     ;;
   *)

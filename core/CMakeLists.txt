@@ -10,5 +10,7 @@ muster_library(muster_core
   model/merge_case.cpp
   model/verdict.cpp
   model/outcome.cpp
+  stats/regression.cpp
+  stats/summary.cpp
   text/filter.cpp
   text/phrases.cpp)

@@ -2,6 +2,7 @@
 
 // What the runner learns about a rank, whatever the source, and what it tells a rank in return.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -39,6 +40,9 @@ struct Skipped {
 struct Remarked {
   Note note;
 };
+
+/// What one host collective may deliver to each rank.
+inline constexpr std::size_t most_collective_bytes = 1000 << 20;
 
 /// The rank waits in a host collective.
 struct Collective {
@@ -78,6 +82,11 @@ struct Dying {
   std::string stack;
 };
 
+/// From rank 0, for all ranks.
+struct Measured {
+  MeasurementRecord record;
+};
+
 /// Noticed by the runner: the connection has closed. Always before Exited, if there was one.
 struct Disconnected {};
 
@@ -89,9 +98,10 @@ struct Exited {
 
 }  // namespace event
 
-using Event = std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
-                           event::Collective, event::NcclCalls, event::Released, event::Finished,
-                           event::Stacks, event::Dying, event::Disconnected, event::Exited>;
+using Event =
+    std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
+                 event::Collective, event::NcclCalls, event::Released, event::Finished,
+                 event::Stacks, event::Dying, event::Disconnected, event::Exited, event::Measured>;
 
 namespace order {
 

@@ -34,6 +34,15 @@ auto fields(Is<NcclCall> auto& m) {
   return std::tie(m.operation, m.count, m.type, m.reduction, m.root);
 }
 
+auto fields(Is<Pairing> auto& m) { return std::tie(m.other, m.speedup, m.low, m.high); }
+auto fields(Is<MeasurementRecord> auto& m) {
+  return std::tie(m.name, m.mode, m.samples, m.median, m.p95, m.spread, m.low, m.high, m.bytes,
+                  m.flops, m.bus_factor, m.peak_bytes_per_second, m.peak_flops_per_second,
+                  m.peak_memory, m.straggler, m.throttled, m.includes_launch, m.tolerance,
+                  m.pairing);
+}
+
+auto fields(Is<event::Measured> auto& m) { return std::tie(m.record); }
 auto fields(Is<event::SuiteOrder> auto& m) { return std::tie(m.suite, m.tests); }
 auto fields(Is<event::Registered> auto& m) { return std::tie(m.all, m.order); }
 auto fields(Is<event::Failed> auto& m) { return std::tie(m.note, m.fatal); }

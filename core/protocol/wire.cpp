@@ -32,6 +32,11 @@ class Writer {
     put(static_cast<Length>(values.size()));
     for (const T& value : values) put(value);
   }
+  template <class T>
+  void put(const std::optional<T>& value) {
+    put(value.has_value());
+    if (value) put(*value);
+  }
   template <class... Messages>
   void put(const std::variant<Messages...>& message) {
     put(static_cast<std::uint8_t>(message.index()));
@@ -92,6 +97,10 @@ class Reader {
   template <class T>
   void fill(std::vector<T>& values) {
     for (auto count = get<Length>(); count > 0; --count) values.push_back(get<T>());
+  }
+  template <class T>
+  void fill(std::optional<T>& value) {
+    if (get<bool>()) value = get<T>();
   }
   template <class... Messages>
   void fill(std::variant<Messages...>& message) {

@@ -1,4 +1,6 @@
 muster_library(muster_cli
+  baselines.cpp
+  compare.cpp
   ctest_entries.cpp
   googletest_flags.cpp
   merge.cpp

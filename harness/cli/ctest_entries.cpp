@@ -42,7 +42,11 @@ double longest_time(const SelectedTest& test, const Options& options) {
   constexpr int steps_around = 6;
   constexpr double stacks_and_kill = 70;
   const double attempts = std::max(1.0, static_cast<double>(test.needs.ranks.size())) *
-                          (settings.retries + 1) * options.googletest.repeat;
+                          (settings.retries + 1) *
+                          (options.baseline || options.save_baseline
+                               ? options.baseline_processes + Gate::processes_for_a_suspect
+                               : 1) *
+                          options.googletest.repeat;
   return attempts * (own + steps_around * step + settings.grace.count() + stacks_and_kill);
 }
 
@@ -91,7 +95,7 @@ const Subcommand ctest_entries_subcommand = {
     "Print the ctest entries of a binary, for muster_discover_tests",
     "SUITE|TEST|BINARY BINARY",
     "",
-    machine_options | planning_options | running_options | verdict_options | output_options,
+    all_run_options,
     ctest_entries};
 
 }  // namespace muster

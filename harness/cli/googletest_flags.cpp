@@ -103,7 +103,9 @@ void GoogleTestFlags::read_file(const std::string& path) {
   std::ifstream file(path);
   if (!file) throw UsageError("cannot read the flag file " + path + ": " + last_error());
   in_flag_file_ = true;
-  for (std::string line; std::getline(file, line);) {
+  std::string text;
+  for (char c = 0; file.get(c);) text += c == '\r' ? '\n' : c;
+  for (std::string& line : split(text, '\n')) {
     if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     const std::string word(trim(line));
     if (word.empty()) continue;

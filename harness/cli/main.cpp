@@ -17,8 +17,8 @@
 namespace muster {
 namespace {
 
-const std::array public_subcommands = {&run_subcommand, &plan_subcommand, &topology_subcommand,
-                                       &merge_subcommand, &report_subcommand};
+const std::array public_subcommands = {&run_subcommand,   &plan_subcommand,   &topology_subcommand,
+                                       &merge_subcommand, &report_subcommand, &compare_subcommand};
 
 std::string overview() {
   std::string text =

@@ -100,6 +100,20 @@ const std::vector<OptionSpec>& option_table() {
        "A test that passes only on a retry fails the run", false,
        [](Options& o, Text v) { o.settings.policy.fail_on_flaky = v == "1"; }},
 
+      {baseline_options, "--baseline", "FILE",
+       "Fail measurements that are slower than this baseline", true,
+       [](Options& o, Text v) { o.baseline = not_empty(v); }},
+      {baseline_options, "--save-baseline", "FILE",
+       "Measure in several fresh processes, and add that to this baseline", false,
+       [](Options& o, Text v) { o.save_baseline = not_empty(v); }},
+      {baseline_options, "--baseline-processes", "N", "How many --save-baseline samples. Default 7",
+       false, [](Options& o, Text v) { o.baseline_processes = read_count(v, 2, 1000); }},
+      {tolerance_option, "--tolerance", "PERCENT",
+       "The slowdown that passes. Default 5; more where the noise demands it", true,
+       [](Options& o, Text v) {
+         o.settings.gate.tolerance = read_amount(v.ends_with('%') ? v.substr(0, v.size() - 1) : v);
+       }},
+
       {output_options, "-o,--output", "DIR", "Write the reports to this folder", false,
        [](Options& o, Text v) { o.output = not_empty(v); }},
       {output_options, "--output-root", "DIR",

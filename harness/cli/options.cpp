@@ -18,7 +18,8 @@ namespace {
 const char* heading_of(OptionSet set) {
   static const std::map<OptionSet, const char*> headings = {
       {machine_options, "Machine"}, {planning_options, "Plan"}, {running_options, "Running"},
-      {verdict_options, "Verdict"}, {output_options, "Output"}, {json_option, "Output"}};
+      {verdict_options, "Verdict"}, {output_options, "Output"}, {json_option, "Output"},
+      {baseline_options, "Speed"},  {tolerance_option, "Speed"}};
   return headings.at(set);
 }
 
@@ -30,6 +31,7 @@ void apply(const OptionSpec& spec, Options& options, const std::string& value) {
   } catch (const UsageError& error) {
     throw UsageError(flag + ": " + error.what());
   }
+  options.given.push_back(flag);
   if (!spec.in_rerun) return;
   auto& rerun = options.settings.rerun_options;
   if (spec.value != nullptr) {
@@ -116,7 +118,7 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
   if ((subcommand.option_sets & planning_options) != 0) options.googletest.read_environment();
   // One variable serves every subcommand, so it may hold options that this one has no use for.
   try {
-    const Subcommand any{"run", "", nullptr, "", ~0U & ~json_option, nullptr};
+    const Subcommand any{"run", "", nullptr, "", all_run_options, nullptr};
     const auto flags = read_words(variable("MUSTER_FLAGS").value_or(""));
     if (!flags.empty() && !read_into(options, any, flags)) return std::nullopt;
   } catch (const UsageError& error) {

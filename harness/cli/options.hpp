@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> command;    ///< as it was given
   std::vector<std::string> operands;   ///< binaries, files or folders
   std::vector<std::string> arguments;  ///< what follows --
+  std::vector<std::string> given;      ///< the options that were, by their long names
   GoogleTestFlags googletest;
 
   std::optional<int> ranks;
@@ -30,6 +31,9 @@ struct Options {
   std::optional<std::uint64_t> seed;
   std::string debugger;
   bool in_process = false;
+  std::optional<std::string> baseline;
+  std::optional<std::string> save_baseline;
+  int baseline_processes = 7;
 
   std::optional<std::filesystem::path> output;
   std::filesystem::path output_root = "muster-results";
@@ -45,6 +49,9 @@ enum OptionSet : unsigned {
   verdict_options = 8,
   output_options = 16,
   json_option = 32,
+  baseline_options = 64,
+  tolerance_option = 128,
+  all_run_options = 255 - json_option,
 };
 
 struct Subcommand {

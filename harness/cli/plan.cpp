@@ -23,8 +23,7 @@ const Subcommand plan_subcommand = {
     "It takes the options of `muster run`, so that one word turns a run into its plan.\n\n"
     "Example:\n"
     "  muster plan --topology dgx.txt build/kernel_tests",
-    machine_options | planning_options | running_options | verdict_options | output_options |
-        json_option,
+    all_run_options | json_option,
     plan};
 
 }  // namespace muster

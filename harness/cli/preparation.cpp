@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <fstream>
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
@@ -64,6 +65,15 @@ Manifest basic_manifest(const Options& options) {
           .commit = current_commit(),
           .host = host.data(),
           .started = utc_now("%Y-%m-%dT%H:%M:%SZ")};
+}
+
+Ledger replay(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / journal_name;
+  std::ifstream lines(path);
+  if (!lines) throw UsageError("cannot read " + path.string() + ": " + last_error());
+  Ledger ledger;
+  read_journal(lines, path, [&](Record record) { ledger.apply(std::move(record)); });
+  return ledger;
 }
 
 void print(const std::string& text) {

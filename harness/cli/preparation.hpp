@@ -25,6 +25,9 @@ Survey survey(const Options& options, const std::vector<std::string>& paths);
 /// With what is known of any command: version, command line, place and time.
 Manifest basic_manifest(const Options& options);
 
+/// A run as its journal tells it. Throws UsageError.
+Ledger replay(const std::filesystem::path& folder);
+
 /// Throws MachineError if it cannot be written.
 void print(const std::string& text);
 

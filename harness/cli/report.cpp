@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <fstream>
 #include <iterator>
 
-#include "core/model/error.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/publish.hpp"
 #include "harness/cli/subcommands.hpp"
@@ -11,15 +9,6 @@
 
 namespace muster {
 namespace {
-
-Ledger replay(const std::filesystem::path& folder) {
-  const std::filesystem::path path = folder / journal_name;
-  std::ifstream lines(path);
-  if (!lines) throw UsageError("cannot read " + path.string() + ": " + last_error());
-  Ledger ledger;
-  read_journal(lines, path, [&](Record record) { ledger.apply(std::move(record)); });
-  return ledger;
-}
 
 /// This command was not interrupted itself, so it does not exit as if it had been.
 int exit_code_of(const Report& report, int otherwise) {

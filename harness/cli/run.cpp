@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
+#include "harness/cli/baselines.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/run_settings.hpp"
 #include "harness/cli/subcommands.hpp"
@@ -30,6 +32,13 @@ void refuse_foreign_launcher() {
 
 [[noreturn]] void run_in_process(const Options& options) {
   if (options.operands.size() > 1) throw UsageError("--in-process takes one binary");
+  const std::set<std::string> honoured = {"--in-process", "--ranks", "--share-gpus",
+                                          "--seed",       "--env",   "--within"};
+  for (const std::string& option : options.given) {
+    if (!honoured.contains(option))
+      throw UsageError(option + " needs the runner, so it cannot go with --in-process");
+  }
+  ::unsetenv("MUSTER_FLAGS");
   const GoogleTestFlags& flags = options.googletest;
   std::vector<std::string> words = {as_command(options.operands[0]), "--in-process"};
   if (options.ranks) words.push_back("--ranks=" + std::to_string(*options.ranks));
@@ -105,6 +114,7 @@ int run(const Options& options) {
     work.plan = make_plan(work.binaries, found.selected.tests, work.machine, options.ranks,
                           options.share_gpus);
     settings = run_settings(options, work);
+    settings.gate = gate_settings(options, work);
   } catch (const MachineError& error) {
     closed.error = error.what();
   }
@@ -129,8 +139,9 @@ int run(const Options& options) {
       console.begin(results.ledger().opened().manifest,
                     work.plan.cases.size() * std::abs(settings.repeat));
       closed.signal = run_plan(work, settings, folder.path(), results, console);
+      if (closed.signal == 0) save_baseline_if_asked(options, results.ledger(), console);
     }
-  } catch (const MachineError& error) {
+  } catch (const std::exception& error) {  // whatever it is, the results so far are reported
     closed.error = error.what();
   }
   closed.duration = std::chrono::steady_clock::now() - began;
@@ -150,7 +161,7 @@ const Subcommand run_subcommand = {
     "  muster run build/kernel_tests --gtest_filter='AllReduce*'\n"
     "  build/kernel_tests --ranks 8 --share-gpus\n\n"
     "Exit: 0 passed, 1 failed, 2 bad usage, 3 machine unfit, 4 nothing selected, 77 all skipped",
-    machine_options | planning_options | running_options | verdict_options | output_options,
+    all_run_options,
     run};
 
 }  // namespace muster

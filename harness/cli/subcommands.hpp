@@ -9,6 +9,7 @@ extern const Subcommand plan_subcommand;
 extern const Subcommand topology_subcommand;
 extern const Subcommand merge_subcommand;
 extern const Subcommand report_subcommand;
+extern const Subcommand compare_subcommand;
 
 /// `muster ctest-entries SUITE|TEST|BINARY BINARY [OPTIONS]`, for muster_discover_tests.
 extern const Subcommand ctest_entries_subcommand;

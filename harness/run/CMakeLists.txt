@@ -12,5 +12,5 @@ muster_library(muster_run
   runner.cpp
   switchboard.cpp)
 target_link_libraries(muster_run
-  PUBLIC muster_core muster_reporters muster_plan muster_launch muster_supervise
+  PUBLIC muster_core muster_reporters muster_gate muster_plan muster_launch muster_supervise
   PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads)

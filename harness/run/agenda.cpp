@@ -5,6 +5,7 @@
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
+#include "reporters/account.hpp"
 
 namespace muster {
 namespace {
@@ -14,11 +15,23 @@ int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999)
 
 }  // namespace
 
+Circumstance circumstance_of(const PlannedCase& one, const Machine& machine) {
+  std::vector<Gpu> gpus;
+  gpus.reserve(one.placement.gpus.size());
+  for (const int position : one.placement.gpus) gpus.push_back(machine.gpus[position]);
+  const int size = one.placement.world_size;
+  return {one.info.id.name, size, model_of(gpus), !gpus.empty() && std::ssize(gpus) < size};
+}
+
 Agenda::Agenda(const Work& work, const Settings& settings, Results& results, Console& console)
     : work_(work), settings_(settings), results_(results), console_(console) {
   for (const Binary& binary : work.binaries) {
     auto& names = listed_.emplace_back();
     for (const ListedTest& test : binary.listing.tests) names.insert(test.name());
+  }
+  for (const std::vector<std::size_t>& group : work.plan.groups) {
+    const PlannedCase& lead = work.plan.cases[group.front()];
+    largest_world_[lead.binary] = std::max(largest_world_[lead.binary], lead.placement.world_size);
   }
   plan_repeats(settings.repeat < 0 ? 1 : settings.repeat);
 }
@@ -48,10 +61,10 @@ void Agenda::plan_repeats(int count) {
   }
 }
 
-void Agenda::settle(std::size_t index, RankResult each) {
+void Agenda::settle(std::size_t index, const RankResult& each) {
   const auto ranks =
       static_cast<std::size_t>(std::min(planned_[index]->placement.world_size, work_.plan.ranks));
-  results_.add(record::Ended{{index, 0}, {ranks, std::move(each)}, {}});
+  results_.add(record::Ended{{index, 0}, {ranks, each}, {}});
   results_.announce(index);
 }
 
@@ -79,12 +92,14 @@ Assignment Agenda::assignment_for(const Job& job) const {
                         .allow_partial_skips = settings_.policy.allow_partial_skips,
                         .fail_fast = settings_.fail_fast,
                         .is_unlisted = is_unlisted};
+  // The largest world tells best which ranks are the odd ones.
+  if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
   for (const Attempt& attempt : job.attempts) {
     const PlannedCase& one = planned(attempt);
     assignment.cases.push_back(
         {attempt, one.info.id.name,
          one.needs.timeout.value_or(settings_.timeout) * settings_.timeout_scale, one.needs.gpu,
-         one.needs.nccl, settings_.fail_fast && attempt.number == settings_.retries});
+         one.needs.nccl, settings_.fail_fast && retries_of(attempt) == settings_.retries});
   }
   return assignment;
 }
@@ -96,7 +111,7 @@ GroupLaunch Agenda::launch_for(const Job& job, const std::filesystem::path& outp
                      .variables = settings_.variables};
   launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
                    counted(lead.placement.world_size, "rank") +
-                   (first.number > 0 ? ", retry " + std::to_string(first.number) : "") + "\n";
+                   (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "") + "\n";
   if (settings_.shuffle_seed) {
     launch.command.emplace_back("--gtest_shuffle");
     launch.command.push_back(
@@ -141,22 +156,35 @@ void Agenda::take_report(const Job& job, Command command) {
   }
 }
 
+int Agenda::retries_of(const Attempt& attempt) const {
+  const auto found = retries_.find(attempt.case_index);
+  return found == retries_.end() ? 0 : found->second;
+}
+
 void Agenda::take_result(const Job& job, command::Result result) {
   const Attempt attempt = result.attempt;
-  const Outcome outcome = outcome_of(result.ranks, settings_.policy.allow_partial_skips);
+  const Attempt next{attempt.case_index, attempt.number + 1};
+  const auto outcome_now = [&] {
+    return outcome_of(result.ranks, settings_.policy.allow_partial_skips);
+  };
+  if (!gate_.judge(attempt.case_index, circumstance_of(planned(attempt), work_.machine),
+                   outcome_now() == Outcome::passed, result.ranks)) {
+    return to_measure_again_[&job].push_back(next);
+  }
+  const Outcome outcome = outcome_now();
   const bool went_wrong = is_bad(outcome) && outcome != Outcome::not_run;
+  const int retries = retries_of(attempt);
   results_.add(
       record::Ended{attempt, std::move(result.ranks), went_wrong ? rerun_command(attempt) : ""});
-  if (went_wrong && attempt.number < settings_.retries) {
-    console_.notice(planned(attempt).info.id.name + " " + std::string(name_of(outcome)) +
-                    "; retry " + std::to_string(attempt.number + 1) + " of " +
-                    std::to_string(settings_.retries) + " will follow");
-    queue_.push_front({job.lease, {{attempt.case_index, attempt.number + 1}}});
-    return;
+  if (went_wrong && retries < settings_.retries) {
+    retries_[attempt.case_index] = retries + 1;
+    console_.notice(planned(attempt).info.id.name + " " + in_words(outcome) + "; retry " +
+                    std::to_string(retries + 1) + " of " + std::to_string(settings_.retries) +
+                    " will follow");
+    return queue_.push_front({job.lease, {next}});
   }
-  failed_fast_ =
-      failed_fast_ ||
-      (settings_.fail_fast && (went_wrong || (attempt.number > 0 && outcome != Outcome::passed)));
+  failed_fast_ = failed_fast_ || (settings_.fail_fast &&
+                                  (went_wrong || (retries > 0 && outcome != Outcome::passed)));
   results_.announce(attempt.case_index);
 }
 
@@ -182,6 +210,8 @@ void Agenda::take_entry(const Job& job, command::Entry entry) {
 
 void Agenda::finish(const Job& job, const std::vector<AssignedCase>& unfinished) {
   queue_.give_back(job.lease);
+  if (auto again = to_measure_again_.extract(&job))
+    queue_.push_front({job.lease, std::move(again.mapped())});
   Job rest{job.lease, {}};
   for (const AssignedCase& one : unfinished) rest.attempts.push_back(one.attempt);
   if (!rest.attempts.empty()) queue_.push_front(std::move(rest));

@@ -2,10 +2,9 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <functional>
+#include <map>
 #include <set>
 #include <string>
-#include <tuple>
 #include <unordered_set>
 #include <vector>
 
@@ -24,8 +23,10 @@ struct Work {
   Plan plan;
 };
 
-/// Turns the plan into jobs, and their results into records and further jobs: repeats, retries, and
-/// what a retired group left undone. It starts no process.
+Circumstance circumstance_of(const PlannedCase& one, const Machine& machine);
+
+/// Turns the plan into jobs, and their results into records and further jobs: repeats, retries,
+/// further measurements, and what a retired group left undone. It starts no process.
 class Agenda {
  public:
   Agenda(const Work& work, const Settings& settings, Results& results, Console& console);
@@ -55,7 +56,8 @@ class Agenda {
   void plan_repeats(int count);
   void take_result(const Job& job, command::Result result);
   void take_entry(const Job& job, command::Entry entry);
-  void settle(std::size_t index, RankResult each);
+  void settle(std::size_t index, const RankResult& each);
+  int retries_of(const Attempt& attempt) const;
   std::string rerun_command(const Attempt& attempt) const;
   int repeat_of(const Attempt& attempt) const {
     return results_.ledger().info(attempt.case_index).id.repeat;
@@ -66,8 +68,13 @@ class Agenda {
   Results& results_;
   Console& console_;
   JobQueue queue_;
+  Gate gate_{settings_.gate};
+  std::map<std::size_t, int> retries_;  ///< by case index, where any were made
+  /// What each running job's tests must measure again. They share their next processes too.
+  std::map<const Job*, std::vector<Attempt>> to_measure_again_;
   std::vector<const PlannedCase*> planned_;  ///< by case index; null for an entry of its own
   std::vector<std::unordered_set<std::string>> listed_;
+  std::vector<int> largest_world_ = std::vector<int>(work_.binaries.size());
   std::set<CaseId> unlisted_;
   int repeats_planned_ = 0;
   bool failed_fast_ = false;

@@ -39,9 +39,10 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
   if (settings.debugged_rank == rank) {
     add(settings.debugger);
     own.output = -1;
-    context_.console.notice(
-        "rank " + std::to_string(rank) + " starts under " + settings.debugger.at(0) +
-        ", with time-outs off. Set breakpoints, type run, and quit when it has ended");
+    context_.console.notice("rank " + std::to_string(rank) + " starts under " +
+                            settings.debugger.at(0) +
+                            ", with time-outs off. Set breakpoints, type run, and quit when it has "
+                            "ended: a rank runs once");
   }
   own.command.push_back(launch.command.at(0));
   add({launch.command.begin() + 1, launch.command.end()});

@@ -74,6 +74,43 @@ void fields(Note& v, auto&& field) {
   field("line", v.line);
   field("text", v.text);
 }
+void fields(Pairing& v, auto&& field) {
+  field("other", v.other);
+  field("speedup", v.speedup);
+  field("low", v.low);
+  field("high", v.high);
+}
+void fields(Standing& v, auto&& field) {
+  field("kind", v.kind);
+  field("baseline", v.baseline);
+  field("change", v.change);
+  field("allowed", v.allowed);
+}
+void fields(MeasurementRecord& v, auto&& field) {
+  field("name", v.name);
+  field("mode", v.mode);
+  field("samples", v.samples);
+  field("median", v.median);
+  field("p95", v.p95);
+  field("spread", v.spread);
+  field("low", v.low);
+  field("high", v.high);
+  field("bytes", v.bytes);
+  field("flops", v.flops);
+  field("bus_factor", v.bus_factor);
+  field("peak_bytes_per_second", v.peak_bytes_per_second);
+  field("peak_flops_per_second", v.peak_flops_per_second);
+  field("peak_memory", v.peak_memory);
+  field("straggler", v.straggler);
+  field("throttled", v.throttled);
+  field("includes_launch", v.includes_launch);
+  field("tolerance", v.tolerance);
+  field("pairing", v.pairing);
+  field("gpu", v.gpu);
+  field("shared", v.shared);
+  field("process_medians", v.process_medians);
+  field("standing", v.standing);
+}
 void fields(RankResult& v, auto&& field) {
   field("outcome", v.outcome);
   field("held_up", v.held_up);
@@ -82,6 +119,7 @@ void fields(RankResult& v, auto&& field) {
   field("notes", v.notes);
   field("seconds", v.duration);
   field("properties", v.properties);
+  field("measurements", v.measurements);
 }
 void fields(Attempt& v, auto&& field) {
   field("case", v.case_index);
@@ -112,7 +150,8 @@ void fields(record::Closed& v, auto&& field) {
 }
 
 template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+concept Plain =
+    std::is_arithmetic_v<T> || std::is_same_v<T, Standing::Kind> || std::is_same_v<T, std::string>;
 template <class T>
 concept Optional = requires(T value) {
   value.has_value();

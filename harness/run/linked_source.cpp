@@ -30,16 +30,23 @@ void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Ch
   ranks_[rank] = {std::move(channel), greeting.pid, false};
 }
 
-bool LinkedSource::receive(int rank) {
-  Channel& channel = *ranks_[rank].channel;
-  const Channel::Got got = channel.read();
+std::optional<Event> LinkedSource::next_event(int rank, bool& garbled) {
   try {
-    while (const auto body = channel.next()) sink_(rank, protocol::decode_event(*body));
-    if (got != Channel::Got::end) return got == Channel::Got::bytes;
+    const auto body = ranks_[rank].channel->next();
+    return body ? std::optional(protocol::decode_event(*body)) : std::nullopt;
   } catch (const protocol::ProtocolError& error) {
-    sink_(rank, event::Remarked{{.text = std::string("wrote garbage to the runner's socket: ") +
-                                         error.what()}});
+    garbled = true;
+    return event::Remarked{
+        {.text = std::string("wrote garbage to the runner's socket: ") + error.what()}};
   }
+}
+
+bool LinkedSource::receive(int rank) {
+  const Channel::Got got = ranks_[rank].channel->read();
+  bool garbled = false;
+  for (std::optional<Event> event; !garbled && (event = next_event(rank, garbled));)
+    sink_(rank, std::move(*event));
+  if (!garbled && got != Channel::Got::end) return got == Channel::Got::bytes;
   disconnect(rank);
   return false;
 }

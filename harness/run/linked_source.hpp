@@ -32,6 +32,7 @@ class LinkedSource : public Source {
   };
 
   void attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel);
+  std::optional<Event> next_event(int rank, bool& garbled);
   /// False once there is nothing more to read for now.
   bool receive(int rank);
   void disconnect(int rank);

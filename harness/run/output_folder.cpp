@@ -53,7 +53,8 @@ OutputFolder::OutputFolder(const std::optional<fs::path>& chosen, const fs::path
 
 void OutputFolder::clear_earlier_run() const {
   std::vector<fs::path> files;
-  for (const char* name : {"result.json", "junit.xml", "summary.md", journal_name})
+  for (const char* name :
+       {"result.json", "junit.xml", "summary.md", "report.html", "measurements.csv", journal_name})
     files.push_back(path_ / name);
   std::error_code error;
   fs::create_directories(path_ / "ranks", error);

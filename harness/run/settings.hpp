@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/report.hpp"
+#include "harness/gate/gate.hpp"
 #include "harness/launch/environment.hpp"
 
 namespace muster {
@@ -34,6 +35,7 @@ struct Settings {
   bool fail_fast = false;
   int retries = 0;
   Policy policy;
+  GateSettings gate;
 
   std::vector<std::string> wrapper;
   RankSet wrapped_ranks{.all = true};

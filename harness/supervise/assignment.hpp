@@ -16,7 +16,7 @@ namespace muster {
 /// One try at one case.
 struct Attempt {
   std::size_t case_index = 0;  ///< among the run's cases
-  int number = 0;              ///< 0, then one more for each retry
+  int number = 0;              ///< 0, then one more for each retry or further measurement
   bool operator==(const Attempt&) const = default;
 };
 

@@ -39,6 +39,7 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
       lineup_.disagreement([this](int peer) { return nccl_standing(peer); })) {
     diverge(Cause::nccl_divergence);
   }
+  if (!cancelled() && waiting_count_ == ranks_.size()) refuse_if_too_large();
   if (untold_) return *std::exchange(untold_, std::nullopt);
   return complete_collective();
 }
@@ -55,6 +56,9 @@ void StepJudge::record(int rank, Event&& event) {
             self.add(std::move(skip.note));
           },
           [&](event::Remarked& remark) { self.add(std::move(remark.note)); },
+          [&](event::Measured& measured) {
+            self.measurements.push_back(std::move(measured.record));
+          },
           [&](event::Collective& call) {
             if (self.waiting || self.released || self.finished) return;
             self.waiting = std::move(call);
@@ -160,6 +164,19 @@ bool StepJudge::host_calls_disagree() const {
     if (lone_skip && !allow_partial_skips_) return true;
     return rank.finished || (rank.waiting && rank.waiting->call != first.waiting->call);
   });
+}
+
+void StepJudge::refuse_if_too_large() {
+  std::size_t bytes = 0;
+  for (const Rank& rank : ranks_) bytes += rank.waiting->bytes.size();
+  if (bytes <= event::most_collective_bytes) return;
+  for (Rank& rank : ranks_) {
+    rank.fault = Outcome::failed;
+    rank.add({.text = "called " + rank.waiting->call + " with " + std::to_string(bytes >> 20) +
+                      " MiB in all; a host collective carries " +
+                      std::to_string(event::most_collective_bytes >> 20)});
+  }
+  cancel(Cause::failure, "it carries too much");
 }
 
 std::optional<order::Deliver> StepJudge::complete_collective() {

@@ -30,6 +30,9 @@ class StepJudge {
   bool cancelled() const { return cause_ != Cause::none; }
   bool any_failed() const;
 
+  /// The ranks have diverged, and those that are yet to show their hand could change who is blamed.
+  bool blame_is_open() const;
+
   /// Cancelled, and all who still run are in NCCL calls that will never complete.
   bool only_stuck_ranks_remain() const;
 
@@ -68,6 +71,7 @@ class StepJudge {
     std::size_t notes_dropped = 0;
     std::optional<Seconds> duration;
     Properties properties;
+    std::vector<MeasurementRecord> measurements;
 
     bool settled() const { return exit.has_value() || (finished && !gone); }
     void add(Note note);
@@ -89,6 +93,7 @@ class StepJudge {
   void cancel(Cause cause, std::string why);
   void diverge(Cause kind);
   bool host_calls_disagree() const;
+  void refuse_if_too_large();
   std::optional<order::Deliver> complete_collective();
   std::string nccl_standing(int rank) const;
 

@@ -94,6 +94,17 @@ StepJudge::Blame StepJudge::blame() const {
   return {};
 }
 
+bool StepJudge::blame_is_open() const {
+  if (cause_ != Cause::host_divergence && cause_ != Cause::nccl_divergence) return false;
+  std::size_t undecided = 0;
+  for (const int rank : unsettled()) {
+    const Rank& self = ranks_[rank];
+    undecided += self.waiting || self.released || self.gone || lineup_.waits(rank) ? 0 : 1;
+  }
+  return undecided > 0 && lone_skippers().empty() &&
+         2 * (blame().ranks.size() + undecided) >= ranks_.size();
+}
+
 std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
   std::vector<Note> notes = rank.notes;
   if (rank.notes_dropped > 0) {
@@ -127,7 +138,8 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
     RankResult result{.cause = found.text,
                       .notes = notes_of(self),
                       .duration = self.duration.value_or(elapsed),
-                      .properties = self.properties};
+                      .properties = self.properties,
+                      .measurements = self.measurements};
     if (std::binary_search(found.ranks.begin(), found.ranks.end(), rank)) {
       result.outcome = found.outcome;
     } else if (self.fault && !found.overrides_failures) {

@@ -25,6 +25,18 @@ void since(std::optional<Time>& start, bool holds, Time now) {
   start = holds ? std::optional(start.value_or(now)) : std::nullopt;
 }
 
+/// --allow-partial-skips is for tests, so the merge must not find a lone skip in any other step.
+std::vector<RankResult> without_lone_skips(std::vector<RankResult> results) {
+  const auto is_sound = [](const RankResult& result) { return !is_bad(result.outcome); };
+  if (!std::all_of(results.begin(), results.end(), is_sound)) return results;
+  for (RankResult& result : results) {
+    result.held_up = result.outcome == Outcome::passed;
+    result.outcome = Outcome::diverged;
+    result.cause = "some ranks skipped, and others did not";
+  }
+  return results;
+}
+
 }  // namespace
 
 Outcome outcome_of(const std::vector<RankResult>& results, bool allow_partial_skips) {
@@ -93,7 +105,8 @@ void Supervisor::advance(Time now) {
                        [&](int rank) { return judge_->has_stack(rank); });
   }
   if (done) return conclude(now);
-  since(cancelled_at_, judge_->cancelled(), now);
+  const bool awaits_votes = limit_ > Seconds::zero() && judge_->blame_is_open();
+  since(cancelled_at_, judge_->cancelled() && !awaits_votes, now);
   since(stuck_since_, judge_->only_stuck_ranks_remain(), now);
   since(deadlocked_since_, judge_->deadlocked(), now);
 }
@@ -187,7 +200,7 @@ bool Supervisor::record_step(const std::vector<RankResult>& results, Outcome out
   }
   const bool sets_up = kind < StepKind::test;
   if (is_bad(outcome)) {
-    commands_.emplace_back(command::Entry{step_.id.name(), results});
+    commands_.emplace_back(command::Entry{step_.id.name(), without_lone_skips(results)});
     stop_requested_ = stop_requested_ || assignment_.fail_fast;
     const std::string cause = step_.id.name() + " went wrong";
     if (kind == StepKind::suite_set_up) {

@@ -1,14 +1,15 @@
-foreach(subject IN ITEMS faulty ordinary own_main)
+foreach(subject IN ITEMS faulty ordinary own_main timed)
   muster_test_program(${subject} subjects/${subject}.cpp)
   target_compile_options(${subject} PRIVATE -g1)
 endforeach()
 target_link_libraries(faulty PRIVATE muster::main)
 target_link_libraries(ordinary PRIVATE muster::main)
+target_link_libraries(timed PRIVATE muster::main)
 target_link_libraries(own_main PRIVATE muster::muster)
 
 muster_unit_test(end_to_end_tests
-  debugging_test.cpp ending_test.cpp fault_test.cpp machine_test.cpp run_test.cpp)
+  debugging_test.cpp ending_test.cpp fault_test.cpp machine_test.cpp run_test.cpp speed_test.cpp)
 target_link_libraries(end_to_end_tests PRIVATE muster_test_run)
 target_compile_definitions(end_to_end_tests PRIVATE
                            "STANDIN_FOLDER=\"$<TARGET_FILE_DIR:standin_cuda>\"")
-add_dependencies(end_to_end_tests faulty ordinary own_main standin_cuda standin_nvml)
+add_dependencies(end_to_end_tests faulty ordinary own_main timed standin_cuda standin_nvml)

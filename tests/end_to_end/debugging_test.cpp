@@ -95,6 +95,13 @@ TEST_F(Debugging, InProcessRunsOneRankAndSkipsWhatNeedsMore) {
   EXPECT_EQ(call({program("ordinary"), "--in-process", "--gtest_filter=Hardware.*"}), 77);
   EXPECT_EQ(call({program("ordinary"), "--in-process", "--gtest_filter=Nothing"}), 4);
   EXPECT_EQ(call({program("ordinary"), "--in-process", "--ranks", "4"}), 2);
+  env["MUSTER_RUNNER"] = program("muster");
+  env["MUSTER_FLAGS"] = "--seed 9";
+  EXPECT_EQ(call({program("ordinary"), "--in-process", "--gtest_filter=Pass.First"}), 0);
+  EXPECT_THAT(said, HasSubstr("seed 9\n"));
+  env["MUSTER_FLAGS"] = "--require-gpus 1";
+  EXPECT_EQ(call({program("ordinary"), "--in-process"}), 2);
+  EXPECT_THAT(said, HasSubstr("--require-gpus"));
 }
 
 TEST_F(Debugging, UnderADebuggerABinaryRunsItsTestsItself) {

@@ -48,6 +48,7 @@ INSTANTIATE_TEST_SUITE_P(
     Values(Expected{"Fault.Asserts", "failed", "the real cause"},
            Expected{"Fault.FailsAndReturns", "failed", "the real cause"},
            Expected{"Fault.FailsOnAThread", "failed", "the real cause"},
+           Expected{"Fault.FailsInAForkedChild", "failed", "the real cause"},
            Expected{"Fault.Throws", "failed", "the real cause"},
            Expected{"Fault.PrintsBadBytes", "failed", "the real cause .xFF.x1B"},
            Expected{"Fault.FailsAgainAndAgain", "failed", "19900 more messages"},
@@ -80,6 +81,30 @@ TEST_F(Faults, StuckPeersGiveTheirStacksAfterGraceAndAreNotBlamed) {
   EXPECT_EQ(entry(name).outcome, "failed");
   EXPECT_THAT(entry(name).blamed, ElementsAre(1));
   EXPECT_THAT(entry(name).message, ContainsRegex("the real cause.*wait_for_ever"));
+}
+
+TEST_F(Faults, BlameWaitsForRanksThatCouldChangeIt) {
+  EXPECT_EQ(run_fault("Fault.DiffersWhileMostAreSlow", {"--grace", "0.2"}), 1);
+  EXPECT_THAT(entry("Fault.DiffersWhileMostAreSlow").blamed, ElementsAre(1));
+}
+
+TEST_F(Faults, ACollectiveThatIsTooLargeFailsItsTest) {
+  EXPECT_EQ(run_fault("Fault.GathersTooMuch"), 1);
+  EXPECT_THAT(entry("Fault.GathersTooMuch").message, HasSubstr("1004 MiB in all"));
+}
+
+TEST_F(Faults, ALoneSkipInASetUpCannotBeAllowed) {
+  env["FAULT"] = "suite set-up quiet skip";
+  EXPECT_EQ(run("own_main", "*", {"--allow-partial-skips"}), 1);
+  EXPECT_THAT(entry("Suite.SetUpTestSuite()").blamed, ElementsAre(1));
+}
+
+TEST_F(Faults, AMainMayShuffleButMustCallInit) {
+  env["FAULT"] = "shuffle";
+  EXPECT_EQ(run("own_main", "*"), 0);
+  env["FAULT"] = "no init";
+  EXPECT_EQ(call({program("own_main")}), 2);
+  EXPECT_THAT(said, HasSubstr("muster::init"));
 }
 
 TEST_F(Faults, AHangOfAllBlamesNobodyAndShowsOneStack) {
@@ -130,7 +155,7 @@ TEST_F(Faults, APassOnARetryIsFlaky) {
 
 TEST_F(Faults, RetriesDoNotHideAFailure) {
   EXPECT_EQ(run_fault("Fault.Asserts", {"--retries", "2"}), 1);
-  EXPECT_THAT(log(1), AllOf(HasSubstr("retry 2"), Not(HasSubstr("retry 3"))));
+  EXPECT_THAT(log(1), AllOf(HasSubstr("attempt 3"), Not(HasSubstr("attempt 4"))));
   EXPECT_EQ(run_fault("Fault.FailsAndThenSkips", {"--retries", "1"}), 1);
   EXPECT_EQ(entry("Fault.FailsAndThenSkips").outcome, "failed");
 }

@@ -1,4 +1,5 @@
 add_subdirectory(data)
+add_subdirectory(timing)
 if(MUSTER_HAS_NCCL)
   add_subdirectory(faults)
   add_subdirectory(fixtures)

@@ -18,6 +18,8 @@ bool culprit() { return muster::world().rank() == 1; }
 void barrier() { muster::world().barrier(); }
 std::string scratch(const std::string& name) { return std::getenv("SCRATCH") + ("/" + name); }
 
+void leave_mark(const std::string& name) { std::ofstream(scratch(name)).close(); }
+
 [[noreturn]] void wait_for_ever() {
   for (;;) pause();
 }
@@ -32,7 +34,7 @@ void start_daemon() {
     setsid();
     if (fork() != 0) _exit(0);
     std::signal(SIGTERM, SIG_IGN);
-    std::ofstream{scratch("daemon")};
+    leave_mark("daemon");
     wait_for_ever();
   }
   while (!std::ifstream(scratch("daemon"))) usleep(1000);
@@ -128,13 +130,26 @@ TEST(Fault, GathersAnotherType) {
   }
 }
 TEST(Fault, BroadcastsFromAnotherRoot) { muster::world().broadcast(0, culprit() ? 1 : 0); }
+TEST(Fault, DiffersWhileMostAreSlow) {
+  if (muster::world().rank() > 1) sleep(1);
+  culprit() ? void(muster::world().all_gather(1)) : barrier();
+}
+TEST(Fault, FailsInAForkedChild) {
+  const pid_t child = fork();
+  ASSERT_FALSE(child == 0 && culprit());
+  if (child == 0) return;
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0) << "the real cause";
+}
+TEST(Fault, GathersTooMuch) { muster::world().all_gather(std::string(251 << 20, 'x')); }
 TEST(Fault, SwallowsItsRelease) {
   if (culprit()) return;
   try {
     barrier();
   } catch (const muster::Released&) {
     barrier();
-    std::ofstream{scratch("went on")};
+    leave_mark("went on");
   }
 }
 
@@ -152,13 +167,13 @@ TEST(Fault, Floods) {
 }
 TEST(Fault, FailsOnce) {
   if (!culprit() || std::ifstream(scratch("tried"))) return;
-  std::ofstream{scratch("tried")};
+  leave_mark("tried");
   std::abort();
 }
 TEST(Fault, FailsAndThenSkips) {
   if (std::ifstream(scratch("tried"))) GTEST_SKIP();
   barrier();
-  std::ofstream{scratch("tried")};
+  leave_mark("tried");
   EXPECT_FALSE(culprit()) << "the real cause";
 }
 TEST(Fault, WaitsToBeKilled) {
@@ -189,7 +204,7 @@ TEST(Harmless, ForksAChildThatReturns) {
   ASSERT_EQ(waitpid(child, nullptr, 0), child);
 }
 TEST(Harmless, WaitsForAMark) {
-  std::ofstream{scratch("waiting")};
+  leave_mark("waiting");
   while (!std::ifstream(scratch("go"))) usleep(1000);
 }
 TEST(HarmlessDeathTest, DiesOnPurpose) {

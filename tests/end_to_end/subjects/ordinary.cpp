@@ -60,7 +60,7 @@ TEST(World, BarrierHoldsUntilAllArrive) {
   const std::string mark = std::string(std::getenv("SCRATCH")) + "/arrived";
   if (rank() == 2) {
     usleep(100'000);
-    std::ofstream{mark};
+    std::ofstream(mark).close();
   }
   muster::world().barrier();
   EXPECT_TRUE(std::ifstream(mark).good());

@@ -21,6 +21,7 @@ void stage(const std::string& name) {
   if (here(name + " lone skip") || everywhere(name + " skip")) GTEST_SKIP() << "no device";
   ASSERT_FALSE(here(name + " failure")) << "the real cause";
   muster::world().barrier();
+  if (here(name + " quiet skip")) GTEST_SKIP();
 }
 
 struct Global : testing::Environment {
@@ -57,6 +58,7 @@ struct LeakChecker : testing::EmptyTestEventListener {
 
 int main(int argc, char** argv) {
   if (here("start-up crash")) std::abort();
+  if (everywhere("no init")) return muster::run_all_tests();
   muster::init(&argc, argv);
   if (!muster::listing()) {
     for (int i = 1; i < argc; ++i) std::cout << "argument " << argv[i] << std::endl;
@@ -72,6 +74,11 @@ int main(int argc, char** argv) {
   }
   if (everywhere("mistyped need"))
     muster::NeedsBuilder("Suite, Frist", false, "suite.cpp", 7).gpu();
+  if (everywhere("shuffle")) {
+    GTEST_FLAG_SET(shuffle, true);
+    for (int i = 0; i < 10; ++i) add_test(std::to_string(i));
+    usleep(muster::world().rank() * 3000);
+  }
   const int status = muster::run_all_tests();
   while (here("exit hang")) pause();
   return here("exit code") ? 9 : status;

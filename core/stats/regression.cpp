@@ -1,0 +1,48 @@
+#include "core/stats/regression.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/stats/summary.hpp"
+
+namespace muster::stats {
+namespace {
+
+double squared_log_deviations(const std::vector<double>& values) {
+  double mean = 0;
+  for (const double value : values) mean += std::log(value) / static_cast<double>(values.size());
+  double sum = 0;
+  for (const double value : values) sum += std::pow(std::log(value) - mean, 2);
+  return sum;
+}
+
+}  // namespace
+
+Standing stand(const std::vector<double>& baseline, const std::vector<double>& now,
+               double tolerance) {
+  constexpr double standard_errors = 3;
+  constexpr double median_over_mean = 1.25;  // of their standard errors
+  constexpr double beyond_furthest = 1.25;
+  Standing standing{.kind = Standing::Kind::unchanged, .baseline = summarise(baseline).median};
+  standing.change = summarise(now).median / standing.baseline - 1;
+
+  // Only the baseline's noise counts, or a change that makes the code erratic would excuse itself.
+  // A baseline of one process has none to give.
+  const std::vector<double>& witness = baseline.size() > 1 ? baseline : now;
+  const double variance =
+      witness.size() > 1 ? squared_log_deviations(witness) / static_cast<double>(witness.size() - 1)
+                         : 0;
+  const double error =
+      median_over_mean * std::sqrt(variance / static_cast<double>(baseline.size()) +
+                                   variance / static_cast<double>(now.size()));
+  const auto [fastest, slowest] = std::minmax_element(baseline.begin(), baseline.end());
+  const double furthest =
+      std::abs((standing.change > 0 ? *slowest : *fastest) / standing.baseline - 1);
+  standing.allowed = std::max({tolerance, standard_errors * error, beyond_furthest * furthest});
+  if (std::abs(standing.change) > standing.allowed) {
+    standing.kind = standing.change > 0 ? Standing::Kind::slower : Standing::Kind::faster;
+  }
+  return standing;
+}
+
+}  // namespace muster::stats

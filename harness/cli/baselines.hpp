@@ -1,0 +1,16 @@
+#pragma once
+
+// --baseline and --save-baseline, before and after a run.
+
+#include "harness/cli/options.hpp"
+#include "harness/run/agenda.hpp"
+
+namespace muster {
+
+/// Reads and checks the files, so that a bad one is a usage error before anything runs.
+GateSettings gate_settings(const Options& options, const Work& work);
+
+/// Saves nothing from a run that failed. Throws MachineError.
+void save_baseline_if_asked(const Options& options, const Ledger& ledger, Console& console);
+
+}  // namespace muster

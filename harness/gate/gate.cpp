@@ -1,0 +1,138 @@
+#include "harness/gate/gate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/model/error.hpp"
+#include "core/stats/regression.hpp"
+#include "core/text/phrases.hpp"
+#include "reporters/printable.hpp"
+
+namespace muster {
+namespace {
+
+using Records = std::vector<MeasurementRecord>;
+
+/// For each measurement of the first process: the middle process's record, with all their medians.
+Records pooled(const std::vector<Records>& processes) {
+  Records records;
+  for (const MeasurementRecord& first : processes.front()) {
+    Records namesakes;
+    std::vector<double> medians;
+    for (const Records& process : processes) {
+      const auto found = std::find_if(process.begin(), process.end(),
+                                      [&](const auto& one) { return one.name == first.name; });
+      if (found == process.end()) continue;
+      namesakes.push_back(*found);
+      medians.push_back(found->median);
+    }
+    std::sort(namesakes.begin(), namesakes.end(),
+              [](const auto& a, const auto& b) { return a.median < b.median; });
+    records.emplace_back(namesakes[namesakes.size() / 2]).process_medians = std::move(medians);
+  }
+  return records;
+}
+
+void fail(std::vector<RankResult>& results, std::optional<int> culprit, const std::string& cause) {
+  for (int rank = 0; rank < std::ssize(results); ++rank) {
+    RankResult& result = results[rank];
+    if (culprit.value_or(rank) == rank) result.outcome = Outcome::failed;
+    result.cause += (result.cause.empty() ? "" : "\n") + cause;
+  }
+}
+
+std::string in_quotes(const std::string& name) { return "\"" + name + "\""; }
+
+}  // namespace
+
+std::string describe(const Standing& standing) {
+  return percent_text(std::abs(standing.change)) + (standing.change > 0 ? " slower" : " faster") +
+         " than its baseline: " + time_text(standing.baseline * (1 + standing.change)) +
+         " against " + time_text(standing.baseline) + " (" + percent_text(standing.allowed) +
+         " allowed)";
+}
+
+bool Gate::judge(std::size_t case_index, Circumstance where, bool passed,
+                 std::vector<RankResult>& results) {
+  Records& records = results.at(0).measurements;
+  if (records.empty() && !settings_.baseline && taken_.empty()) return true;
+  // As a file would hold them, so that they are found there again.
+  where.test = printable_line(where.test, std::string::npos);
+  for (MeasurementRecord& record : records) {
+    record.name = printable_line(record.name, std::string::npos);
+    record.gpu = where.gpu;
+    record.shared = where.shared;
+    record.process_medians = {record.median};
+    if (where.shared) record.peak_bytes_per_second = record.peak_flops_per_second = 0;
+  }
+  std::vector<Records> processes = std::move(taken_[case_index]);
+  taken_.erase(case_index);
+  if (!passed) return true;
+  processes.push_back(records);
+  records = pooled(processes);
+
+  static const std::map<std::string, Timing> nothing;
+  const bool baselined = settings_.baseline && settings_.baseline->contains(where);
+  const auto& timings = baselined ? settings_.baseline->at(where) : nothing;
+  bool again = !records.empty() && std::ssize(processes) < settings_.processes;
+  for (MeasurementRecord& record : records) {
+    if (settings_.baseline) record.standing.emplace();
+    const auto timing = timings.find(record.name);
+    if (timing == timings.end()) continue;
+    const double tolerance = record.tolerance.value_or(settings_.tolerance) / 100;
+    record.standing = stats::stand(timing->second.medians, record.process_medians, tolerance);
+    again = again ||
+            (record.standing->change > tolerance && processes.size() < processes_for_a_suspect);
+  }
+  if (again) {
+    taken_[case_index] = std::move(processes);
+    return false;
+  }
+
+  for (const MeasurementRecord& record : records) {
+    if (!record.standing || record.standing->kind != Standing::Kind::slower) continue;
+    fail(results, record.straggler,
+         in_quotes(record.name) + " is " + describe(*record.standing) + ", over " +
+             std::to_string(record.process_medians.size()) + " fresh processes" +
+             (record.shared ? " on a shared GPU" : ""));
+  }
+  for (const auto& entry : timings) {
+    const auto is_it = [&](const MeasurementRecord& record) { return record.name == entry.first; };
+    if (std::any_of(records.begin(), records.end(), is_it)) continue;
+    fail(results, std::nullopt,
+         "the baseline has " + in_quotes(entry.first) +
+             ", which the test no longer measures. If that is meant, save the baseline again");
+  }
+  return true;
+}
+
+void check_applies(const Baseline& baseline, const std::string& origin, const Machine& machine,
+                   const std::vector<Circumstance>& planned) {
+  std::set<std::string> models = {model_of(machine.gpus)};
+  for (const Gpu& gpu : machine.gpus) models.insert(model_of({gpu}));
+  std::map<std::string, std::string> planned_as;
+  for (const Circumstance& where : planned) {
+    if (baseline.contains(where)) return;
+    planned_as[where.test] = where.hardware();
+  }
+  bool knows_the_gpu = false;
+  std::string here = machine.gpus.empty() ? "a machine without GPUs" : model_of(machine.gpus);
+  std::set<std::string> has;
+  bool misses_a_test = false;
+  for (const auto& entry : baseline) {
+    const Circumstance& where = entry.first;
+    knows_the_gpu = knows_the_gpu || models.contains(where.gpu);
+    has.insert(where.hardware());
+    if (const auto test = planned_as.find(where.test); test != planned_as.end()) {
+      misses_a_test = true;
+      here = test->second;
+    }
+  }
+  // Under ctest one baseline serves every entry, also those that measure nothing.
+  if (knows_the_gpu && !misses_a_test) return;
+  throw UsageError("the baseline " + origin + " has nothing for " + here +
+                   (has.empty() ? "" : ". It has " + join({has.begin(), has.end()}, "; ")) +
+                   ". Add to it with --save-baseline");
+}
+
+}  // namespace muster

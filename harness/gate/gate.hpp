@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/gate/baseline.hpp"
+
+namespace muster {
+
+struct GateSettings {
+  std::optional<Baseline> baseline;
+  double tolerance = 5;  ///< in percent
+  int processes = 1;     ///< to sample every measurement in: more than one for a baseline
+};
+
+/// Decides which tests must measure again in fresh processes, and fails those that are slower than
+/// their baseline. It does no I/O.
+class Gate {
+ public:
+  /// A suspect is measured in this many processes before it fails.
+  static constexpr std::size_t processes_for_a_suspect = 5;
+
+  explicit Gate(const GateSettings& settings) : settings_(settings) {}
+
+  /// Takes an attempt's results, and completes their measurements. Returns false if the case must
+  /// run again; otherwise `results` are final, and may now hold a failure.
+  bool judge(std::size_t case_index, Circumstance where, bool passed,
+             std::vector<RankResult>& results);
+
+ private:
+  const GateSettings& settings_;
+  /// For each case in progress: what each of its processes measured.
+  std::map<std::size_t, std::vector<std::vector<MeasurementRecord>>> taken_;
+};
+
+/// Throws UsageError if the baseline could gate nothing here: it has no measurement for this
+/// machine's GPUs, or has some for the planned tests but none for how they would run.
+void check_applies(const Baseline& baseline, const std::string& origin, const Machine& machine,
+                   const std::vector<Circumstance>& planned);
+
+/// As "25.0% slower than its baseline: 1.250 ms against 1.000 ms (5.0% allowed)".
+std::string describe(const Standing& standing);
+
+}  // namespace muster

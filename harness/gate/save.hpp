@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "harness/gate/baseline.hpp"
+
+namespace muster {
+
+/// What the file holds; nothing if it is missing or empty. Throws UsageError if it is damaged.
+Baseline baseline_to_extend(const std::string& path);
+
+/// Replaces the entries of the tests that ran, and keeps those of other tests and other hardware.
+/// Runs side by side may save to one file. Throws MachineError.
+void save_baseline(const std::string& path, const Baseline& measured);
+
+}  // namespace muster

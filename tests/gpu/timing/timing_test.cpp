@@ -1,0 +1,93 @@
+// The GPU timer on work of known length. Only lower bounds are tight: a busy GPU adds time.
+
+#include <chrono>
+#include <muster/cuda.hpp>
+#include <thread>
+
+#include "tests/gpu/timing/spin.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+using muster::Mode;
+using testing::AllOf;
+using testing::Ge;
+using testing::Lt;
+
+MUSTER_NEEDS(GpuTiming).gpu().max_ranks(1);
+
+double microseconds(const muster::Measurement& measurement) {
+  return measurement.median.count() * 1e6;
+}
+
+TEST(GpuTiming, EveryModeGivesTheTimeOfOneCall) {
+  const auto work = [](cudaStream_t stream) { launch_spin(40, stream); };
+  for (const Mode mode : {Mode::cold, Mode::hot, Mode::graph}) {
+    const auto name = "mode " + std::to_string(static_cast<int>(mode));
+    EXPECT_THAT(microseconds(muster::measure(name, work, {.mode = mode})), AllOf(Ge(39), Lt(79)))
+        << name;
+  }
+}
+
+TEST(GpuTiming, TheHostsDelayAndTheSetUpAreKeptOut) {
+  const auto slow_to_launch = [](cudaStream_t stream) {
+    std::this_thread::sleep_for(3ms);
+    launch_spin(40, stream);
+  };
+  const auto set_up = [] { launch_spin(3000, muster::stream()); };
+  EXPECT_THAT(microseconds(muster::measure("late", slow_to_launch, {.set_up = set_up})),
+              AllOf(Ge(39), Lt(3000)));
+}
+
+TEST(GpuTiming, WorkThatWaitsForItsStreamIsTimedAllTheSame) {
+  const auto waits = [](cudaStream_t stream) {
+    launch_spin(40, stream);
+    MUSTER_CUDA_CHECK(cudaStreamSynchronize(stream));
+  };
+  EXPECT_THAT(microseconds(muster::measure("waits", waits)), AllOf(Ge(39), Lt(100'000)));
+}
+
+TEST(GpuTiming, WorkThatThrowsLeavesTheStreamUsable) {
+  for (const Mode mode : {Mode::cold, Mode::graph}) {
+    int calls = 0;
+    const auto throws = [&](cudaStream_t /*stream*/) {
+      if (++calls == 2) throw std::runtime_error("no");
+    };
+    EXPECT_THROW(
+        muster::measure("mode " + std::to_string(static_cast<int>(mode)), throws, {.mode = mode}),
+        std::runtime_error);
+    EXPECT_NO_THROW(muster::synchronize());
+  }
+}
+
+TEST(GpuTiming, PeakMemoryHoldsBuffersAndPassingWorkspace) {
+  constexpr std::size_t mib = 1 << 20;
+  const muster::Buffer<char> held(256 * mib);
+  const auto borrows = [](cudaStream_t /*stream*/) {
+    const muster::Buffer<char> workspace(512 * mib);
+    std::this_thread::sleep_for(5ms);
+  };
+  EXPECT_THAT(muster::measure("borrows", borrows, {.max_time = 0s}).peak_memory,
+              AllOf(Ge(768 * mib), Lt(868 * mib)));
+}
+
+TEST(GpuTiming, ACopyIsBelowTheDevicesPeak) {
+  const auto from = muster::random_buffer<float>(64 << 20);
+  muster::Buffer<float> to(from.size());
+  const std::size_t bytes = from.size() * sizeof(float);
+  const auto copy = [&](cudaStream_t stream) {
+    MUSTER_CUDA_CHECK(
+        cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice, stream));
+  };
+  EXPECT_THAT(muster::measure("copy", copy, {.bytes = 2.0 * bytes}).share_of_peak_bandwidth,
+              AllOf(testing::Gt(0), Lt(1)));
+}
+
+TEST(GpuTiming, TheHostCanBeOneSideOfAComparison) {
+  const auto comparison =
+      muster::compare({"CPU", [] { std::this_thread::sleep_for(5ms); }},
+                      {"GPU", [](cudaStream_t stream) { launch_spin(40, stream); }});
+  EXPECT_THAT(comparison, muster::IsFasterBy(2));
+}
+
+}  // namespace

@@ -1,0 +1,133 @@
+#include "harness/gate/gate.hpp"
+
+#include <gmock/gmock.h>
+
+#include "core/model/error.hpp"
+#include "harness/supervise/supervisor.hpp"
+
+namespace muster {
+namespace {
+
+using namespace testing;
+
+// Users keep baselines, so this text must stay readable as it is.
+const std::string format_one = R"({
+  "format": 1,
+  "measurements": [
+    {"test": "S.a", "measurement": "copy", "world_size": 2, "gpu": "H100", "shared": false, "medians_us": [99.9, 100, 100.1]},
+    {"test": "S.b", "measurement": "\"q\"", "world_size": 4, "gpu": "H100", "shared": true, "tolerance": 2.5, "medians_us": [1.2345e+06]}
+  ]
+}
+)";
+
+const Circumstance here{"S.a", 2, "H100", false};
+
+TEST(Baseline, FormatOneIsReadAndWrittenBackUnchanged) {
+  const Baseline baseline = parse_baseline(format_one, "b.json");
+  EXPECT_DOUBLE_EQ(baseline.at(here).at("copy").medians.at(1), 100e-6);
+  EXPECT_EQ(baseline_json(baseline), format_one);
+}
+
+TEST(Baseline, IsReadAsWindowsSavesIt) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : format_one)
+    wide += c == '\n' ? std::string("\r\0\n\0", 4) : std::string{c, '\0'};
+  EXPECT_EQ(baseline_json(parse_baseline(wide, "b.json")), format_one);
+  EXPECT_EQ(baseline_json(parse_baseline("\xEF\xBB\xBF" + format_one, "b.json")), format_one);
+}
+
+TEST(Baseline, DamageIsNamed) {
+  const std::vector<std::pair<std::string, std::string>> edits = {
+      {"\"format\": 1", "\"format\": 2"},
+      {"99.9", "-1"},
+      {"99.9, 100, 100.1", ""},
+      {"\"gpu\"", "\"gup\""},
+      {"\"world_size\": 2", "\"world_size\": \"2\""},
+      {"  ]\n}", ""},
+      {"  \"measurements", "<<<<<<< HEAD\n  \"measurements"}};
+  for (const auto& [from, to] : edits) {
+    std::string text = format_one;
+    text.replace(text.find(from), from.size(), to);
+    EXPECT_THAT([&] { parse_baseline(text, "b.json"); },
+                ThrowsMessage<UsageError>(HasSubstr("b.json")))
+        << to;
+  }
+}
+
+TEST(Baseline, MustBeAbleToGateSomethingHere) {
+  const Baseline baseline = parse_baseline(format_one, "b.json");
+  const auto check = [&](const std::string& gpu, const Circumstance& planned) {
+    check_applies(baseline, "b.json", {.gpus = {{.name = gpu}}}, {planned});
+  };
+  EXPECT_NO_THROW(check("H100", here));
+  EXPECT_NO_THROW(check("H100", {"S.other", 1, "H100", false}));
+  EXPECT_THAT(
+      [&] {
+        check("A100", {"S.other", 1, "A100", false});
+      },
+      ThrowsMessage<UsageError>(HasSubstr("nothing for A100")));
+  EXPECT_THAT(
+      [&] {
+        check("H100", {"S.a", 2, "H100", true});
+      },
+      ThrowsMessage<UsageError>(HasSubstr("nothing for 2 ranks sharing H100")));
+}
+
+class Gating : public Test {
+ protected:
+  /// Gives the gate a process for each time that it asks for one, and returns how many it took.
+  int run(const std::vector<double>& microseconds, MeasurementRecord record = {.name = "copy"}) {
+    Gate gate(settings);
+    for (int process = 0;; ++process) {
+      results.assign(2, {.outcome = Outcome::passed});
+      record.median = microseconds.at(process) * 1e-6;
+      results[0].measurements = {record};
+      if (gate.judge(7, here, true, results)) return process + 1;
+    }
+  }
+  Outcome outcome() const { return outcome_of(results, false); }
+  const MeasurementRecord& record() const { return results[0].measurements.at(0); }
+
+  GateSettings settings{.baseline = parse_baseline(format_one, "b.json")};
+  std::vector<RankResult> results;
+};
+
+TEST_F(Gating, ASpeedUpIsReportedAndPasses) {
+  EXPECT_EQ(run({50}), 1);
+  EXPECT_EQ(outcome(), Outcome::passed);
+  EXPECT_EQ(record().standing->kind, Standing::Kind::faster);
+}
+
+TEST_F(Gating, OneSlowProcessIsClearedByFreshOnes) {
+  EXPECT_EQ(run({200, 100, 101}), 3);
+  EXPECT_EQ(outcome(), Outcome::passed);
+  EXPECT_DOUBLE_EQ(record().median, 101e-6);
+}
+
+TEST_F(Gating, ASlowdownFailsAfterFiveProcessesAndBlamesTheStraggler) {
+  EXPECT_EQ(run({110, 111, 100, 110, 109}, {.name = "copy", .straggler = 1}), 5);
+  EXPECT_THAT(results, ElementsAre(Field(&RankResult::outcome, Outcome::passed),
+                                   Field(&RankResult::outcome, Outcome::failed)));
+  EXPECT_THAT(results[1].cause,
+              HasSubstr("\"copy\" is 10.0% slower than its baseline: 110.0 µs against 100.0 µs"));
+}
+
+TEST_F(Gating, AMeasurementsOwnToleranceWins) {
+  EXPECT_EQ(run({110}, {.name = "copy", .tolerance = 15}), 1);
+  EXPECT_EQ(outcome(), Outcome::passed);
+}
+
+TEST_F(Gating, AMeasurementThatIsNoLongerMadeFails) {
+  EXPECT_EQ(run({100}, {.name = "renamed"}), 1);
+  EXPECT_EQ(outcome(), Outcome::failed);
+  EXPECT_EQ(record().standing->kind, Standing::Kind::no_baseline);
+}
+
+TEST_F(Gating, ABaselineSamplesEveryProcess) {
+  settings = {.processes = 3};
+  EXPECT_EQ(run({3, 1, 2}), 3);
+  EXPECT_THAT(record().process_medians, SizeIs(3));
+}
+
+}  // namespace
+}  // namespace muster

@@ -141,6 +141,15 @@ TEST_F(Running, RepeatsAndShufflesApplyToAllRanksAlike) {
   EXPECT_GT((std::set{order[0], order[3], order[6], order[9]}.size()), 1U);
 }
 
+TEST_F(Running, SuitesAreShuffledToo) {
+  ASSERT_EQ(run("ordinary", "Pass.Third:Mixed.Passes:Mixed.Skips",
+                {"--gtest_repeat=8", "--gtest_shuffle", "--gtest_random_seed=1"}),
+            0);
+  EXPECT_THAT(entries(), SizeIs(24));
+  EXPECT_THAT(matches(log(0), "set-up.\n[^\n]* from (\\w+)"),
+              AllOf(Contains("Pass"), Contains("Mixed")));
+}
+
 TEST_F(Running, ARepeatWithoutEndStopsAtAFailureWhenAsked) {
   EXPECT_EQ(run("ordinary", "Mixed.FailsOnRankOne", {"--gtest_repeat=-1", "--gtest_fail_fast"}), 1);
   EXPECT_THAT(entries(), SizeIs(1));

@@ -43,6 +43,9 @@ class Debugging : public MusterRun {
   }
 
   bool has_gdb() {
+    // LeakSanitizer cannot work in a process that is traced already.
+    env["LSAN_OPTIONS"] = "detect_leaks=0";
+
     return call({"gdb", "--batch", "--return-child-result", "-ex", "run", "true"}) == 0;
   }
 

@@ -36,7 +36,7 @@ findings=$build/findings
 rm -rf "$findings"
 mkdir "$findings"
 settings="log_path=$findings/report:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0"
-export ASAN_OPTIONS=$settings UBSAN_OPTIONS=$settings TSAN_OPTIONS=$settings:die_after_fork=0
+export ASAN_OPTIONS=$settings UBSAN_OPTIONS=$settings TSAN_OPTIONS=$settings:die_after_fork=0:atexit_sleep_ms=0
 status=0
 ctest --test-dir "$build" --output-on-failure --no-tests=error "${tests[@]}" "$@" || status=$?
 if grep -rlE 'ERROR: |WARNING: ThreadSanitizer|runtime error' "$findings"; then

@@ -88,11 +88,6 @@ TEST_F(Faults, BlameWaitsForRanksThatCouldChangeIt) {
   EXPECT_THAT(entry("Fault.DiffersWhileMostAreSlow").blamed, ElementsAre(1));
 }
 
-TEST_F(Faults, ACollectiveThatIsTooLargeFailsItsTest) {
-  EXPECT_EQ(run_fault("Fault.GathersTooMuch"), 1);
-  EXPECT_THAT(entry("Fault.GathersTooMuch").message, HasSubstr("1004 MiB in all"));
-}
-
 TEST_F(Faults, ALoneSkipInASetUpCannotBeAllowed) {
   env["FAULT"] = "suite set-up quiet skip";
   EXPECT_EQ(run("own_main", "*", {"--allow-partial-skips"}), 1);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -27,7 +28,11 @@ void leave_mark(const std::string& name) { std::ofstream(scratch(name)).close();
 [[noreturn]] void worker_waits_for_ever() { wait_for_ever(); }
 
 volatile bool go_deeper = true;
-int recurse(int depth) { return go_deeper ? recurse(depth + 1) + 1 : depth; }
+// Large frames, so that the real stack runs out before a sanitizer's shadow of it.
+int recurse(int depth) {
+  const std::array<int, 256> ballast{depth};
+  return go_deeper ? recurse(depth + 1) + ballast[0] : depth;
+}
 
 void start_daemon() {
   if (fork() == 0) {
@@ -142,7 +147,6 @@ TEST(Fault, FailsInAForkedChild) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0) << "the real cause";
 }
-TEST(Fault, GathersTooMuch) { muster::world().all_gather(std::string(251 << 20, 'x')); }
 TEST(Fault, SwallowsItsRelease) {
   if (culprit()) return;
   try {

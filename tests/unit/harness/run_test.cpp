@@ -7,6 +7,7 @@
 #include "harness/run/journal.hpp"
 #include "harness/run/ledger.hpp"
 #include "harness/run/queue.hpp"
+#include "harness/supervise/step_judge.hpp"
 
 namespace muster {
 namespace {
@@ -80,6 +81,16 @@ TEST(JobQueue, LeasesDisjointGpusSideBySideAndInOrder) {
     queue.give_back(leases[next]);
   }
   EXPECT_TRUE(queue.empty());
+}
+
+TEST(StepJudge, FailsACollectiveThatNoMessageCouldDeliver) {
+  NcclLineup lineup(2);
+  StepJudge judge({StepKind::test, "S.a"}, false, 2, false, lineup);
+  judge.on(0, event::Collective{"all_gather", -1, std::string(event::most_collective_bytes, 'x')},
+           {});
+  const auto order = judge.on(1, event::Collective{"all_gather", -1, "x"}, {});
+  EXPECT_TRUE(std::holds_alternative<order::Cancel>(order.value()));
+  EXPECT_THAT(judge.results({}), Each(Field(&RankResult::outcome, Outcome::failed)));
 }
 
 TEST(Words, AreCutAsAShellWouldWithoutExpansion) {

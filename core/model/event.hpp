@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -69,9 +70,12 @@ struct Finished {
   StepId step;
   bool unfit = false;  ///< the process cannot run another test
   Properties properties;
+  /// Never sent. They are known of a rank that did not wait: where it went, and its own time.
+  std::optional<StepId> next;
+  std::optional<Seconds> took;
 };
 
-/// The answer to order::GiveStacks.
+/// The answer to order::GiveStacks. Empty if the rank cannot give any.
 struct Stacks {
   std::string text;
 };

@@ -26,12 +26,20 @@ struct Declaration {
   std::vector<Need> needs;
 };
 
+/// How much a program knows of muster.
+enum class ProgramKind {
+  linked,
+  plain,    ///< a GoogleTest binary that is not linked with it
+  command,  ///< anything else, which counts as one test
+};
+
 /// What a binary holds.
 struct Listing {
   std::vector<ListedTest> tests;
   std::vector<Declaration> declarations;
-  std::string default_filter = "*";  ///< what its main left in GoogleTest's flag
-  Properties versions;               ///< of the libraries that it runs with
+  std::string default_filter = "*";        ///< what its main left in GoogleTest's flag
+  Properties versions;                     ///< of the libraries that it runs with
+  ProgramKind kind = ProgramKind::linked;  ///< not sent: the runner finds it out
 };
 
 /// Each test's needs, in the listing's order: `base`, then its suite's, then those of matching

@@ -1,7 +1,11 @@
 muster_library(muster_cli
   baselines.cpp
   compare.cpp
+  completion.cpp
+  conduct.cpp
   ctest_entries.cpp
+  ctest_resources.cpp
+  exec.cpp
   googletest_flags.cpp
   merge.cpp
   option_table.cpp
@@ -12,10 +16,12 @@ muster_library(muster_cli
   report.cpp
   run.cpp
   run_settings.cpp
+  subcommands.cpp
   topology.cpp
   values.cpp)
 target_compile_definitions(muster_cli PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(muster_cli PUBLIC muster_run muster_topology PRIVATE CLI11::CLI11)
+target_link_libraries(muster_cli PUBLIC muster_run muster_topology
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It runs once, and takes three times as long to compile when optimised.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

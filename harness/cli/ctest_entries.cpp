@@ -8,6 +8,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/run/gpu_locks.hpp"
 
 namespace muster {
 namespace {
@@ -17,6 +18,7 @@ struct Entry {
   std::string filter;
   double seconds = 0;
   std::set<std::string> labels;
+  std::vector<SelectedTest> tests;
 };
 
 /// A quoted argument of CMake's language, in which the text stays text.
@@ -50,6 +52,54 @@ double longest_time(const SelectedTest& test, const Options& options) {
   return attempts * (own + steps_around * step + settings.grace.count() + stacks_and_kill);
 }
 
+struct Demand {
+  std::size_t gpus = 0;
+  int ranks = largest_world;
+};
+
+/// Whether any of its GPUs would serve as well as any other, for ctest may allot any.
+bool is_uniform(const Machine& machine, const Needs& needs) {
+  for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
+    if (machine.gpus[a].name != machine.gpus[0].name) return false;
+    for (std::size_t b = 0; b < a; ++b) {
+      const Link& link = machine.links[a][b];
+      if ((needs.nvlink && !link.nvlink) || (needs.peer_access && !link.peer_access)) return false;
+    }
+  }
+  return true;
+}
+
+/// What the entry must ask of ctest in order to run as it would on the whole machine.
+Demand demand_of(const Entry& entry, const Survey& found, const Machine& machine,
+                 const Options& options) {
+  const Demand everything{machine.gpus.size()};
+  Demand demand{.ranks = 1};
+  const Plan plan =
+      make_plan(found.binaries, entry.tests, machine, options.ranks, options.share_gpus);
+  for (const PlannedCase& one : plan.cases) {
+    if (one.disabled) continue;
+    // On fewer GPUs, its skip would give the wrong reason.
+    if (one.placement.skip || one.needs.exclusive || !is_uniform(machine, one.needs))
+      return everything;
+    demand.gpus = std::max(demand.gpus, one.placement.gpus.size());
+    demand.ranks = std::max(demand.ranks, one.placement.world_size);
+  }
+  return demand;
+}
+
+/// A fault of the machine or the options is left for the entries to report as they run.
+std::vector<Demand> demands_of(const std::vector<Entry>& entries, const Survey& found,
+                               const Options& options) {
+  std::vector<Demand> demands;
+  try {
+    const Machine machine = whole_machine(options);
+    for (const Entry& entry : entries) demands.push_back(demand_of(entry, found, machine, options));
+  } catch (const std::runtime_error&) {
+    demands.resize(entries.size());
+  }
+  return demands;
+}
+
 int ctest_entries(const Options& given) {
   if (given.operands.size() != 2)
     throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
@@ -71,18 +121,23 @@ int ctest_entries(const Options& given) {
     if (place == entries.size()) entries.push_back(std::move(entry));
     entries[place].seconds += longest_time(selected, options);
     entries[place].labels.insert(selected.needs.labels.begin(), selected.needs.labels.end());
+    entries[place].tests.push_back(selected);
   }
   // A binary without tests must not vanish from the run: this entry fails, as empty.
   if (found.binaries[0].listing.tests.empty()) entries.push_back({found.binaries[0].name, "*"});
 
+  const std::vector<Demand> demands = demands_of(entries, found, options);
   std::string text;
-  for (const Entry& entry : entries) {
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Entry& entry = entries[i];
     constexpr double longest_for_ctest = 9'000'000;
     const double seconds =
         std::min(entry.seconds + options.probe_timeout.count(), longest_for_ctest);
     text += "_muster_entry(" + quoted(entry.name) + " " + quoted(entry.filter) + " " +
             std::to_string(std::lround(seconds)) + " " +
-            quoted(join({entry.labels.begin(), entry.labels.end()}, ";")) + ")\n";
+            quoted(join({entry.labels.begin(), entry.labels.end()}, ";")) + " " +
+            std::to_string(demands[i].gpus) + " " + std::to_string(demands[i].ranks) + " " +
+            quoted(waiting_words) + ")\n";
   }
   print(text);
   return 0;

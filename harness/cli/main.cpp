@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <exception>
 #include <string_view>
@@ -17,18 +16,19 @@
 namespace muster {
 namespace {
 
-const std::array public_subcommands = {&run_subcommand,   &plan_subcommand,   &topology_subcommand,
-                                       &merge_subcommand, &report_subcommand, &compare_subcommand};
-
 std::string overview() {
   std::string text =
       "muster runs GoogleTest cases on one process per GPU, and gives one verdict.\n\n";
-  for (const Subcommand* subcommand : public_subcommands) {
+  for (const Subcommand* subcommand : public_subcommands()) {
     std::string name = subcommand->name;
-    name.resize(10, ' ');
+    name.resize(15, ' ');
     text += "  muster " + name + subcommand->summary + "\n";
   }
-  return text + "\nEach takes --help. muster --version prints the version.\n";
+  return text +
+         "\nExamples:\n"
+         "  muster run build/my_tests --ranks 4 --share-gpus\n"
+         "  muster exec --needs nvlink -- pytest test_gemm.py --junitxml={junit}\n"
+         "\nEach takes --help. muster --version prints the version.\n";
 }
 
 /// Undoes what a parent may have left: a closed stdout would otherwise become the journal.
@@ -46,7 +46,7 @@ void prepare_process() {
 
 const Subcommand& subcommand_named(std::string_view name) {
   if (name == ctest_entries_subcommand.name) return ctest_entries_subcommand;
-  for (const Subcommand* subcommand : public_subcommands) {
+  for (const Subcommand* subcommand : public_subcommands()) {
     if (name == subcommand->name) return *subcommand;
   }
   throw UsageError("unknown command '" + std::string(name) + "'.\n\n" + overview());

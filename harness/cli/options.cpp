@@ -17,9 +17,10 @@ namespace {
 
 const char* heading_of(OptionSet set) {
   static const std::map<OptionSet, const char*> headings = {
-      {machine_options, "Machine"}, {planning_options, "Plan"}, {running_options, "Running"},
-      {verdict_options, "Verdict"}, {output_options, "Output"}, {json_option, "Output"},
-      {baseline_options, "Speed"},  {tolerance_option, "Speed"}};
+      {machine_options, "Machine"},  {planning_options, "Plan"},  {running_options, "Running"},
+      {verdict_options, "Verdict"},  {output_options, "Output"},  {json_option, "Output"},
+      {baseline_options, "Speed"},   {tolerance_option, "Speed"}, {selecting_options, "Plan"},
+      {output_file_option, "Output"}};
   return headings.at(set);
 }
 
@@ -69,7 +70,8 @@ bool read_into(Options& options, const Subcommand& subcommand,
   for (const OptionSpec& spec : option_table()) {
     if ((spec.set & subcommand.option_sets) != 0) declare(app, spec, options);
   }
-  const bool takes_tests = (subcommand.option_sets & planning_options) != 0;
+  const bool takes_tests = (subcommand.option_sets & selecting_options) != 0;
+  const bool takes_command = !takes_tests && (subcommand.option_sets & running_options) != 0;
   const auto dashes = std::find(words.begin(), words.end(), "--");
   std::vector<std::string> own;
   for (auto word = words.begin(); word != dashes; ++word) {
@@ -97,6 +99,10 @@ bool read_into(Options& options, const Subcommand& subcommand,
     throw UsageError(error.what());
   }
   for (const std::string& word : app.remaining()) {
+    if (takes_command) {
+      throw UsageError("'" + word + "' is no option of muster " + subcommand.name +
+                       ". The command and its arguments go after --");
+    }
     if (word.size() > 1 && word.front() == '-') {
       throw UsageError("unknown option " + word +
                        (takes_tests ? ". A test binary's own arguments go after --" : "") +

@@ -21,6 +21,7 @@ struct Options {
   GoogleTestFlags googletest;
 
   std::optional<int> ranks;
+  std::optional<int> entry_ranks;  ///< the largest world of a ctest entry
   bool share_gpus = false;
   int require_gpus = 0;
   std::optional<std::string> topology;
@@ -51,7 +52,9 @@ enum OptionSet : unsigned {
   json_option = 32,
   baseline_options = 64,
   tolerance_option = 128,
-  all_run_options = 255 - json_option,
+  selecting_options = 256,  ///< with GoogleTest's flags
+  output_file_option = 512,
+  all_run_options = 511 - json_option,
 };
 
 struct Subcommand {

@@ -8,8 +8,7 @@ namespace {
 int plan(const Options& options) {
   const Survey found = survey(options, options.operands);
   const Machine machine = find_machine(options);
-  const Plan plan =
-      make_plan(found.binaries, found.selected.tests, machine, options.ranks, options.share_gpus);
+  const Plan plan = plan_for(options, found, machine);
   print(options.json ? plan_json(plan, machine) : plan_text(plan, machine));
   return 0;
 }

@@ -10,13 +10,14 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/cli/ctest_resources.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/run/output_folder.hpp"
 #include "harness/topology/saved.hpp"
 
 namespace muster {
 
-Machine find_machine(const Options& options) {
+Machine whole_machine(const Options& options) {
   const auto visible = variable("CUDA_VISIBLE_DEVICES");
   Machine machine = options.topology ? read_topology(*options.topology, visible)
                                      : probe_machine(options.probe_timeout);
@@ -26,6 +27,18 @@ Machine find_machine(const Options& options) {
                        (visible ? " with CUDA_VISIBLE_DEVICES=" + shell_quote(*visible) : ""));
   }
   return machine;
+}
+
+Machine find_machine(const Options& options) { return allotted_part(whole_machine(options)); }
+
+Plan plan_for(const Options& options, const Survey& found, const Machine& machine) {
+  std::optional<int> ranks = options.ranks;
+  // ctest allots only the GPUs that the entry's tests use, which may be fewer than --ranks.
+  if (ranks > std::ssize(machine.gpus) && options.entry_ranks &&
+      variable("CTEST_RESOURCE_GROUP_COUNT"))
+    ranks = std::min(*ranks, *options.entry_ranks);
+  return make_plan(found.binaries, found.selected.tests, machine, ranks, options.share_gpus,
+                   options.settings.debugged_rank ? 1 : options.settings.jobs);
 }
 
 Survey survey(const Options& options, const std::vector<std::string>& paths) {
@@ -44,7 +57,8 @@ Survey survey(const Options& options, const std::vector<std::string>& paths) {
     const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
       return file_name(other) == file_name(path);
     });
-    Listing listing = list_binary(path, options.arguments, settings.variables, limit);
+    Listing listing = list_binary(path, options.arguments, settings.variables,
+                                  options.googletest.filter.has_value(), limit);
     found.binaries.push_back({path, namesakes > 1 ? path : file_name(path), std::move(listing)});
   }
   found.selection.filter = options.googletest.filter;

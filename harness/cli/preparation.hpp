@@ -11,6 +11,9 @@
 namespace muster {
 
 /// Probed or read from --topology. Throws MachineError if it has fewer GPUs than are required.
+Machine whole_machine(const Options& options);
+
+/// The part of that which ctest has allotted, if it has.
 Machine find_machine(const Options& options);
 
 struct Survey {
@@ -21,6 +24,9 @@ struct Survey {
 
 /// Lists the binaries and selects their tests. It touches no GPU.
 Survey survey(const Options& options, const std::vector<std::string>& paths);
+
+/// Throws UsageError.
+Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
 
 /// With what is known of any command: version, command line, place and time.
 Manifest basic_manifest(const Options& options);

@@ -53,8 +53,32 @@ int report_several(const Options& options) {
   return exit_code_of(all, exit_code(all.verdict));
 }
 
-int report(const Options& options) {
-  return options.operands.size() == 1 ? report_one(options) : report_several(options);
+/// The folder itself, or the runs in it if it is an --output-root. Folders of `merge` and `report`
+/// have a result and no journal, and are no runs.
+std::vector<std::string> runs_in(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  const auto has = [&](const std::filesystem::path& place, const char* name) {
+    return std::filesystem::exists(place / name, ignored);
+  };
+  std::vector<std::string> runs;
+  if (!has(folder, journal_name) && !has(folder, "result.json")) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+      if (has(entry, journal_name) || (has(entry, "ranks") && !has(entry, "result.json")))
+        runs.push_back(entry.path());
+    }
+  }
+  std::sort(runs.begin(), runs.end());
+  return runs.empty() ? std::vector{folder.string()} : runs;
+}
+
+int report(const Options& given) {
+  Options options = given;
+  options.operands.clear();
+  for (const std::string& folder : given.operands) {
+    for (std::string& run : runs_in(folder)) options.operands.push_back(std::move(run));
+  }
+  const bool one_run = given.operands.size() == 1 && options.operands == given.operands;
+  return one_run ? report_one(options) : report_several(options);
 }
 
 }  // namespace
@@ -64,7 +88,10 @@ const Subcommand report_subcommand = {
     "Rebuild the reports of a run from its journal, or give one verdict over several runs",
     "DIR...",
     "One run's reports go to its own folder, unless --output names another.\n"
-    "It exits as the run would, or 1 if the run was cut short.",
+    "It exits as the run would, or 1 if the run was cut short.\n"
+    "An --output-root stands for all the runs in it.\n\n"
+    "Example:\n"
+    "  MUSTER_FLAGS=\"--output-root $PWD/runs\" ctest -j 8; muster report runs -o verdict",
     output_options,
     report};
 

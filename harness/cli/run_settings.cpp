@@ -55,7 +55,11 @@ Settings run_settings(const Options& options, const Work& work) {
 
   auto& rerun = settings.rerun_options;
   rerun.insert(rerun.end(), flags.for_ranks.begin(), flags.for_ranks.end());
-  if (!options.arguments.empty()) rerun.emplace_back("--");
+  const Binary& first = work.binaries.front();
+  const bool is_command = first.listing.kind == ProgramKind::command;
+  if (is_command || !options.arguments.empty()) rerun.emplace_back("--");
+  if (is_command) rerun.push_back(first.path);
+  if (is_command) check_program("exec", {first.path});
   rerun.insert(rerun.end(), options.arguments.begin(), options.arguments.end());
 
   constexpr long long most_cases = 10'000'000;

@@ -1,13 +1,16 @@
 muster_library(muster_launch
   capture.cpp
   child.cpp
+  elf_symbols.cpp
   environment.cpp
   inquiries.cpp
   keeper.cpp
+  lent_file.cpp
   logs.cpp
+  plain_listing.cpp
   spawn.cpp)
 target_link_libraries(muster_launch PUBLIC muster_core
-                      PRIVATE muster_topology Boost::filesystem Threads::Threads)
+                      PRIVATE muster_topology Boost::filesystem Threads::Threads tinyxml2::tinyxml2)
 if(TARGET Boost::process)
   target_link_libraries(muster_launch PRIVATE Boost::process)
 endif()

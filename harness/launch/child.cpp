@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "core/os/process.hpp"
@@ -42,6 +43,13 @@ std::optional<event::Exited> Child::wait_for(std::chrono::milliseconds patience)
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
   return exit_;
+}
+
+std::optional<int> Child::command_pid() const {
+  const std::string keeper = std::to_string(pid_);
+  std::ifstream children("/proc/" + keeper + "/task/" + keeper + "/children");
+  int first = 0;
+  return !exit_ && children >> first ? std::optional(first) : std::nullopt;
 }
 
 void Child::kill() {

@@ -32,6 +32,9 @@ class Child {
   std::optional<event::Exited> poll();
   std::optional<event::Exited> wait_for(std::chrono::milliseconds patience);
 
+  /// That of the command, while it runs.
+  std::optional<int> command_pid() const;
+
   /// Has the keeper kill the command and all its descendants. Does not wait.
   void kill();
 

@@ -5,14 +5,31 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/process.hpp"
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
 
 namespace muster {
+namespace {
+
+constexpr std::array selection_names = {"GTEST_FILTER",
+                                        "GTEST_REPEAT",
+                                        "GTEST_SHUFFLE",
+                                        "GTEST_RANDOM_SEED",
+                                        "GTEST_FAIL_FAST",
+                                        "GTEST_FLAGFILE",
+                                        "GTEST_TOTAL_SHARDS",
+                                        "GTEST_SHARD_INDEX",
+                                        "GTEST_SHARD_STATUS_FILE",
+                                        "TESTBRIDGE_TEST_ONLY",
+                                        "TESTBRIDGE_TEST_RUNNER_FAIL_FAST"};
+
+}  // namespace
 
 Environment inherited_environment() {
   Environment environment;
@@ -22,31 +39,22 @@ Environment inherited_environment() {
     if (equals != std::string_view::npos)
       environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
-  for (const char* name : {"GTEST_FILTER",
-                           "GTEST_REPEAT",
-                           "GTEST_SHUFFLE",
-                           "GTEST_RANDOM_SEED",
-                           "GTEST_FAIL_FAST",
-                           "GTEST_OUTPUT",
-                           "GTEST_COLOR",
-                           "GTEST_BRIEF",
-                           "GTEST_FLAGFILE",
-                           "GTEST_TOTAL_SHARDS",
-                           "GTEST_SHARD_INDEX",
-                           "GTEST_SHARD_STATUS_FILE",
-                           "XML_OUTPUT_FILE",
-                           "TEST_PREMATURE_EXIT_FILE",
-                           "TESTBRIDGE_TEST_ONLY",
-                           "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
-                           "RANK",
-                           "WORLD_SIZE",
-                           "LOCAL_RANK",
-                           "LOCAL_WORLD_SIZE",
-                           "GROUP_RANK",
-                           protocol::connect_variable,
-                           protocol::list_variable,
-                           protocol::seed_variable}) {
+  for (const char* name : selection_names) environment.erase(name);
+  for (const char* name :
+       {"GTEST_OUTPUT", "GTEST_COLOR", "GTEST_BRIEF", "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE",
+        "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK",
+        protocol::connect_variable, protocol::list_variable, protocol::seed_variable}) {
     environment.erase(name);
+  }
+  std::erase_if(environment,
+                [](const auto& entry) { return entry.first.starts_with("CTEST_RESOURCE_GROUP_"); });
+  return environment;
+}
+
+Environment selection_variables() {
+  Environment environment;
+  for (const char* name : selection_names) {
+    if (const auto value = variable(name)) environment[name] = *value;
   }
   return environment;
 }
@@ -98,7 +106,7 @@ std::string fill_placeholders(const std::string& text, const Seating& seating, i
       {"{local_rank}", std::to_string(rank % seating.ranks_per_node())},
       {"{world_size}", std::to_string(seating.world_size)},
       {"{master_port}", std::to_string(seating.master_port)},
-      {"{junit}", seating.output / "ranks" / ("rank-" + std::to_string(rank) + ".junit")},
+      {"{junit}", junit_of(seating.output, rank)},
       {"{output}", seating.output},
   };
   std::string filled;
@@ -112,16 +120,21 @@ std::string fill_placeholders(const std::string& text, const Seating& seating, i
   return filled;
 }
 
-int free_port() {
-  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+std::filesystem::path junit_of(const std::filesystem::path& output, int rank) {
+  return output / "ranks" / ("rank-" + std::to_string(rank) + ".junit");
+}
+
+int bind_to_loopback(int socket) {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(socket.get(), generic, size) != 0 ||
-      ::getsockname(socket.get(), generic, &size) != 0) {
+  if (::bind(socket, generic, size) != 0 || ::getsockname(socket, generic, &size) != 0)
     throw MachineError("cannot find a free port on 127.0.0.1: " + last_error());
-  }
   return ntohs(address.sin_port);
+}
+
+int free_port() {
+  return bind_to_loopback(Descriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get());
 }
 
 }  // namespace muster

@@ -15,6 +15,10 @@ using Environment = std::map<std::string, std::string>;
 /// The runner's own, less what it settles for the whole run or sets for each rank.
 Environment inherited_environment();
 
+/// Those of the runner's variables that select and order GoogleTest's tests. The runner cannot do
+/// that for a command, so they are left to it.
+Environment selection_variables();
+
 /// What a group's ranks have in common.
 struct Seating {
   int world_size = 1;
@@ -33,6 +37,12 @@ Environment rank_environment(Environment base, const Seating& seating, int rank,
 
 /// Fills in {rank}, {local_rank}, {world_size}, {master_port}, {junit} and {output}.
 std::string fill_placeholders(const std::string& text, const Seating& seating, int rank);
+
+/// The file that {junit} names.
+std::filesystem::path junit_of(const std::filesystem::path& output, int rank);
+
+/// Binds a TCP socket to a free port on loopback, and returns that. Throws MachineError.
+int bind_to_loopback(int socket);
 
 /// A TCP port that is free on loopback at this moment.
 int free_port();

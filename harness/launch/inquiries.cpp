@@ -10,16 +10,43 @@
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/capture.hpp"
+#include "harness/launch/lent_file.hpp"
+#include "harness/launch/plain_listing.hpp"
 #include "harness/topology/probe.hpp"
 
 namespace muster {
+namespace {
+
+/// A main that knows nothing of muster may read torchrun's variables before it lists.
+Listing list_plain_binary(const std::string& path, std::vector<std::string> command,
+                          const Environment& variables, Seconds limit) {
+  const LentFile xml;
+  command.push_back("--gtest_output=xml:" + xml.path());
+  const Seating alone{.master_port = free_port()};
+  Environment environment = rank_environment(inherited_environment(), alone, 0, variables);
+  environment.erase("CUDA_VISIBLE_DEVICES");
+  if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
+    environment["CUDA_VISIBLE_DEVICES"] = *visible;
+  const Captured captured = capture(std::move(command), std::move(environment), limit);
+  if (auto listing = read_plain_listing(xml.content())) {
+    listing->kind = ProgramKind::plain;
+    return *listing;
+  }
+  if (!captured.succeeded())
+    throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
+  throw UsageError(path +
+                   " gave no list of tests for --gtest_list_tests, so it seems to be no GoogleTest "
+                   "binary. muster exec runs any program");
+}
+
+}  // namespace
 
 std::string as_command(const std::string& path) {
   return path.find('/') == std::string::npos ? "./" + path : path;
 }
 
 Listing list_binary(const std::string& path, const std::vector<std::string>& arguments,
-                    const Environment& variables, Seconds limit) {
+                    const Environment& variables, bool filtered, Seconds limit) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored))
     throw UsageError(path + " is a folder, not a test binary");
@@ -33,7 +60,7 @@ Listing list_binary(const std::string& path, const std::vector<std::string>& arg
   Environment environment = inherited_environment();
   for (const auto& [name, value] : variables) environment[name] = fill_placeholders(value, {}, 0);
   environment[protocol::list_variable] = std::to_string(channel_fd);
-  const Captured captured = capture(std::move(command), std::move(environment), limit);
+  const Captured captured = capture(command, std::move(environment), limit);
   try {
     protocol::FrameReader frames;
     frames.feed(captured.channel);
@@ -42,11 +69,9 @@ Listing list_binary(const std::string& path, const std::vector<std::string>& arg
   } catch (const protocol::ProtocolError& error) {
     throw UsageError("cannot list " + path + ": " + error.what());
   }
-  if (!captured.succeeded())
-    throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
-  throw UsageError(path +
-                   " gave no list of tests. Link it with muster::main, or have its main call "
-                   "muster::init and return muster::run_all_tests()");
+  if (!captured.exit) throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
+  if (filtered) command.emplace_back("--gtest_filter=*");
+  return list_plain_binary(path, std::move(command), variables, limit);
 }
 
 Machine probe_machine(Seconds limit) {

@@ -13,10 +13,11 @@ namespace muster {
 
 inline constexpr const char* probe_subcommand = "probe";
 
-/// Throws UsageError for a binary that is missing, does not start, or is not linked with muster.
-/// `arguments` and `variables` are the user's, as they may decide which tests exist.
+/// Throws UsageError for a binary that is missing, does not start, or has no GoogleTest in it.
+/// `arguments` and `variables` are the user's, as they may decide which tests exist. `filtered`
+/// says that the user's filter replaces any that the binary's main sets.
 Listing list_binary(const std::string& path, const std::vector<std::string>& arguments,
-                    const Environment& variables, Seconds limit);
+                    const Environment& variables, bool filtered, Seconds limit);
 
 /// Throws MachineError if the probe fails or runs past the limit.
 Machine probe_machine(Seconds limit);

@@ -50,7 +50,7 @@ RankLog::RankLog(LogFolder& folder, int rank, const std::string& heading)
                        folder.folder_.string() + ": " + last_error());
   }
   folder.uses_[rank].busy = true;
-  followed_ = step_began_ = size_of_file(fd());
+  followed_ = step_began_ = group_began_ = size_of_file(fd());
 }
 
 RankLog::~RankLog() {
@@ -66,12 +66,16 @@ RankLog::~RankLog() {
   use.spools.clear();
 }
 
-std::string RankLog::tail() const {
+std::string RankLog::last_lines(std::uint64_t start, bool of_latest_test) const {
   constexpr std::uint64_t most_bytes = 4096;
   constexpr std::size_t most_lines = 20;
   const std::uint64_t end = size_of_file(fd());
-  const std::uint64_t from = std::max(step_began_, end - std::min(end, most_bytes));
+  const std::uint64_t from = std::max(start, end - std::min(end, most_bytes));
   std::vector<std::string> lines = split(read_at(fd(), from, most_bytes), '\n');
+  if (of_latest_test) {
+    const auto running = [](const std::string& line) { return line.starts_with("[ RUN      ]"); };
+    lines.erase(lines.begin(), std::find_if(lines.rbegin(), lines.rend(), running).base());
+  }
   std::erase_if(lines, [](const std::string& line) {
     return trim(line).empty() || is_googletest_line(line);
   });

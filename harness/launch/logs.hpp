@@ -42,16 +42,22 @@ class RankLog {
   void mark_step() { step_began_ = size_of_file(fd()); }
 
   /// The last lines since `mark_step`, without GoogleTest's own.
-  std::string tail() const;
+  std::string tail() const { return last_lines(step_began_, false); }
+
+  /// For a rank that keeps no step with the runner: the last lines of the latest test.
+  std::string latest() const { return last_lines(group_began_, true); }
 
   /// Gives the lines that have appeared since the last call. `to_end` adds an unfinished one.
   void follow(const std::function<void(std::string_view)>& show, bool to_end);
 
  private:
+  std::string last_lines(std::uint64_t start, bool of_latest_test) const;
+
   LogFolder& folder_;
   int rank_;
   bool spooled_;
   Descriptor file_;
+  std::uint64_t group_began_ = 0;
   std::uint64_t step_began_ = 0;
   std::uint64_t followed_ = 0;
 };

@@ -42,6 +42,13 @@ std::vector<Placement> Placer::place(const Needs& needs) {
   return {skipped(ranks_, *at_size(needs, needs.smallest_world()).skip)};
 }
 
+std::vector<int> Placer::pool(const Needs& needs, const std::vector<int>& among) {
+  std::vector<int> able = capable(needs, 1);
+  std::erase_if(able,
+                [&](int gpu) { return !std::binary_search(among.begin(), among.end(), gpu); });
+  return connected(needs, able);
+}
+
 Placement Placer::at_size(const Needs& needs, int size) {
   if (!needs.allow_world(size))
     return skipped(size, fmt::format("needs {}, which {} is not", size_rule(needs), size));

@@ -28,6 +28,9 @@ class Placer {
   /// One placement for each declared size, or else one at the largest size that fits.
   std::vector<Placement> place(const Needs& needs);
 
+  /// The largest part of these GPUs, which ascend, that is fit for the needs at one rank each.
+  std::vector<int> pool(const Needs& needs, const std::vector<int>& among);
+
  private:
   Placement at_size(const Needs& needs, int size);
   Placement on_gpus(const Needs& needs, int size);

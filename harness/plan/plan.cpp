@@ -5,6 +5,7 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/plan/spread.hpp"
 
 namespace muster {
 namespace {
@@ -34,7 +35,7 @@ std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& case
 }  // namespace
 
 Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
-               const Machine& machine, std::optional<int> ranks, bool share_gpus) {
+               const Machine& machine, std::optional<int> ranks, bool share_gpus, int jobs) {
   const int gpus = static_cast<int>(machine.gpus.size());
   Plan plan{.ranks = ranks.value_or(gpus > 0 ? gpus : default_host_ranks)};
   if (gpus > 0 && plan.ranks > gpus && !share_gpus) {
@@ -57,6 +58,7 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
           {std::move(info), selected.binary, selected.needs, placement, selected.disabled});
     }
   }
+  spread(plan.cases, machine, placer, jobs);
   plan.groups = group(plan.cases);
   return plan;
 }

@@ -61,8 +61,9 @@ struct Plan {
   std::vector<std::vector<std::size_t>> groups;
 };
 
-/// Throws UsageError for more ranks than GPUs, unless they may be shared.
+/// Throws UsageError for more ranks than GPUs, unless they may be shared. `jobs` is how many
+/// groups may run side by side.
 Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
-               const Machine& machine, std::optional<int> ranks, bool share_gpus);
+               const Machine& machine, std::optional<int> ranks, bool share_gpus, int jobs = 1);
 
 }  // namespace muster

@@ -1,16 +1,24 @@
 muster_library(muster_run
   agenda.cpp
   channel.cpp
+  command_reports.cpp
+  command_source.cpp
   event_loop.cpp
+  googletest_stream.cpp
+  gpu_locks.cpp
   group.cpp
   journal.cpp
   ledger.cpp
   linked_source.cpp
   output_folder.cpp
+  plain_source.cpp
   queue.cpp
+  reported_cases.cpp
   results.cpp
   runner.cpp
-  switchboard.cpp)
+  sources.cpp
+  switchboard.cpp
+  unpaced_source.cpp)
 target_link_libraries(muster_run
   PUBLIC muster_core muster_reporters muster_gate muster_plan muster_launch muster_supervise
   PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads)

@@ -6,6 +6,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "reporters/account.hpp"
+#include "reporters/junit_reader.hpp"
 
 namespace muster {
 namespace {
@@ -13,18 +14,32 @@ namespace {
 /// GoogleTest's seeds run from 1 to 99999, and it takes the next for each repeat.
 int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999) % 99999 + 1; }
 
-}  // namespace
-
-Circumstance circumstance_of(const PlannedCase& one, const Machine& machine) {
+std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine) {
   std::vector<Gpu> gpus;
   gpus.reserve(one.placement.gpus.size());
   for (const int position : one.placement.gpus) gpus.push_back(machine.gpus[position]);
+  return gpus;
+}
+
+std::string command_word(const Binary& binary) {
+  return binary.listing.kind == ProgramKind::command ? binary.path : as_command(binary.path);
+}
+
+}  // namespace
+
+Circumstance circumstance_of(const PlannedCase& one, const Machine& machine) {
+  const std::vector<Gpu> gpus = gpus_of(one, machine);
   const int size = one.placement.world_size;
   return {one.info.id.name, size, model_of(gpus), !gpus.empty() && std::ssize(gpus) < size};
 }
 
-Agenda::Agenda(const Work& work, const Settings& settings, Results& results, Console& console)
-    : work_(work), settings_(settings), results_(results), console_(console) {
+Agenda::Agenda(const Work& work, const Settings& settings, const std::filesystem::path& output,
+               Results& results, Console& console)
+    : work_(work),
+      settings_(settings),
+      output_(std::filesystem::absolute(output)),
+      results_(results),
+      console_(console) {
   for (const Binary& binary : work.binaries) {
     auto& names = listed_.emplace_back();
     for (const ListedTest& test : binary.listing.tests) names.insert(test.name());
@@ -91,6 +106,7 @@ Assignment Agenda::assignment_for(const Job& job) const {
                         .hold = settings_.hold,
                         .allow_partial_skips = settings_.policy.allow_partial_skips,
                         .fail_fast = settings_.fail_fast,
+                        .unpaced = binary_of(job).listing.kind != ProgramKind::linked,
                         .is_unlisted = is_unlisted};
   // The largest world tells best which ranks are the odd ones.
   if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
@@ -104,10 +120,16 @@ Assignment Agenda::assignment_for(const Job& job) const {
   return assignment;
 }
 
-GroupLaunch Agenda::launch_for(const Job& job, const std::filesystem::path& output) const {
+std::vector<Gpu> Agenda::gpus_to_lock(const Job& job) const {
+  const PlannedCase& lead = planned(job.attempts.front());
+  return lead.needs.exclusive ? work_.machine.gpus : gpus_of(lead, work_.machine);
+}
+
+GroupLaunch Agenda::launch_for(const Job& job) const {
   const Attempt& first = job.attempts.front();
   const PlannedCase& lead = planned(first);
-  GroupLaunch launch{.command = {as_command(work_.binaries[lead.binary].path)},
+  GroupLaunch launch{.command = {command_word(binary_of(job))},
+                     .kind = binary_of(job).listing.kind,
                      .variables = settings_.variables};
   launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
                    counted(lead.placement.world_size, "rank") +
@@ -122,23 +144,29 @@ GroupLaunch Agenda::launch_for(const Job& job, const std::filesystem::path& outp
                         settings_.arguments.end());
   for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
   launch.seating = {.world_size = lead.placement.world_size,
+                    .gpus = gpus_of(lead, work_.machine),
                     .master_port = free_port(),
                     .seed = settings_.seed,
-                    .output = std::filesystem::absolute(output)};
-  for (const int position : lead.placement.gpus)
-    launch.seating.gpus.push_back(work_.machine.gpus[position]);
+                    .output = output_};
+  for (int rank = 0; work_.writes_junit && rank < lead.placement.world_size; ++rank)
+    std::filesystem::remove(junit_of(output_, rank));
   return launch;
 }
 
 std::string Agenda::rerun_command(const Attempt& attempt) const {
   const PlannedCase& one = planned(attempt);
-  std::vector<std::string> words = {as_command(work_.binaries[one.binary].path),
-                                    "--ranks",
-                                    std::to_string(one.placement.world_size),
-                                    "--gtest_filter=" + pattern_for(one.info.id.name),
-                                    "--seed",
-                                    std::to_string(settings_.seed)};
-  if (is_disabled(one.info.id.name)) words.emplace_back("--gtest_also_run_disabled_tests");
+  const Binary& binary = work_.binaries[one.binary];
+  const ProgramKind kind = binary.listing.kind;
+  std::vector<std::string> words;
+  if (kind != ProgramKind::linked) words = {"muster", kind == ProgramKind::plain ? "run" : "exec"};
+  if (kind != ProgramKind::command) words.push_back(command_word(binary));
+  words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
+  if (kind != ProgramKind::command)
+    words.push_back("--gtest_filter=" + pattern_for(one.info.id.name));
+  if (kind == ProgramKind::linked)
+    words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
+  if (kind != ProgramKind::command && is_disabled(one.info.id.name))
+    words.emplace_back("--gtest_also_run_disabled_tests");
   words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
   return shell_join(words);
 }
@@ -164,18 +192,20 @@ int Agenda::retries_of(const Attempt& attempt) const {
 void Agenda::take_result(const Job& job, command::Result result) {
   const Attempt attempt = result.attempt;
   const Attempt next{attempt.case_index, attempt.number + 1};
-  const auto outcome_now = [&] {
-    return outcome_of(result.ranks, settings_.policy.allow_partial_skips);
-  };
-  if (!gate_.judge(attempt.case_index, circumstance_of(planned(attempt), work_.machine),
-                   outcome_now() == Outcome::passed, result.ranks)) {
+  const bool passed =
+      outcome_of(result.ranks, settings_.policy.allow_partial_skips) == Outcome::passed;
+  if (!gate_.judge(attempt.case_index, circumstance_of(planned(attempt), work_.machine), passed,
+                   result.ranks)) {
     return to_measure_again_[&job].push_back(next);
   }
-  const Outcome outcome = outcome_now();
+  record::Ended ended{attempt, std::move(result.ranks)};
+  const bool reported_failure = work_.writes_junit && take_reports(ended);
+  Outcome outcome = outcome_of(ended.ranks, settings_.policy.allow_partial_skips);
+  if (reported_failure && !is_bad(outcome)) outcome = Outcome::failed;
   const bool went_wrong = is_bad(outcome) && outcome != Outcome::not_run;
   const int retries = retries_of(attempt);
-  results_.add(
-      record::Ended{attempt, std::move(result.ranks), went_wrong ? rerun_command(attempt) : ""});
+  if (went_wrong) ended.rerun = rerun_command(attempt);
+  results_.add(std::move(ended));
   if (went_wrong && retries < settings_.retries) {
     retries_[attempt.case_index] = retries + 1;
     console_.notice(planned(attempt).info.id.name + " " + in_words(outcome) + "; retry " +
@@ -185,7 +215,23 @@ void Agenda::take_result(const Job& job, command::Result result) {
   }
   failed_fast_ = failed_fast_ || (settings_.fail_fast &&
                                   (went_wrong || (retries > 0 && outcome != Outcome::passed)));
+  if (work_.writes_junit) reported_[attempt.case_index].announce(results_);
   results_.announce(attempt.case_index);
+}
+
+bool Agenda::take_reports(record::Ended& ended) {
+  std::vector<RankReport> files;
+  files.reserve(ended.ranks.size());
+  for (int rank = 0; rank < std::ssize(ended.ranks); ++rank)
+    files.push_back(read_junit(junit_of(output_, rank)));
+  CommandReports found = reconcile(std::move(files), std::move(ended.ranks));
+  ended.ranks = std::move(found.command);
+  ended.superseded = found.agree;
+  const bool any_wrong = reported_[ended.attempt.case_index].record(
+      planned(ended.attempt).info, ended.attempt.number, std::move(found.cases),
+      rerun_command(ended.attempt), results_);
+  planned_.resize(results_.ledger().size());
+  return any_wrong;
 }
 
 void Agenda::take_entry(const Job& job, command::Entry entry) {

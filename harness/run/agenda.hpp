@@ -11,7 +11,7 @@
 #include "harness/plan/plan.hpp"
 #include "harness/run/group.hpp"
 #include "harness/run/queue.hpp"
-#include "harness/run/results.hpp"
+#include "harness/run/reported_cases.hpp"
 
 namespace muster {
 
@@ -21,6 +21,7 @@ struct Work {
   Selection selection;
   Machine machine;
   Plan plan;
+  bool writes_junit = false;  ///< it is a command, and has been given {junit}
 };
 
 Circumstance circumstance_of(const PlannedCase& one, const Machine& machine);
@@ -29,7 +30,8 @@ Circumstance circumstance_of(const PlannedCase& one, const Machine& machine);
 /// further measurements, and what a retired group left undone. It starts no process.
 class Agenda {
  public:
-  Agenda(const Work& work, const Settings& settings, Results& results, Console& console);
+  Agenda(const Work& work, const Settings& settings, const std::filesystem::path& output,
+         Results& results, Console& console);
 
   /// Whether anything is left to run. It plans the next repeat of a run without end when `idle`.
   bool has_work(bool idle);
@@ -37,7 +39,13 @@ class Agenda {
   /// The next job whose lease is free.
   std::optional<Job> take() { return queue_.take(); }
   Assignment assignment_for(const Job& job) const;
-  GroupLaunch launch_for(const Job& job, const std::filesystem::path& output) const;
+  const Binary& binary_of(const Job& job) const {
+    return work_.binaries[planned(job.attempts.front()).binary];
+  }
+  /// Those that no other runner may use meanwhile.
+  std::vector<Gpu> gpus_to_lock(const Job& job) const;
+  /// It also removes what an earlier attempt wrote to {junit}.
+  GroupLaunch launch_for(const Job& job) const;
 
   /// Takes what a job's group reports.
   void take_report(const Job& job, Command command);
@@ -55,6 +63,8 @@ class Agenda {
   }
   void plan_repeats(int count);
   void take_result(const Job& job, command::Result result);
+  /// Returns whether any of the cases that the command reported went wrong.
+  bool take_reports(record::Ended& ended);
   void take_entry(const Job& job, command::Entry entry);
   void settle(std::size_t index, const RankResult& each);
   int retries_of(const Attempt& attempt) const;
@@ -65,6 +75,7 @@ class Agenda {
 
   const Work& work_;
   const Settings& settings_;
+  std::filesystem::path output_;
   Results& results_;
   Console& console_;
   JobQueue queue_;
@@ -76,6 +87,7 @@ class Agenda {
   std::vector<std::unordered_set<std::string>> listed_;
   std::vector<int> largest_world_ = std::vector<int>(work_.binaries.size());
   std::set<CaseId> unlisted_;
+  std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
   int repeats_planned_ = 0;
   bool failed_fast_ = false;
 };

@@ -13,6 +13,7 @@ namespace muster {
 Group::Group(Context context, Assignment assignment, const GroupLaunch& launch,
              const MakeSource& make_source)
     : context_(std::move(context)),
+      kind_(launch.kind),
       supervisor_(std::move(assignment), context_.now()),
       source_(make_source([this](int rank, Event event) {
         carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
@@ -25,6 +26,7 @@ Group::Group(Context context, Assignment assignment, const GroupLaunch& launch,
     source_->prepare(rank, own);
     children_.emplace_back(own);
   }
+  source_->begin();
 }
 
 Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const {
@@ -44,8 +46,10 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
                             ", with time-outs off. Set breakpoints, type run, and quit when it has "
                             "ended: a rank runs once");
   }
-  own.command.push_back(launch.command.at(0));
-  add({launch.command.begin() + 1, launch.command.end()});
+  // A binary has been listed by its path, so braces in that are no placeholders.
+  const bool is_binary = kind_ != ProgramKind::command;
+  if (is_binary) own.command.push_back(launch.command.at(0));
+  add({launch.command.begin() + (is_binary ? 1 : 0), launch.command.end()});
   if (settings.hold) own.environment[protocol::attach_variable] = "1";
   return own;
 }
@@ -55,14 +59,14 @@ void Group::notice_exits() {
     const auto exit = exited_[rank] ? std::nullopt : children_[rank].poll();
     if (!exit) continue;
     exited_[rank] = true;
-    source_->drain(rank);
-    carry_out(supervisor_.on_event(rank, *exit, context_.now()));
+    source_->exited(rank, *exit);
     resume();
   }
 }
 
 void Group::on_time() {
   constexpr std::chrono::seconds time_to_die(60);
+  source_->on_time();
   const Time now = context_.now();
   carry_out(supervisor_.on_time(now));
   if (!killed_at_ || over() || now - *killed_at_ < time_to_die) return;
@@ -114,6 +118,7 @@ void Group::execute(Command command) {
                  [&](command::KillAll&) {
                    killed_at_ = context_.now();
                    for (Child& child : children_) child.kill();
+                   source_->abandon();
                  },
              },
              command);
@@ -123,10 +128,13 @@ void Group::execute(Command command) {
 void Group::add_last_output(std::vector<RankResult>& results) {
   for (std::size_t rank = 0; rank < results.size(); ++rank) {
     RankResult& result = results[rank];
-    if (result.held_up ||
-        (result.outcome != Outcome::crashed && result.outcome != Outcome::timed_out))
-      continue;
-    if (const std::string tail = logs_[rank].tail(); !tail.empty())
+    const bool silent = result.outcome == Outcome::crashed ||
+                        result.outcome == Outcome::timed_out ||
+                        (result.outcome == Outcome::failed && kind_ == ProgramKind::command);
+    if (result.held_up || !silent) continue;
+    const RankLog& log = logs_[rank];
+    if (const std::string tail = kind_ == ProgramKind::linked ? log.tail() : log.latest();
+        !tail.empty())
       result.notes.push_back({.text = "last printed:\n" + tail});
   }
 }
@@ -135,7 +143,8 @@ void Group::announce_hold(const std::vector<int>& ranks) {
   holding_ = true;
   std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
   for (const int rank : ranks) {
-    const auto pid = source_->pid(rank);
+    const auto pid =
+        kind_ == ProgramKind::linked ? source_->pid(rank) : children_[rank].command_pid();
     text += "\n  rank " + std::to_string(rank) +
             (pid ? "  gdb -p " + std::to_string(*pid) : "  has not connected");
   }

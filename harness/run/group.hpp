@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/listing.hpp"
 #include "harness/launch/logs.hpp"
 #include "harness/run/settings.hpp"
 #include "harness/run/source.hpp"
@@ -19,6 +20,7 @@ namespace muster {
 struct GroupLaunch {
   std::string heading;               ///< marks its start in the logs
   std::vector<std::string> command;  ///< of every rank, before placeholders and wrappers
+  ProgramKind kind = ProgramKind::linked;
   Seating seating;
   Environment variables;
 };
@@ -67,6 +69,7 @@ class Group {
   void announce_hold(const std::vector<int>& ranks);
 
   Context context_;
+  ProgramKind kind_;
   Supervisor supervisor_;
   std::unique_ptr<Source> source_;
   std::deque<RankLog> logs_;

@@ -119,6 +119,7 @@ void fields(RankResult& v, auto&& field) {
   field("notes", v.notes);
   field("seconds", v.duration);
   field("properties", v.properties);
+  field("earlier", v.earlier);
   field("measurements", v.measurements);
 }
 void fields(Attempt& v, auto&& field) {
@@ -142,6 +143,7 @@ void fields(record::Ended& v, auto&& field) {
   fields(v.attempt, field);
   field("ranks", v.ranks);
   field("rerun", v.rerun);
+  field("superseded", v.superseded);
 }
 void fields(record::Closed& v, auto&& field) {
   field("seconds", v.duration);
@@ -196,6 +198,15 @@ Json write(const T& value) {
   }
 }
 
+/// Reading them would recurse as deep as a damaged line says.
+inline void refuse_nested_attempts(const Json::object_t& result) {
+  const auto earlier = result.find("earlier");
+  if (earlier == result.end()) return;
+  for (const Json& attempt : earlier->second) {
+    if (attempt.contains("earlier")) throw std::out_of_range("an attempt holds other attempts");
+  }
+}
+
 template <class T>
 void read(const Json& json, T& value) {
   if constexpr (Plain<T>) {
@@ -213,6 +224,7 @@ void read(const Json& json, T& value) {
       read(element, value.emplace_back());
   } else {
     const auto& object = json.get_ref<const Json::object_t&>();
+    if constexpr (std::is_same_v<T, RankResult>) refuse_nested_attempts(object);
     fields(value, [&](const char* name, auto& field) {
       if (const auto found = object.find(name); found != object.end()) read(found->second, field);
     });

@@ -62,6 +62,8 @@ void Ledger::apply(Record record) {
                  [&](record::Ended& ended) {
                    Case& one = case_of(ended.attempt);
                    require(ended.ranks.size() == rank_count(one), "a result lacks ranks");
+                   one.superseded = ended.superseded && (one.superseded || one.attempts.empty()) &&
+                                    outcome_of(ended.ranks, false) == Outcome::passed;
                    one.attempts.push_back(std::move(ended.ranks));
                    one.running = false;
                    one.failures.clear();
@@ -106,7 +108,7 @@ std::vector<RankResult> Ledger::final_results(const Case& one) const {
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     if (flaky) ranks[rank].outcome = Outcome::flaky;
     for (auto tried = one.attempts.begin(); tried != last; ++tried)
-      ranks[rank].earlier.push_back((*tried)[rank]);
+      ranks[rank].earlier.emplace_back((*tried)[rank]).earlier.clear();
   }
   return ranks;
 }
@@ -126,6 +128,7 @@ std::vector<RankReport> Ledger::rank_reports() const {
   for (int rank = 0; rank < count; ++rank)
     reports.push_back({.rank = rank, .rank_count = count, .policy = opened_.policy});
   for (const Case& one : cases_) {
+    if (one.superseded) continue;
     std::vector<RankResult> ranks = final_results(one);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank)
       reports[rank].cases.push_back({one.info, std::move(ranks[rank])});

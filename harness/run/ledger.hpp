@@ -24,6 +24,7 @@ class Ledger {
   std::size_t size() const { return cases_.size(); }
   const CaseInfo& info(std::size_t index) const { return cases_.at(index).info; }
   bool has_result(std::size_t index) const { return !cases_.at(index).attempts.empty(); }
+  bool is_superseded(std::size_t index) const { return cases_.at(index).superseded; }
 
   /// As things stand. A case without a result has not run.
   CaseResult result(std::size_t index) const;
@@ -40,6 +41,7 @@ class Ledger {
     CaseInfo info;
     std::vector<std::vector<RankResult>> attempts;
     bool running = false;
+    bool superseded = false;                     ///< in every attempt
     std::vector<std::pair<int, Note>> failures;  ///< of the attempt that is running
   };
 

@@ -76,12 +76,13 @@ void LinkedSource::ask_for_stacks(int rank) {
   self.channel->send(protocol::encode(Order(order::GiveStacks{})));
 }
 
-void LinkedSource::drain(int rank) {
+void LinkedSource::exited(int rank, event::Exited exit) {
   Rank& self = ranks_.at(rank);
   self.expected = false;
   while (self.channel && receive(rank)) {
   }
   if (self.channel) disconnect(rank);
+  sink_(rank, exit);
 }
 
 }  // namespace muster

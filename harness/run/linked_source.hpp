@@ -21,7 +21,7 @@ class LinkedSource : public Source {
   void prepare(int rank, Launch& launch) override;
   void broadcast(const Order& order) override;
   void ask_for_stacks(int rank) override;
-  void drain(int rank) override;
+  void exited(int rank, event::Exited exit) override;
   std::optional<int> pid(int rank) const override { return ranks_.at(rank).pid; }
 
  private:

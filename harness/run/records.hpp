@@ -34,6 +34,8 @@ struct Ended {
   Attempt attempt;
   std::vector<RankResult> ranks;
   std::string rerun;
+  /// The case is a command whose own reports tell all, so it is left out of the run's.
+  bool superseded = false;
 };
 
 struct Closed {

@@ -26,7 +26,7 @@ void Results::add(Record record) {
 void Results::announce(std::size_t index) {
   announced_.resize(ledger_.size());
   announced_[index] = true;
-  console_.finished(ledger_.result(index));
+  if (!ledger_.is_superseded(index)) console_.finished(ledger_.result(index));
 }
 
 int Results::close(record::Closed closed) {

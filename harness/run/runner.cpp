@@ -10,9 +10,9 @@
 #include <list>
 
 #include "core/model/error.hpp"
-#include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/run/linked_source.hpp"
+#include "harness/run/gpu_locks.hpp"
+#include "harness/run/sources.hpp"
 
 namespace muster {
 namespace {
@@ -66,8 +66,8 @@ bool enter_was_pressed() {
   return true;
 }
 
-void allow_descriptors_for(int ranks) {
-  const rlim_t wanted = 3 * static_cast<rlim_t>(ranks) + 32;
+void allow_descriptors_for(int ranks, std::size_t gpus) {
+  const rlim_t wanted = 3 * static_cast<rlim_t>(ranks) + 10 * gpus + 32;
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted) return;
   limit.rlim_cur = wanted;
@@ -78,24 +78,14 @@ void allow_descriptors_for(int ranks) {
   }
 }
 
-order::Welcome welcome_for(const Assignment& assignment) {
-  order::Welcome welcome;
-  for (const AssignedCase& one : assignment.cases) {
-    welcome.filter += (welcome.filter.empty() ? "" : ":") + pattern_for(one.name);
-    welcome.gpu = welcome.gpu || one.gpu;
-  }
-  return welcome;
-}
-
 class Runner {
  public:
   Runner(const Work& work, const Settings& settings, const std::filesystem::path& folder,
          Results& results, Console& console)
       : settings_(settings),
-        folder_(folder),
         console_(console),
         logs_(folder / "ranks"),
-        agenda_(work, settings, results, console) {
+        agenda_(work, settings, folder, results, console) {
     loop_.on_signal([this](int signal) { on_signal(signal); });
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM}) loop_.catch_signal(signal);
     // Under nohup it is ignored, and must stay so.
@@ -103,7 +93,7 @@ class Runner {
   }
 
   int run() {
-    for (start_groups(); !running_.empty();) {
+    for (start_groups(); busy();) {
       Time wake = next_tick_;
       for (const Running& one : running_)
         wake = std::min(wake, one.group->deadline().value_or(wake));
@@ -112,42 +102,64 @@ class Runner {
         one.group->on_time();
         if (agenda_.failed_fast()) one.group->stop_after_step();
       }
-      if (clock_.now() >= next_tick_) on_tick();
-      if (retire_groups()) start_groups();
+      const bool ticked = clock_.now() >= next_tick_;
+      if (ticked) on_tick();
+      if (retire_groups() || (ticked && !waiting_.empty())) start_groups();
     }
     if (signal_ == 0 && agenda_.failed_fast()) agenda_.excuse_the_rest();
     return signal_;
   }
 
  private:
-  struct Running {
+  struct Waiting {
     Job job;
+    GpuTurn turn;
+    bool announced = false;
+  };
+
+  struct Running {
+    explicit Running(Waiting&& ready) : job(std::move(ready.job)), turn(std::move(ready.turn)) {}
+    Job job;
+    GpuTurn turn;
     std::optional<TerminalGuard> terminal;
     std::unique_ptr<Group> group;
   };
 
+  bool busy() const { return !running_.empty() || !waiting_.empty(); }
+
   void start_groups() {
-    while (signal_ == 0 && agenda_.has_work(running_.empty())) {
+    if (signal_ != 0 || agenda_.failed_fast()) return waiting_.clear();
+    while (std::ssize(running_) + std::ssize(waiting_) < settings_.jobs &&
+           agenda_.has_work(!busy())) {
       std::optional<Job> job = agenda_.take();
-      if (!job) return;
-      Running& started = running_.emplace_back();
-      started.job = std::move(*job);
-      Assignment assignment = agenda_.assignment_for(started.job);
-      if (settings_.debugged_rank && *settings_.debugged_rank < assignment.world_size)
-        started.terminal.emplace();
-      const auto make_source = [&, size = assignment.world_size,
-                                welcome = welcome_for(assignment)](Source::Sink sink) {
-        return std::make_unique<LinkedSource>(switchboard_, ++groups_started_, size, welcome,
-                                              std::move(sink));
-      };
-      Group::Context context{settings_, logs_, console_, [this] { return clock_.now(); },
-                             [this, &started](Command command) {
-                               agenda_.take_report(started.job, std::move(command));
-                             }};
-      started.group =
-          std::make_unique<Group>(std::move(context), std::move(assignment),
-                                  agenda_.launch_for(started.job, folder_), make_source);
+      if (!job) break;
+      GpuTurn turn(agenda_.gpus_to_lock(*job));
+      waiting_.push_back({std::move(*job), std::move(turn)});
     }
+    waiting_.remove_if([this](Waiting& one) {
+      const Gpu* busy = one.turn.advance();
+      if (busy == nullptr) start(one);
+      if (busy != nullptr && !std::exchange(one.announced, true))
+        console_.notice(waiting_words + (" " + std::to_string(busy->index)));
+      return busy == nullptr;
+    });
+  }
+
+  void start(Waiting& ready) {
+    Running& started = running_.emplace_back(std::move(ready));
+    Assignment assignment = agenda_.assignment_for(started.job);
+    if (settings_.debugged_rank && *settings_.debugged_rank < assignment.world_size)
+      started.terminal.emplace();
+    const Group::MakeSource make_source =
+        sources_.maker(agenda_.binary_of(started.job), assignment);
+    Group::Context context{settings_, logs_, console_, [this] { return clock_.now(); },
+                           [this, &started](Command command) {
+                             agenda_.take_report(started.job, std::move(command));
+                           }};
+    GroupLaunch launch = agenda_.launch_for(started.job);
+    launch.variables[held_gpus_variable] = started.turn.held();
+    started.group =
+        std::make_unique<Group>(std::move(context), std::move(assignment), launch, make_source);
   }
 
   bool retire_groups() {
@@ -182,15 +194,14 @@ class Runner {
   }
 
   const Settings& settings_;
-  std::filesystem::path folder_;
   Console& console_;
   EventLoop loop_;
-  Switchboard switchboard_{loop_};
+  Sources sources_{loop_};
   LogFolder logs_;
   Agenda agenda_;
   AttentiveClock clock_;
+  std::list<Waiting> waiting_;  ///< for other runners
   std::list<Running> running_;
-  int groups_started_ = 0;
   int signal_ = 0;
   Time began_ = Clock::now();
   Time next_tick_ = began_;
@@ -200,7 +211,7 @@ class Runner {
 
 int run_plan(const Work& work, const Settings& settings, const std::filesystem::path& folder,
              Results& results, Console& console) {
-  allow_descriptors_for(work.plan.ranks);
+  allow_descriptors_for(work.plan.ranks, work.machine.gpus.size());
   return Runner(work, settings, folder, results, console).run();
 }
 

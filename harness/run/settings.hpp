@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/needs.hpp"
 #include "core/model/report.hpp"
 #include "harness/gate/gate.hpp"
 #include "harness/launch/environment.hpp"
@@ -34,6 +35,7 @@ struct Settings {
   std::optional<int> shuffle_seed;
   bool fail_fast = false;
   int retries = 0;
+  int jobs = largest_world;  ///< how many groups may run side by side
   Policy policy;
   GateSettings gate;
 

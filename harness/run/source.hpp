@@ -17,18 +17,27 @@ class Source {
   virtual ~Source() = default;
 
   /// Adds whatever a rank needs in order to report.
-  virtual void prepare(int rank, Launch& launch) = 0;
+  virtual void prepare(int /*rank*/, Launch& /*launch*/) {}
+
+  /// Every rank has been started.
+  virtual void begin() {}
 
   virtual void broadcast(const Order& order) = 0;
 
   /// Answered by an event::Stacks, unless the rank is past answering.
   virtual void ask_for_stacks(int rank) = 0;
 
-  /// The rank's process has exited: give the sink all that is left to tell of it.
-  virtual void drain(int rank) = 0;
+  /// Called at least ten times a second.
+  virtual void on_time() {}
 
-  /// That of the rank itself, which a wrapper's is not.
-  virtual std::optional<int> pid(int rank) const = 0;
+  /// Gives the sink all that is left to tell of the rank, and then its exit.
+  virtual void exited(int rank, event::Exited exit) = 0;
+
+  /// The ranks are being killed, and no order will follow.
+  virtual void abandon() {}
+
+  /// That of the rank itself, which a wrapper's is not, where the source knows it.
+  virtual std::optional<int> pid(int /*rank*/) const { return std::nullopt; }
 };
 
 }  // namespace muster

@@ -38,6 +38,8 @@ struct Assignment {
   bool hold = false;
   bool allow_partial_skips = false;
   bool fail_fast = false;
+  /// The ranks take no orders. After a fault they are out of step, and can only be killed.
+  bool unpaced = false;
   /// Whether a test that a rank registered would have been selected, had the listing shown it.
   std::function<bool(const std::string&)> is_unlisted;
 };

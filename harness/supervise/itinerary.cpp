@@ -89,6 +89,19 @@ std::vector<RankResult> not_run(int world_size, const std::string& cause) {
           RankResult{.outcome = Outcome::not_run, .cause = cause}};
 }
 
+void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const StepId& wanted) {
+  const auto here = steps.begin() + static_cast<std::ptrdiff_t>(next);
+  if (here->id == wanted || here->id.kind != wanted.kind) return;
+  const auto is_test = [](const PlannedStep& step) { return step.id.kind == StepKind::test; };
+  const bool suite = wanted.kind == StepKind::suite_set_up;
+  const auto end = suite ? steps.end() : std::find_if_not(here, steps.end(), is_test);
+  const auto found =
+      std::find_if(here, end, [&](const PlannedStep& step) { return step.id == wanted; });
+  if (found == end) return;
+  if (!suite) return std::iter_swap(here, found);
+  std::rotate(here, found, std::find_if_not(found + 1, end, is_test) + 1);
+}
+
 Itinerary make_itinerary(const Assignment& assignment,
                          const std::vector<event::Registered>& ranks) {
   const int world_size = assignment.world_size;

@@ -28,6 +28,10 @@ struct Itinerary {
 
 Itinerary make_itinerary(const Assignment& assignment, const std::vector<event::Registered>& ranks);
 
+/// Makes `wanted` the step at `next`, if GoogleTest could go there: from a test to another of its
+/// suite, or from a suite to another. Only linked ranks can tell their order beforehand.
+void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const StepId& wanted);
+
 /// The results of a case that no rank ran.
 std::vector<RankResult> not_run(int world_size, const std::string& cause);
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/supervise/vote.hpp"
+
 namespace muster {
 
 void StepJudge::Rank::add(Note note) {
+  if (note == Note{}) return;
   if (notes.size() < most_notes) {
     notes.push_back(std::move(note));
   } else {
@@ -123,6 +126,8 @@ void StepJudge::on_finished(int rank, event::Finished&& finished) {
   self.finished = true;
   self.unfit = finished.unfit;
   self.properties = std::move(finished.properties);
+  self.next = std::move(finished.next);
+  if (finished.took) self.duration = finished.took;
   if (finished.step == step_) return;
   self.add({.text = "finished " + finished.step.name() + " in place of " + step_.name()});
   self.unfit = true;
@@ -256,6 +261,14 @@ std::vector<int> StepJudge::unsettled() const {
     if (!ranks_[rank].settled()) remaining.push_back(rank);
   }
   return remaining;
+}
+
+std::optional<StepId> StepJudge::next_step() const {
+  if (!ranks_.front().next) return std::nullopt;
+  Vote vote;
+  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank)
+    vote.add(rank, ranks_[rank].next.value_or(StepId{}).name());
+  return ranks_[vote.camps().front().ranks.front()].next;
 }
 
 bool StepJudge::group_is_fit() const {

@@ -44,6 +44,9 @@ class StepJudge {
   /// Every rank is alive, waits for the next step, and can run it.
   bool group_is_fit() const;
 
+  /// Where most of the ranks went next, if they went on by themselves.
+  std::optional<StepId> next_step() const;
+
   /// How many notes are kept of one rank.
   static constexpr std::size_t most_notes = 100;
   std::size_t note_count(int rank) const { return ranks_.at(rank).notes.size(); }
@@ -70,6 +73,7 @@ class StepJudge {
     std::vector<Note> notes;
     std::size_t notes_dropped = 0;
     std::optional<Seconds> duration;
+    std::optional<StepId> next;
     Properties properties;
     std::vector<MeasurementRecord> measurements;
 

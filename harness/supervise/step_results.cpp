@@ -122,7 +122,8 @@ std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
   } else {
     return notes;
   }
-  notes.push_back({.text = rank.stack ? state + ", in:\n" + *rank.stack : state});
+  const std::string stack = rank.stack.value_or("");
+  notes.push_back({.text = stack.empty() ? state : state + ", in:\n" + stack});
   return notes;
 }
 

@@ -86,7 +86,7 @@ Commands Supervisor::on_event(int rank, Event event, Time now) {
     return {};
   }
   if (const auto* failure = std::get_if<event::Failed>(&event);
-      failure != nullptr && step_.position && !judge_->cancelled() &&
+      failure != nullptr && failure->note != Note{} && step_.position && !judge_->cancelled() &&
       judge_->note_count(rank) < StepJudge::most_notes) {
     commands_.emplace_back(command::Noted{*attempt(), rank, failure->note});
   }
@@ -179,13 +179,14 @@ void Supervisor::conclude(Time now) {
       outcome_of(results, kind == StepKind::test && assignment_.allow_partial_skips);
   const bool can_go_on = record_step(results, outcome);
   // A collective left over from a failed test would pair with the next test's.
-  const bool fit =
-      phase_ == Phase::running && judge_->group_is_fit() && !(is_bad(outcome) && lineup_.used());
+  const bool fit = phase_ == Phase::running && judge_->group_is_fit() &&
+                   !(is_bad(outcome) && (lineup_.used() || assignment_.unpaced));
   if (kind == StepKind::exit) return kill();
   if (!fit || !can_go_on) return retire(fit && kind != StepKind::start, now);
   if (kind == StepKind::start && !follow_itinerary()) return retire(false, now);
   if (stop_requested_ && resolved_count_ < resolved_.size())
     return retire(kind != StepKind::start, now);
+  if (const auto next = judge_->next_step()) bring_forward(steps_, next_step_, *next);
   begin_step(steps_[next_step_++], now);
 }
 
@@ -230,7 +231,7 @@ bool Supervisor::follow_itinerary() {
 void Supervisor::retire(bool gently, Time now) {
   // Another group would fare no better, and then another.
   if (resolved_count_ == 0 && !stop_requested_) abandon_cases(step_.id.name() + " went wrong");
-  if (!gently) return kill();
+  if (!gently || assignment_.unpaced) return kill();
   phase_ = Phase::winding_down;
   phase_ends_ = after(now, assignment_.grace);
   commands_.emplace_back(

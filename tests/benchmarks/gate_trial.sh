@@ -15,10 +15,16 @@ change() {
     sed -nE 's/.* ([0-9.]+)% slower than.*/\1/p; s/.* ([0-9.]+)% faster than.*/-\1/p'
 }
 
-# usage: trial RUNS FILTER MORE_WORK [options]
+# usage: trial RUNS FILTER MORE_WORK SLOWER [options]
+# More work seldom costs just as much more time. So a baseline whose times are divided by
+# 1 + SLOWER percent gives a slowdown of exactly that size, with the kernel's real noise.
 trial() {
-  local runs=$1 filter=$2 more=$3 red=0 changes=() status run
-  shift 3
+  local runs=$1 filter=$2 more=$3 slower=$4 red=0 changes=() status run
+  shift 4
+  awk -F'"medians_us": .' -v slower="$slower" 'NF == 1 { print; next } {
+      count = split($2, times, ", "); sub(/^[^]]*/, "", $2); printf "%s\"medians_us\": [", $1
+      for (i = 1; i <= count; ++i) printf "%s%f", (i > 1 ? ", " : ""), times[i] / (1 + slower / 100)
+      print $2 }' "$scratch/saved.json" >"$scratch/base.json"
   for ((run = 0; run < runs; ++run)); do
     status=0
     MORE_WORK=$more kernels --baseline "$scratch/base.json" --gtest_filter="$filter" "$@" || status=$?
@@ -30,20 +36,15 @@ trial() {
     fi
     changes+=("$(change | paste -sd/)")
   done
-  echo "$filter, $more% more work $*: $red of $runs red. Changes in percent: ${changes[*]}"
+  echo "$filter, $more% more work, baseline $slower% faster $*: $red of $runs red. Changes in percent: ${changes[*]}"
 }
 
-kernels --save-baseline "$scratch/base.json"
-cat "$scratch/said" "$scratch/base.json"
-trial 30 'Gate.*' 0
-trial 10 Gate.LargeCopy 10
-trial 10 Gate.LargeCopy 2 --tolerance 1
-trial 10 Gate.Gemm 10
-
-# Most of the small copy's time is fixed, so the work that makes it 10% slower is found first.
-more=100
-for _ in 1 2; do
-  MORE_WORK=$more kernels --gtest_filter=Gate.SmallCopy --save-baseline "$scratch/probe.json" --baseline-processes 3
-  more=$(awk -v more="$more" -v change="$(change)" 'BEGIN { print int(more * 10 / (change > 2 ? change : 2)) }')
-done
-trial 10 Gate.SmallCopy "$more"
+kernels --save-baseline "$scratch/saved.json"
+cat "$scratch/said" "$scratch/saved.json"
+for kernel in SmallCopy Gemm LargeCopy; do trial 10 Gate.$kernel 0 10; done
+trial 10 Gate.LargeCopy 0 2 --tolerance 1
+trial 30 'Gate.*' 0 0
+trial 10 Gate.SmallCopy 25 0
+trial 10 Gate.Gemm 10 0
+trial 10 Gate.LargeCopy 10 0
+trial 10 Gate.LargeCopy 2 0 --tolerance 1

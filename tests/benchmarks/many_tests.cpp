@@ -1,6 +1,8 @@
 // TESTS tests with one collective each, for runner_cost.sh. Built with WITH_MPI it is the peer: the
 // same tests under mpirun, each rank writing GoogleTest's own XML.
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <string>
 
@@ -26,6 +28,7 @@ TEST_P(Many, Meet) {
                                   muster::comm(), muster::stream()));
   EXPECT_THAT(ones, muster::IsExactly(std::vector<int>(256, muster::world().size())));
 #else
+  if (const char* nap = std::getenv("SLEEP_MS")) usleep(1000 * std::atoi(nap));
   EXPECT_NO_THROW(muster::world().barrier());
 #endif
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # muster's own cost, beside its peers in the same run.
-# usage: runner_cost.sh BIN host|nccl
+# usage: runner_cost.sh BIN host|nccl|filling
 # host needs Open MPI and GNU time, and the targets many_tests and many_tests_mpi; nccl needs a GPU.
 set -euo pipefail
 bin=$(cd "$1" && pwd)
@@ -21,6 +21,18 @@ if [[ $2 == nccl ]]; then
   grouped=$(TESTS=100 seconds "${run[@]}" --needs nccl)
   fresh=$(TESTS=100 seconds "${run[@]}" --needs nccl,fresh_process)
   echo "100 NCCL tests, 4 ranks: $grouped s; with fresh_process $fresh s: $(ratio "$fresh" "$grouped") x"
+  exit
+fi
+
+if [[ $2 == filling ]]; then
+  awk 'BEGIN { for (a = -1; a < 8; ++a) { printf a < 0 ? "" : "GPU" a
+    for (b = 0; b < 8; ++b) printf "\t%s", a < 0 ? "GPU" b : a == b ? "X" : "NV18"; print "" } }' >topo.txt
+  unset CUDA_VISIBLE_DEVICES
+  export TESTS=64 SLEEP_MS=250 MUSTER_LOCK_DIR=$scratch
+  run=("$bin/muster" run "$bin/many_tests" --topology topo.txt --needs max_ranks=1 --output out)
+  side_by_side=$(seconds "${run[@]}")
+  series=$(seconds "${run[@]}" --jobs 1)
+  echo "64 one-rank tests, 8 GPUs: $side_by_side s; in series $series s: $(ratio "$series" "$side_by_side") x"
   exit
 fi
 

@@ -242,7 +242,7 @@ TEST_F(Running, BadUsageIsNamedAndLosesNothing) {
       {{"absent_binary"}, "absent_binary"},
       {{"text"}, "text"},
       {{"out"}, "folder"},
-      {{"/bin/true"}, "muster::main"},
+      {{"/bin/true"}, "muster exec"},
       {{"/bin/false"}, "exited with code 1"},
   };
   for (const Mistake& mistake : mistakes) {

@@ -31,7 +31,10 @@ std::string program(const std::string& name) {
 }
 
 MusterRun::MusterRun()
-    : env({{"SCRATCH", dir}, {"CUDA_VISIBLE_DEVICES", ""}, {"MUSTER_RUNNER", program("muster")}}) {}
+    : env({{"SCRATCH", dir},
+           {"CUDA_VISIBLE_DEVICES", ""},
+           {"MUSTER_RUNNER", program("muster")},
+           {"MUSTER_LOCK_DIR", dir / "locks"}}) {}
 
 MusterRun::~MusterRun() {
   EXPECT_TRUE(eventually([this] { return live_processes().empty(); }, std::chrono::seconds(20)))

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <muster/muster.hpp>
@@ -108,5 +109,18 @@ TEST(Shows, Variables) {
 
 MUSTER_NEEDS(Slow).timeout(0.2);
 TEST(Slow, TakesASecond) { sleep(1); }
+
+class Small : public testing::TestWithParam<int> {};
+MUSTER_NEEDS(Small).max_ranks(1).timeout(30);
+INSTANTIATE_TEST_SUITE_P(, Small, testing::Range(0, 8));
+
+// It ends once tests have been seen on MEETING different GPUs.
+TEST_P(Small, Meets) {
+  const auto place = std::filesystem::path(std::getenv("SCRATCH")) / "met";
+  std::filesystem::create_directories(place / std::getenv("CUDA_VISIBLE_DEVICES"));
+  while (std::distance(std::filesystem::directory_iterator(place), {}) <
+         std::atoi(std::getenv("MEETING")))
+    usleep(1000);
+}
 
 }  // namespace

@@ -112,6 +112,42 @@ TEST(Plan, GroupsWhatCanShareProcesses) {
                                        ElementsAre(4), ElementsAre(7)));
 }
 
+/// Each case's GPUs, where up to `jobs` groups may run side by side.
+std::vector<std::string> dealt(const std::vector<std::string>& lists, const Machine& machine,
+                               int jobs = 100) {
+  const auto binaries = binary_with(lists);
+  std::vector<std::string> places;
+  for (const PlannedCase& one :
+       make_plan(binaries, select_tests(binaries, {}).tests, machine, {}, false, jobs).cases)
+    places.push_back(number_list(one.placement.gpus));
+  return places;
+}
+
+TEST(Plan, DealsSmallCasesOutOverTheMachine) {
+  const std::vector<std::string> pairs(3, "ranks=2");
+  EXPECT_THAT(dealt(pairs, machine_of(5)), ElementsAre("0, 1", "2, 3", "0, 1"));
+  EXPECT_THAT(dealt(pairs, machine_of(5), 1), Each("0, 1"));
+  EXPECT_THAT(dealt({"max_ranks=1,gpus_per_rank=2", "ranks=2", "ranks=2,exclusive"}, machine_of(6)),
+              ElementsAre("0, 1", "2, 3", "0, 1"));
+}
+
+TEST(Plan, LeavesNvlinkToTheCasesThatNeedIt) {
+  const Machine bridged =
+      machine_of(6, [](int a, int b) { return a < 4 && a % 2 == b % 2 && b < 4; });
+  EXPECT_THAT(dealt({"ranks=1", "nvlink", "ranks=1", "ranks=1"}, bridged),
+              ElementsAre("1", "0, 2", "3", "4"));
+  EXPECT_THAT(dealt({"nvlink", "nvlink", "nvlink", "ranks=2"}, bridged),
+              ElementsAre("0, 2", "1, 3", "0, 2", "4, 5"));
+  EXPECT_THAT(dealt({"nvlink", "ranks=1", "ranks=1"}, machine_of(2)),
+              ElementsAre("0, 1", "0", "1"));
+}
+
+TEST(Plan, KeepsACaseOnOneGpuModel) {
+  Machine mixed = machine_of(3);
+  mixed.gpus[1].name = "another";
+  EXPECT_THAT(dealt({"ranks=1", "ranks=1", "ranks=1"}, mixed), ElementsAre("0", "2", "0"));
+}
+
 TEST(Selection, GoesByLabel) {
   const auto selected = select_tests(binary_with({"label=a", "label=a,label=slow", "label=b", ""}),
                                      {.labels = {"a", "b"}, .excluded_labels = {"slow"}});

@@ -1,0 +1,83 @@
+// Both ends of ctest's resource allocation: the file that it reads, and the variables that it sets.
+
+#include "harness/cli/ctest_resources.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "core/text/numbers.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/cli/preparation.hpp"
+#include "harness/cli/subcommands.hpp"
+#include "reporters/files.hpp"
+
+namespace muster {
+namespace {
+
+/// Each variable reads "id:0,slots:1;id:3,slots:1". An id repeats where a GPU has several slots.
+std::set<int> allotted_positions(int visible) {
+  std::set<int> positions;
+  const int groups =
+      parse_number<int>(variable("CTEST_RESOURCE_GROUP_COUNT").value_or("")).value_or(0);
+  for (int group = 0; group < std::min(groups, largest_world); ++group) {
+    const std::string name = "CTEST_RESOURCE_GROUP_" + std::to_string(group) + "_GPUS";
+    const std::string value = variable(name.c_str()).value_or("");
+    for (const std::string& item : split(value, ';')) {
+      const std::string id = item.substr(0, item.find(','));
+      const int position =
+          id.starts_with("id:") ? parse_number<int>(id.substr(3)).value_or(-1) : -1;
+      if (position < 0 || position >= visible) {
+        throw UsageError(name + "=" + shell_quote(value) + " names none of the " +
+                         counted(visible, "GPU") +
+                         " here, which count from 0. muster resource-spec writes a file that fits");
+      }
+      positions.insert(position);
+    }
+  }
+  return positions;
+}
+
+int resource_spec(const Options& options) {
+  using Json = nlohmann::ordered_json;
+  const Machine machine = whole_machine(options);
+  Json resources = Json::object();
+  for (std::size_t position = 0; position < machine.gpus.size(); ++position)
+    resources["gpus"].push_back({{"id", std::to_string(position)}, {"slots", 1}});
+  const Json spec = {{"version", {{"major", 1}, {"minor", 0}}},
+                     {"local", Json::array({resources})}};
+  if (options.output) {
+    write_file(*options.output, spec.dump(2) + "\n");
+  } else {
+    print(spec.dump(2) + "\n");
+  }
+  return 0;
+}
+
+}  // namespace
+
+Machine allotted_part(Machine machine) {
+  const std::set<int> positions = allotted_positions(static_cast<int>(machine.gpus.size()));
+  if (positions.empty()) return machine;
+  Machine part = machine;
+  part.gpus.clear();
+  part.links.clear();
+  for (const int from : positions) {
+    part.gpus.push_back(machine.gpus[from]);
+    auto& row = part.links.emplace_back();
+    for (const int to : positions) row.push_back(machine.links[from][to]);
+  }
+  return part;
+}
+
+const Subcommand resource_spec_subcommand = {
+    "resource-spec",
+    "Write the file through which ctest -j gives each entry GPUs of its own",
+    nullptr,
+    "Example:\n"
+    "  muster resource-spec -o gpus.json && ctest -j 8 --resource-spec-file $PWD/gpus.json",
+    machine_options | output_file_option,
+    resource_spec};
+
+}  // namespace muster

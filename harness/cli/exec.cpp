@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "core/model/error.hpp"
+#include "harness/cli/conduct.hpp"
+#include "harness/cli/subcommands.hpp"
+
+namespace muster {
+namespace {
+
+/// What MUSTER_FLAGS and the environment say of single tests is not for the runner to apply here.
+Options for_a_command(const Options& given) {
+  Options options = given;
+  options.arguments.assign(given.operands.begin() + 1, given.operands.end());
+  options.selection = {.needs = given.selection.needs};
+  options.googletest = {};
+  options.googletest.brief = given.googletest.brief;
+  options.googletest.colour = given.googletest.colour;
+  options.googletest.output = given.googletest.output;
+  options.baseline = options.save_baseline = std::nullopt;
+  Settings& settings = options.settings;
+  settings.variables.merge(selection_variables());
+  if (std::count(given.given.begin(), given.given.end(), "--timeout") == 0)
+    settings.timeout = Seconds::zero();
+  // Worlds of several sizes would otherwise meet in their {junit} files.
+  settings.jobs = 1;
+  return options;
+}
+
+int exec(const Options& given) {
+  const auto began = std::chrono::steady_clock::now();
+  const Options options = for_a_command(given);
+  const std::string& program = options.operands.front();
+  const std::string name = std::filesystem::path(program).filename();
+  Survey found{.selection = options.selection};
+  found.selection.also_disabled = true;
+  found.binaries.push_back(
+      {program, name, {.tests = {{"exec", name}}, .kind = ProgramKind::command}});
+  found.selected = select_tests(found.binaries, found.selection);
+  return conduct(options, std::move(found), began);
+}
+
+}  // namespace
+
+const Subcommand exec_subcommand = {
+    "exec",
+    "Run any command once per rank, and give one verdict",
+    "-- COMMAND...",
+    "{rank}, {local_rank}, {world_size}, {master_port}, {junit} and {output} are filled in.\n"
+    "With {junit}, the tests are those in the ranks' files, and each exit status must agree with "
+    "its file.\n"
+    "Without it, the command is one test. There is no time-out unless --timeout gives one.\n\n"
+    "Examples:\n"
+    "  muster exec --needs nvlink -- pytest test_gemm.py --process-id={rank} --junitxml={junit}\n"
+    "  muster exec --ranks 4 --share-gpus -- python3 train_one_step.py",
+    machine_options | planning_options | running_options | verdict_options | output_options,
+    exec};
+
+}  // namespace muster

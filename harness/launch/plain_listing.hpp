@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/model/listing.hpp"
+
+namespace muster {
+
+/// Reads the XML that --gtest_list_tests writes to --gtest_output. Nothing if it is not that.
+std::optional<Listing> read_plain_listing(const std::string& xml);
+
+}  // namespace muster

@@ -1,0 +1,98 @@
+#include "harness/run/googletest_stream.hpp"
+
+#include <gmock/gmock.h>
+
+#include "core/text/phrases.hpp"
+
+namespace muster {
+namespace {
+
+using namespace testing;
+
+const std::string opening =
+    "gtest_streaming_protocol_version=1.0\nevent=TestProgramStart\n"
+    "event=TestIterationStart&iteration=0\nevent=TestCaseStart&name=S\n";
+
+std::string start(const std::string& name) { return "event=TestStart&name=" + name + "\n"; }
+std::string part(const std::string& text) {
+  return "event=TestPartResult&file=a.cc&line=7&message=" + text + "\n";
+}
+std::string end(const std::string& what, bool passed) {
+  return "event=" + what + "End&passed=" + (passed ? "1" : "0") + "&elapsed_time=250ms\n";
+}
+std::string not_passed(const std::string& name, const std::string& text) {
+  return start(name) + part(text) + end("Test", false);
+}
+
+/// What befell each step that a test or a fault has finished, as "S.a failed".
+std::vector<std::string> told(const std::vector<Event>& events) {
+  std::vector<std::string> steps;
+  std::string fate;
+  for (const Event& event : events) {
+    if (std::holds_alternative<event::Failed>(event)) fate = " failed";
+    if (std::holds_alternative<event::Skipped>(event)) fate = " skipped";
+    const auto* finished = std::get_if<event::Finished>(&event);
+    if (finished != nullptr && (finished->step.kind == StepKind::test || !fate.empty()))
+      steps.push_back(finished->step.name() + std::exchange(fate, ""));
+  }
+  return steps;
+}
+
+class Stream : public Test {
+ protected:
+  GoogleTestStream stream{{{"S", {"S.a", "S.b"}}}};
+};
+
+TEST_F(Stream, ATestThatDidNotPassWaitsForWhatFollows) {
+  EXPECT_THAT(told(stream.feed(opening + not_passed("a", "why") + start("b"))), IsEmpty());
+  GoogleTestStream passed_over = stream;
+  EXPECT_THAT(told(passed_over.feed(part("") + end("Test", false) + end("TestCase", false))),
+              Contains("S.a failed"));
+  GoogleTestStream both_skip = stream;
+  EXPECT_THAT(told(both_skip.feed(part("") + end("Test", false) + end("TestCase", true))),
+              ElementsAre("S.a skipped", "S.b skipped"));
+  GoogleTestStream second_fails = stream;
+  EXPECT_THAT(told(second_fails.feed(part("why") + end("Test", false) + end("TestCase", false))),
+              ElementsAre("S.a skipped", "S.b failed"));
+  EXPECT_THAT(told(stream.fell_silent()), ElementsAre("S.a skipped"));
+}
+
+TEST_F(Stream, ASlowTearDownExcusesNothing) {
+  stream.feed(opening + start("a") + end("Test", true) + not_passed("b", "why"));
+  EXPECT_THAT(told(stream.fell_silent()), IsEmpty());
+  EXPECT_THAT(told(stream.feed(end("TestCase", false))), ElementsAre("S.b failed"));
+}
+
+TEST_F(Stream, AFailureThatWasTakenForASkipStillFailsItsSuite) {
+  stream.feed(opening + not_passed("a", "why") + start("b"));
+  stream.fell_silent();
+  EXPECT_THAT(told(stream.feed(end("Test", true) + end("TestCase", false))),
+              ElementsAre("S.b", "S.TearDownTestSuite() failed"));
+}
+
+TEST_F(Stream, AnAssertionIsToldAtOnceHoweverTheBytesAreCut) {
+  std::vector<Event> last;
+  for (const char byte : opening + start("a") + part("Failed%0Aa%3Db %26 100%25 %zz%"))
+    last = stream.feed({&byte, 1});
+  ASSERT_THAT(last, SizeIs(1));
+  EXPECT_EQ(std::get<event::Failed>(last[0]).note, (Note{"a.cc", 7, "Failed\na=b & 100% %zz%"}));
+}
+
+TEST_F(Stream, AFinishedTestTellsItsTimeAndWhatComesNext) {
+  stream.feed(opening + start("b") + end("Test", true));
+  const auto finished = std::get<event::Finished>(stream.feed(start("a")).at(0));
+  EXPECT_EQ(finished.took, Seconds(0.25));
+  EXPECT_EQ(finished.next, (StepId{StepKind::test, "S.a"}));
+}
+
+TEST_F(Stream, AFloodIsCutShort) {
+  stream.feed(opening + start("a"));
+  const auto events = stream.feed(part("Failed%0A" + std::string(3 << 20, 'x')));
+  EXPECT_LE(std::get<event::Failed>(events.at(0)).note.text.size(), 1U << 20);
+  std::size_t count = 0;
+  for (int i = 0; i < 3000; ++i) count += stream.feed(part("Failed")).size();
+  EXPECT_THAT(count, AllOf(Gt(100U), Lt(1001U)));
+}
+
+}  // namespace
+}  // namespace muster

@@ -11,11 +11,13 @@ add_custom_command(OUTPUT "${assets}"
 muster_library(muster_reporters
   account.cpp
   across_ranks.cpp
+  annotations.cpp
   bounded.cpp
   console.cpp
   csv.cpp
   encoding.cpp
   files.cpp
+  github_actions.cpp
   html/data.cpp
   html/failures.cpp
   html/log_excerpt.cpp
@@ -33,7 +35,10 @@ muster_library(muster_reporters
   measurement_text.cpp
   overview.cpp
   printable.cpp
+  step_summary.cpp
   terminal.cpp
+  workflow_commands.cpp
+  workspace.cpp
   xml_writer.cpp
   "${assets}")
 target_link_libraries(muster_reporters

@@ -11,6 +11,7 @@
 #include "reporters/measurement_text.hpp"
 #include "reporters/overview.hpp"
 #include "reporters/printable.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -52,19 +53,13 @@ Colour colour_of(Verdict verdict) {
   return verdict == Verdict::skipped || verdict == Verdict::empty ? Colour::yellow : Colour::red;
 }
 
-/// Such cases come by the hundred, with nothing of their own to tell.
-bool is_bystander(const CaseResult& result) {
-  return result.outcome == Outcome::skipped ||
-         (result.outcome == Outcome::not_run && result.blamed_ranks.empty());
-}
-
 }  // namespace
 
 void Console::begin(const Manifest& manifest, std::size_t cases) {
   cases_ = cases;
   const std::string setting = setting_of(manifest);
-  terminal_.print(fmt::format("muster: {}{}{}\n", counted(static_cast<long long>(cases), "test"),
-                              setting.empty() ? "" : ", ", setting));
+  print(fmt::format("muster: {}{}{}\n", counted(static_cast<long long>(cases), "test"),
+                    setting.empty() ? "" : ", ", setting));
 }
 
 void Console::progress(const std::vector<std::string>& running, Seconds elapsed) {
@@ -73,7 +68,7 @@ void Console::progress(const std::vector<std::string>& running, Seconds elapsed)
   std::string line = fmt::format("[{}/{}]", done_, std::max(done_, cases_));
   if (failures_ > 0) line += fmt::format("  {} failed", failures_);
   line += fmt::format("  {:.0f} s  {}", elapsed.count(), printable_line(join(running, ", ")));
-  terminal_.set_status(line);
+  terminal_.set_status(without_commands(line));
 }
 
 void Console::finished(const CaseResult& result) {
@@ -91,22 +86,22 @@ void Console::finished(const CaseResult& result) {
   if (streak.length > 0 && streak_.length > 0 && streak.outcome == streak_.outcome &&
       streak.reason == streak_.reason) {
     if (++streak_.length <= max_named_in_streak) {
-      terminal_.print(heading(result) + "   (same reason)\n");
+      print(heading(result) + "   (same reason)\n");
     }
     return;
   }
-  terminal_.print(end_streak() + heading(result) + "\n" + body(result));
+  print(end_streak() + heading(result) + "\n" + body(result));
   streak_ = std::move(streak);
 }
 
 void Console::output(int rank, std::string_view line) {
   while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
   const std::string mark = terminal_.paint(Colour::faint, fmt::format("[rank {}]", rank)) + " ";
-  terminal_.print(mark + hanging(printable(line), mark) + "\n");
+  print(mark + hanging(printable(line), mark) + "\n");
 }
 
 void Console::notice(std::string_view text) {
-  terminal_.print(end_streak() + hanging(printable(trim(text)), "  ") + "\n");
+  print(end_streak() + hanging(printable(trim(text)), "  ") + "\n");
 }
 
 void Console::end(const Report& report, const std::filesystem::path& folder) {
@@ -119,8 +114,12 @@ void Console::end(const Report& report, const std::filesystem::path& folder) {
   const std::string verdict(name_of(report.verdict));
   text += "verdict  " + terminal_.paint(colour_of(report.verdict), verdict) + "\n";
   if (!folder.empty()) text += "reports  " + printable_line(folder.string(), max_text_bytes) + "\n";
-  terminal_.print(text);
+  print(text);
 }
+
+void Console::commands(std::string_view lines) { terminal_.print(lines); }
+
+void Console::print(std::string_view lines) { terminal_.print(without_commands(lines)); }
 
 std::string Console::heading(const CaseResult& result) const {
   std::string text = terminal_.paint(colour_of(result), label_of(result.outcome)) + "  " +

@@ -12,7 +12,8 @@
 namespace muster {
 
 /// Tells of a run as it goes: with colour and live progress on a terminal, in plain lines
-/// elsewhere.
+/// elsewhere. No text that it is given can pass for a command to GitHub's runner, even where
+/// nothing says that one is listening, as in a container that a step has started.
 class Console {
  public:
   explicit Console(int fd) : terminal_(fd) {}
@@ -40,6 +41,9 @@ class Console {
   /// Needs no `begin`. `folder` is where the reports are, and may be empty.
   void end(const Report& report, const std::filesystem::path& folder);
 
+  /// muster's own workflow commands, after `end`. They alone are printed as they are.
+  void commands(std::string_view lines);
+
  private:
   /// Cases in a row that were skipped, or did not run, for one reason.
   struct Streak {
@@ -48,6 +52,7 @@ class Console {
     std::size_t length = 0;
   };
 
+  void print(std::string_view lines);
   std::string heading(const CaseResult& result) const;
   std::string body(const CaseResult& result) const;
   std::string failure_list(const Report& report) const;

@@ -120,4 +120,20 @@ std::string summary_markdown(const Report& report) {
   return page;
 }
 
+std::string headline_markdown(const Report& report) {
+  constexpr std::size_t max_suites = 3;
+  std::vector<std::string> suites;
+  for (const CaseResult& result : report.cases) {
+    const CaseInfo& info = result.info;
+    std::string suite =
+        literal(printable_line(info.suite.empty() ? info.id.name : info.suite, 100));
+    if (std::count(suites.begin(), suites.end(), suite) > 0) continue;
+    suites.push_back(suites.size() < max_suites ? std::move(suite) : "...");
+    if (suites.size() > max_suites) break;
+  }
+  return "**muster: " + std::string(name_of(report.verdict)) + "** " +
+         (suites.empty() ? "" : "(" + join(suites, ", ") + ") ") + totals_of(report) + ", in " +
+         in_seconds(report.duration) + ".\n";
+}
+
 }  // namespace muster

@@ -32,6 +32,11 @@ std::string size_of(const CaseId& id) {
   return id.repeat == 0 ? ranks : fmt::format("{}, repeat {}", ranks, id.repeat);
 }
 
+bool is_bystander(const CaseResult& result) {
+  return result.outcome == Outcome::skipped ||
+         (result.outcome == Outcome::not_run && result.blamed_ranks.empty());
+}
+
 std::string totals_of(const Report& report) {
   if (report.cases.empty()) return "no tests";
   std::vector<std::string> parts;

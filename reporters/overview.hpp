@@ -15,6 +15,10 @@ std::string in_seconds(Seconds duration);
 /// "4 ranks", and which repeat it is unless it is the first.
 std::string size_of(const CaseId& id);
 
+/// Skipped, or not run through no fault of its own. Such cases come by the hundred, with nothing of
+/// their own to tell.
+bool is_bystander(const CaseResult& result);
+
 /// "12 tests: 10 passed, 1 skipped, 1 crashed".
 std::string totals_of(const Report& report);
 

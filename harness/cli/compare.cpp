@@ -5,6 +5,7 @@
 #include "harness/cli/subcommands.hpp"
 #include "harness/gate/gate.hpp"
 #include "reporters/printable.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -58,8 +59,8 @@ int compare(const Options& options) {
         options.operands[0] + " and " + options.operands[1] +
         " have no measurement in common, of one test, world size, GPU model and sharing");
   }
-  print(text + counted(compared, "measurement") + " compared, " + std::to_string(failed) +
-        " slower or missing\n");
+  print(without_commands(text) + counted(compared, "measurement") + " compared, " +
+        std::to_string(failed) + " slower or missing\n");
   return exit_code(failed > 0 ? Verdict::failed : Verdict::passed);
 }
 

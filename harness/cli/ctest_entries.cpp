@@ -8,6 +8,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -80,9 +81,9 @@ int ctest_entries(const Options& given) {
     constexpr double longest_for_ctest = 9'000'000;
     const double seconds =
         std::min(entry.seconds + options.probe_timeout.count(), longest_for_ctest);
-    text += "_muster_entry(" + quoted(entry.name) + " " + quoted(entry.filter) + " " +
-            std::to_string(std::lround(seconds)) + " " +
-            quoted(join({entry.labels.begin(), entry.labels.end()}, ";")) + ")\n";
+    text += "_muster_entry(" + quoted(harmless(entry.name)) + " " +
+            quoted(harmless_filter(entry.filter)) + " " + std::to_string(std::lround(seconds)) +
+            " " + quoted(harmless(join({entry.labels.begin(), entry.labels.end()}, ";"))) + ")\n";
   }
   print(text);
   return 0;

@@ -13,6 +13,7 @@
 #include "harness/launch/keeper.hpp"
 #include "harness/topology/probe.hpp"
 #include "reporters/printable.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -73,7 +74,7 @@ int dispatch(int argc, char** argv) {
 }
 
 int complain(const std::exception& error, int code) {
-  write_all(STDERR_FILENO, "muster: " + printable(error.what()) + "\n");
+  write_all(STDERR_FILENO, "muster: " + without_commands(printable(error.what())) + "\n");
   return code;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/plan/describe.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -10,7 +11,8 @@ int plan(const Options& options) {
   const Machine machine = find_machine(options);
   const Plan plan =
       make_plan(found.binaries, found.selected.tests, machine, options.ranks, options.share_gpus);
-  print(options.json ? plan_json(plan, machine) : plan_text(plan, machine));
+  print(options.json ? json_without_commands(plan_json(plan, machine))
+                     : without_commands(plan_text(plan, machine)));
   return 0;
 }
 

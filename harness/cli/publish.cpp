@@ -4,6 +4,7 @@
 
 #include "reporters/console.hpp"
 #include "reporters/files.hpp"
+#include "reporters/github_actions.hpp"
 
 namespace muster {
 
@@ -13,6 +14,7 @@ void publish(const Report& report, const std::filesystem::path& folder, bool str
   for (const CaseResult& result : report.cases) console.finished(result);
   write_reports(report, folder, strict_junit);
   console.end(report, folder);
+  tell_github_actions(report, console);
 }
 
 }  // namespace muster

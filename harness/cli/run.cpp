@@ -15,6 +15,7 @@
 #include "harness/run/output_folder.hpp"
 #include "harness/run/runner.hpp"
 #include "reporters/files.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -100,7 +101,7 @@ int run(const Options& options) {
   if (options.in_process) run_in_process(options);
   Survey found = survey(options, options.operands);
   if (options.googletest.list_tests) {
-    print(test_list(found.selected.tests));
+    print(harmless(test_list(found.selected.tests)));
     return 0;
   }
   refuse_foreign_launcher();

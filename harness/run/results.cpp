@@ -2,6 +2,7 @@
 
 #include "core/model/error.hpp"
 #include "reporters/files.hpp"
+#include "reporters/github_actions.hpp"
 #include "reporters/junit_writer.hpp"
 
 namespace muster {
@@ -59,6 +60,7 @@ int Results::close(record::Closed closed) {
   attempt([&] { write_reports(report, folder_, strict); });
   own_up();
   console_.end(report, folder_);
+  tell_github_actions(report, console_);
   return ledger_.exit_code(report);
 }
 

@@ -13,3 +13,11 @@ target_link_libraries(end_to_end_tests PRIVATE muster_test_run)
 target_compile_definitions(end_to_end_tests PRIVATE
                            "STANDIN_FOLDER=\"$<TARGET_FILE_DIR:standin_cuda>\"")
 add_dependencies(end_to_end_tests faulty ordinary own_main timed standin_cuda standin_nvml)
+
+muster_test_program(commanding subjects/commanding.cpp)
+target_compile_options(commanding PRIVATE -g1)
+target_link_libraries(commanding PRIVATE muster::main)
+target_sources(end_to_end_tests PRIVATE github_test.cpp)
+set_source_files_properties(github_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\";CTEST_PROGRAM=\"${CMAKE_CTEST_COMMAND}\"")
+add_dependencies(end_to_end_tests commanding)

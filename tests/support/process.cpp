@@ -25,7 +25,8 @@ Words environment_with(const Variables& changes) {
   Words variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
-    const bool steers = text.starts_with("GTEST_") || text.starts_with("MUSTER_FLAGS=");
+    const bool steers = text.starts_with("GTEST_") || text.starts_with("MUSTER_FLAGS=") ||
+                        text.starts_with("GITHUB_ACTIONS=");
     if (!steers && !changes.contains(text.substr(0, text.find('=')))) variables.push_back(text);
   }
   for (const auto& [name, value] : changes) {

@@ -36,7 +36,7 @@ struct Ending {
 };
 
 /// A program in a session of its own, killed if it is still there at the end. It does not inherit
-/// the MUSTER_ and GTEST_ variables that steer the test which starts it.
+/// the variables of muster, GoogleTest and CI that steer the test which starts it.
 class Process {
  public:
   /// `terminal` is the path of a pseudo-terminal to run on. Without one, stdin is empty.

@@ -2,6 +2,7 @@ muster_unit_test(reporters_test
   account_test.cpp
   console_test.cpp
   files_test.cpp
+  github_test.cpp
   html_test.cpp
   junit_reader_test.cpp
   junit_writer_test.cpp

@@ -1,0 +1,31 @@
+# A pre-merge gate for GitLab. Add it to .gitlab-ci.yml, and set `tags` and REQUIRED_GPUS. The runner,
+# or an `image` that you name, needs muster, CMake, CUDA and NCCL.
+gpu-tests:
+  tags: [gpu]
+  timeout: 1h
+  interruptible: true
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    # Without this, a runner that has lost its GPUs would skip their tests and pass.
+    REQUIRED_GPUS: "2"
+  script:
+    - |
+      rm -rf muster-results muster-report
+      cmake -S . -B build -DCMAKE_BUILD_TYPE=Release
+      cmake --build build --parallel "$(nproc)"
+    # The verdict is not left to after_script, which cannot fail a job.
+    - |
+      status=0
+      MUSTER_FLAGS="--require-gpus $REQUIRED_GPUS --output-root '$PWD/muster-results'" \
+        ctest --test-dir build --output-on-failure --no-tests=error || status=$?
+      muster report muster-results/* --output muster-report || status=$?
+      test "$status" -eq 0
+  artifacts:
+    when: always
+    expire_in: 14 days
+    paths:
+      - muster-report/
+      - muster-results/
+    reports:
+      junit: muster-report/junit.xml

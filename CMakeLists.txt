@@ -5,6 +5,7 @@ project(muster VERSION 0.1.0 LANGUAGES CXX
 option(MUSTER_CUDA "Build the GPU fixtures where a CUDA toolkit is found" ON)
 option(MUSTER_KERNELS "Build the example kernels and their suites" ${PROJECT_IS_TOP_LEVEL})
 option(MUSTER_TESTS "Build muster's own tests" ${PROJECT_IS_TOP_LEVEL})
+option(MUSTER_INSTALL "Add muster to what is installed" ${PROJECT_IS_TOP_LEVEL})
 option(MUSTER_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -35,4 +36,9 @@ if(MUSTER_KERNELS)
 endif()
 add_subdirectory(tests)
 
-include(MusterInstall)
+if(MUSTER_INSTALL)
+  include(MusterInstall)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(MusterPackages)
+  endif()
+endif()

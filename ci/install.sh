@@ -9,10 +9,10 @@ tools=(c++:g++ cmake:cmake ninja:ninja-build)
 libraries=(libgtest-dev libgmock-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev libfmt-dev)
 case $level in
   build) ;;
-  test) tools+=(gdb:gdb unshare:util-linux) ;;
+  test) tools+=(gdb:gdb unshare:util-linux git:git dpkg-shlibdeps:dpkg-dev file:file) ;;
   lint)
     tools+=(gdb:gdb unshare:util-linux chromium:chromium git:git make:make xmllint:libxml2-utils pip3:python3-pip
-      clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 shellcheck:shellcheck)
+      clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 shellcheck:shellcheck dpkg-shlibdeps:dpkg-dev file:file)
     ;;
   *)
     echo "usage: ci/install.sh [build|test|lint]" >&2

@@ -37,6 +37,10 @@ install(FILES
   cmake/MusterGoogleTest.cmake
   DESTINATION "${package_folder}")
 
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN "build*" EXCLUDE PATTERN muster-results EXCLUDE)
+install(DIRECTORY ci/gates DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")
+
 # All that `cmake --install` needs, without the tests.
 add_custom_target(muster_product)
 foreach(name IN ITEMS runner rank cuda nccl)

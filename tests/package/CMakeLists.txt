@@ -1,8 +1,25 @@
-add_test(NAME package_test
-         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${PROJECT_BINARY_DIR}"
-                 "${CMAKE_COMMAND}" "${CMAKE_CTEST_COMMAND}" -G "${CMAKE_GENERATOR}"
-                 "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
-                 "-DGTest_DIR=${GTest_DIR}")
+set(toolchain -G "${CMAKE_GENERATOR}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
+              "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}" "-DGTest_DIR=${GTest_DIR}"
+              "-DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}")
+function(add_package_test name)
+  add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh" "${PROJECT_BINARY_DIR}"
+                                "${CMAKE_COMMAND}" ${toolchain} ${ARGN})
+  # cpack writes to the build folder.
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK cpack)
+endfunction()
+
+if(MUSTER_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  add_package_test(package_test)
+  add_package_test(deb_test)
+  add_package_test(gates_test)
+endif()
+set(cuda -DMUSTER_CUDA=OFF)
+if(MUSTER_HAS_CUDA)
+  set(cuda "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}")
+endif()
+add_package_test(fetch_test "${cuda}" "-DBoost_DIR=${Boost_DIR}" "-Dtinyxml2_DIR=${tinyxml2_DIR}"
+                 "-Dfmt_DIR=${fmt_DIR}" "-DCLI11_DIR=${CLI11_DIR}"
+                 "-Dnlohmann_json_DIR=${nlohmann_json_DIR}")
 add_test(NAME includes_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh")
 
 # Never built here. It gives clang-tidy the commands for the sources that package_test builds.

@@ -1,27 +1,28 @@
 #!/usr/bin/env bash
-# Installs muster, moves the installation, and uses it from another project through ctest.
-# usage: package_test.sh BUILD CMAKE CTEST [cmake options]
+# Unpacks the tarball, and uses it from another project through ctest.
+# usage: package_test.sh BUILD CMAKE [cmake options]
 set -euo pipefail
-here=$(cd "$(dirname "$0")" && pwd)
-build=$1 cmake=$2 ctest=$3
-shift 3
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-unset MUSTER_FLAGS MUSTER_RUNNER
-export CUDA_VISIBLE_DEVICES=
+# shellcheck source=tests/package/common.sh
+source "$(dirname "$0")/common.sh"
 
-"$cmake" --install "$build" --prefix "$scratch/first" >/dev/null
-mv "$scratch/first" "$scratch/moved prefix"
+pack TGZ
+prefix="$scratch/any prefix"
+mkdir "$prefix"
+tar -xf "$scratch"/muster-*.tar.gz -C "$prefix" --strip-components=1
+if grep -rlF -e "$root" -e "$build" --include='*.cmake' "$prefix"; then
+  fail "These files of the package name the folder that it was built in."
+fi
+
 user="$scratch/user build"
-"$cmake" -S "$here/project" -B "$user" -DEXAMPLE="$here/../../docs/example" \
-  -DCMAKE_PREFIX_PATH="$scratch/moved prefix" "$@"
-"$cmake" --build "$user" --parallel 2
+cmake -S "$here/project" -B "$user" -DEXAMPLE="$prefix/share/doc/muster/docs/example" \
+  -DCMAKE_PREFIX_PATH="$prefix" "$@"
+cmake --build "$user" --parallel 2
 
 # usage: expect WANTED [ctest options]
 expect() {
   local wanted=$1 got
   shift
-  got=$("$ctest" --test-dir "$user" -E '^Sum$' "$@" 2>&1 |
+  got=$(ctest --test-dir "$user" -E '^Sum$' "$@" 2>&1 |
     sed -nE 's/.*Test +#[0-9]+: ([^ ]+) \.+[ *]+([A-Za-z]+).*/\1 \2/p' | LC_ALL=C sort | paste -sd,) || true
   if [[ $got != "$wanted" ]]; then
     printf 'ctest %s\n  wanted: %s\n  got:    %s\n' "$*" "$wanted" "$got"

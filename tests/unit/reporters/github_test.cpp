@@ -94,7 +94,7 @@ TEST(Annotations, MarkTheAssertionThenAFrameThenTheTest) {
               ElementsAre("error src/a.cu:48", "error src/b.cu:7", "error src/test.cu:3"));
   const auto first = commands_in(output).front();
   EXPECT_EQ(first.properties.at("title"), "failed: A.Asserts (2 ranks)");
-  EXPECT_THAT(first.data, HasSubstr("rank 1  src/a.cu:48"));
+  EXPECT_THAT(first.data, HasSubstr("rank 1 src/a.cu:48\n  differ"));
 }
 
 TEST(Annotations, AFlakyTestIsAWarningWhereItFailed) {

@@ -9,6 +9,7 @@
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/run/gpu_locks.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -133,9 +134,9 @@ int ctest_entries(const Options& given) {
     constexpr double longest_for_ctest = 9'000'000;
     const double seconds =
         std::min(entry.seconds + options.probe_timeout.count(), longest_for_ctest);
-    text += "_muster_entry(" + quoted(entry.name) + " " + quoted(entry.filter) + " " +
-            std::to_string(std::lround(seconds)) + " " +
-            quoted(join({entry.labels.begin(), entry.labels.end()}, ";")) + " " +
+    text += "_muster_entry(" + quoted(harmless(entry.name)) + " " +
+            quoted(harmless_filter(entry.filter)) + " " + std::to_string(std::lround(seconds)) +
+            " " + quoted(harmless(join({entry.labels.begin(), entry.labels.end()}, ";"))) + " " +
             std::to_string(demands[i].gpus) + " " + std::to_string(demands[i].ranks) + " " +
             quoted(waiting_words) + ")\n";
   }

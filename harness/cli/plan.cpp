@@ -1,6 +1,7 @@
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/plan/describe.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -9,7 +10,8 @@ int plan(const Options& options) {
   const Survey found = survey(options, options.operands);
   const Machine machine = find_machine(options);
   const Plan plan = plan_for(options, found, machine);
-  print(options.json ? plan_json(plan, machine) : plan_text(plan, machine));
+  print(options.json ? json_without_commands(plan_json(plan, machine))
+                     : without_commands(plan_text(plan, machine)));
   return 0;
 }
 

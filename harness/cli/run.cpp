@@ -7,6 +7,7 @@
 #include "harness/cli/conduct.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/launch/inquiries.hpp"
+#include "reporters/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -55,7 +56,7 @@ int run(const Options& options) {
   if (options.in_process) run_in_process(options);
   Survey found = survey(options, options.operands);
   if (options.googletest.list_tests) {
-    print(test_list(found.selected.tests));
+    print(harmless(test_list(found.selected.tests)));
     return 0;
   }
   return conduct(options, std::move(found), began);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what muster needs and this machine lacks. CUDA and NCCL are yours to install.
-# usage: ci/install.sh [build|test|lint]   (each includes the one before it)
+# usage: ci/install.sh [build|test|lint|fuzz]   (lint includes test, and all include build)
 set -euo pipefail
 level=${1:-build}
 
@@ -9,13 +9,21 @@ tools=(c++:g++ cmake:cmake ninja:ninja-build)
 libraries=(libgtest-dev libgmock-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev libfmt-dev)
 case $level in
   build) ;;
-  test) tools+=(gdb:gdb unshare:util-linux) ;;
+  test)
+    tools+=(gdb:gdb unshare:util-linux)
+    libraries+=(libexpat1-dev)
+    ;;
   lint)
     tools+=(gdb:gdb unshare:util-linux chromium:chromium git:git make:make xmllint:libxml2-utils pip3:python3-pip
       clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 shellcheck:shellcheck)
+    libraries+=(libexpat1-dev)
+    ;;
+  fuzz)
+    tools+=(clang++-14:clang-14)
+    libraries+=(libclang-rt-14-dev libexpat1-dev)
     ;;
   *)
-    echo "usage: ci/install.sh [build|test|lint]" >&2
+    echo "usage: ci/install.sh [build|test|lint|fuzz]" >&2
     exit 2
     ;;
 esac

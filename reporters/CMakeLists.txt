@@ -23,6 +23,7 @@ muster_library(muster_reporters
   json.cpp
   junit_case.cpp
   junit_document.cpp
+  junit_notes.cpp
   junit_properties.cpp
   junit_reader.cpp
   junit_values.cpp
@@ -34,6 +35,7 @@ muster_library(muster_reporters
   overview.cpp
   printable.cpp
   terminal.cpp
+  xml_reader.cpp
   xml_writer.cpp
   "${assets}")
 target_link_libraries(muster_reporters

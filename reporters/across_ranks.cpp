@@ -32,14 +32,12 @@ std::vector<CaseResult> earlier_attempts(const CaseResult& result) {
   return attempts;
 }
 
-Properties properties_of(const CaseResult& result) {
+Properties across_ranks(std::vector<Properties> by_rank) {
   using Property = Properties::value_type;
-  std::vector<Properties> by_rank;
   std::map<Property, std::vector<std::size_t>> holders;
-  for (const std::optional<RankResult>& share : result.ranks) {
-    const std::size_t rank = by_rank.size();
-    by_rank.push_back(share ? bounded(share->properties) : Properties{});
-    for (const Property& property : by_rank.back()) {
+  for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
+    by_rank[rank] = bounded(by_rank[rank]);
+    for (const Property& property : by_rank[rank]) {
       std::vector<std::size_t>& ranks = holders[property];
       if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
     }
@@ -59,6 +57,17 @@ Properties properties_of(const CaseResult& result) {
     }
   }
   return bounded(merged);
+}
+
+Properties properties_of(const CaseResult& result) {
+  std::vector<Properties> by_rank;
+  for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
+    const std::optional<RankResult>& share = result.ranks[rank];
+    if (!share || share->properties.empty()) continue;
+    by_rank.resize(result.ranks.size());
+    by_rank[rank] = share->properties;
+  }
+  return across_ranks(std::move(by_rank));
 }
 
 }  // namespace muster

@@ -30,7 +30,7 @@ struct Encoding {
 };
 
 std::string declared_encoding(std::string_view bytes) {
-  std::string_view head = trim(bytes.substr(0, 512));
+  std::string_view head = trim(bytes);
   if (!head.starts_with("<?xml")) return {};
   head = head.substr(0, head.find("?>"));
   const std::size_t open = head.find_first_of("\"'", head.find("encoding"));
@@ -40,30 +40,21 @@ std::string declared_encoding(std::string_view bytes) {
   return name;
 }
 
-/// An empty name stands for UTF-8.
-Encoding encoding_of(std::string_view bytes) {
-  const auto starts = [&](std::string_view mark, std::string_view angle) {
-    return bytes.starts_with(mark) || bytes.starts_with(angle);
-  };
-  if (starts("\xFF\xFE\0\0"sv, "<\0\0\0"sv)) return {"UTF-32LE", 4};
-  if (starts("\0\0\xFE\xFF"sv, "\0\0\0<"sv)) return {"UTF-32BE", 4};
-  if (starts("\xFF\xFE", "<\0"sv)) return {"UTF-16LE", 2};
-  if (starts("\xFE\xFF", "\0<"sv)) return {"UTF-16BE", 2};
-  if (bytes.starts_with(byte_order_mark)) return {};
-  // A declaration that can be read byte by byte is not in UTF-16, whatever it says; .NET writes
-  // such files. Those that claim ASCII often hold UTF-8.
-  std::string name = declared_encoding(bytes);
-  if (name.starts_with("UTF") || name.ends_with("ASCII")) return {};
-  return {std::move(name)};
+using Converter = std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)>;
+
+Converter converter_from(const std::string& name) {
+  // Python declares a name as its caller spelled it, such as latin-1.
+  std::string joined = name;
+  std::erase_if(joined, [](char c) { return c == '-' || c == '_'; });
+  for (const std::string& spelling : {name, joined}) {
+    iconv_t opened = iconv_open("UTF-8", spelling.c_str());
+    if (reinterpret_cast<std::intptr_t>(opened) != -1) return {opened, iconv_close};
+  }
+  throw BadJunit("its encoding, " + name + ", is unknown here; save it as UTF-8");
 }
 
 std::string converted(std::string bytes, const Encoding& encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding.name.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    throw BadJunit("its encoding, " + encoding.name + ", is unknown here; save it as UTF-8");
-  }
-  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,
-                                                                                    iconv_close);
+  const Converter converter = converter_from(encoding.name);
   std::string text;
   std::array<char, 16384> buffer{};
   char* input = bytes.data();
@@ -80,6 +71,29 @@ std::string converted(std::string bytes, const Encoding& encoding) {
     }
   }
   return text;
+}
+
+/// An empty name stands for UTF-8.
+Encoding encoding_of(std::string_view bytes) {
+  const auto starts = [&](std::string_view mark, std::string_view angle) {
+    return bytes.starts_with(mark) || bytes.starts_with(angle);
+  };
+  if (starts("\xFF\xFE\0\0"sv, "<\0\0\0"sv)) return {"UTF-32LE", 4};
+  if (starts("\0\0\xFE\xFF"sv, "\0\0\0<"sv)) return {"UTF-32BE", 4};
+  if (starts("\xFF\xFE", "<\0"sv)) return {"UTF-16LE", 2};
+  if (starts("\xFE\xFF", "\0<"sv)) return {"UTF-16BE", 2};
+  if (bytes.starts_with(byte_order_mark)) return {};
+  const std::string head(bytes.substr(0, 512));
+  // "<?xm" in EBCDIC, whose code pages agree on the characters of a declaration.
+  if (head.starts_with("\x4C\x6F\xA7\x94")) return {declared_encoding(converted(head, {"IBM037"}))};
+
+  // Files that claim ASCII often hold UTF-8.
+  const Encoding declared{declared_encoding(head)};
+  const std::string& name = declared.name;
+  if (name.empty() || name.starts_with("UTF") || name.ends_with("ASCII")) return {};
+  // A declaration that can be read byte by byte is not in a wide encoding, whatever it says; .NET
+  // writes such files.
+  return converted("<?xml", declared) == "<?xml" ? declared : Encoding{};
 }
 
 /// The XML parser would take a NUL for the end of the file.

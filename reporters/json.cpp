@@ -180,6 +180,12 @@ std::string result_json(const Report& report) {
     head["totals"][std::string(name_of(outcome))] = count_of(outcome, report.cases);
   }
   head["manifest"] = manifest_json(report.manifest);
+  Json& suites = head["suites"] = Json::array();
+  for (const auto& [name, by_rank] : report.suite_properties) {
+    Json& suite = suites.emplace_back();
+    suite["name"] = printable_line(name);
+    suite["properties"] = object_of(across_ranks(by_rank));
+  }
 
   // The tests are added one to a line, so that grep works and no tree of all of them is built.
   std::string text = head.dump(2);

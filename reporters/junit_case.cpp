@@ -3,14 +3,15 @@
 #include <tinyxml2.h>
 
 #include <algorithm>
+#include <cctype>
 #include <initializer_list>
-#include <optional>
 #include <string>
 #include <utility>
 
-#include "core/text/phrases.hpp"
+#include "reporters/junit_notes.hpp"
 #include "reporters/junit_properties.hpp"
 #include "reporters/junit_values.hpp"
+#include "reporters/xml_reader.hpp"
 
 namespace muster {
 namespace {
@@ -21,102 +22,103 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
-/// Text and CDATA come in several pieces where a message holds "]]>".
-std::string text_in(const XMLElement* element) {
-  std::string text;
-  if (element == nullptr) return text;
-  for (const auto* node = element->FirstChild(); node != nullptr; node = node->NextSibling()) {
-    if (node->ToText() != nullptr) text += node->Value();
+/// `words` are in lower case, and `word` may be in any.
+bool means(std::string_view word, std::initializer_list<std::string_view> words) {
+  const auto alike = [](unsigned char any, char lower) { return std::tolower(any) == lower; };
+  return std::any_of(words.begin(), words.end(), [&](std::string_view known) {
+    return std::equal(word.begin(), word.end(), known.begin(), known.end(), alike);
+  });
+}
+
+struct Attributes {
+  std::string_view name, classname, time, file, line, status, result, timestamp;
+  bool has_name = false;
+};
+
+/// Old versions of GoogleTest wrote RecordProperty values as attributes, so unknown ones are kept.
+Attributes attributes_of(const XMLElement& testcase, Properties& unknown) {
+  Attributes found;
+  for (const auto* entry = testcase.FirstAttribute(); entry != nullptr; entry = entry->Next()) {
+    const std::string_view name = entry->Name();
+    std::string_view* const field = name == "name"        ? &found.name
+                                    : name == "classname" ? &found.classname
+                                    : name == "time"      ? &found.time
+                                    : name == "file"      ? &found.file
+                                    : name == "line"      ? &found.line
+                                    : name == "status"    ? &found.status
+                                    : name == "result"    ? &found.result
+                                    : name == "timestamp" ? &found.timestamp
+                                                          : nullptr;
+    if (field != nullptr) {
+      *field = entry->Value();
+    } else if (!is_one_of(name, {"duration", "assertions", "class"})) {
+      unknown.emplace_back(name, entry->Value());
+    }
+    found.has_name = found.has_name || field == &found.name;
   }
-  return std::string(trim(text));
-}
-
-/// Tools put the story in the attribute, in the text, or a summary in one and details in the other.
-std::string story_in(const XMLElement& element) {
-  const std::string message(trim(attribute_of(element, "message")));
-  std::string body = text_in(&element);
-  if (body.empty()) body = text_in(element.FirstChildElement("stackTrace"));
-  if (body.find(message) != std::string::npos) return body;
-  return body.empty() ? message : message + "\n" + body;
-}
-
-/// Tells GoogleTest's "a.cc:7" from a sentence that ends in a colon and a number.
-bool looks_like_a_file(const std::string& text) {
-  const auto holds = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  return holds(".") && !holds(": ") && !holds(" at ");
-}
-
-void add_note(const XMLElement& element, std::string_view verb, RankResult& result) {
-  constexpr std::string_view nowhere = "unknown file\n";
-  std::string story = story_in(element);
-  if (story.starts_with(nowhere)) story.erase(0, nowhere.size());
-  const std::string_view file = attribute_of(element, "file");
-  const std::optional<Note> located = located_note(story);
-  if (!file.empty()) {
-    const int line = whole_number(attribute_of(element, "line")).value_or(0);
-    result.notes.push_back({std::string(file), line, std::move(story)});
-  } else if (located && looks_like_a_file(located->file)) {
-    result.notes.push_back(*located);
-  } else if (!story.empty()) {
-    result.notes.push_back({.text = std::string(verb) + ": " + story});
-  }
-}
-
-/// CTest and Bazel say what went wrong only in the output.
-void add_output(const XMLElement& holder, RankResult& result) {
-  for (const char* stream : {"system-out", "system-err"}) {
-    const std::string output = text_in(holder.FirstChildElement(stream));
-    if (!output.empty()) result.notes.push_back({.text = "printed:\n" + output});
-  }
+  return found;
 }
 
 /// GoogleTest calls a test completed even if a global environment kept it from starting. All that
 /// shows it is a start time of zero, in local time.
-bool never_started(const XMLElement& testcase) {
-  const std::string_view day = attribute_of(testcase, "timestamp").substr(0, 10);
-  return is_one_of(day, {"1970-01-01", "1969-12-31"}) &&
-         attribute_of(testcase, "result") == "completed";
+bool never_started(const Attributes& given) {
+  return is_one_of(given.timestamp.substr(0, 10), {"1970-01-01", "1969-12-31"}) &&
+         given.result == "completed";
 }
 
-/// CTest fails on these, and yet writes them as skips.
-bool could_not_start(const XMLElement& skipped) {
-  return is_one_of(attribute_of(skipped, "message"),
-                   {"Unable to find executable", "Required Files Missing",
-                    "Fixture dependency failed", "Failed to change working directory"});
+/// CTest writes each test that it could not start as a skip, and yet fails on it. It names the
+/// class after the test, and a true skip after the property that asked for it.
+bool could_not_start(const Attributes& given, const XMLElement& skipped) {
+  const std::string_view reason = attribute_of(skipped, "message");
+  return given.status == "notrun" && given.result.empty() && given.classname == given.name &&
+         !reason.empty() && !reason.starts_with("SKIP_");
 }
 
-void read_outcome(const XMLElement& testcase, bool has_failure, RankResult& result) {
-  const std::string_view status = attribute_of(testcase, "status");
-  const std::string_view ending = attribute_of(testcase, "result");
+/// --gtest_list_tests writes a report too, in which nothing has a time or a result.
+bool is_only_listed(const Attributes& given, const XMLElement& testcase) {
+  if (!given.time.empty() || !given.status.empty() || !given.classname.empty()) return false;
+  const XMLElement& root = *testcase.GetDocument()->RootElement();
+  return attribute_of(root, "name") == "AllTests" && root.Attribute("failures") == nullptr;
+}
+
+void read_outcome(const XMLElement& testcase, const Attributes& given, bool has_failure,
+                  RankResult& result) {
+  const auto says = [&](std::initializer_list<std::string_view> words) {
+    return means(given.status, words) || means(given.result, words);
+  };
+  const auto did_not_run = [&](const char* why) {
+    result.outcome = Outcome::not_run;
+    result.notes.push_back({.text = why});
+  };
   const XMLElement* skipped = testcase.FirstChildElement("skipped");
-  if (has_failure || is_one_of(status, {"fail", "failed", "failure", "error", "errored"})) {
+  if (has_failure || says({"fail", "failed", "failure", "error", "errored", "aborted", "crashed",
+                           "timeout", "timedout"})) {
     result.outcome = Outcome::failed;
-  } else if (status == "disabled" || ending == "suppressed" ||
-             (status == "notrun" && skipped == nullptr && ending != "skipped")) {
+  } else if (says({"interrupted", "cancelled", "canceled"})) {
+    did_not_run("was stopped before it finished this test");
+  } else if (says({"disabled", "suppressed"}) ||
+             (says({"notrun"}) && skipped == nullptr && !says({"skipped"}))) {
     result.outcome = Outcome::skipped;
     result.excused = true;
     result.cause = "disabled";
+  } else if (skipped != nullptr && could_not_start(given, *skipped)) {
+    result.outcome = Outcome::not_run;
+    add_note(*skipped, "did not run it", result);
+    add_output(testcase, result);
   } else if (skipped != nullptr) {
-    const bool not_run = status == "notrun" && could_not_start(*skipped);
-    result.outcome = not_run ? Outcome::not_run : Outcome::skipped;
-    add_note(*skipped, not_run ? "did not run it" : "skipped", result);
-  } else if (ending == "skipped" || status == "skipped") {
     result.outcome = Outcome::skipped;
-  } else if (never_started(testcase)) {
+    add_note(*skipped, "skipped", result);
+  } else if (says({"skip", "skipped", "ignored", "pending"})) {
+    result.outcome = Outcome::skipped;
+  } else if (never_started(given)) {
     result.outcome = Outcome::skipped;
     result.cause = "never started: a global environment skipped or failed";
+  } else if (!given.has_name && given.classname.empty()) {
+    did_not_run("left a test without a name or a result, as pytest does when it is interrupted");
+  } else if (is_only_listed(given, testcase)) {
+    did_not_run("only listed it, as --gtest_list_tests does");
   } else {
     result.outcome = result.earlier.empty() ? Outcome::passed : Outcome::flaky;
-  }
-}
-
-/// Old versions of GoogleTest wrote RecordProperty values as attributes.
-void add_other_attributes(const XMLElement& testcase, Properties& properties) {
-  for (const auto* entry = testcase.FirstAttribute(); entry != nullptr; entry = entry->Next()) {
-    if (!is_one_of(entry->Name(), {"name", "classname", "time", "file", "line", "status", "result",
-                                   "timestamp", "duration", "assertions", "class"})) {
-      properties.emplace_back(entry->Name(), entry->Value());
-    }
   }
 }
 
@@ -134,11 +136,6 @@ CaseInfo named_after(std::string_view suite) {
 
 }  // namespace
 
-std::string_view attribute_of(const XMLElement& element, const char* name) {
-  const char* value = element.Attribute(name);
-  return value == nullptr ? "" : value;
-}
-
 Properties properties_in(const XMLElement& element) {
   Properties properties;
   for (const XMLElement* list = element.FirstChildElement("properties"); list != nullptr;
@@ -154,17 +151,17 @@ Properties properties_in(const XMLElement& element) {
 }
 
 RankCase foreign_case(const XMLElement& testcase, std::string_view suite_name) {
-  const std::string_view classname = attribute_of(testcase, "classname");
-  const std::string_view name = attribute_of(testcase, "name");
-  RankCase entry{name.empty() ? named_after(classname.empty() ? suite_name : classname)
-                              : named(classname, name)};
-  entry.info.file = attribute_of(testcase, "file");
-  entry.info.line = whole_number(attribute_of(testcase, "line")).value_or(0);
-
+  RankCase entry;
   RankResult& result = entry.result;
-  result.duration = seconds_in(attribute_of(testcase, "time"));
   result.properties = properties_in(testcase);
-  add_other_attributes(testcase, result.properties);
+  const Attributes given = attributes_of(testcase, result.properties);
+  entry.info = given.name.empty()
+                   ? named_after(given.classname.empty() ? suite_name : given.classname)
+                   : named(given.classname, given.name);
+  entry.info.file = given.file;
+  entry.info.line = whole_number(given.line).value_or(0);
+  result.duration = seconds_in(given.time);
+
   bool has_failure = false;
   for (const XMLElement* child = testcase.FirstChildElement(); child != nullptr;
        child = child->NextSiblingElement()) {
@@ -177,7 +174,7 @@ RankCase foreign_case(const XMLElement& testcase, std::string_view suite_name) {
       add_note(*child, "failed", result.earlier.back());
     }
   }
-  read_outcome(testcase, has_failure, result);
+  read_outcome(testcase, given, has_failure, result);
 
   if (result.outcome == Outcome::failed) {
     add_output(testcase, result);

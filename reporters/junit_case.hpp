@@ -10,9 +10,6 @@ class XMLElement;
 
 namespace muster {
 
-/// Empty where the element lacks it.
-std::string_view attribute_of(const tinyxml2::XMLElement& element, const char* name);
-
 /// The <properties> directly under an element.
 Properties properties_in(const tinyxml2::XMLElement& element);
 

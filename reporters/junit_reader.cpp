@@ -14,10 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/text/phrases.hpp"
-#include "reporters/encoding.hpp"
 #include "reporters/junit_case.hpp"
 #include "reporters/junit_properties.hpp"
+#include "reporters/xml_reader.hpp"
 
 namespace muster {
 namespace {
@@ -29,10 +28,6 @@ using tinyxml2::XMLElement;
                  " MiB");
 }
 
-[[noreturn]] void refuse_depth() {
-  throw BadJunit("it is nested deeper than the limit of " + counted(max_junit_depth, "level"));
-}
-
 std::string bytes_of(const std::filesystem::path& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                              std::fclose);
@@ -41,7 +36,7 @@ std::string bytes_of(const std::filesystem::path& path) {
   std::error_code unknown;  // a pipe has no size
   if (const auto size = std::filesystem::file_size(path, unknown); !unknown) {
     if (size > max_junit_bytes) refuse_size();
-    bytes.reserve(size);
+    bytes.reserve(size + 64);  // parse_xml appends a little
   }
   std::array<char, 65536> buffer{};
   while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
@@ -52,33 +47,20 @@ std::string bytes_of(const std::filesystem::path& path) {
   return bytes;
 }
 
-const XMLElement& root_of(std::string text, tinyxml2::XMLDocument& document) {
-  const std::string_view content = trim(text);
-  if (content.empty()) throw BadJunit("it is empty");
-  if (content.front() != '<') throw BadJunit("it is not XML");
-  if (document.Parse(text.data(), text.size()) == tinyxml2::XML_ELEMENT_DEPTH_EXCEEDED) {
-    refuse_depth();
-  }
-  // tinyxml2 does not expand entities, and one of them could stand for a failure.
-  for (const auto* node = document.FirstChild(); node != nullptr; node = node->NextSibling()) {
-    const std::string_view value = node->ToUnknown() != nullptr ? node->Value() : "";
-    if (value.find("ENTITY") != std::string_view::npos) {
-      throw BadJunit("it declares XML entities, which muster does not expand");
-    }
-  }
-  const XMLElement* root = document.RootElement();
-  if (document.Error() || root == nullptr) {
-    throw BadJunit("it is truncated or not well-formed XML (line " +
-                   std::to_string(std::max(document.ErrorLineNum(), 1)) + ")");
-  }
-  const std::string name = root->Name();
+const XMLElement& root_of(std::string bytes, tinyxml2::XMLDocument& document) {
+  const XMLElement& root = parse_xml(std::move(bytes), document);
+  const std::string name = root.Name();
   if (name != "testsuites" && name != "testsuite") {
     throw BadJunit("it is not JUnit: its root is <" + name + ">, not <testsuites> or <testsuite>");
   }
-  if (root->NextSiblingElement() != nullptr) {
-    throw BadJunit("it has several root elements; give each report as a file of its own");
+  return root;
+}
+
+void keep_foreign(const Properties& properties, std::string_view suite, RankReport& report) {
+  for (const auto& property : properties) {
+    if (property.first.starts_with("muster.")) continue;
+    report.suite_properties[std::string(suite)].push_back(property);
   }
-  return *root;
 }
 
 /// What the suites around an element have said.
@@ -98,6 +80,7 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
     properties = properties_in(parent);
   }
   const bool is_own = read_properties(properties, report, scope.id);
+  keep_foreign(properties, scope.suite_name, report);
 
   std::vector<RankCase> own_cases;
   const auto add = [&](std::vector<RankCase>& cases, RankCase entry) {
@@ -127,7 +110,7 @@ RankReport read_from(Source source) {
   RankReport report;
   try {
     tinyxml2::XMLDocument document;
-    const XMLElement& root = root_of(xml_as_utf8(source()), document);
+    const XMLElement& root = root_of(source(), document);
     if (root.FirstChildElement() != nullptr) read_children(root, {}, report);
   } catch (const BadJunit& error) {
     report.unreadable = error.what();

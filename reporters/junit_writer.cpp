@@ -63,6 +63,19 @@ void add_medians(const CaseResult& result, Properties& properties) {
   properties = bounded(properties);
 }
 
+/// Suites here go by class name, so one of another tool's may have no namesake, as pytest's.
+void add_foreign_properties(const Report& report, std::vector<JunitSuite>& suites) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i < suites.size(); ++i) places.try_emplace(suites[i].name, i);
+  for (const auto& [name, by_rank] : report.suite_properties) {
+    const auto [place, is_new] = places.try_emplace(printable_line(name), suites.size());
+    if (is_new) suites.push_back({place->first});
+    for (auto& property : across_ranks(by_rank)) {
+      suites[place->second].properties.push_back(std::move(property));
+    }
+  }
+}
+
 }  // namespace
 
 std::string rank_junit(const RankReport& report, bool strict) {
@@ -114,6 +127,7 @@ std::string merged_junit(const Report& report, bool strict) {
     }
     suite.cases.push_back(std::move(entry));
   }
+  add_foreign_properties(report, suites);
   if (!report.problems.empty()) {
     suites.push_back({.name = own_suite,
                       .properties = {{"muster.verdict", std::string(name_of(report.verdict))}},

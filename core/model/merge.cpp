@@ -134,6 +134,7 @@ Report merge(std::vector<RankReport> reports, const Policy& policy) {
   const Policy rules = combined(policy, reports);
   const int rank_count = static_cast<int>(reports.size());
 
+  Report report;
   Table table(rank_count);
   std::vector<int> unreadable;
   for (int rank = 0; rank < rank_count; ++rank) {
@@ -144,9 +145,13 @@ Report merge(std::vector<RankReport> reports, const Policy& policy) {
     // Moved out, so that one rank's memory is freed before the next is added.
     std::vector<RankCase> cases = std::move(reports[rank].cases);
     for (RankCase& entry : cases) table.add(rank, std::move(entry));
+    for (auto& [suite, properties] : reports[rank].suite_properties) {
+      std::vector<Properties>& ranks = report.suite_properties[suite];
+      ranks.resize(rank_count);
+      ranks[rank] = std::move(properties);
+    }
   }
 
-  Report report;
   report.cases.reserve(table.rows().size() + unreadable.size());
   for (Table::Row& row : table.rows()) {
     for (const int rank : unreadable) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -89,6 +90,7 @@ struct RankReport {
   std::string unreadable;         ///< why the file could not be read; empty if it could
   Policy policy;                  ///< the run's, where stated
   std::vector<RankCase> cases;
+  std::map<std::string, Properties> suite_properties;  ///< of other tools' suites, by name
 };
 
 struct CaseResult {
@@ -134,6 +136,7 @@ struct Report {
   std::vector<std::string> problems;
   Seconds duration{};
   Manifest manifest;
+  std::map<std::string, std::vector<Properties>> suite_properties;  ///< by name, then by rank
 };
 
 }  // namespace muster

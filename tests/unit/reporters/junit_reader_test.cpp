@@ -66,17 +66,46 @@ TEST(JunitReader, ATestThatAnEnvironmentKeptFromStartingDidNotPass) {
 }
 
 TEST(JunitReader, TellsCTestsSkipsFromTestsThatItCouldNotStart) {
-  const RankResult skipping = read("status='notrun'", "<skipped message='SKIP_RETURN_CODE=77'/>");
-  EXPECT_EQ(skipping.outcome, skipped);
-  EXPECT_FALSE(skipping.excused);
-  EXPECT_EQ(read("status='notrun'", "<skipped message='Unable to find executable'/>").outcome,
-            not_run);
+  const auto from_ctest = [](const std::string& reason) {
+    return parse_junit("<testsuite><testcase name='t' classname='t' status='notrun'><skipped " +
+                       ("message='" + reason) + "'/><system-out>4 slots</system-out>" +
+                       "</testcase></testsuite>")
+        .cases.at(0)
+        .result;
+  };
+  for (const char* reason : {"SKIP_RETURN_CODE=77", "SKIP_REGULAR_EXPRESSION_MATCHED"}) {
+    EXPECT_EQ(from_ctest(reason).outcome, skipped) << reason;
+    EXPECT_FALSE(from_ctest(reason).excused) << reason;
+  }
+  for (const char* reason :
+       {"Unable to find executable", "Insufficient resources", "Missing Configuration"}) {
+    EXPECT_EQ(from_ctest(reason).outcome, not_run) << reason;
+    EXPECT_THAT(from_ctest(reason).notes.at(1).text, HasSubstr("4 slots")) << reason;
+  }
+  EXPECT_EQ(read("status='notrun'", "<skipped message='no GPU'/>").outcome, skipped);
+}
+
+TEST(JunitReader, ATestThatDidNotFinishDidNotPass) {
+  EXPECT_THAT(cases_in("<testsuite name='pytest'><testcase classname='c' name='n' time='0.1'/>"
+                       "<testcase time='0.000'/></testsuite>"),
+              ElementsAre("c.n passed", "pytest not_run"));
+  EXPECT_EQ(read("status='run' result='interrupted'").outcome, not_run);
+  EXPECT_EQ(read("status='notrun' result='cancelled'").outcome, not_run);
+  EXPECT_FALSE(read("status='notrun' result='cancelled'").excused);
+}
+
+TEST(JunitReader, GoogleTestsListingIsNoPass) {
+  EXPECT_THAT(cases_in("<testsuites tests='1' name='AllTests'><testsuite name='S' tests='1'>"
+                       "<testcase name='t' file='a.cc' line='3'/></testsuite></testsuites>"),
+              ElementsAre("t not_run"));
 }
 
 TEST(JunitReader, AFailureOutweighsEverythingElse) {
   EXPECT_EQ(read("", "<skipped/><failure/>").outcome, failed);
   EXPECT_EQ(read("status='notrun'", "<error type='skipped'/>").outcome, failed);
-  EXPECT_EQ(read("status='fail'").outcome, failed);
+  for (const char* word : {"status='fail'", "status='FAILED'", "result='Timeout'"}) {
+    EXPECT_EQ(read(word).outcome, failed) << word;
+  }
 }
 
 TEST(JunitReader, ReadsRetries) {
@@ -114,6 +143,42 @@ TEST(JunitReader, TellsEachFailureOnceWithItsPlace) {
   EXPECT_EQ(note_in("<failure/><system-out>log</system-out>").text, "printed:\nlog");
 }
 
+TEST(JunitReader, FindsThePlaceThatAStoryNames) {
+  for (const auto& [story, place] :
+       {std::pair{"f(1)\n\nt.py:10: \n_ _ _\nE  assert 1 == 2\n\nt.py:7: AssertionError", "t.py:7"},
+        {"t.py:10: in test\n  f()\n/lib/site-packages/x.py:3: in f\nE  no", "t.py:10"},
+        {"FAILED:\n  REQUIRE( v == 1 )\nat src/a.cpp:19", "src/a.cpp:19"},
+        {"thread 't' panicked at tests/a.rs:19:5:\nleft: 4", "tests/a.rs:19"}}) {
+    const Note note = note_in("<failure>" + std::string(story) + "</failure>");
+    EXPECT_EQ(note.file + ":" + std::to_string(note.line), place);
+    EXPECT_EQ(note.text, story);
+  }
+  EXPECT_TRUE(note_in("<skipped message='no GPU'>t.py:12: no GPU</skipped>") ==
+              (Note{"t.py", 12, "no GPU"}));
+  EXPECT_EQ(note_in("<error>10.0.0.1:80: refused</error>").file, "");
+}
+
+TEST(JunitReader, KeepsTextAroundReferencesThatXmlForbids) {
+  EXPECT_EQ(note_in("<failure>&lt;&#0;&#x110000;&nbsp;&#; & &#x41;&#66;</failure>").text,
+            "failed: <&#0;&#x110000;&nbsp;&#; & AB");
+  EXPECT_EQ(note_in("<failure><![CDATA[&x <?p?> <!ENTITY]]></failure>").text,
+            "failed: &x <?p?> <!ENTITY");
+}
+
+TEST(JunitReader, PassesOverInstructionsAndComments) {
+  EXPECT_THAT(cases_in("<?xml version='1.0'?><!-- <? --><?xml-stylesheet href='a'?><testsuite>"
+                       "<?p <failure/>?><testcase name='a'/></testsuite><?p?><!-- end -->"),
+              ElementsAre("a passed"));
+}
+
+TEST(JunitReader, RefusesAFileThatWasWrittenOverALongerOne) {
+  const std::string shorter = "<testsuite><testcase name='a'/></testsuite>";
+  const std::string rest = "e></testcase><testcase name='b'><failure/></testcase></testsuite>";
+  for (std::size_t start = 0; start < rest.size(); ++start) {
+    EXPECT_NE(parse_junit(shorter + rest.substr(start)).unreadable, "") << rest.substr(start);
+  }
+}
+
 TEST(JunitReader, KeepsAFailureWithBadBytes) {
   EXPECT_EQ(note_in("<failure>a\xFF" + std::string(1, '\0') + "z</failure>").text,
             "failed: a\xFF\\x00z");
@@ -144,10 +209,17 @@ TEST(JunitReader, ReadsEncodings) {
        {declaring("iso-8859-1", "\xE9"), declaring("windows-1252", "\xE9"),
         "\xEF\xBB\xBF" + declaring("iso-8859-1", "\xC3\xA9"), declaring("utf-16", "\xC3\xA9"),
         "\xFF\xFE" + widened(wide, 2, false), "\xFE\xFF" + widened(wide, 2, true),
-        widened(wide, 2, false), widened(wide, 4, true)}) {
+        declaring("latin-1", "\xE9"), declaring("UCS-2", "\xC3\xA9"), widened(wide, 2, false),
+        widened(wide, 4, true)}) {
     EXPECT_THAT(cases_in(bytes), ElementsAre("\xC3\xA9 passed"));
   }
   EXPECT_THAT(cases_in(declaring("windows-1252", "\x81")), ElementsAre("\\x81 passed"));
+  // <?xml encoding="IBM500"?><testsuite><testcase name="[é"/></testsuite>
+  EXPECT_THAT(cases_in("\x4C\x6F\xA7\x94\x93\x40\x85\x95\x83\x96\x84\x89\x95\x87\x7E\x7F\xC9\xC2"
+                       "\xD4\xF5\xF0\xF0\x7F\x6F\x6E\x4C\xA3\x85\xA2\xA3\xA2\xA4\x89\xA3\x85\x6E"
+                       "\x4C\xA3\x85\xA2\xA3\x83\x81\xA2\x85\x40\x95\x81\x94\x85\x7E\x7F\x4A\x51"
+                       "\x7F\x61\x6E\x4C\x61\xA3\x85\xA2\xA3\xA2\xA4\x89\xA3\x85\x6E"),
+              ElementsAre("[\xC3\xA9 passed"));
   EXPECT_THAT(parse_junit(declaring("runes", "a")).unreadable, HasSubstr("RUNES"));
 }
 

@@ -64,6 +64,22 @@ TEST(MergedJunit, StrictMovesPropertiesToTheSuiteAndDropsOtherAttributes) {
   EXPECT_THAT(xml, HasSubstr("</failure>\n    </testcase>"));
 }
 
+TEST(MergedJunit, KeepsThePropertiesOfOtherToolsSuites) {
+  const auto file = [](const std::string& gpu) {
+    return parse_junit(
+        "<testsuite name='pytest'><properties><property name='cuda' value='13'/>"
+        "<property name='gpu' value='" +
+        gpu + "'/></properties><testcase classname='c' name='n'/></testsuite>");
+  };
+  const Report merged = merge({file("a"), file("b")}, {});
+  for (const bool strict : {false, true}) {
+    const RankReport read = parse_junit(merged_junit(merged, strict));
+    EXPECT_EQ(read.suite_properties.at("pytest"),
+              (Properties{{"cuda", "13"}, {"gpu.rank0", "a"}, {"gpu.rank1", "b"}}));
+  }
+  EXPECT_THAT(result_json(merged), HasSubstr(R"("gpu.rank1": "b")"));
+}
+
 TEST(MergedJunit, GivesEachOutcomeItsElement) {
   for (const Outcome outcome : {crashed, timed_out, diverged, not_run}) {
     EXPECT_THAT(junit_of({share(outcome)}), HasSubstr("</error>"));

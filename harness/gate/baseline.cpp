@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <fstream>
+#include <functional>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
@@ -25,20 +26,58 @@ std::string in_quotes(const std::string& text) {
   return Json(printable_line(text, std::string::npos)).dump();
 }
 
-void add_entry(const Json& entry, Baseline& baseline) {
-  const Circumstance where{entry.at("test"), entry.at("world_size"), entry.at("gpu"),
-                           entry.at("shared")};
-  Timing timing{entry.at("medians_us").get<std::vector<double>>(), {}};
-  if (entry.contains("tolerance")) timing.tolerance = entry.at("tolerance").get<double>();
-  const auto is_time = [](double median) { return std::isfinite(median) && median > 0; };
-  if (timing.medians.empty() ||
-      !std::all_of(timing.medians.begin(), timing.medians.end(), is_time)) {
-    throw std::invalid_argument("medians_us must hold one or more times above 0");
+/// The library would turn 2.5, true or 4294967298 into an int, and not name a field that is wrong.
+template <typename Fits>
+const Json& field(const Json& object, const char* name, const char* expected, Fits fits) {
+  if (!object.contains(name)) throw std::invalid_argument(fmt::format("{} is missing", name));
+  const Json& value = object.at(name);
+  if (!std::invoke(fits, value)) {
+    throw std::invalid_argument(fmt::format("{} must be {}", name, expected));
   }
-  if (where.world_size < 1 || timing.tolerance.value_or(0) < 0)
-    throw std::invalid_argument("a number is out of range");
-  for (double& median : timing.medians) median /= microseconds;
-  if (!baseline[where].emplace(entry.at("measurement"), std::move(timing)).second) {
+  return value;
+}
+
+bool is_between(const Json& value, double least, double most) {
+  return value.is_number() && value.get<double>() >= least && value.get<double>() <= most;
+}
+
+int count_in(const Json& object, const char* name) {
+  return field(object, name, "a whole number above 0", [](const Json& value) {
+    return is_between(value, 1, std::numeric_limits<int>::max()) &&
+           value.get<double>() == value.get<int>();
+  });
+}
+
+/// As it would be saved, so that two spellings of a name are one.
+std::string name_in(const Json& entry, const char* name) {
+  return printable_line(field(entry, name, "a string", &Json::is_string).get<std::string>(),
+                        std::string::npos);
+}
+
+/// Beyond these bounds a ratio of two times can overflow, and then no slowdown would fail.
+bool are_times(const Json& list) {
+  const auto is_time = [](const Json& median) { return is_between(median, 1e-9, 1e15); };
+  return list.is_array() && !list.empty() && std::all_of(list.begin(), list.end(), is_time);
+}
+
+bool is_percentage(const Json& value) {
+  return is_between(value, 0, std::numeric_limits<double>::max());
+}
+
+void add_entry(const Json& entry, Baseline& baseline) {
+  const Circumstance where{name_in(entry, "test"), count_in(entry, "world_size"),
+                           name_in(entry, "gpu"),
+                           field(entry, "shared", "true or false", &Json::is_boolean)};
+  Timing timing;
+  for (const double median :
+       field(entry, "medians_us", "a list of one or more times from 1e-9 to 1e15", are_times)) {
+    timing.medians.push_back(median / microseconds);
+  }
+  if (entry.contains("tolerance")) {
+    timing.tolerance =
+        field(entry, "tolerance", "a number, 0 or more", is_percentage).get<double>();
+  }
+  if (!baseline[where].emplace(name_in(entry, "measurement"), std::move(timing)).second) {
     throw std::invalid_argument("it repeats an earlier one");
   }
 }
@@ -82,13 +121,13 @@ Baseline parse_baseline(std::string_view bytes, const std::string& origin) {
   std::string place = "the baseline " + origin;
   try {
     const Json json = Json::parse(xml_as_utf8(std::string(bytes)));
-    if (const int format = json.at("format"); format != baseline_format) {
+    if (const int format = count_in(json, "format"); format != baseline_format) {
       throw UsageError(fmt::format("{} has format {}, and this muster reads format {}", place,
                                    format, baseline_format));
     }
     Baseline baseline;
     int number = 0;
-    for (const Json& entry : json.at("measurements").get_ref<const Json::array_t&>()) {
+    for (const Json& entry : field(json, "measurements", "a list", &Json::is_array)) {
       place = fmt::format("measurement {} of the baseline {}", ++number, origin);
       add_entry(entry, baseline);
     }
@@ -98,7 +137,8 @@ Baseline parse_baseline(std::string_view bytes, const std::string& origin) {
   } catch (const std::exception& error) {
     const std::string_view cause = error.what();
     const std::size_t prefix = cause.starts_with("[json.") ? cause.find("] ") + 2 : 0;
-    throw UsageError(fmt::format("{} is damaged: {}", place, cause.substr(prefix)));
+    throw UsageError(
+        fmt::format("{} is damaged: {}", place, printable_line(cause.substr(prefix), 400)));
   }
 }
 

@@ -54,6 +54,24 @@ TEST(Baseline, DamageIsNamed) {
   }
 }
 
+TEST(Baseline, AValueThatDoesNotFitIsRefusedByName) {
+  for (const auto& [field, from, to] : {std::tuple{"world_size", ": 2,", ": 2.5,"},
+                                        {"world_size", ": 2,", ": 4294967298,"},
+                                        {"world_size", ": 2,", ": true,"},
+                                        {"format", ": 1,", ": 1e300,"},
+                                        {"medians_us", "99.9", "1e-320"},
+                                        {"medians_us", "99.9", "1e308"},
+                                        {"medians_us", "99.9", "\"99,9\""},
+                                        {"tolerance", "2.5", "\"2.5%\""},
+                                        {"shared", "false", "0"}}) {
+    std::string text = format_one;
+    text.replace(text.find(from), std::string_view(from).size(), to);
+    EXPECT_THAT([&] { parse_baseline(text, "b.json"); },
+                ThrowsMessage<UsageError>(HasSubstr(std::string(field) + " must be")))
+        << to;
+  }
+}
+
 TEST(Baseline, MustBeAbleToGateSomethingHere) {
   const Baseline baseline = parse_baseline(format_one, "b.json");
   const auto check = [&](const std::string& gpu, const Circumstance& planned) {

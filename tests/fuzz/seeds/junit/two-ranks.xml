@@ -1,0 +1,1 @@
+<testsuite name="s"><testcase name="a" time="1,5"><skipped message="m"/></testcase><testcase name="b"/></testsuite><testsuite name="s"><testcase name="a"><flakyFailure><stackTrace>t</stackTrace></flakyFailure></testcase></testsuite>

@@ -105,12 +105,25 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   std::move(own_cases.begin(), own_cases.end(), std::back_inserter(report.cases));
 }
 
+/// Near enough to reserve room by, which spares a large file's cases being moved again and again.
+std::size_t likely_cases(std::string_view bytes) {
+  constexpr std::string_view tag = "<testcase ";
+  std::size_t count = 0;
+  for (auto at = bytes.find(tag); at != std::string_view::npos; at = bytes.find(tag, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
 template <typename Source>
 RankReport read_from(Source source) {
   RankReport report;
   try {
     tinyxml2::XMLDocument document;
-    const XMLElement& root = root_of(source(), document);
+    std::string bytes = source();
+    const std::size_t expected = likely_cases(bytes);
+    const XMLElement& root = root_of(std::move(bytes), document);
+    report.cases.reserve(expected);
     if (root.FirstChildElement() != nullptr) read_children(root, {}, report);
   } catch (const BadJunit& error) {
     report.unreadable = error.what();

@@ -81,14 +81,17 @@ class Table {
   void add(int rank, RankCase entry) {
     CaseId& id = entry.info.id;
     if (id.world_size <= 0) id.world_size = rank_count_;
-    Namesakes& namesakes = index_[id];
+    Namesakes& namesakes = namesakes_of(id);
     if (std::exchange(namesakes.last_rank, rank) != rank) namesakes.used = 0;
     if (namesakes.used == namesakes.rows.size()) {
       namesakes.rows.push_back(rows_.size());
       const int expected = std::min(id.world_size, rank_count_);
       rows_.push_back({entry.info, std::vector<std::optional<RankResult>>(expected)});
+      namesakes_by_row_.push_back(&namesakes);
     }
-    Row& row = rows_[namesakes.rows[namesakes.used++]];
+    const std::size_t place = namesakes.rows[namesakes.used++];
+    next_row_ = place + 1;
+    Row& row = rows_[place];
     if (row.info.rerun.empty()) row.info.rerun = std::move(entry.info.rerun);
     // A result from outside the case's world is a mistake, but it may be a failure, so it counts.
     if (rank >= std::ssize(row.ranks)) row.ranks.resize(rank + 1);
@@ -111,9 +114,17 @@ class Table {
     }
   };
 
+  /// Ranks mostly list their cases in one order, and a look-up in a large index misses the cache.
+  Namesakes& namesakes_of(const CaseId& id) {
+    const bool is_next = next_row_ < rows_.size() && rows_[next_row_].info.id == id;
+    return is_next ? *namesakes_by_row_[next_row_] : index_[id];
+  }
+
   int rank_count_;
   std::unordered_map<CaseId, Namesakes, Hash> index_;
   std::vector<Row> rows_;
+  std::vector<Namesakes*> namesakes_by_row_;
+  std::size_t next_row_ = 0;
 };
 
 RankResult without_report() { return {.notes = {{.text = "left no readable report"}}}; }

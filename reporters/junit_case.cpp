@@ -203,6 +203,7 @@ RankCase own_case(const XMLElement& testcase) {
     // `type` can refine what the element says, but never turn it into a pass.
     const Outcome plain = kind == "skipped" ? Outcome::skipped : Outcome::failed;
     if (!is_bad(result.outcome)) result.outcome = plain;
+    result.excused = result.excused && kind == "skipped";
     break;
   }
   return entry;

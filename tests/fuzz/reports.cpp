@@ -27,6 +27,11 @@ using Json = nlohmann::json;
 
 bool has_passed(Outcome outcome) { return outcome == Outcome::passed || outcome == Outcome::flaky; }
 
+/// JUnit has no word for flaky but the failed tries, which a report may lack.
+std::size_t passes_in(const Report& report) {
+  return count_of(Outcome::passed, report.cases) + count_of(Outcome::flaky, report.cases);
+}
+
 void check_verdict(const Report& report) {
   for (const CaseResult& result : report.cases) {
     require(!is_failure(result) || report.verdict != Verdict::passed, "a failure is never green");
@@ -51,7 +56,7 @@ void check_merged_junit(const Report& report, bool strict) {
   const Report again = merge({read}, {});
   require(again.cases.size() == report.cases.size() &&
               count_of(Outcome::failed, again.cases) == failures &&
-              count_of(Outcome::passed, again.cases) == count_of(Outcome::passed, report.cases),
+              passes_in(again) == passes_in(report),
           "junit.xml is read back to the same outcomes");
 }
 

@@ -158,6 +158,8 @@ TEST(RankJunit, NoTypeOrPropertyTurnsAFailureIntoAPass) {
   xml = replaced(xml, R"(type="failed")", R"(type="passed")");
   xml = replaced(xml, R"(value="failed")", R"(value="passed")");
   EXPECT_EQ(parse_junit(xml).cases.at(0).result.outcome, failed);
+  xml = replaced(xml, R"(type="passed")", R"(type="not_run, excused")");
+  EXPECT_EQ(merge({parse_junit(xml)}, {}).verdict, Verdict::failed);
 }
 
 TEST(RankJunitProperty, MergingARunsFilesGivesTheRunsResult) {

@@ -57,7 +57,9 @@ void read_journal(std::istream& lines, const std::string& origin,
     const std::string place = origin + ":" + std::to_string(number) + ": ";
     if (!json.is_object()) throw UsageError(place + "this is not a line of a journal");
     try {
-      if (const int format = json.value("format", 0); !opened && format != journal_format) {
+      int format = 0;
+      if (json.contains("format")) journal_json::read(json.at("format"), format);
+      if (!opened && format != journal_format) {
         throw UsageError(place + (format > journal_format
                                       ? "this journal has format " + std::to_string(format) +
                                             ", and needs a newer muster"

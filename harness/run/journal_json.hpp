@@ -2,10 +2,12 @@
 
 // The journal's format. A field that holds its default is left out, and may be missing when read.
 
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <stdexcept>
 #include <type_traits>
+#include <utility>
 
 #include "harness/run/records.hpp"
 #include "reporters/printable.hpp"
@@ -198,7 +200,18 @@ Json write(const T& value) {
 
 template <class T>
 void read(const Json& json, T& value) {
-  if constexpr (Plain<T>) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    // The library would cut 2.5 or 4294967298 down to 2.
+    const bool fits = json.is_number_unsigned()
+                          ? std::in_range<T>(json.get<std::uint64_t>())
+                          : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
+    if (!fits) throw std::out_of_range("a whole number is expected, within its range");
+    json.get_to(value);
+  } else if constexpr (std::is_enum_v<T> && Plain<T>) {
+    std::underlying_type_t<T> code{};
+    read(json, code);
+    value = static_cast<T>(code);
+  } else if constexpr (Plain<T>) {
     json.get_to(value);
   } else if constexpr (std::is_same_v<T, Seconds>) {
     value = Seconds(json.get<double>());

@@ -1,6 +1,7 @@
 #include "harness/run/ledger.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <stdexcept>
 
 #include "core/model/merge.hpp"
@@ -14,6 +15,12 @@ namespace {
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::out_of_range(otherwise);
+}
+
+bool has_links_for_its_gpus(const Machine& machine) {
+  const auto fits = [&](const auto& row) { return row.size() == machine.gpus.size(); };
+  return machine.links.empty() ||
+         (fits(machine.links) && std::all_of(machine.links.begin(), machine.links.end(), fits));
 }
 
 }  // namespace
@@ -43,6 +50,8 @@ void Ledger::apply(Record record) {
                  [&](record::Opened& opened) {
                    require(opened.manifest.ranks >= 0 && opened.manifest.ranks <= largest_world,
                            "the world size is out of range");
+                   require(has_links_for_its_gpus(opened.manifest.machine.value_or(Machine{})),
+                           "the links do not fit the GPUs");
                    opened_ = std::move(opened);
                  },
                  [&](record::Planned& planned) {
@@ -67,7 +76,10 @@ void Ledger::apply(Record record) {
                    one.failures.clear();
                    if (!ended.rerun.empty()) one.info.rerun = std::move(ended.rerun);
                  },
-                 [&](record::Closed& closed) { closed_ = std::move(closed); },
+                 [&](record::Closed& closed) {
+                   require(closed.signal >= 0 && closed.signal < NSIG, "the signal is unknown");
+                   closed_ = std::move(closed);
+                 },
              },
              record);
 }

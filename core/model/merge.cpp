@@ -13,6 +13,19 @@
 namespace muster {
 namespace {
 
+/// Each rank gets a result for every case, file or no file, so a few small files that state a large
+/// world could take all memory.
+void check_absent_ranks(const std::vector<RankReport>& reports, int count) {
+  constexpr std::size_t most_results = 2'000'000;
+  const std::size_t absent = count - reports.size();
+  for (const RankReport& report : reports) {
+    if (absent * report.cases.size() <= most_results) continue;
+    throw UsageError(report.origin + " is from a run of " + std::to_string(count) + " ranks, and " +
+                     std::to_string(absent) +
+                     " of their files are missing; give one file per rank");
+  }
+}
+
 /// Puts each report at its rank. A rank without a report gets an unreadable one.
 std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
   int count = static_cast<int>(reports.size());
@@ -20,6 +33,7 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
     if (report.rank.value_or(0) < 0) throw UsageError(report.origin + " states a negative rank");
     count = std::max({count, report.rank.value_or(0) + 1, report.rank_count.value_or(0)});
   }
+  check_absent_ranks(reports, count);
 
   std::vector<RankReport*> seats(count);
   std::vector<int> unseated;

@@ -22,7 +22,7 @@ CaseResult merge_case(CaseInfo info, std::vector<std::optional<RankResult>> rank
 /// and judges the whole under `policy` together with any policy that the reports state. A report's
 /// rank is the one it states, else its place. A missing or unreadable report gets a `not_run` entry
 /// that blames its rank, and no case passes without it. Throws UsageError if two reports claim one
-/// rank. Fills in all but the manifest.
+/// rank, or if millions of results are missing. Fills in all but the manifest.
 Report merge(std::vector<RankReport> reports, const Policy& policy);
 
 }  // namespace muster

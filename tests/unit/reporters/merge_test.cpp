@@ -123,6 +123,13 @@ TEST(Merge, ABrokenFileTakesTheRankThatIsLeft) {
   EXPECT_THAT(merged.cases[0].cause, HasSubstr("torn"));
 }
 
+TEST(Merge, RefusesToFillInMillionsOfMissingResults) {
+  RankReport lone = passing(std::string(200, 'a'), 0);
+  lone.rank_count = 16384;
+  EXPECT_THAT([&] { merge({lone}, {}); },
+              testing::ThrowsMessage<UsageError>(HasSubstr("16383 of their files are missing")));
+}
+
 TEST(Merge, RefusesTwoReportsOfOneRank) {
   EXPECT_THAT(
       [] {

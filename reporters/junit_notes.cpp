@@ -4,6 +4,7 @@
 
 #include <cctype>
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <utility>
@@ -22,7 +23,8 @@ std::string story_in(const tinyxml2::XMLElement& element) {
   const std::string message(trim(attribute_of(element, "message")));
   std::string body = text_in(&element);
   if (body.empty()) body = text_in(element.FirstChildElement("stackTrace"));
-  if (body.find(message) != none) return body;
+  // Not find, which is quadratic on long, repetitive texts such as two printed arrays.
+  if (memmem(body.data(), body.size(), message.data(), message.size()) != nullptr) return body;
   return body.empty() ? message : message + "\n" + body;
 }
 

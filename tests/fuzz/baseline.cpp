@@ -17,7 +17,8 @@ void check_gates(const Timing& timing) {
   const Standing same = stats::stand(timing.medians, timing.medians, 0.05);
   require(same.kind == Standing::Kind::unchanged && same.change == 0 && std::isfinite(same.allowed),
           "a baseline agrees with itself");
-  const double far_beyond = same.baseline * (1 + same.allowed) * 100;
+  const double slowest = *std::max_element(timing.medians.begin(), timing.medians.end());
+  const double far_beyond = slowest * (1 + same.allowed) * 100;
   require(stats::stand(timing.medians, {far_beyond}, 0.05).kind == Standing::Kind::slower,
           "a time far beyond what is allowed is slower");
 }

@@ -35,8 +35,9 @@ int main(int argc, char** argv) {
   int passed = 0;
   int failed = 0;
   for (const auto& [name, target] :
-       {std::pair("baseline", baseline), std::pair("journal", journal), std::pair("junit", junit),
-        std::pair("protocol", protocol), std::pair("topology", topology)}) {
+       {std::pair("baseline", &baseline), std::pair("journal", &journal),
+        std::pair("junit", &junit), std::pair("protocol", &protocol),
+        std::pair("topology", &topology)}) {
     for (const fs::path& seed : fs::directory_iterator(fs::path(argv[1]) / name)) {
       ++(replay(target, seed) ? passed : failed);
     }

@@ -25,6 +25,7 @@ muster_library(muster_reporters
   json.cpp
   junit_case.cpp
   junit_document.cpp
+  junit_notes.cpp
   junit_properties.cpp
   junit_reader.cpp
   junit_values.cpp
@@ -39,6 +40,7 @@ muster_library(muster_reporters
   terminal.cpp
   workflow_commands.cpp
   workspace.cpp
+  xml_reader.cpp
   xml_writer.cpp
   "${assets}")
 target_link_libraries(muster_reporters

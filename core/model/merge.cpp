@@ -13,6 +13,19 @@
 namespace muster {
 namespace {
 
+/// Each rank gets a result for every case, file or no file, so a few small files that state a large
+/// world could take all memory.
+void check_absent_ranks(const std::vector<RankReport>& reports, int count) {
+  constexpr std::size_t most_results = 2'000'000;
+  const std::size_t absent = count - reports.size();
+  for (const RankReport& report : reports) {
+    if (absent * report.cases.size() <= most_results) continue;
+    throw UsageError(report.origin + " is from a run of " + std::to_string(count) + " ranks, and " +
+                     std::to_string(absent) +
+                     " of their files are missing; give one file per rank");
+  }
+}
+
 /// Puts each report at its rank. A rank without a report gets an unreadable one.
 std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
   int count = static_cast<int>(reports.size());
@@ -20,6 +33,7 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
     if (report.rank.value_or(0) < 0) throw UsageError(report.origin + " states a negative rank");
     count = std::max({count, report.rank.value_or(0) + 1, report.rank_count.value_or(0)});
   }
+  check_absent_ranks(reports, count);
 
   std::vector<RankReport*> seats(count);
   std::vector<int> unseated;
@@ -81,14 +95,17 @@ class Table {
   void add(int rank, RankCase entry) {
     CaseId& id = entry.info.id;
     if (id.world_size <= 0) id.world_size = rank_count_;
-    Namesakes& namesakes = index_[id];
+    Namesakes& namesakes = namesakes_of(id);
     if (std::exchange(namesakes.last_rank, rank) != rank) namesakes.used = 0;
     if (namesakes.used == namesakes.rows.size()) {
       namesakes.rows.push_back(rows_.size());
       const int expected = std::min(id.world_size, rank_count_);
       rows_.push_back({entry.info, std::vector<std::optional<RankResult>>(expected)});
+      namesakes_by_row_.push_back(&namesakes);
     }
-    Row& row = rows_[namesakes.rows[namesakes.used++]];
+    const std::size_t place = namesakes.rows[namesakes.used++];
+    next_row_ = place + 1;
+    Row& row = rows_[place];
     if (row.info.rerun.empty()) row.info.rerun = std::move(entry.info.rerun);
     // A result from outside the case's world is a mistake, but it may be a failure, so it counts.
     if (rank >= std::ssize(row.ranks)) row.ranks.resize(rank + 1);
@@ -111,9 +128,17 @@ class Table {
     }
   };
 
+  /// Ranks mostly list their cases in one order, and a look-up in a large index misses the cache.
+  Namesakes& namesakes_of(const CaseId& id) {
+    const bool is_next = next_row_ < rows_.size() && rows_[next_row_].info.id == id;
+    return is_next ? *namesakes_by_row_[next_row_] : index_[id];
+  }
+
   int rank_count_;
   std::unordered_map<CaseId, Namesakes, Hash> index_;
   std::vector<Row> rows_;
+  std::vector<Namesakes*> namesakes_by_row_;
+  std::size_t next_row_ = 0;
 };
 
 RankResult without_report() { return {.notes = {{.text = "left no readable report"}}}; }
@@ -134,6 +159,7 @@ Report merge(std::vector<RankReport> reports, const Policy& policy) {
   const Policy rules = combined(policy, reports);
   const int rank_count = static_cast<int>(reports.size());
 
+  Report report;
   Table table(rank_count);
   std::vector<int> unreadable;
   for (int rank = 0; rank < rank_count; ++rank) {
@@ -144,9 +170,13 @@ Report merge(std::vector<RankReport> reports, const Policy& policy) {
     // Moved out, so that one rank's memory is freed before the next is added.
     std::vector<RankCase> cases = std::move(reports[rank].cases);
     for (RankCase& entry : cases) table.add(rank, std::move(entry));
+    for (auto& [suite, properties] : reports[rank].suite_properties) {
+      std::vector<Properties>& ranks = report.suite_properties[suite];
+      ranks.resize(rank_count);
+      ranks[rank] = std::move(properties);
+    }
   }
 
-  Report report;
   report.cases.reserve(table.rows().size() + unreadable.size());
   for (Table::Row& row : table.rows()) {
     for (const int rank : unreadable) {

@@ -11,7 +11,7 @@ files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -d '\n' clang-format-14 --dry-run --Werror
 ci/check-includes.sh
-files '*.sh' .ci/run | xargs -d '\n' shellcheck --external-sources
+files '*.sh' '*.bash' .ci/run | xargs -d '\n' shellcheck --external-sources
 
 # clang 14 cannot parse CUDA 13's device code, so .cu files have nvcc's warnings alone.
 built=()

@@ -37,6 +37,8 @@ install(FILES
   cmake/MusterGoogleTest.cmake
   DESTINATION "${package_folder}")
 
+install(FILES cmake/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
+        RENAME muster)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN "build*" EXCLUDE PATTERN muster-results EXCLUDE)
 install(DIRECTORY ci/gates DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")

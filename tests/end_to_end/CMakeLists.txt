@@ -26,6 +26,7 @@ muster_test_program(commanding subjects/commanding.cpp)
 target_compile_options(commanding PRIVATE -g1)
 target_link_libraries(commanding PRIVATE muster::main)
 target_sources(end_to_end_tests PRIVATE github_test.cpp)
-set_source_files_properties(github_test.cpp PROPERTIES COMPILE_DEFINITIONS
-  "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\";CTEST_PROGRAM=\"${CMAKE_CTEST_COMMAND}\"")
+set_property(SOURCE github_test.cpp sharing_test.cpp PROPERTY COMPILE_DEFINITIONS
+  "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\"" "CMAKE_PROGRAM=\"${CMAKE_COMMAND}\""
+  "GENERATOR=\"${CMAKE_GENERATOR}\"" "CTEST_PROGRAM=\"${CMAKE_CTEST_COMMAND}\"")
 add_dependencies(end_to_end_tests commanding)

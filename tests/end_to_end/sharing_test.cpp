@@ -91,6 +91,39 @@ TEST_F(Sharing, AnEntryKeepsToTheGpusThatCtestAllots) {
   EXPECT_THAT(said, HasSubstr("CTEST_RESOURCE_GROUP_0_GPUS"));
 }
 
+class UnderCtest : public Sharing {
+ protected:
+  void discover(const std::string& arguments) {
+    const auto imported = [](const std::string& target, const std::string& file) {
+      return "add_executable(" + target + " IMPORTED)\nset_property(TARGET " + target +
+             " PROPERTY IMPORTED_LOCATION [[" + program(file) + "]])\n";
+    };
+    write("CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\nenable_testing()\n"
+          "include([[" PROJECT_FOLDER "/cmake/MusterDiscoverTests.cmake]])\n" +
+              imported("muster::runner", "muster") + imported("tests", "ordinary") +
+              "muster_discover_tests(tests " + arguments + ")\n");
+    ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "."}), 0);
+  }
+};
+
+TEST_F(UnderCtest, EntriesRunSideBySideOnTheGpusOfTheSpec) {
+  discover("PER TEST RANKS 4 EXTRA_ARGS --gtest_filter=*Meets*:Pass.First --env MEETING=4");
+  ASSERT_EQ(muster("resource-spec", {"-o", "gpus.json"}), 0);
+  ASSERT_EQ(call({CTEST_PROGRAM, "-j", "8", "--resource-spec-file", dir / "gpus.json"}), 0);
+  ASSERT_EQ(muster("report", {"runs", "-o", out}), 0);
+  EXPECT_THAT(entries(), SizeIs(9));
+  EXPECT_EQ(entry("Pass.First").world_size, 4);
+}
+
+TEST_F(UnderCtest, AWaitForAnotherRunnerStopsCtestsClockToo) {
+  discover("EXTRA_ARGS --gtest_filter=Pass.First PROPERTIES TIMEOUT 4");
+  Process other(exec("touch holds; sleep 6"), dir, env);
+  ASSERT_TRUE(appears("holds"));
+  EXPECT_EQ(call({CTEST_PROGRAM, "--verbose"}), 0);
+  EXPECT_THAT(said, HasSubstr("waiting for"));
+}
+
 TEST_F(Sharing, ReportGivesOneVerdictForAnOutputRoot) {
   ASSERT_EQ(call(exec("true")), 0);
   ASSERT_EQ(muster("exec", {"--needs", "nvlink", "--", "true"}), 77);

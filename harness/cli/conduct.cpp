@@ -97,6 +97,7 @@ int conduct(const Options& options, Survey found, Time began) {
   Settings settings = options.settings;
   try {
     work.machine = find_machine(options);
+    survey_in_world(options, work.machine, found);
     work.plan = plan_for(options, found, work.machine);
     work.binaries = std::move(found.binaries);
     refuse_mpi_programs(work);

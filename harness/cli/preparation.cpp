@@ -16,6 +16,15 @@
 #include "harness/topology/saved.hpp"
 
 namespace muster {
+namespace {
+
+/// A tight --timeout is meant for tests, and a listing that takes longer is no fault.
+Seconds listing_limit(const Settings& settings) {
+  const Seconds limit = settings.timeout * settings.timeout_scale;
+  return limit > Seconds::zero() ? std::max(limit, Seconds(10)) : limit;
+}
+
+}  // namespace
 
 Machine whole_machine(const Options& options) {
   const auto visible = variable("CUDA_VISIBLE_DEVICES");
@@ -45,11 +54,6 @@ Survey survey(const Options& options, const std::vector<std::string>& paths) {
   const auto file_name = [](const std::string& path) {
     return std::filesystem::path(path).filename().string();
   };
-  // A tight --timeout is meant for tests, and a listing that takes longer is no fault.
-  const Settings& settings = options.settings;
-  Seconds limit = settings.timeout * settings.timeout_scale;
-  if (limit > Seconds::zero()) limit = std::max(limit, Seconds(10));
-
   Survey found{.selection = options.selection};
   for (const std::string& path : paths) {
     if (std::count(paths.begin(), paths.end(), path) > 1)
@@ -57,8 +61,9 @@ Survey survey(const Options& options, const std::vector<std::string>& paths) {
     const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
       return file_name(other) == file_name(path);
     });
-    Listing listing = list_binary(path, options.arguments, settings.variables,
-                                  options.googletest.filter.has_value(), limit);
+    Listing listing =
+        list_binary(path, options.arguments, options.settings.variables,
+                    options.googletest.filter.has_value(), listing_limit(options.settings));
     found.binaries.push_back({path, namesakes > 1 ? path : file_name(path), std::move(listing)});
   }
   found.selection.filter = options.googletest.filter;
@@ -67,6 +72,32 @@ Survey survey(const Options& options, const std::vector<std::string>& paths) {
   found.selection.shard_count = options.googletest.shard_count;
   found.selected = select_tests(found.binaries, found.selection);
   return found;
+}
+
+void survey_in_world(const Options& options, const Machine& machine, Survey& found) {
+  const auto is_plain = [](const Binary& binary) {
+    return binary.listing.kind == ProgramKind::plain;
+  };
+  if (std::none_of(found.binaries.begin(), found.binaries.end(), is_plain)) return;
+  // All tests of plain binaries have the same needs, so any one shows where they will run.
+  Survey sample{.binaries = {{"", "", {.tests = {{"Any", "test"}}}}}};
+  sample.selected = select_tests(sample.binaries, {.needs = found.selection.needs});
+  const Plan plan = plan_for(options, sample, machine);
+  if (plan.groups.empty()) return;
+  const PlannedCase& largest = plan.cases[plan.groups.back().front()];
+  Seating seating{.world_size = largest.placement.world_size};
+  for (const int position : largest.placement.gpus) seating.gpus.push_back(machine.gpus[position]);
+  Environment variables = options.settings.variables;
+  for (const auto& [name, value] : largest.needs.env) variables[name] = value;
+  for (Binary& binary : found.binaries) {
+    if (!is_plain(binary) || seating.world_size == 1) continue;
+    seating.master_port = free_port();
+    auto listing = list_in_world(binary.path, options.arguments, variables,
+                                 options.googletest.filter.has_value(), seating,
+                                 listing_limit(options.settings));
+    if (listing) binary.listing = std::move(*listing);
+  }
+  found.selected = select_tests(found.binaries, found.selection);
 }
 
 Manifest basic_manifest(const Options& options) {

@@ -25,6 +25,9 @@ struct Survey {
 /// Lists the binaries and selects their tests. It touches no GPU.
 Survey survey(const Options& options, const std::vector<std::string>& paths);
 
+/// Lists the plain binaries again, as the ranks that will run them, and selects anew.
+void survey_in_world(const Options& options, const Machine& machine, Survey& found);
+
 /// Throws UsageError.
 Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
 

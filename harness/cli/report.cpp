@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/publish.hpp"
@@ -44,6 +45,11 @@ int report_several(const Options& options) {
     all.duration += report.duration;
     all.manifest.ranks = std::max(all.manifest.ranks, report.manifest.ranks);
     all.manifest.shared_gpus = all.manifest.shared_gpus || report.manifest.shared_gpus;
+    // Under ctest, each run knows only of the GPUs that it was allotted.
+    const auto& machine = report.manifest.machine;
+    if (machine &&
+        (!all.manifest.machine || machine->gpus.size() > all.manifest.machine->gpus.size()))
+      all.manifest.machine = machine;
     std::move(report.cases.begin(), report.cases.end(), std::back_inserter(all.cases));
     for (const std::string& problem : report.problems)
       all.problems.push_back((run + ": ").append(problem));
@@ -61,7 +67,7 @@ std::vector<std::string> runs_in(const std::filesystem::path& folder) {
     return std::filesystem::exists(place / name, ignored);
   };
   std::vector<std::string> runs;
-  if (!has(folder, journal_name) && !has(folder, "result.json")) {
+  if (!has(folder, journal_name)) {
     for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
       if (has(entry, journal_name) || (has(entry, "ranks") && !has(entry, "result.json")))
         runs.push_back(entry.path());
@@ -74,8 +80,13 @@ std::vector<std::string> runs_in(const std::filesystem::path& folder) {
 int report(const Options& given) {
   Options options = given;
   options.operands.clear();
+  std::set<std::filesystem::path> seen;
   for (const std::string& folder : given.operands) {
-    for (std::string& run : runs_in(folder)) options.operands.push_back(std::move(run));
+    for (std::string& run : runs_in(folder)) {
+      std::error_code missing;
+      const auto place = std::filesystem::canonical(run, missing);
+      if (missing || seen.insert(place).second) options.operands.push_back(std::move(run));
+    }
   }
   const bool one_run = given.operands.size() == 1 && options.operands == given.operands;
   return one_run ? report_one(options) : report_several(options);

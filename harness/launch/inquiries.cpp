@@ -1,8 +1,10 @@
 #include "harness/launch/inquiries.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <list>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
@@ -28,12 +30,12 @@ Listing list_plain_binary(const std::string& path, std::vector<std::string> comm
   if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
     environment["CUDA_VISIBLE_DEVICES"] = *visible;
   const Captured captured = capture(std::move(command), std::move(environment), limit);
-  if (auto listing = read_plain_listing(xml.content())) {
-    listing->kind = ProgramKind::plain;
-    return *listing;
+  if (auto listing = read_plain_listing(xml.content())) return *listing;
+  if (!captured.succeeded()) {
+    throw UsageError(
+        "cannot list " + path + ": it " + captured.describe(limit) +
+        "\nIt ran alone, with RANK=0 and WORLD_SIZE=1. --env WORLD_SIZE=N changes that");
   }
-  if (!captured.succeeded())
-    throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
   throw UsageError(path +
                    " gave no list of tests for --gtest_list_tests, so it seems to be no GoogleTest "
                    "binary. muster exec runs any program");
@@ -72,6 +74,43 @@ Listing list_binary(const std::string& path, const std::vector<std::string>& arg
   if (!captured.exit) throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
   if (filtered) command.emplace_back("--gtest_filter=*");
   return list_plain_binary(path, std::move(command), variables, limit);
+}
+
+std::optional<Listing> list_in_world(const std::string& path,
+                                     const std::vector<std::string>& arguments,
+                                     const Environment& variables, bool filtered,
+                                     const Seating& seating, Seconds limit) {
+  const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
+  const std::vector<LentFile> lists(seating.world_size);
+  std::list<Child> ranks;
+  for (int rank = 0; rank < seating.world_size; ++rank) {
+    Launch launch{{as_command(path), "--gtest_list_tests"},
+                  rank_environment(inherited_environment(), seating, rank, variables),
+                  nowhere.get()};
+    for (const std::string& argument : arguments)
+      launch.command.push_back(fill_placeholders(argument, seating, rank));
+    if (filtered) launch.command.emplace_back("--gtest_filter=*");
+    launch.command.push_back("--gtest_output=xml:" + lists[rank].path());
+    ranks.emplace_back(launch);
+  }
+  const auto began = std::chrono::steady_clock::now();
+  for (bool failed = false; !ranks.empty() && !failed;) {
+    ranks.front().wait_for(std::chrono::milliseconds(20));
+    ranks.remove_if([&](Child& rank) {
+      const auto exit = rank.poll();
+      failed = failed || (exit && (exit->code != 0 || exit->signal != 0));
+      return exit.has_value();
+    });
+    failed =
+        failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
+  }
+  std::vector<Listing> listings;
+  for (const LentFile& list : lists) {
+    auto listing = read_plain_listing(list.content());
+    if (!listing) return std::nullopt;
+    listings.push_back(std::move(*listing));
+  }
+  return united(std::move(listings));
 }
 
 Machine probe_machine(Seconds limit) {

@@ -2,6 +2,7 @@
 
 // What the runner learns from child processes before it plans.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,13 @@ inline constexpr const char* probe_subcommand = "probe";
 /// says that the user's filter replaces any that the binary's main sets.
 Listing list_binary(const std::string& path, const std::vector<std::string>& arguments,
                     const Environment& variables, bool filtered, Seconds limit);
+
+/// The tests that any rank of this world has, for a plain binary whose tests may depend on it.
+/// Nothing if a rank gives no list, since running it will show why.
+std::optional<Listing> list_in_world(const std::string& path,
+                                     const std::vector<std::string>& arguments,
+                                     const Environment& variables, bool filtered,
+                                     const Seating& seating, Seconds limit);
 
 /// Throws MachineError if the probe fails or runs past the limit.
 Machine probe_machine(Seconds limit);

@@ -2,6 +2,9 @@
 
 #include <tinyxml2.h>
 
+#include <algorithm>
+#include <unordered_set>
+
 namespace muster {
 namespace {
 
@@ -17,7 +20,7 @@ std::optional<Listing> read_plain_listing(const std::string& xml) {
   if (document.Parse(xml.data(), xml.size()) != tinyxml2::XML_SUCCESS) return std::nullopt;
   const auto* root = document.FirstChildElement("testsuites");
   if (root == nullptr) return std::nullopt;
-  Listing listing;
+  Listing listing{.kind = ProgramKind::plain};
   for (const auto* suite = root->FirstChildElement("testsuite"); suite != nullptr;
        suite = suite->NextSiblingElement("testsuite")) {
     for (const auto* test = suite->FirstChildElement("testcase"); test != nullptr;
@@ -29,6 +32,22 @@ std::optional<Listing> read_plain_listing(const std::string& xml) {
     }
   }
   return listing;
+}
+
+Listing united(std::vector<Listing> listings) {
+  Listing all = std::move(listings.front());
+  std::unordered_set<std::string> names;
+  for (const ListedTest& test : all.tests) names.insert(test.name());
+  for (auto listing = listings.begin() + 1; listing != listings.end(); ++listing) {
+    for (ListedTest& test : listing->tests) {
+      if (!names.insert(test.name()).second) continue;
+      const auto last =
+          std::find_if(all.tests.rbegin(), all.tests.rend(),
+                       [&](const ListedTest& other) { return other.suite == test.suite; });
+      all.tests.insert(last == all.tests.rend() ? all.tests.end() : last.base(), std::move(test));
+    }
+  }
+  return all;
 }
 
 }  // namespace muster

@@ -8,8 +8,9 @@ namespace muster {
 namespace {
 
 bool holds_failure(const RankReport& file) {
-  return std::any_of(file.cases.begin(), file.cases.end(),
-                     [](const RankCase& one) { return is_bad(one.result.outcome); });
+  return std::any_of(file.cases.begin(), file.cases.end(), [](const RankCase& one) {
+    return is_bad(one.result.outcome) && !one.result.excused;
+  });
 }
 
 /// Returns false, and makes the ending say why, if the report does not account for it.
@@ -58,13 +59,14 @@ CommandReports reconcile(std::vector<RankReport> files, std::vector<RankResult> 
     for (RankCase& one : file.cases) one.info.id.world_size = 0;
   }
   found.command = std::move(endings);
-  if (found.agree) {
-    for (RankResult& result : found.command)
-      result = {.outcome = Outcome::passed, .duration = result.duration};
-  }
   // The merge ends with an entry for each unreadable file, which the command's own entry replaces.
   std::vector<CaseResult> merged = merge(std::move(files), {}).cases;
   merged.resize(merged.size() - unreadable);
+  // So that a retry which skipped everything clears no earlier crash.
+  const auto skipped = [](const CaseResult& one) { return one.outcome == Outcome::skipped; };
+  if (found.agree && std::all_of(merged.begin(), merged.end(), skipped)) {
+    for (RankResult& result : found.command) result.outcome = Outcome::skipped;
+  }
   for (CaseResult& one : merged) {
     CaseInfo info = one.info;
     found.cases.push_back({std::move(info), without_gaps(std::move(one))});

@@ -15,9 +15,8 @@ struct ReportedCase {
 
 struct CommandReports {
   std::vector<ReportedCase> cases;
-  /// The result of the command itself, by rank. It has passed only if the cases tell the whole
-  /// story: each rank left a report, and its exit status agrees with that report.
-  std::vector<RankResult> command;
+  std::vector<RankResult> command;  ///< its own result, by rank
+  /// The cases tell all: each rank left a report, and its exit status agrees with that report.
   bool agree = false;
 };
 

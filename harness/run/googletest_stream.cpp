@@ -37,7 +37,7 @@ bool reads_as_assertion(std::string_view message) {
     std::string_view start;
     std::string_view later;
   };
-  constexpr std::array<Wording, 11> wordings = {{
+  constexpr std::array<Wording, 13> wordings = {{
       {"Expected equality of these values:\n", ""},
       {"Value of: ", "Actual: "},
       {"Expected: (", "), actual: "},
@@ -49,6 +49,8 @@ bool reads_as_assertion(std::string_view message) {
       {"Actual function ", "call count doesn't match"},
       {"Mock function called more times than expected", ""},
       {"Unexpected mock function call", ""},
+      {"Uninteresting mock function call", ""},
+      {"", " evaluates to false, where\n"},
   }};
   return has_first_line(message, "Failed") ||
          std::any_of(wordings.begin(), wordings.end(), [&](const Wording& wording) {
@@ -76,11 +78,14 @@ std::vector<Event> GoogleTestStream::feed(std::string_view bytes) {
 }
 
 std::vector<Event> GoogleTestStream::fell_silent() {
-  if (steps_.back().id.kind == StepKind::test) excuse_earlier_steps();
+  const Step& step = steps_.back();
+  if (step.id.kind == StepKind::test && step.parts == 0) excuse_earlier_steps();
   return tell();
 }
 
 std::vector<Event> GoogleTestStream::ended() {
+  if (Step* step = likely_failure(); step != nullptr && steps_.back().id.kind != StepKind::test)
+    decide(*step, true);
   excuse_earlier_steps();
   return tell();
 }
@@ -181,23 +186,39 @@ void GoogleTestStream::decide(Step& step, bool failed) {
 
 void GoogleTestStream::excuse_earlier_steps() {
   for (auto step = steps_.begin(); step + 1 != steps_.end(); ++step) {
-    if (step->in_doubt) decide(*step, false);
+    if (!step->in_doubt) continue;
+    if (step->spoke || !last_excused_) last_excused_ = step->id;
+    decide(*step, false);
   }
 }
 
+GoogleTestStream::Step* GoogleTestStream::likely_failure() {
+  const auto found = std::adjacent_find(steps_.begin(), steps_.end(), [](Step& step, Step& next) {
+    return step.in_doubt && step.spoke && next.in_doubt && next.id.kind == StepKind::test;
+  });
+  return found == steps_.end() ? nullptr : &*found;
+}
+
+/// Where it could be either, the tear-down is blamed before a test: no retry can clear that.
 void GoogleTestStream::settle(bool passed) {
-  if (!passed) {
-    auto culprit = std::find_if(steps_.begin(), steps_.end(),
-                                [](const Step& step) { return step.in_doubt && step.spoke; });
-    if (culprit == steps_.end() && !any_failed_) {
-      culprit = std::find_if(steps_.begin(), steps_.end() - 1,
-                             [](const Step& step) { return step.in_doubt; });
+  const auto in_doubt = [](const Step& step) { return step.in_doubt; };
+  if (Step* step = likely_failure(); !passed && step != nullptr) decide(*step, true);
+  if (!passed && !any_failed_) {
+    const auto spoke = std::find_if(steps_.rbegin(), steps_.rend(),
+                                    [](const Step& step) { return step.in_doubt && step.spoke; });
+    if (spoke != steps_.rend()) {
+      decide(*spoke, true);
+    } else if (last_excused_) {
+      mistaken_ = last_excused_;
+      any_failed_ = true;
+    } else {
+      decide(*std::find_if(steps_.begin(), steps_.end() - 1, in_doubt), true);
     }
-    if (culprit != steps_.end()) decide(*culprit, true);
   }
   for (Step& step : steps_) {
     if (step.in_doubt) decide(step, false);
   }
+  last_excused_.reset();
 }
 
 std::vector<Event> GoogleTestStream::tell() {

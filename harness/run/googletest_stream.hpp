@@ -26,7 +26,7 @@ class GoogleTestStream {
   /// Takes bytes as they come, cut anywhere.
   std::vector<Event> feed(std::string_view bytes);
 
-  /// Nothing has come for a while, so a test that has started is really running.
+  /// Nothing has come for a while, so a test that has just started is taken to be really running.
   std::vector<Event> fell_silent();
 
   /// The process has gone.
@@ -34,6 +34,9 @@ class GoogleTestStream {
 
   /// It has sent an event, which the child of a death test never does.
   bool is_running_tests() const { return running_tests_; }
+
+  /// A step that was told as skipped, until its suite failed with nothing else to explain that.
+  const std::optional<StepId>& mistaken() const { return mistaken_; }
 
  private:
   using Fields = std::map<std::string_view, std::string_view>;
@@ -57,6 +60,8 @@ class GoogleTestStream {
   void enter(StepId id);
   void decide(Step& step, bool failed);
   void excuse_earlier_steps();
+  /// One that spoke, and after which a test was passed over; or else null.
+  Step* likely_failure();
   /// Settles every doubt at the end of a suite, or of all suites.
   void settle(bool passed);
   std::vector<Event> tell();
@@ -67,6 +72,8 @@ class GoogleTestStream {
   std::string partial_line_;
   /// The step that the process is in, after those that are not finished with yet.
   std::deque<Step> steps_ = {Step{}};
+  std::optional<StepId> last_excused_;  ///< in this suite
+  std::optional<StepId> mistaken_;
   bool any_failed_ = false;
   bool running_tests_ = false;
 };

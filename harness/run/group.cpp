@@ -78,6 +78,11 @@ void Group::on_time() {
                      " survived SIGKILL for a minute; the GPU driver may be hung");
 }
 
+void Group::close() {
+  show_output(true);
+  for (command::Entry& entry : source_->late_faults()) context_.report(std::move(entry));
+}
+
 void Group::resume() {
   if (std::exchange(holding_, false)) carry_out(supervisor_.resume(context_.now()));
 }

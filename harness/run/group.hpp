@@ -57,6 +57,8 @@ class Group {
   void interrupt() { carry_out(supervisor_.interrupt(context_.now())); }
   void stop_after_step() { supervisor_.stop_after_step(); }
 
+  /// Call it once the group is over.
+  void close();
   bool over() const { return supervisor_.over(); }
   std::vector<AssignedCase> unfinished() const { return supervisor_.unfinished(); }
   const std::string& step_name() const { return step_name_; }

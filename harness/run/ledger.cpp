@@ -71,8 +71,7 @@ void Ledger::apply(Record record) {
                  [&](record::Ended& ended) {
                    Case& one = case_of(ended.attempt);
                    require(ended.ranks.size() == rank_count(one), "a result lacks ranks");
-                   one.superseded = ended.superseded && (one.superseded || one.attempts.empty()) &&
-                                    outcome_of(ended.ranks, false) == Outcome::passed;
+                   one.superseded = ended.superseded && (one.superseded || one.attempts.empty());
                    one.attempts.push_back(std::move(ended.ranks));
                    one.running = false;
                    one.failures.clear();
@@ -114,6 +113,9 @@ std::vector<RankResult> Ledger::final_results(const Case& one) const {
          (outcome(*last) == Outcome::skipped || outcome(*last) == Outcome::not_run)) {
     --last;
   }
+  // But a skip says more than an attempt that never came to the test.
+  if (outcome(*last) == Outcome::not_run && outcome(one.attempts.back()) == Outcome::skipped)
+    return one.attempts.back();
   std::vector<RankResult> ranks = *last;
   if (last == one.attempts.begin()) return ranks;
   const bool flaky = outcome(ranks) == Outcome::passed;

@@ -76,6 +76,7 @@ bool PlainSource::receive(int rank, Connection& connection) {
   std::vector<Event> events = connection.stream.feed({chunk.data(), static_cast<std::size_t>(got)});
   if (!connection.stream.is_running_tests()) return true;
   self.own = &connection;
+  self.mistaken = connection.stream.mistaken();
   self.last_heard = std::chrono::steady_clock::now();
   add(rank, std::move(events));
   return true;
@@ -117,6 +118,21 @@ void PlainSource::exited(int rank, event::Exited exit) {
   }
   self.heard_out = true;
   add(rank, {exit});
+}
+
+std::vector<command::Entry> PlainSource::late_faults() const {
+  std::map<std::string, std::vector<RankResult>> steps;
+  for (int rank = 0; rank < world_size(); ++rank) {
+    if (!ranks_[rank].mistaken) continue;
+    steps.try_emplace(ranks_[rank].mistaken->name(), world_size()).first->second[rank] = {
+        .outcome = Outcome::failed,
+        .notes = {{.text = "seemed to skip this, but then its suite failed. The rest of the suite "
+                           "may not have run"}}};
+  }
+  std::vector<command::Entry> entries;
+  entries.reserve(steps.size());
+  for (auto& [name, results] : steps) entries.push_back({name, std::move(results)});
+  return entries;
 }
 
 }  // namespace muster

@@ -24,6 +24,7 @@ class PlainSource : public UnpacedSource {
   void broadcast(const Order& order) override;
   void on_time() override;
   void exited(int rank, event::Exited exit) override;
+  std::vector<command::Entry> late_faults() const override;
 
  private:
   /// The children of death tests connect too.
@@ -38,6 +39,7 @@ class PlainSource : public UnpacedSource {
     std::list<Connection> connections;
     Connection* own = nullptr;
     bool heard_out = false;
+    std::optional<StepId> mistaken;
     std::chrono::steady_clock::time_point last_heard;
   };
 

@@ -165,7 +165,7 @@ class Runner {
   bool retire_groups() {
     return 0 < running_.remove_if([this](Running& one) {
       if (!one.group->over()) return false;
-      one.group->show_output(true);
+      one.group->close();
       agenda_.finish(one.job, one.group->unfinished());
       return true;
     });

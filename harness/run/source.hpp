@@ -5,6 +5,7 @@
 
 #include "core/model/event.hpp"
 #include "harness/launch/child.hpp"
+#include "harness/supervise/assignment.hpp"
 
 namespace muster {
 
@@ -35,6 +36,9 @@ class Source {
 
   /// The ranks are being killed, and no order will follow.
   virtual void abandon() {}
+
+  /// Once the group is over: faults that came to light after their steps had been judged.
+  virtual std::vector<command::Entry> late_faults() const { return {}; }
 
   /// That of the rank itself, which a wrapper's is not, where the source knows it.
   virtual std::optional<int> pid(int /*rank*/) const { return std::nullopt; }

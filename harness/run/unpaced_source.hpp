@@ -30,9 +30,12 @@ class UnpacedSource : public Source {
   struct Rank {
     std::deque<Held> held;
     bool finished = false;  ///< the step that the supervisor is in
+    std::optional<std::uint64_t> died;
   };
 
   void release();
+  /// The first rank that had died in a later step before this event came, if any.
+  std::optional<int> dead_ahead(std::uint64_t arrival) const;
 
   Sink sink_;
   std::vector<Rank> ranks_;

@@ -17,11 +17,12 @@ void StepJudge::Rank::add(Note note) {
 }
 
 StepJudge::StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips,
-                     NcclLineup& lineup)
+                     NcclLineup& lineup, bool unpaced)
     : step_(std::move(step)),
       gpu_(gpu),
       allow_partial_skips_(allow_partial_skips),
       lineup_(lineup),
+      unpaced_(unpaced),
       ranks_(world_size) {
   lineup_.next_step();
 }
@@ -36,6 +37,7 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
   record(rank, std::move(event));
   settled_count_ += self.settled() ? 1 : 0;
   if (self.settled() && !self.duration) self.duration = elapsed;
+  if (unpaced_ && cause_ == Cause::failure) blame_simultaneous_death(self, elapsed);
 
   if (!cancelled() && waiting_count_ > 0 && host_calls_disagree()) diverge(Cause::host_divergence);
   if (!cancelled() && lineup_.used() &&
@@ -129,7 +131,10 @@ void StepJudge::on_finished(int rank, event::Finished&& finished) {
   self.next = std::move(finished.next);
   if (finished.took) self.duration = finished.took;
   if (finished.step == step_) return;
-  self.add({.text = "finished " + finished.step.name() + " in place of " + step_.name()});
+  self.add({.text = "finished " + finished.step.name() + " in place of " + step_.name() +
+                    (unpaced_ ? ". Every rank must have the listed tests, and main must keep the "
+                                "filter that it is given"
+                              : "")});
   self.unfit = true;
   self.fault = Outcome::diverged;
   cancel(Cause::crash, "rank " + std::to_string(rank) + " is out of step");
@@ -141,6 +146,15 @@ void StepJudge::on_gone(int rank) {
   if (cause_ != Cause::none && cause_ != Cause::crash) return;
   self.fault = Outcome::crashed;
   cancel(Cause::crash, "rank " + std::to_string(rank) + " has died");
+}
+
+/// Such a rank cannot say that it is dying, so the failure of a peer that lost it may come first.
+void StepJudge::blame_simultaneous_death(Rank& self, Seconds elapsed) {
+  constexpr Seconds too_close_to_tell{0.5};
+  if (!first_failure_) first_failure_ = elapsed;
+  if (self.exit && self.exit->signal != 0 && !self.fault &&
+      elapsed - *first_failure_ < too_close_to_tell)
+    self.fault = Outcome::crashed;
 }
 
 void StepJudge::cancel(Cause cause, std::string why) {

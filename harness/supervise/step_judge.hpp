@@ -14,7 +14,8 @@ namespace muster {
 /// of trouble, and in the end gives each rank's result.
 class StepJudge {
  public:
-  StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips, NcclLineup& lineup);
+  StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips, NcclLineup& lineup,
+            bool unpaced = false);
 
   /// Returns what every rank must be told, if anything.
   std::optional<Order> on(int rank, Event event, Seconds elapsed);
@@ -94,6 +95,7 @@ class StepJudge {
   bool is_own_failure(int rank, bool fatal) const;
   void on_finished(int rank, event::Finished&& finished);
   void on_gone(int rank);
+  void blame_simultaneous_death(Rank& self, Seconds elapsed);
   void cancel(Cause cause, std::string why);
   void diverge(Cause kind);
   bool host_calls_disagree() const;
@@ -112,6 +114,7 @@ class StepJudge {
   bool gpu_;
   bool allow_partial_skips_;
   NcclLineup& lineup_;
+  bool unpaced_;
   std::vector<Rank> ranks_;
   std::size_t settled_count_ = 0;
   std::size_t waiting_count_ = 0;
@@ -119,6 +122,7 @@ class StepJudge {
   Cause cause_ = Cause::none;
   std::optional<order::Cancel> untold_;
   Seconds limit_{};
+  std::optional<Seconds> first_failure_;
   bool timed_out_ = false;
   std::vector<std::string> standing_at_deadlock_;
 };

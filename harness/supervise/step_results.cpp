@@ -64,6 +64,13 @@ StepJudge::Blame StepJudge::host_divergence() const {
 }
 
 StepJudge::Blame StepJudge::time_out_blame() const {
+  // Where the runner cannot see the ranks wait, a peer that skipped is what they wait for.
+  if (const std::vector<int> skippers = lone_skippers();
+      unpaced_ && !allow_partial_skips_ && !skippers.empty()) {
+    return {Outcome::diverged, skippers,
+            rank_list(skippers) + " skipped, and " + rank_list(unsettled()) + " timed out after " +
+                decimal(limit_.count()) + " s"};
+  }
   Blame blame{.outcome = Outcome::timed_out};
   for (const int rank : unsettled()) {
     if (!ranks_[rank].waiting && !lineup_.waits(rank)) blame.ranks.push_back(rank);

@@ -103,6 +103,16 @@ TEST_F(Exec, ARetryMakesOnlyTheFailedTestFlaky) {
       exec_with_rank_1("if mkdir again; then cp green {junit}; exit 1; fi", {"--retries", "1"}), 1);
 }
 
+TEST_F(Exec, ARetryClearsACrashOnlyIfATestPasses) {
+  write("both",
+        "<testsuite name='s'><testcase name='a'/><testcase "
+        "name='b'><skipped/></testcase></testsuite>");
+  const std::string script = "[ {rank} = 1 ] && mkdir $R-tried && kill -SEGV $$; cp $R {junit}";
+  EXPECT_EQ(exec(script, {"--retries", "1", "--env", "R=both"}), 0);
+  EXPECT_EQ(exec(script, {"--retries", "1", "--env", "R=skips"}), 1);
+  EXPECT_EQ(exec(script, {"--retries", "1", "--env", "R=empty"}), 1);
+}
+
 TEST_F(Exec, TheJournalHoldsTheReportedTests) {
   ASSERT_EQ(exec_with_rank_1("cp flaky {junit}"), 0);
   const std::vector<Entry> live = entries();

@@ -94,6 +94,28 @@ TEST_F(Plain, AFaultOutsideATestHasAnEntryOfItsOwn) {
   }
 }
 
+TEST_F(Plain, TestsThatDependOnTheWorldAreFound) {
+  ASSERT_EQ(run("plain", "EachRoot.*"), 1);
+  EXPECT_THAT(entries(), SizeIs(4));
+  EXPECT_EQ(entry("EachRoot.FailsForTheLast/3").outcome, "failed");
+  env["FAULT"] = "extra test";
+  ASSERT_EQ(run("plain", "Staged.*"), 1);
+  EXPECT_EQ(entry("Staged.Extra").outcome, "diverged");
+}
+
+TEST_F(Plain, ALoneSkipIsBlamedForTheWaitOfItsPeers) {
+  ASSERT_EQ(run("plain", "Lone.*", {"--timeout", "3"}), 1);
+  EXPECT_EQ(entry("Lone.SkipsWhilePeersWait").outcome, "diverged");
+  EXPECT_THAT(entry("Lone.SkipsWhilePeersWait").blamed, ElementsAre(1));
+}
+
+TEST_F(Plain, NoRetryClearsAFailureThatLookedLikeASkip) {
+  env["FAULT"] = "slow listener";
+  ASSERT_EQ(run("plain", "Listened.*", {"--retries", "1"}), 1);
+  EXPECT_THAT(entries(), Contains(AllOf(Field(&Entry::name, "Listened.FailsEverywhere"),
+                                        Field(&Entry::outcome, "failed"))));
+}
+
 TEST_F(Plain, ASkipInAnEnvironmentIsNoPass) {
   env["FAULT"] = "all skip";
   EXPECT_EQ(run("plain", "Staged.*"), 77);

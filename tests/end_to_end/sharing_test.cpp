@@ -129,8 +129,10 @@ TEST_F(Sharing, ReportGivesOneVerdictForAnOutputRoot) {
   ASSERT_EQ(muster("exec", {"--needs", "nvlink", "--", "true"}), 77);
   EXPECT_EQ(muster("report", {"runs"}), 0);
   ASSERT_EQ(call(exec("test {rank} = 0", "2")), 1);
-  EXPECT_EQ(muster("report", {"runs", "-o", out}), 1);
+  EXPECT_EQ(muster("report", {"runs", "-o", "runs"}), 1);
+  EXPECT_EQ(muster("report", {"runs", "./runs", "-o", out}), 1);
   EXPECT_THAT(entries(), SizeIs(3));
+  EXPECT_THAT(contents(out / "summary.md"), HasSubstr("topo.txt"));
 }
 
 }  // namespace

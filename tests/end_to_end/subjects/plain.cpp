@@ -81,13 +81,33 @@ TEST(Leaves, AfterAFailure) {
   EXPECT_NE(access(scratch("gone").c_str(), F_OK), 0) << "connection reset by peer";
 }
 
+TEST(Lone, SkipsWhilePeersWait) {
+  if (culprit()) GTEST_SKIP() << "not me";
+  pause();
+}
+
+class EachRoot : public testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(, EachRoot, testing::Range(0, std::atoi(variable("WORLD_SIZE").c_str())));
+TEST_P(EachRoot, FailsForTheLast) { EXPECT_NE(GetParam(), 3); }
+
+TEST(Listened, FailsEverywhere) { EXPECT_PRED_FORMAT1(is_innocent, true); }
+TEST(Listened, Passes) { note_process(); }
+
+class SlowListener : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& /*test*/) override { std::this_thread::sleep_for(1s); }
+};
+
 class Staged : public testing::Test {
- protected:
+ public:
   static void SetUpTestSuite() { EXPECT_PRED_FORMAT1(is_innocent, fault("suite set-up")); }
   static void TearDownTestSuite() { EXPECT_PRED_FORMAT1(is_innocent, fault("suite tear-down")); }
 };
 TEST_F(Staged, First) { note_process(); }
 TEST_F(Staged, Second) { note_process(); }
+
+class Extra : public Staged {
+  void TestBody() override { note_process(); }
+};
 
 class Surroundings : public testing::Environment {
   void SetUp() override {
@@ -103,7 +123,12 @@ int main(int argc, char** argv) {
   if (variable("WORLD_SIZE").empty() || fault("start-up")) return 7;
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new Surroundings);
+  if (variable("FAULT") == "slow listener")
+    testing::UnitTest::GetInstance()->listeners().Append(new SlowListener);
+  if (fault("extra test"))
+    testing::RegisterTest("Staged", "Extra", nullptr, nullptr, __FILE__, __LINE__,
+                          []() -> Staged* { return new Extra; });
   const int status = RUN_ALL_TESTS();
-  if (culprit()) std::ofstream(scratch("gone")).close();
+  if (culprit() && !GTEST_FLAG_GET(list_tests)) std::ofstream(scratch("gone")).close();
   return fault("exit") ? 9 : status;
 }

@@ -63,11 +63,30 @@ TEST_F(Stream, ASlowTearDownExcusesNothing) {
   EXPECT_THAT(told(stream.feed(end("TestCase", false))), ElementsAre("S.b failed"));
 }
 
-TEST_F(Stream, AFailureThatWasTakenForASkipStillFailsItsSuite) {
+TEST_F(Stream, ASlowListenerAfterAPassedOverTestExcusesNothing) {
+  stream.feed(opening + not_passed("a", "why") + start("b") + part(""));
+  EXPECT_THAT(told(stream.fell_silent()), IsEmpty());
+}
+
+TEST_F(Stream, AFailureThatWasTakenForASkipIsOwnedUpTo) {
   stream.feed(opening + not_passed("a", "why") + start("b"));
   stream.fell_silent();
-  EXPECT_THAT(told(stream.feed(end("Test", true) + end("TestCase", false))),
-              ElementsAre("S.b", "S.TearDownTestSuite() failed"));
+  EXPECT_THAT(told(stream.feed(part("") + end("Test", false) + end("TestCase", false))),
+              ElementsAre("S.b skipped"));
+  EXPECT_EQ(stream.mistaken(), (StepId{StepKind::test, "S.a"}));
+}
+
+TEST_F(Stream, ACrashInTheTearDownDoesNotHideAFailure) {
+  stream.feed(opening + not_passed("a", "why") + not_passed("b", ""));
+  EXPECT_THAT(told(stream.ended()), Contains("S.a failed"));
+}
+
+TEST_F(Stream, ASkipDoesNotHideAFailedTearDown) {
+  stream.feed(opening + start("a") + end("Test", true) + not_passed("b", "why"));
+  for (const char* message : {"Failed", "in its own words"}) {
+    EXPECT_THAT(told(GoogleTestStream(stream).feed(part(message) + end("TestCase", false))),
+                ElementsAre("S.b skipped", "S.TearDownTestSuite() failed"));
+  }
 }
 
 TEST_F(Stream, AnAssertionIsToldAtOnceHoweverTheBytesAreCut) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include <sstream>
 
 #include "core/model/error.hpp"
@@ -91,6 +93,16 @@ TEST(StepJudge, FailsACollectiveThatNoMessageCouldDeliver) {
   const auto order = judge.on(1, event::Collective{"all_gather", -1, "x"}, {});
   EXPECT_TRUE(std::holds_alternative<order::Cancel>(order.value()));
   EXPECT_THAT(judge.results({}), Each(Field(&RankResult::outcome, Outcome::failed)));
+}
+
+TEST(StepJudge, BlamesAnUnannouncedDeathThatFollowsAFailureAtOnce) {
+  for (const double delay : {0.01, 2.0}) {
+    NcclLineup lineup(2);
+    StepJudge judge({StepKind::test, "S.a"}, false, 2, false, lineup, true);
+    judge.on(0, event::Failed{{.text = "lost its peer"}, true}, Seconds(10));
+    judge.on(1, event::Exited{.signal = SIGSEGV}, Seconds(10 + delay));
+    EXPECT_EQ(judge.results({})[1].held_up, delay > 1);
+  }
 }
 
 TEST(Words, AreCutAsAShellWouldWithoutExpansion) {

@@ -9,7 +9,7 @@ pack TGZ
 prefix="$scratch/any prefix"
 mkdir "$prefix"
 tar -xf "$scratch"/muster-*.tar.gz -C "$prefix" --strip-components=1
-if grep -rlF -e "$root" -e "$build" --include='*.cmake' "$prefix"; then
+if printf '%s\n' {\",\;,:}{"$root","$build"}/ | grep -rlF -f - --include='*.cmake' "$prefix"; then
   fail "These files of the package name the folder that it was built in."
 fi
 

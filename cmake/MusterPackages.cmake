@@ -16,9 +16,7 @@ set(CPACK_PACKAGE_DESCRIPTION
     "The runner, the libraries and headers that tests are linked with, a CMake\npackage and the manual.")
 set(CPACK_PACKAGE_FILE_NAME "muster-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_STRIP_FILES ON)
-# Whatever the umask of whoever builds it, every user can read the package.
-set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/MusterPackageModes.cmake")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)

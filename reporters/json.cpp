@@ -1,7 +1,11 @@
 #include "reporters/json.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <vector>
@@ -126,45 +130,54 @@ Json measurement_json(const MeasurementRecord& record) {
   return json;
 }
 
-void add_attempt(const CaseResult& result, Json& json) {
-  json["outcome"] = name_of(result.outcome);
-  json["blamed_ranks"] = result.blamed_ranks;
-  json["message"] = message_of(result);
-  json["duration"] = rounded(result.duration);
-  Json outcomes = Json::array();
-  std::vector<std::size_t> held_up;
-  for (const std::optional<RankResult>& share : result.ranks) {
-    if (share && share->held_up) held_up.push_back(outcomes.size());
-    outcomes.push_back(share ? Json(name_of(share->outcome)) : Json());
-  }
-  json["rank_outcomes"] = std::move(outcomes);
-  json["held_up_ranks"] = held_up;
+// A test is written as text. Building and dumping a tree for each took a fifth of a large merge.
+
+/// `text` must be printable.
+std::string in_quotes(const std::string& text) {
+  return std::strpbrk(text.c_str(), "\"\\\n\t") == nullptr ? '"' + text + '"' : Json(text).dump();
 }
 
-Json case_json(const CaseResult& result) {
+void add_attempt(const CaseResult& result, std::string& text) {
+  text += fmt::format(R"("outcome":"{}","blamed_ranks":[{}],"message":{},"duration":{},)",
+                      name_of(result.outcome), fmt::join(result.blamed_ranks, ","),
+                      in_quotes(message_of(result)), Json(rounded(result.duration)).dump());
+  text += R"("rank_outcomes":[)";
+  std::vector<std::size_t> held_up;
+  for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
+    const std::optional<RankResult>& share = result.ranks[rank];
+    if (rank > 0) text += ',';
+    if (!share) {
+      text += "null";
+      continue;
+    }
+    text.append(1, '"').append(name_of(share->outcome)) += '"';
+    if (share->held_up) held_up.push_back(rank);
+  }
+  text += fmt::format(R"(],"held_up_ranks":[{}])", fmt::join(held_up, ","));
+}
+
+void add_case(const CaseResult& result, std::string& text) {
   const CaseInfo info = bounded(result.info);
-  Json json = Json::object();
-  // An ordered object copies its members whenever it grows.
-  json.get_ref<Json::object_t&>().reserve(16);
-  json["binary"] = info.id.binary;
-  json["name"] = info.id.name;
-  json["world_size"] = info.id.world_size;
-  json["repeat"] = info.id.repeat;
-  add_attempt(result, json);
-  json["excused"] = result.excused;
-  json["file"] = info.file;
-  json["line"] = info.line;
-  json["rerun"] = info.rerun;
-  json["properties"] = object_of(properties_of(result));
-  Json& earlier = json["earlier_attempts"] = Json::array();
+  text += fmt::format(R"({{"binary":{},"name":{},"world_size":{},"repeat":{},)",
+                      in_quotes(info.id.binary), in_quotes(info.id.name), info.id.world_size,
+                      info.id.repeat);
+  add_attempt(result, text);
+  const Properties properties = properties_of(result);
+  text += fmt::format(R"(,"excused":{},"file":{},"line":{},"rerun":{},"properties":{},)",
+                      result.excused, in_quotes(info.file), info.line, in_quotes(info.rerun),
+                      properties.empty() ? "{}" : object_of(properties).dump());
+  text += R"("earlier_attempts":[)";
   for (const CaseResult& attempt : earlier_attempts(result)) {
-    add_attempt(attempt, earlier.emplace_back());
+    text += text.ends_with('[') ? "{" : ",{";
+    add_attempt(attempt, text);
+    text += '}';
   }
-  Json& measurements = json["measurements"] = Json::array();
+  text += R"(],"measurements":[)";
   for (const MeasurementRecord& record : result.measurements()) {
-    measurements.push_back(measurement_json(record));
+    if (!text.ends_with('[')) text += ',';
+    text += measurement_json(record).dump();
   }
-  return json;
+  text += "]}";
 }
 
 }  // namespace
@@ -190,10 +203,12 @@ std::string result_json(const Report& report) {
   // The tests are added one to a line, so that grep works and no tree of all of them is built.
   std::string text = head.dump(2);
   text.erase(text.rfind('\n'));
+  constexpr std::size_t usual_test_bytes = 512;
+  text.reserve(text.size() + report.cases.size() * usual_test_bytes);
   text += ",\n  \"tests\": [";
   for (const CaseResult& result : report.cases) {
     text += &result == report.cases.data() ? "\n    " : ",\n    ";
-    text += case_json(result).dump();
+    add_case(result, text);
   }
   text += "\n  ]\n}\n";
   return text;

@@ -24,6 +24,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 
 /// `words` are in lower case, and `word` may be in any.
 bool means(std::string_view word, std::initializer_list<std::string_view> words) {
+  if (word.empty()) return false;
   const auto alike = [](unsigned char any, char lower) { return std::tolower(any) == lower; };
   return std::any_of(words.begin(), words.end(), [&](std::string_view known) {
     return std::equal(word.begin(), word.end(), known.begin(), known.end(), alike);

@@ -83,7 +83,7 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   keep_foreign(properties, scope.suite_name, report);
 
   std::vector<RankCase> own_cases;
-  const auto add = [&](std::vector<RankCase>& cases, RankCase entry) {
+  const auto add = [&](std::vector<RankCase>& cases, RankCase&& entry) {
     entry.info.id.binary = scope.id.binary;
     entry.info.id.world_size = scope.id.world_size;
     entry.info.id.repeat = scope.id.repeat;

@@ -92,7 +92,7 @@ class Table {
   explicit Table(int rank_count) : rank_count_(rank_count) {}
 
   /// Ranks must come in ascending order.
-  void add(int rank, RankCase entry) {
+  void add(int rank, RankCase&& entry) {
     CaseId& id = entry.info.id;
     if (id.world_size <= 0) id.world_size = rank_count_;
     Namesakes& namesakes = namesakes_of(id);

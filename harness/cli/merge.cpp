@@ -1,6 +1,8 @@
 #include "core/model/merge.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <future>
 
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/publish.hpp"
@@ -11,13 +13,22 @@
 namespace muster {
 namespace {
 
-int merge_files(const Options& options) {
+/// Two at a time and no more, since a file takes several times its size while it is parsed.
+std::vector<RankReport> read_all(const std::vector<std::string>& files) {
   std::vector<RankReport> reports;
-  int ranks = static_cast<int>(options.operands.size());
-  for (const std::string& file : options.operands) {
-    reports.push_back(read_junit(file));
-    ranks = std::max(ranks, reports.back().rank_count.value_or(0));
+  for (std::size_t i = 0; i < files.size(); i += 2) {
+    std::future<RankReport> second;
+    if (i + 1 < files.size()) second = std::async(read_junit, files[i + 1]);
+    reports.push_back(read_junit(files[i]));
+    if (second.valid()) reports.push_back(second.get());
   }
+  return reports;
+}
+
+int merge_files(const Options& options) {
+  std::vector<RankReport> reports = read_all(options.operands);
+  int ranks = static_cast<int>(reports.size());
+  for (const RankReport& one : reports) ranks = std::max(ranks, one.rank_count.value_or(0));
   Report report = merge(std::move(reports), options.settings.policy);
   report.manifest = basic_manifest(options);
   report.manifest.ranks = ranks;

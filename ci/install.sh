@@ -15,7 +15,7 @@ case $level in
     ;;
   lint)
     tools+=(gdb:gdb unshare:util-linux chromium:chromium git:git make:make xmllint:libxml2-utils pip3:python3-pip
-      clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 shellcheck:shellcheck dpkg-shlibdeps:dpkg-dev file:file)
+      clang-format-14:clang-format-14 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck dpkg-shlibdeps:dpkg-dev file:file)
     libraries+=(libexpat1-dev)
     ;;
   fuzz)

@@ -13,7 +13,8 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -d '\n' clang-format-14 --dry-run -
 ci/check-includes.sh
 files '*.sh' '*.bash' .ci/run | xargs -d '\n' shellcheck --external-sources
 
-# clang 14 cannot parse CUDA 13's device code, so .cu files have nvcc's warnings alone.
+# clang cannot read nvcc's command lines, so .cu files have nvcc's warnings alone. From version 21,
+# clang-tidy passes over system headers, which halves its time.
 built=()
 while read -r file; do
   if grep -qF "/$file\"" "$build/compile_commands.json"; then
@@ -23,6 +24,6 @@ while read -r file; do
   fi
 done < <(files "${@:-*.cpp}")
 printf '%s\n' "${built[@]}" | xargs -d '\n' -n 1 -P "$(nproc)" \
-  clang-tidy-14 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+  clang-tidy-22 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "Lint is clean; clang-tidy read ${#built[@]} files."

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <future>
 #include <random>
 #include <string>
 #include <system_error>
@@ -67,11 +68,23 @@ void write_file(const fs::path& file, std::string_view content) {
 }
 
 void write_reports(const Report& report, const fs::path& folder, bool strict_junit) {
+  auto page = std::async([&] { return html::page(report, html::log_excerpts(folder)); });
   write_file(folder / "junit.xml", merged_junit(report, strict_junit));
   write_file(folder / "summary.md", summary_markdown(report));
-  write_file(folder / "report.html", html::page(report, html::log_excerpts(folder)));
+  write_file(folder / "report.html", page.get());
   write_or_remove(folder / "measurements.csv", measurements_csv(report));
   write_file(folder / "result.json", result_json(report));
+}
+
+void write_rank_reports(const std::vector<RankReport>& reports, const fs::path& folder,
+                        bool strict_junit) {
+  const auto write_every_other = [&](std::size_t first) {
+    for (std::size_t rank = first; rank < reports.size(); rank += 2)
+      write_rank_report(reports[rank], folder, strict_junit);
+  };
+  auto odd = std::async(write_every_other, 1);
+  write_every_other(0);
+  odd.get();
 }
 
 void write_rank_report(const RankReport& report, const fs::path& folder, bool strict_junit) {

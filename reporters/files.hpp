@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "core/model/report.hpp"
 
@@ -18,5 +19,7 @@ void write_reports(const Report& report, const std::filesystem::path& folder, bo
 /// Writes ranks/rank-N.xml. The report must state its rank.
 void write_rank_report(const RankReport& report, const std::filesystem::path& folder,
                        bool strict_junit);
+void write_rank_reports(const std::vector<RankReport>& reports, const std::filesystem::path& folder,
+                        bool strict_junit);
 
 }  // namespace muster

@@ -22,8 +22,9 @@ muster_library(muster_cli
 target_compile_definitions(muster_cli PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(muster_cli PUBLIC muster_run muster_topology
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-# It runs once, and takes three times as long to compile when optimised.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# It runs once, and is slow to optimise. At -O0, its copies of the standard library's functions would
+# slow the whole runner.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O1>")
 
 add_executable(muster_runner main.cpp)
 add_executable(muster::runner ALIAS muster_runner)

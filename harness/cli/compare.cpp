@@ -32,8 +32,8 @@ int compare(const Options& options) {
   for (const auto& [where, timings] : measurements_in(options.operands[1])) {
     const auto add_line = [&, &where = where](const char* label, const std::string& name,
                                               const std::string& remark) {
-      text += printable_line(label + where.test + "  " + name + "   " + where.hardware() + "   " +
-                             remark) +
+      text += printable_line(join(
+                  {(label + where.test + "  ").append(name), where.hardware(), remark}, "   ")) +
               "\n";
     };
     for (const auto& [name, before] : base[where]) {

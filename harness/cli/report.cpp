@@ -21,7 +21,7 @@ int report_one(const Options& options) {
   const OutputFolder folder(options.output.value_or(options.operands.front()), {});
   const bool strict = options.strict_junit || ledger.opened().strict_junit;
   std::vector<RankReport> ranks = ledger.rank_reports();
-  for (const RankReport& rank : ranks) write_rank_report(rank, folder.path(), strict);
+  write_rank_reports(ranks, folder.path(), strict);
   const Report report = ledger.report(std::move(ranks));
   publish(report, folder.path(), strict);
   return exit_code_of(report, ledger.exit_code(report));

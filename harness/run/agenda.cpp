@@ -1,6 +1,7 @@
 #include "harness/run/agenda.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
@@ -208,6 +209,7 @@ void Agenda::take_result(const Job& job, command::Result result) {
   results_.add(std::move(ended));
   if (went_wrong && retries < settings_.retries) {
     retries_[attempt.case_index] = retries + 1;
+    announce();
     console_.notice(planned(attempt).info.id.name + " " + in_words(outcome) + "; retry " +
                     std::to_string(retries + 1) + " of " + std::to_string(settings_.retries) +
                     " will follow");
@@ -216,7 +218,13 @@ void Agenda::take_result(const Job& job, command::Result result) {
   failed_fast_ = failed_fast_ || (settings_.fail_fast &&
                                   (went_wrong || (retries > 0 && outcome != Outcome::passed)));
   if (work_.writes_junit) reported_[attempt.case_index].announce(results_);
-  results_.announce(attempt.case_index);
+  unannounced_.push_back(attempt.case_index);
+  // Live output must not overtake it.
+  if (settings_.shown_ranks.all || !settings_.shown_ranks.ranks.empty()) announce();
+}
+
+void Agenda::announce() {
+  for (const std::size_t index : std::exchange(unannounced_, {})) results_.announce(index);
 }
 
 bool Agenda::take_reports(record::Ended& ended) {
@@ -235,6 +243,7 @@ bool Agenda::take_reports(record::Ended& ended) {
 }
 
 void Agenda::take_entry(const Job& job, command::Entry entry) {
+  announce();
   const std::string suite = entry.name.substr(0, entry.name.find('.'));
   const auto of_suite =
       std::find_if(job.attempts.begin(), job.attempts.end(),

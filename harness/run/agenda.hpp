@@ -49,6 +49,9 @@ class Agenda {
 
   /// Takes what a job's group reports.
   void take_report(const Job& job, Command command);
+  /// Tells the console of the final results since the last call. It is apart from `take_report`, so
+  /// that ranks need not wait for the console.
+  void announce();
   void finish(const Job& job, const std::vector<AssignedCase>& unfinished);
 
   /// --gtest_fail_fast has been set off.
@@ -88,6 +91,7 @@ class Agenda {
   std::vector<int> largest_world_ = std::vector<int>(work_.binaries.size());
   std::set<CaseId> unlisted_;
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
+  std::vector<std::size_t> unannounced_;
   int repeats_planned_ = 0;
   bool failed_fast_ = false;
 };

@@ -47,9 +47,7 @@ int Results::close(record::Closed closed) {
 
   const bool strict = ledger_.opened().strict_junit;
   std::vector<RankReport> ranks = ledger_.rank_reports();
-  attempt([&] {
-    for (const RankReport& rank : ranks) write_rank_report(rank, folder_, strict);
-  });
+  attempt([&] { write_rank_reports(ranks, folder_, strict); });
   Report report = ledger_.report(std::move(ranks));
   const auto own_up = [&] {
     if (!unwritten.empty() && report.verdict != Verdict::error)

@@ -102,6 +102,7 @@ class Runner {
         one.group->on_time();
         if (agenda_.failed_fast()) one.group->stop_after_step();
       }
+      agenda_.announce();
       const bool ticked = clock_.now() >= next_tick_;
       if (ticked) on_tick();
       if (retire_groups() || (ticked && !waiting_.empty())) start_groups();

@@ -2,7 +2,8 @@
 add_custom_target(benchmarks)
 
 function(muster_benchmark name source)
-  muster_test_program(${name} ${source})
+  add_executable(${name} ${source})
+  muster_own_target(${name})
   set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   target_link_libraries(${name} PRIVATE ${ARGN})
   add_dependencies(benchmarks ${name})

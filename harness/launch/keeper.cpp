@@ -1,5 +1,7 @@
 #include "harness/launch/keeper.hpp"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,6 +25,14 @@ constexpr int cannot_start = 127;
   write_all(STDERR_FILENO,
             std::string("muster: cannot start ") + program + ": " + last_error() + "\n");
   ::_exit(cannot_start);
+}
+
+/// Ctrl-C, and a kill of the runner's process group, must reach the runner alone. A new session
+/// would do that too, but Linux schedules each session apart, which slows every wake-up.
+void stand_apart() {
+  ::setpgid(0, 0);
+  const Descriptor terminal(::open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  if (terminal) ::ioctl(terminal.get(), TIOCNOTTY);
 }
 
 int start(char** command, bool apart) {
@@ -102,8 +112,7 @@ void keep(char** words) {
   // Under another name, `pkill -9 muster` leaves it to clean up.
   ::prctl(PR_SET_NAME, "rank-keeper");
   const bool apart = std::string_view(words[0]) == "apart";
-  // Ctrl-C, and a kill of the runner's process group, must reach the runner alone.
-  if (apart) ::setsid();
+  if (apart) stand_apart();
   const int status = wait_for(start(words + 1, apart));
   kill_descendants();
   end_as(status);

@@ -23,7 +23,9 @@ while read -r file; do
     echo "clang-tidy leaves out $file, which this machine does not build"
   fi
 done < <(files "${@:-*.cpp}")
+# libstdc++ 12 calls deprecated functions of its own. The build warns of any that muster calls.
 printf '%s\n' "${built[@]}" | xargs -d '\n' -n 1 -P "$(nproc)" \
-  clang-tidy-22 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+  clang-tidy-22 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option \
+  --extra-arg=-Wno-deprecated-declarations 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "Lint is clean; clang-tidy read ${#built[@]} files."

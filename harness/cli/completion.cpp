@@ -10,7 +10,7 @@ namespace muster {
 namespace {
 
 std::vector<OptionSpec> options_of(const Subcommand& subcommand) {
-  std::vector<OptionSpec> specs = {{{}, "--help", nullptr, "Print the help"}};
+  std::vector<OptionSpec> specs = {{output_options, "--help", nullptr, "Print the help"}};
   for (const OptionSpec& spec : option_table()) {
     if ((spec.set & subcommand.option_sets) != 0 && spec.help != nullptr) specs.push_back(spec);
   }
@@ -18,7 +18,7 @@ std::vector<OptionSpec> options_of(const Subcommand& subcommand) {
     for (const char* flag :
          {"--gtest_filter=", "--gtest_repeat=", "--gtest_shuffle", "--gtest_brief",
           "--gtest_list_tests", "--gtest_fail_fast", "--gtest_also_run_disabled_tests"})
-      specs.push_back({{}, flag, nullptr, "As in GoogleTest"});
+      specs.push_back({selecting_options, flag, nullptr, "As in GoogleTest"});
   }
   return specs;
 }

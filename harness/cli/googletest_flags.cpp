@@ -150,7 +150,7 @@ void GoogleTestFlags::read_environment() {
 std::optional<std::filesystem::path> GoogleTestFlags::junit_path(const std::string& binary) const {
   if (output.empty()) return std::nullopt;
   if (output.size() <= 4) return "test_detail.xml";
-  const std::filesystem::path given = output.substr(4);
+  std::filesystem::path given = output.substr(4);
   if (given.has_filename()) return given;
   const std::string stem = std::filesystem::path(binary).filename();
   std::filesystem::path file = given / (stem + ".xml");

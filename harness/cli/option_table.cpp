@@ -9,7 +9,7 @@ namespace {
 
 using Text = const std::string&;
 
-Text not_empty(Text text) {
+std::string not_empty(Text text) {
   if (text.empty()) throw UsageError("expected a value");
   return text;
 }

@@ -67,7 +67,7 @@ std::optional<std::string> find_program(const std::string& word) {
   if (word.find('/') != std::string::npos)
     return runnable(word) ? std::optional(word) : std::nullopt;
   for (const std::string& folder : split(variable("PATH").value_or("/usr/bin:/bin"), ':')) {
-    if (const std::string path = std::filesystem::path(folder.empty() ? "." : folder) / word;
+    if (std::string path = std::filesystem::path(folder.empty() ? "." : folder) / word;
         runnable(path))
       return path;
   }

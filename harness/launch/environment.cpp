@@ -78,6 +78,7 @@ Environment rank_environment(Environment base, const Seating& seating, int rank,
   base[protocol::seed_variable] = std::to_string(seating.seed);
 
   std::vector<std::string> devices;
+  devices.reserve(seating.gpus.size());
   for (const Gpu& gpu : seating.gpus)
     devices.push_back(gpu.uuid.empty() ? std::to_string(gpu.index) : gpu.uuid);
   base["CUDA_VISIBLE_DEVICES"] = join(devices, ",");

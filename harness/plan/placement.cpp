@@ -33,6 +33,7 @@ bool may_share(const Needs& needs) {
 
 std::vector<Placement> Placer::place(const Needs& needs) {
   std::vector<Placement> placements;
+  placements.reserve(needs.ranks.size());
   for (const int size : needs.ranks) placements.push_back(at_size(needs, size));
   if (!placements.empty()) return placements;
   for (int size = ranks_; size >= 1; --size) {

@@ -24,9 +24,11 @@ struct Watcher {
         callback(std::move(call)) {
     // Asio takes each descriptor once, and one that is read from is always watched already.
     if (writes) copy = Descriptor(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    error_code error;
-    stream.assign(writes ? copy.get() : fd, error);
-    if (error) throw MachineError("cannot watch a connection: " + error.message());
+    try {
+      stream.assign(writes ? copy.get() : fd);
+    } catch (const boost::system::system_error& error) {
+      throw MachineError("cannot watch a connection: " + error.code().message());
+    }
   }
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;

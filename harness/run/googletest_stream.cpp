@@ -27,6 +27,12 @@ std::string decoded(std::string_view text) {
   return plain;
 }
 
+/// Whether this step brought it to 0.
+bool count_down(std::size_t& left) {
+  if (left == 0) return false;
+  return --left == 0;
+}
+
 bool has_first_line(std::string_view message, std::string_view line) {
   return message.substr(0, message.find('\n')) == line;
 }
@@ -154,14 +160,13 @@ void GoogleTestStream::end_test(Fields& fields) {
   step.in_doubt = !passed && !step.failed;
   if (passed) excuse_earlier_steps();
   // Nothing is sent between a suite's last test and the end of its tear-down.
-  if (std::size_t& left = tests_left_[suite_]; left > 0 && --left == 0)
-    enter({StepKind::suite_tear_down, suite_});
+  if (count_down(tests_left_[suite_])) enter({StepKind::suite_tear_down, suite_});
 }
 
 void GoogleTestStream::end_suite(bool passed) {
   enter({StepKind::suite_tear_down, suite_});
   settle(passed);
-  if (suites_left_ > 0 && --suites_left_ == 0) enter({StepKind::environment_tear_down});
+  if (count_down(suites_left_)) enter({StepKind::environment_tear_down});
 }
 
 void GoogleTestStream::end_iteration(bool passed) {

@@ -151,6 +151,7 @@ NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
   const Communicator& communicator = communicators_.at(std::get<0>(key));
   if (communicator.size != world_size_) {
     std::vector<int> ranks;
+    ranks.reserve(communicator.members.size());
     for (const auto& entry : communicator.members) ranks.push_back(entry.second.rank);
     std::sort(ranks.begin(), ranks.end());
     finding.text = "on the communicator of " + rank_list(ranks) + ": " + finding.text;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <memory>
 #include <muster/cuda.hpp>
+#include <string>
 
 namespace {
 
@@ -14,7 +15,7 @@ MUSTER_NEEDS(Gate).gpu().max_ranks(1);
 
 double work_factor() {
   const char* percent = std::getenv("MORE_WORK");
-  return 1 + (percent == nullptr ? 0 : std::atof(percent) / 100);
+  return 1 + (percent == nullptr ? 0 : std::stod(percent) / 100);
 }
 
 void measure_copy(const char* name, double bytes) {

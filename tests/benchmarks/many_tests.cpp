@@ -28,12 +28,12 @@ TEST_P(Many, Meet) {
                                   muster::comm(), muster::stream()));
   EXPECT_THAT(ones, muster::IsExactly(std::vector<int>(256, muster::world().size())));
 #else
-  if (const char* nap = std::getenv("SLEEP_MS")) usleep(1000 * std::atoi(nap));
+  if (const char* nap = std::getenv("SLEEP_MS")) usleep(1000 * std::stoi(nap));
   EXPECT_NO_THROW(muster::world().barrier());
 #endif
 }
 
-int test_count() { return std::getenv("TESTS") == nullptr ? 100 : std::atoi(std::getenv("TESTS")); }
+int test_count() { return std::getenv("TESTS") == nullptr ? 100 : std::stoi(std::getenv("TESTS")); }
 
 INSTANTIATE_TEST_SUITE_P(, Many, testing::Range(0, test_count()));
 

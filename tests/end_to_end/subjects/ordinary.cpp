@@ -119,7 +119,7 @@ TEST_P(Small, Meets) {
   const auto place = std::filesystem::path(std::getenv("SCRATCH")) / "met";
   std::filesystem::create_directories(place / std::getenv("CUDA_VISIBLE_DEVICES"));
   while (std::distance(std::filesystem::directory_iterator(place), {}) <
-         std::atoi(std::getenv("MEETING")))
+         std::stoi(std::getenv("MEETING")))
     usleep(1000);
 }
 

@@ -87,7 +87,7 @@ TEST(Lone, SkipsWhilePeersWait) {
 }
 
 class EachRoot : public testing::TestWithParam<int> {};
-INSTANTIATE_TEST_SUITE_P(, EachRoot, testing::Range(0, std::atoi(variable("WORLD_SIZE").c_str())));
+INSTANTIATE_TEST_SUITE_P(, EachRoot, testing::Range(0, std::stoi("0" + variable("WORLD_SIZE"))));
 TEST_P(EachRoot, FailsForTheLast) { EXPECT_NE(GetParam(), 3); }
 
 TEST(Listened, FailsEverywhere) { EXPECT_PRED_FORMAT1(is_innocent, true); }

@@ -19,7 +19,7 @@ const muster::MeasureOptions quickly{.max_time = 50ms};
 TEST(Gated, Nap) {
   const char* given = std::getenv("NAP_MS");
   if (given != nullptr && std::string(given) == "none") return;
-  const std::chrono::milliseconds length(given != nullptr && rank() == 1 ? std::atoi(given) : 1);
+  const std::chrono::milliseconds length(given != nullptr && rank() == 1 ? std::stoi(given) : 1);
   muster::measure(
       "nap", [&] { nap(length); }, quickly);
 }

@@ -117,6 +117,7 @@ std::vector<std::string> dealt(const std::vector<std::string>& lists, const Mach
                                int jobs = 100) {
   const auto binaries = binary_with(lists);
   std::vector<std::string> places;
+  places.reserve(lists.size());
   for (const PlannedCase& one :
        make_plan(binaries, select_tests(binaries, {}).tests, machine, {}, false, jobs).cases)
     places.push_back(number_list(one.placement.gpus));

@@ -56,7 +56,7 @@ class Benchmark {
 
 int main(int argc, char** argv) {
   using std::to_string;
-  Benchmark benchmark(argc > 1 ? std::atoi(argv[1]) : 10);
+  Benchmark benchmark(argc > 1 ? std::stoi(argv[1]) : 10);
   for (const int percent : {10, 30, 50, 60, 70, 75, 80, 85, 88, 90, 92, 95, 97, 99}) {
     benchmark.family(to_string(percent) + "% of links alive", [&](std::mt19937& random) {
       return graphs::random_links(size, percent / 100.0, random);

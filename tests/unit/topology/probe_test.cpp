@@ -33,6 +33,7 @@ class Probe : public testing::Test {
     if (visible != nullptr) command.push_back(std::string("CUDA_VISIBLE_DEVICES=") + visible);
     command.emplace_back(PRINT_PROBE);
 
+    // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted
     std::FILE* const child = popen(shell_join(command).c_str(), "r");
     std::string text;
     for (int c = std::fgetc(child); c != EOF; c = std::fgetc(child)) text += static_cast<char>(c);

@@ -85,8 +85,7 @@ void survey_in_world(const Options& options, const Machine& machine, Survey& fou
   const Plan plan = plan_for(options, sample, machine);
   if (plan.groups.empty()) return;
   const PlannedCase& largest = plan.cases[plan.groups.back().front()];
-  Seating seating{.world_size = largest.placement.world_size};
-  for (const int position : largest.placement.gpus) seating.gpus.push_back(machine.gpus[position]);
+  Seating seating{.world_size = largest.placement.world_size, .gpus = gpus_of(largest, machine)};
   Environment variables = options.settings.variables;
   for (const auto& [name, value] : largest.needs.env) variables[name] = value;
   for (Binary& binary : found.binaries) {

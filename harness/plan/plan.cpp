@@ -34,6 +34,13 @@ std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& case
 
 }  // namespace
 
+std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine) {
+  std::vector<Gpu> gpus;
+  gpus.reserve(one.placement.gpus.size());
+  for (const int position : one.placement.gpus) gpus.push_back(machine.gpus[position]);
+  return gpus;
+}
+
 Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
                const Machine& machine, std::optional<int> ranks, bool share_gpus, int jobs) {
   const int gpus = static_cast<int>(machine.gpus.size());

@@ -53,6 +53,8 @@ struct PlannedCase {
   bool disabled = false;
 };
 
+std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine);
+
 /// One repeat of the selected tests.
 struct Plan {
   int ranks = 0;  ///< the default and largest world size

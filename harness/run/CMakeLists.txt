@@ -1,5 +1,6 @@
 muster_library(muster_run
   agenda.cpp
+  agenda_commands.cpp
   channel.cpp
   command_reports.cpp
   command_source.cpp

@@ -5,28 +5,10 @@
 
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/launch/inquiries.hpp"
 #include "reporters/account.hpp"
 #include "reporters/junit_reader.hpp"
 
 namespace muster {
-namespace {
-
-/// GoogleTest's seeds run from 1 to 99999, and it takes the next for each repeat.
-int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999) % 99999 + 1; }
-
-std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine) {
-  std::vector<Gpu> gpus;
-  gpus.reserve(one.placement.gpus.size());
-  for (const int position : one.placement.gpus) gpus.push_back(machine.gpus[position]);
-  return gpus;
-}
-
-std::string command_word(const Binary& binary) {
-  return binary.listing.kind == ProgramKind::command ? binary.path : as_command(binary.path);
-}
-
-}  // namespace
 
 Circumstance circumstance_of(const PlannedCase& one, const Machine& machine) {
   const std::vector<Gpu> gpus = gpus_of(one, machine);
@@ -124,52 +106,6 @@ Assignment Agenda::assignment_for(const Job& job) const {
 std::vector<Gpu> Agenda::gpus_to_lock(const Job& job) const {
   const PlannedCase& lead = planned(job.attempts.front());
   return lead.needs.exclusive ? work_.machine.gpus : gpus_of(lead, work_.machine);
-}
-
-GroupLaunch Agenda::launch_for(const Job& job) const {
-  const Attempt& first = job.attempts.front();
-  const PlannedCase& lead = planned(first);
-  GroupLaunch launch{.command = {command_word(binary_of(job))},
-                     .kind = binary_of(job).listing.kind,
-                     .variables = settings_.variables};
-  launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
-                   counted(lead.placement.world_size, "rank") +
-                   (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "") + "\n";
-  if (settings_.shuffle_seed) {
-    launch.command.emplace_back("--gtest_shuffle");
-    launch.command.push_back(
-        "--gtest_random_seed=" +
-        std::to_string(shuffle_seed_of(*settings_.shuffle_seed, repeat_of(first))));
-  }
-  launch.command.insert(launch.command.end(), settings_.arguments.begin(),
-                        settings_.arguments.end());
-  for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
-  launch.seating = {.world_size = lead.placement.world_size,
-                    .gpus = gpus_of(lead, work_.machine),
-                    .master_port = free_port(),
-                    .seed = settings_.seed,
-                    .output = output_};
-  for (int rank = 0; work_.writes_junit && rank < lead.placement.world_size; ++rank)
-    std::filesystem::remove(junit_of(output_, rank));
-  return launch;
-}
-
-std::string Agenda::rerun_command(const Attempt& attempt) const {
-  const PlannedCase& one = planned(attempt);
-  const Binary& binary = work_.binaries[one.binary];
-  const ProgramKind kind = binary.listing.kind;
-  std::vector<std::string> words;
-  if (kind != ProgramKind::linked) words = {"muster", kind == ProgramKind::plain ? "run" : "exec"};
-  if (kind != ProgramKind::command) words.push_back(command_word(binary));
-  words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
-  if (kind != ProgramKind::command)
-    words.push_back("--gtest_filter=" + pattern_for(one.info.id.name));
-  if (kind == ProgramKind::linked)
-    words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
-  if (kind != ProgramKind::command && is_disabled(one.info.id.name))
-    words.emplace_back("--gtest_also_run_disabled_tests");
-  words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
-  return shell_join(words);
 }
 
 void Agenda::take_report(const Job& job, Command command) {

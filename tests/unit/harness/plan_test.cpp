@@ -116,11 +116,10 @@ TEST(Plan, GroupsWhatCanShareProcesses) {
 std::vector<std::string> dealt(const std::vector<std::string>& lists, const Machine& machine,
                                int jobs = 100) {
   const auto binaries = binary_with(lists);
+  const Plan plan = make_plan(binaries, select_tests(binaries, {}).tests, machine, {}, false, jobs);
   std::vector<std::string> places;
-  places.reserve(lists.size());
-  for (const PlannedCase& one :
-       make_plan(binaries, select_tests(binaries, {}).tests, machine, {}, false, jobs).cases)
-    places.push_back(number_list(one.placement.gpus));
+  places.reserve(plan.cases.size());
+  for (const PlannedCase& one : plan.cases) places.push_back(number_list(one.placement.gpus));
   return places;
 }
 

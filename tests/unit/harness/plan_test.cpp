@@ -152,6 +152,7 @@ TEST(Selection, GoesByLabel) {
   const auto selected = select_tests(binary_with({"label=a", "label=a,label=slow", "label=b", ""}),
                                      {.labels = {"a", "b"}, .excluded_labels = {"slow"}});
   std::vector<std::string> names;
+  names.reserve(selected.tests.size());
   for (const SelectedTest& one : selected.tests) names.push_back(one.test.test);
   EXPECT_THAT(names, ElementsAre("t0", "t2"));
 }

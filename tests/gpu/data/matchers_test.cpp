@@ -82,6 +82,36 @@ TEST_P(Matchers, AbsoluteAndRelativeTolerancesAdd) {
   EXPECT_NE(verdict(Floats{1e-9, 100}, IsClose(Floats{0, 100}).relative(0.01)), "ok");
 }
 
+TEST_P(Matchers, EachElementCanHaveItsOwnTolerance) {
+  const auto close = IsClose(Floats{1, 1, 100}).absolute(vector{0.0, 0.25, 2.0});
+  EXPECT_EQ(verdict(Floats{1, 1.25, 98}, close), "ok");
+  EXPECT_EQ(verdict(Floats{1.125, 1.5, 98}, close),
+            "2 of 3 elements differ; worst at [1]: got 1.5, expected 1 (allowed ±0.25)\n"
+            "    then at [0]: got 1.125, expected 1 (allowed ±0)");
+  EXPECT_EQ(verdict(Floats{1.125, 1.375, 114}, close.relative(0.125)), "ok");
+  EXPECT_NE(verdict(Floats{1, 1, 98}, close.absolute(0.5)), "ok");
+  EXPECT_EQ(verdict(vector{7, 12}, IsClose(vector{7, 10}).absolute(Floats{0, 2})), "ok");
+  EXPECT_THAT(testing::DescribeMatcher<Floats>(close), HasSubstr("absolute by element"));
+  if (!GetParam()) return;
+  // Tolerances on the GPU take both vectors there.
+  const auto by_buffer = IsClose(Floats{1, 4}).absolute(Buffer(Floats{0, 1}));
+  EXPECT_THAT((Floats{1, 5}), by_buffer);
+  EXPECT_THAT((Floats{2, 4}), Not(by_buffer));
+}
+
+TEST_P(Matchers, TolerancesByElementAreChecked) {
+  const Floats values{1, 2};
+  const auto with = [&](auto tolerances) {
+    return verdict(values, IsClose(values).absolute(std::move(tolerances)));
+  };
+  for (const float bad : {-1.F, NAN, INFINITY}) {
+    EXPECT_THAT(with(Floats{0, bad}), HasSubstr("finite and not negative, unlike 1 of these 2"));
+  }
+  EXPECT_EQ(with(Floats{0}), "there are 1 tolerances for 2 elements");
+  EXPECT_EQ(with(vector{0, 0}), "tolerances must be floating-point");
+  EXPECT_THAT(with(Floats{1, 2}), HasSubstr("an all-zero output would pass"));
+}
+
 TEST_P(Matchers, DefaultsFollowTheTypeAndShrinkWithTheData) {
   EXPECT_EQ(verdict(vector{__nv_bfloat16(3.14F)}, IsClose(vector{3.14})), "ok");
   EXPECT_NE(verdict(Floats{3.140625}, IsClose(vector{3.14})), "ok");

@@ -1,25 +1,15 @@
 #include "kernels/collectives/nccl_all_reduce.hpp"
 
-#include <stdexcept>
-#include <string>
-
 #include "kernels/collectives/shard_layout.hpp"
+#include "kernels/nccl_check.hpp"
 
 namespace kernels {
-namespace {
-
-void check(ncclResult_t status, const char* call) {
-  if (status == ncclSuccess) return;
-  throw std::runtime_error(std::string(call) + " failed: " + ncclGetErrorString(status));
-}
-
-}  // namespace
 
 template <class T>
 void nccl_all_reduce(const T* input, T* output, std::size_t count, ncclComm_t comm,
                      cudaStream_t stream, ncclRedOp_t operation) {
-  check(ncclAllReduce(input, output, count, nccl_type(input), operation, comm, stream),
-        "ncclAllReduce");
+  check_nccl(ncclAllReduce(input, output, count, nccl_type(input), operation, comm, stream),
+             "ncclAllReduce");
 }
 
 template <class T>
@@ -27,16 +17,17 @@ void nccl_scatter_gather(const T* input, T* output, std::size_t count, ncclComm_
                          cudaStream_t stream) {
   int rank = 0;
   int world_size = 0;
-  check(ncclCommUserRank(comm, &rank), "ncclCommUserRank");
-  check(ncclCommCount(comm, &world_size), "ncclCommCount");
+  check_nccl(ncclCommUserRank(comm, &rank), "ncclCommUserRank");
+  check_nccl(ncclCommCount(comm, &world_size), "ncclCommCount");
   const ShardLayout layout(count, world_size);
 
   // A rank's shard at its own place in the array is the one overlap that NCCL allows in each call.
   T* const shard = output + layout.offset(rank);
   const ncclDataType_t type = nccl_type(input);
-  check(ncclReduceScatter(input, shard, layout.shard_size(), type, ncclSum, comm, stream),
-        "ncclReduceScatter");
-  check(ncclAllGather(shard, output, layout.shard_size(), type, comm, stream), "ncclAllGather");
+  check_nccl(ncclReduceScatter(input, shard, layout.shard_size(), type, ncclSum, comm, stream),
+             "ncclReduceScatter");
+  check_nccl(ncclAllGather(shard, output, layout.shard_size(), type, comm, stream),
+             "ncclAllGather");
 }
 
 template void nccl_all_reduce(const std::int64_t*, std::int64_t*, std::size_t, ncclComm_t,

@@ -2,15 +2,11 @@
 
 #include <cuda_bf16.h>
 
-#include <atomic>
 #include <cstdint>
-#include <new>
 #include <stdexcept>
 #include <string>
-#include <utility>
 
 #include "kernels/collectives/peer_launch.hpp"
-#include "kernels/cuda_check.hpp"
 
 namespace kernels {
 namespace {
@@ -36,51 +32,28 @@ std::size_t bytes_needed(const PeerGroup& group, const PeerOptions& options) {
 }  // namespace
 
 PeerAllReduce::PeerAllReduce(const PeerGroup& group, const PeerOptions& options)
-    : rank_(group.rank), options_(options), memory_(group, bytes_needed(group, options)) {
+    : rank_(group.rank),
+      options_(options),
+      memory_(group, bytes_needed(group, options)),
+      watch_("the peer all-reduce", options.timeout) {
   load_peer_kernels();
-  void* status = nullptr;
-  check_cuda(cudaHostAlloc(&status, sizeof(PeerStatus), cudaHostAllocMapped), "cudaHostAlloc");
-  status_ = new (status) PeerStatus{};
 }
 
 template <class T>
 void PeerAllReduce::sum(PeerAlgorithm algorithm, const T* input, T* output, std::size_t count,
                         cudaStream_t stream) {
-  if (status_ == nullptr) throw std::logic_error("the peer all-reduce is closed");
-  check();
+  PeerLaunch launch{.patience = watch_.patience(),
+                    .rank = rank_,
+                    .slot_vectors = options_.staging_bytes / staging_unit};
   if (count == 0) return;
-  PeerLaunch launch{
-      .status = status_,
-      .rank = rank_,
-      .slot_vectors = options_.staging_bytes / staging_unit,
-      .timeout_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(options_.timeout).count())};
   for (std::byte* block : memory_.blocks()) {
     launch.controls[launch.world_size++] = reinterpret_cast<PeerControl*>(block);
   }
   launch_peer_sum(launch, algorithm, input, output, count, stream);
 }
 
-void PeerAllReduce::abort() {
-  if (status_ != nullptr) std::atomic_ref(status_->abort).store(1);
-}
-
-void PeerAllReduce::check() const {
-  if (status_ == nullptr) return;
-  const std::uint32_t missing = std::atomic_ref(status_->missing_peer).load();
-  if (missing == 0) return;
-  const std::string how =
-      std::atomic_ref(status_->timed_out).load() != 0
-          ? "timed out after " + std::to_string(options_.timeout.count()) + " ms"
-          : "was aborted";
-  throw std::runtime_error("the peer all-reduce " + how + ", waiting for rank " +
-                           std::to_string(missing - 1));
-}
-
 void PeerAllReduce::close() {
-  if (status_ == nullptr) return;
-  abort();
-  check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-  check_cuda(cudaFreeHost(std::exchange(status_, nullptr)), "cudaFreeHost");
+  watch_.close();
   memory_.close();
 }
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "kernels/collectives/peer_memory.hpp"
+#include "kernels/collectives/peer_watch.hpp"
 
 namespace kernels {
 
@@ -22,15 +23,13 @@ struct PeerOptions {
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
 };
 
-struct PeerStatus;
-
 /// All-reduce among the processes of one machine, by kernels that read each other's memory.
 class PeerAllReduce {
  public:
   /// Collective.
   explicit PeerAllReduce(const PeerGroup& group, const PeerOptions& options = {});
   /// Aborts, and neither waits nor frees: see PeerMemory.
-  ~PeerAllReduce() { abort(); }
+  ~PeerAllReduce() = default;
   PeerAllReduce(const PeerAllReduce&) = delete;
   PeerAllReduce& operator=(const PeerAllReduce&) = delete;
 
@@ -44,11 +43,11 @@ class PeerAllReduce {
            cudaStream_t stream);
 
   /// Ends every wait for a peer, now and from now on. Any thread may call it.
-  void abort();
+  void abort() { watch_.abort(); }
 
   /// Throws std::runtime_error if a kernel has given up on a peer; `sum` does so too. What that
   /// kernel and later ones could not sum, they fill with ones: NaN, or -1.
-  void check() const;
+  void check() const { watch_.check(); }
 
   /// Collective. Aborts what is still running, waits for the device, and frees the memory.
   void close();
@@ -57,7 +56,7 @@ class PeerAllReduce {
   int rank_;
   PeerOptions options_;
   PeerMemory memory_;
-  PeerStatus* status_ = nullptr;
+  PeerWatch watch_;
 };
 
 }  // namespace kernels

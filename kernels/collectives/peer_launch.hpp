@@ -11,17 +11,9 @@
 
 namespace kernels {
 
-inline constexpr int max_peers = 64;
 /// Few enough to be resident at once, so that no block waits for a peer's that cannot start.
 inline constexpr int max_blocks = 64;
 inline constexpr int vector_bytes = 16;
-
-/// In pinned host memory, where the host can read and write it while a kernel runs.
-struct PeerStatus {
-  std::uint32_t abort;
-  std::uint32_t missing_peer;  ///< 1 + the rank that a kernel gave up on, or 0
-  std::uint32_t timed_out;     ///< 1 if it gave up for lack of time, rather than on an abort
-};
 
 /// The start of each rank's block of peer memory. The staging area follows.
 ///
@@ -36,11 +28,10 @@ struct alignas(128) PeerControl {
 
 struct PeerLaunch {
   PeerControl* controls[max_peers];
-  PeerStatus* status;
+  PeerPatience patience;
   int rank;
   int world_size;
   std::size_t slot_vectors;  ///< a block has two slots of this size in each rank's staging area
-  std::uint64_t timeout_ns;
 };
 
 /// CUDA would otherwise load each at its first launch, and may wait for the device to do so.

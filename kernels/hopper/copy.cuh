@@ -30,6 +30,11 @@ __device__ inline void load_bytes(void* shared, const void* global, std::uint32_
       : "memory");
 }
 
+/// Into L2. The address and the size are multiples of 16.
+__device__ inline void prefetch_bytes(const void* global, std::uint32_t bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+}
+
 /// Coordinates go innermost first. The map must be a __grid_constant__ parameter.
 __device__ inline void load_box(void* shared, const CUtensorMap& map, Mbarrier& done, int x,
                                 int y) {

@@ -1,0 +1,6 @@
+muster_library(moe checks.cpp reference.cpp)
+if(MUSTER_HAS_NCCL)
+  target_sources(moe PRIVATE fused.cpp fused/packing.cu unfused.cpp unfused/steps.cu)
+  muster_hopper_sources(moe fused/kernel.cu)
+  target_link_libraries(moe PUBLIC blas collectives)
+endif()

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <memory>
 #include <stdexcept>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "kernels/collectives/peer_all_reduce.hpp"
 #include "tests/kernels/all_reduce_types.hpp"
 #include "tests/kernels/closed_form.hpp"
+#include "tests/kernels/graph.hpp"
 #include "tests/kernels/peer_fixture.hpp"
 
 namespace {
@@ -46,20 +46,6 @@ TEST_F(AllReducePeerLaunches, MayFollowEachOtherWithNoWaitBetween) {
   for (std::size_t i = 0; i < sums.size(); ++i) {
     EXPECT_THAT(sums[i], IsExactly(reference_sum(terms[i]))) << "launch " << i;
   }
-}
-
-using Graph = std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)>;
-
-template <class Work>
-Graph capture(Work work) {
-  cudaGraph_t recorded = nullptr;
-  MUSTER_CUDA_CHECK(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal));
-  work();
-  MUSTER_CUDA_CHECK(cudaStreamEndCapture(stream(), &recorded));
-  const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(recorded, cudaGraphDestroy);
-  cudaGraphExec_t graph = nullptr;
-  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&graph, recorded, 0));
-  return {graph, cudaGraphExecDestroy};
 }
 
 TEST_F(AllReducePeerLaunches, ReplayFromAGraph) {

@@ -1,0 +1,6 @@
+target_sources(kernel_tests PRIVATE host_test.cpp)
+target_link_libraries(kernel_tests PRIVATE moe)
+if(MUSTER_HAS_NCCL)
+  target_sources(kernel_tests PRIVATE layer_test.cpp speed_test.cpp)
+  target_link_libraries(kernel_tests PRIVATE hopper)
+endif()

@@ -1,0 +1,50 @@
+#include "kernels/collectives/peer_watch.hpp"
+
+#include <atomic>
+#include <new>
+#include <stdexcept>
+#include <utility>
+
+#include "kernels/cuda_check.hpp"
+
+namespace kernels {
+
+PeerWatch::PeerWatch(std::string operation, std::chrono::milliseconds timeout)
+    : operation_(std::move(operation)), timeout_(timeout) {
+  void* status = nullptr;
+  check_cuda(cudaHostAlloc(&status, sizeof(PeerStatus), cudaHostAllocMapped), "cudaHostAlloc");
+  status_ = new (status) PeerStatus{};
+}
+
+PeerPatience PeerWatch::patience() const {
+  if (status_ == nullptr) throw std::logic_error(operation_ + " is closed");
+  check();
+  return {status_, static_cast<std::uint64_t>(std::chrono::nanoseconds(timeout_).count())};
+}
+
+void PeerWatch::abort() {
+  if (status_ != nullptr) std::atomic_ref(status_->abort).store(1);
+}
+
+void PeerWatch::check() const {
+  if (status_ == nullptr) return;
+  const std::uint32_t missing = std::atomic_ref(status_->missing_peer).load();
+  if (missing == 0) return;
+  const std::string how = std::atomic_ref(status_->timed_out).load() != 0
+                              ? " timed out after " + std::to_string(timeout_.count()) + " ms"
+                              : " was aborted";
+  throw std::runtime_error(operation_ + how + ", waiting for rank " + std::to_string(missing - 1));
+}
+
+std::uint32_t PeerWatch::take_refused() {
+  return status_ == nullptr ? 0 : std::atomic_ref(status_->refused).exchange(0);
+}
+
+void PeerWatch::close() {
+  if (status_ == nullptr) return;
+  abort();
+  check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  check_cuda(cudaFreeHost(std::exchange(status_, nullptr)), "cudaFreeHost");
+}
+
+}  // namespace kernels

@@ -1,0 +1,158 @@
+#pragma once
+
+// The online softmax of a warp's 16 rows, of which a thread sees two (tile.cuh has the layout).
+//
+// A weight is 2^(scale × (score - base)). The usual base is the row's greatest score so far, which
+// costs a search and a rescaling of the output in every block of keys. But any base gives the same
+// quotient while the weights stay in range. So the base is the greatest score of the first block,
+// and it is raised only when a later block's weights turn out too large. It never exceeds the row's
+// greatest score, so no more underflows than with the usual base.
+
+#include <cmath>
+
+#include "kernels/attention/instructions.cuh"
+
+namespace kernels::flash {
+
+/// Hides the keys past the end and, if causal, those after the query. The first two arguments are
+/// positions in the sequence.
+template <int count>
+__device__ inline void mask(float (&scores)[count], int first_query, int first_key, int length,
+                            bool causal) {
+  if (!causal && first_key + 2 * count <= length) return;
+  const unsigned me = lane();
+  // Of each 8 columns a thread has 2. Bit n says whether it sees its n-th, and the compiler turns
+  // several such bits into predicates at once.
+  Word seen[2];
+#pragma unroll
+  for (int row = 0; row < 2; ++row) {
+    const int query = first_query + me / 4 + 8 * row;
+    const int end = (causal ? min(query + 1, length) : length) - first_key;
+    const int own = end / 8 * 2 + min(max(end % 8 - 2 * static_cast<int>(me % 4), 0), 2);
+    seen[row] = __funnelshift_lc(~Word{0}, 0, own);
+  }
+#pragma unroll
+  for (int row = 0; row < 2; ++row) {
+#pragma unroll
+    for (int n = 0; n < count / 2; ++n) {
+      float& score = scores[n / 2 * 4 + 2 * row + n % 2];
+      score = (seen[row] & Word{1} << n) != 0 ? score : -INFINITY;
+    }
+  }
+}
+
+/// Turns blocks of scores into weights, in place. The first block takes `start` and `add`. A later
+/// one takes `weigh` and `try_add`, and if that declines, fresh scores take `rebase`. Sums start
+/// from `zero`, through which a caller can hold them back.
+template <class T>
+class Softmax {
+ public:
+  /// Every row must see a key.
+  template <int count>
+  __device__ __forceinline__ void start(float (&scores)[count], float scale) {
+    sum_[0] = sum_[1] = 0;
+    weigh_against(greatest(scores, 0), greatest(scores, 1), scores, scale);
+  }
+
+  template <int count>
+  __device__ __forceinline__ void add(const float (&weights)[count], float zero = 0) {
+    sum_[0] += own_sum(weights, 0, zero);
+    sum_[1] += own_sum(weights, 1, zero);
+    // Or the compiler puts the additions off, to where nothing runs beside them.
+    asm volatile("" : "+f"(sum_[0]), "+f"(sum_[1]));
+  }
+
+  template <int from, int to, int count>
+  __device__ __forceinline__ void weigh(float (&scores)[count], float scale) const {
+    const float offsets[2] = {-base_[0] * scale, -base_[1] * scale};
+#pragma unroll
+    for (int i = from; i < to; ++i) {
+      scores[i] = fast_exp2(fmaf(scores[i], scale, offsets[i / 2 % 2]));
+    }
+  }
+
+  /// Adds nothing and returns false, on the whole warp, if a weight may be too large.
+  template <int count>
+  __device__ __forceinline__ bool try_add(const float (&weights)[count], float zero = 0) {
+    const float sums[2] = {own_sum(weights, 0, zero), own_sum(weights, 1, zero)};
+    if (__builtin_expect(__any_sync(whole_warp, fmaxf(sums[0], sums[1]) > limit_), 0)) return false;
+    sum_[0] += sums[0];
+    sum_[1] += sums[1];
+    return true;
+  }
+
+  /// Raises the bases to this block's greatest scores, rescales what has been summed, and adds.
+  template <int count, int width>
+  __device__ __forceinline__ void rebase(float (&scores)[count], float scale,
+                                         float (&output)[width]) {
+    float bases[2];
+    float factors[2];
+#pragma unroll
+    for (int row = 0; row < 2; ++row) {
+      bases[row] = fmaxf(base_[row], greatest(scores, row));
+      factors[row] = fast_exp2((base_[row] - bases[row]) * scale);
+      sum_[row] *= factors[row];
+    }
+#pragma unroll
+    for (int i = 0; i < width; ++i) output[i] *= factors[i / 2 % 2];
+    weigh_against(bases[0], bases[1], scores, scale);
+    add(scores);
+  }
+
+  /// One over the sum of each row's weights.
+  __device__ float2 normalisers() const {
+    const auto invert = [](float sum) {
+      sum += __shfl_xor_sync(whole_warp, sum, 1);
+      return __fdividef(1, sum + __shfl_xor_sync(whole_warp, sum, 2));
+    };
+    return {invert(sum_[0]), invert(sum_[1])};
+  }
+
+ private:
+  /// fp16 ends at 65504. bf16 has the range of f32, most of which is left to the values.
+  static constexpr float largest_weight = is_fp16<T> ? 0x1p15F : 0x1p30F;
+
+  template <int count>
+  __device__ static float greatest(const float (&scores)[count], int row) {
+    float even = scores[2 * row];
+    float odd = scores[2 * row + 1];
+#pragma unroll
+    for (int i = 4; i < count; i += 4) {
+      even = fmaxf(even, scores[i + 2 * row]);
+      odd = fmaxf(odd, scores[i + 2 * row + 1]);
+    }
+    float most = fmaxf(even, odd);
+    most = fmaxf(most, __shfl_xor_sync(whole_warp, most, 1));
+    return fmaxf(most, __shfl_xor_sync(whole_warp, most, 2));
+  }
+
+  template <int count>
+  __device__ static float own_sum(const float (&weights)[count], int row, float zero) {
+    float even = zero;
+    float odd = zero;
+#pragma unroll
+    for (int i = 0; i < count; i += 4) {
+      even += weights[i + 2 * row];
+      odd += weights[i + 2 * row + 1];
+    }
+    return even + odd;
+  }
+
+  /// Subtracts before it scales, so that the greatest score weighs exactly 1 however large it is.
+  /// `weigh` rounds base × scale instead. Where that would show, try_add must always decline.
+  template <int count>
+  __device__ __forceinline__ void weigh_against(float upper, float lower, float (&scores)[count],
+                                                float scale) {
+    base_[0] = upper;
+    base_[1] = lower;
+    limit_ = fmaxf(fabsf(upper), fabsf(lower)) * scale < 0x1p11F ? largest_weight : -1;
+#pragma unroll
+    for (int i = 0; i < count; ++i) scores[i] = fast_exp2((scores[i] - base_[i / 2 % 2]) * scale);
+  }
+
+  float base_[2];
+  float limit_;
+  float sum_[2];  ///< of this thread's columns only
+};
+
+}  // namespace kernels::flash

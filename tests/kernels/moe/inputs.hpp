@@ -107,26 +107,14 @@ struct Batch {
   Buffer<float> weights;
 };
 
-/// Each element has its own allowance, so both sides are compared in units of that. A token with
-/// no expert has none, and must be zero.
-template <class Values>
-std::vector<double> in_allowances(const Values& values, const moe::Reference& reference) {
-  std::vector<double> scaled(reference.allowance.size());
-  for (std::size_t i = 0; i < scaled.size(); ++i) {
-    scaled[i] = static_cast<float>(values.at(i)) / std::max(reference.allowance[i], 1e-100);
-  }
-  return scaled;
-}
-
 inline auto matches(const moe::Reference& reference) {
-  return muster::IsClose(in_allowances(reference.output, reference)).absolute(1);
+  return muster::IsClose(reference.output).absolute(reference.allowance);
 }
 
 /// Collective. Checks the counts, and the output of the first `tokens` tokens or of all.
 inline void expect_right(const Model& model, const Batch& batch, int tokens = 1 << 30) {
   const moe::Reference reference = batch.reference(model, std::min(tokens, batch.count));
-  EXPECT_THAT(in_allowances(batch.output.slice(0, reference.output.size()).to_host(), reference),
-              matches(reference));
+  EXPECT_THAT(batch.output.slice(0, reference.output.size()), matches(reference));
 
   std::vector<std::int32_t> counts(batch.expert_counts.size());
   const int first = muster::world().rank() * static_cast<int>(counts.size());

@@ -108,7 +108,7 @@ TEST_P(MoeLayer, TheCheckSeesOneSlotSentToAnotherExpert) {
 
   run(model, batch);
 
-  EXPECT_THAT(in_allowances(batch.output.to_host(), reference), testing::Not(matches(reference)));
+  EXPECT_THAT(batch.output, testing::Not(matches(reference)));
   expect_right(model, batch);
 }
 

@@ -58,45 +58,58 @@ __device__ inline std::uint32_t requantise(float a, float b, std::uint32_t scale
   return pack_bf16(rounded.x * scale, rounded.y * scale);
 }
 
-/// Sums each token's parts in f32, in the order of its slots, eight columns to a thread. A token
-/// with an expert that does not exist gets NaN. `part_of(slot)` gives a slot's row of bf16.
+__device__ inline void add_bf16(float (&sums)[8], uint4 values) {
+  const std::uint32_t pairs[] = {values.x, values.y, values.z, values.w};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    sums[2 * i] += __uint_as_float(pairs[i] << 16);
+    sums[2 * i + 1] += __uint_as_float(pairs[i] & 0xFFFF0000);
+  }
+}
+
+/// Sums each token's parts in f32, in the order of its slots. A thread has eight columns in each
+/// half of the row. A token with an expert that does not exist gets NaN. `part_of(slot)` gives a
+/// slot's row of bf16.
 template <class PartOf>
 __device__ void combine(const Shape& shape, const Tokens& tokens, PartOf part_of,
                         __nv_bfloat16* output, std::size_t thread, std::size_t threads) {
   constexpr int in_flight = 8;
-  const std::size_t vectors = shape.hidden / 8;
-  for (std::size_t i = thread; i < tokens.count * vectors; i += threads) {
-    const int token = i / vectors;
-    const int column = i - token * vectors;
+  const std::size_t half = shape.hidden / 16;
+  for (std::size_t i = thread; i < tokens.count * half; i += threads) {
+    const int token = i / half;
+    const int column = i - token * half;
     const int end = (token + 1) * shape.top_k;
-    float sum[8] = {};
+    float sums[2][8] = {};
     for (int first = token * shape.top_k; first < end; first += in_flight) {
       int experts[in_flight];
-      uint4 parts[in_flight];
+      uint4 parts[in_flight][2];
 #pragma unroll
       for (int j = 0; j < in_flight; ++j) {
-        experts[j] = first + j < end ? tokens.experts[first + j] : masked;
+        experts[j] = first + j < end ? __ldg(&tokens.experts[first + j]) : masked;
       }
 #pragma unroll
       for (int j = 0; j < in_flight; ++j) {
         const std::uint32_t otherwise = experts[j] == masked ? 0 : ~0U;
-        parts[j] = {otherwise, otherwise, otherwise, otherwise};
+        parts[j][0] = parts[j][1] = {otherwise, otherwise, otherwise, otherwise};
         if (experts[j] >= 0 && experts[j] < shape.experts) {
-          parts[j] = __ldcg(reinterpret_cast<const uint4*>(part_of(first + j)) + column);
+          const uint4* const part = reinterpret_cast<const uint4*>(part_of(first + j)) + column;
+          parts[j][0] = __ldcg(part);
+          parts[j][1] = __ldcg(part + half);
         }
       }
 #pragma unroll
-      for (const uint4& part : parts) {
-        const std::uint32_t pairs[] = {part.x, part.y, part.z, part.w};
-#pragma unroll
-        for (int j = 0; j < 4; ++j) {
-          sum[2 * j] += __uint_as_float(pairs[j] << 16);
-          sum[2 * j + 1] += __uint_as_float(pairs[j] & 0xFFFF0000);
-        }
+      for (const auto& part : parts) {
+        add_bf16(sums[0], part[0]);
+        add_bf16(sums[1], part[1]);
       }
     }
-    reinterpret_cast<uint4*>(output)[i] = {pack_bf16(sum[0], sum[1]), pack_bf16(sum[2], sum[3]),
-                                           pack_bf16(sum[4], sum[5]), pack_bf16(sum[6], sum[7])};
+    uint4* target = reinterpret_cast<uint4*>(output) + 2 * token * half + column;
+#pragma unroll
+    for (const auto& sum : sums) {
+      *target = {pack_bf16(sum[0], sum[1]), pack_bf16(sum[2], sum[3]), pack_bf16(sum[4], sum[5]),
+                 pack_bf16(sum[6], sum[7])};
+      target += half;
+    }
   }
 }
 

@@ -164,7 +164,7 @@ void activate_rows(const Shape& shape, const float* gate_and_up, const std::byte
 
 void sum_parts(const Shape& shape, const Tokens& tokens, const std::int32_t* places,
                const __nv_bfloat16* parts, __nv_bfloat16* output, cudaStream_t stream) {
-  launch(sum, static_cast<std::size_t>(tokens.count) * shape.hidden / 8, stream, shape, tokens,
+  launch(sum, static_cast<std::size_t>(tokens.count) * shape.hidden / 16, stream, shape, tokens,
          places, parts, output);
 }
 

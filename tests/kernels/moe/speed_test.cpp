@@ -1,6 +1,8 @@
 // The fused mixture of experts beside the unfused one, at a model's size.
 
+#include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <set>
 #include <string>
 #include <utility>
@@ -24,6 +26,31 @@ muster::MeasureOptions least_work(const Routing& routing) {
           .flops = 2 * slots * weights,
           .precision = muster::Precision::bf16,
           .max_time = std::chrono::milliseconds(500)};
+}
+
+/// The best case for any form on bf16 weights: both products alone, with the slots spread evenly
+/// over the experts so that each is one batched call. The unfused form is slower than this mostly
+/// because it makes a call for each expert.
+void measure_products_alone(const std::string& name, const Routing& routing) {
+  const int experts = std::min<int>(shape.experts, routing.size());
+  const std::int64_t rows = static_cast<std::int64_t>(routing.size()) / experts;
+  const auto weights = muster::random_buffer<__nv_bfloat16>(3 * experts * moe::w2_elements(shape));
+  const auto input = muster::random_buffer<__nv_bfloat16>(routing.size() * shape.hidden);
+  Buffer<__nv_bfloat16> output(routing.size() * std::max(shape.hidden, 2 * shape.intermediate));
+  kernels::Blas blas;
+  const auto products = [&](cudaStream_t stream) {
+    kernels::Matmul product{.m = rows,
+                            .n = 2 * shape.intermediate,
+                            .k = shape.hidden,
+                            .transpose_b = true,
+                            .batches = experts};
+    blas.matmul(product, input.data(), weights.data(), output.data(), stream);
+    product.n = shape.hidden;
+    product.k = shape.intermediate;
+    blas.matmul(product, input.data(), weights.data() + 2 * experts * moe::w2_elements(shape),
+                output.data(), stream);
+  };
+  muster::measure(name, products, least_work(routing));
 }
 
 class MoeSpeed : public HopperTest {
@@ -50,6 +77,8 @@ class MoeSpeed : public HopperTest {
       muster::compare({"unfused" + size, [&](cudaStream_t stream) { unfused.run(batch, stream); }},
                       {"fused" + size, [&](cudaStream_t stream) { fused.run(batch, stream); }},
                       least_work(routing));
+      if (muster::world().size() == 1)
+        measure_products_alone("bf16 products alone" + size, routing);
     }
     fused.finish();
   }

@@ -39,7 +39,7 @@ std::string describe(const Shape& shape) {
 
 }  // namespace
 
-const Shape& checked(const Shape& shape, int world_size) {
+Shape checked(const Shape& shape, int world_size) {
   constexpr int widest = 1 << 16;
   check_size("the world size", world_size, 1, 64);
   check_size("hidden", shape.hidden, 256, widest, 256);

@@ -9,7 +9,7 @@
 namespace kernels::moe {
 
 /// Returns the shape.
-const Shape& checked(const Shape& shape, int world_size);
+Shape checked(const Shape& shape, int world_size);
 
 /// Every rank's shape, in rank order.
 void check_agreement(const std::vector<Shape>& shapes);

@@ -60,7 +60,7 @@ struct PoolLayout {
   std::size_t rows, infos, x, h, end;
 };
 
-const Shape& agreed(const PeerGroup& group, const Shape& shape, std::chrono::milliseconds timeout) {
+Shape agreed(const PeerGroup& group, const Shape& shape, std::chrono::milliseconds timeout) {
   // Compared first, so that one rank's bad shape is refused by all of them.
   std::vector<Shape> shapes;
   for (const auto& bytes :

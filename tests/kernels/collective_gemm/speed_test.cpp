@@ -12,7 +12,7 @@ constexpr std::int64_t inputs = full_size.inputs;
 constexpr std::int64_t outputs = full_size.outputs;
 
 /// For this rank's share of `count` full-size GEMMs.
-muster::MeasureOptions gemms(int count) {
+muster::MeasureOptions gemms(double count) {
   return {.flops = 2.0 * count * rows * inputs * outputs / muster::world().size(),
           .precision = muster::Precision::bf16};
 }
@@ -67,6 +67,47 @@ TEST_P(CollectiveGemmSpeed, AgainstCublasLt) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, CollectiveGemmSpeed, modes, named);
+
+MUSTER_NEEDS(CollectiveGemmChunkSpeed)
+    .min_compute(8, 0)
+    .min_memory_gib(10)
+    .max_ranks(1)
+    .label("speed");
+
+// The price of the overlap, which one GPU can show: the GEMM of one rank in 8, whole and in chunks.
+TEST(CollectiveGemmChunkSpeed, AgainstOneGemm) {
+  constexpr int ranks = 8;
+  constexpr std::int64_t own_rows = full_size.sequence / ranks;
+  kernels::Blas blas;
+  for (const Mode mode : {Mode::all_gather, Mode::reduce_scatter}) {
+    const Shape local = local_shape(mode, full_size, {.tensor = ranks});
+    const std::int64_t k = local.inputs;
+    const std::int64_t n = local.outputs;
+    LinearProblem p(mode, local, Place(1));
+
+    const auto whole = [&](cudaStream_t on) {
+      blas.matmul({rows, n, k}, p.x.data(), p.w.data(), p.y.data(), on, p.bias.data());
+    };
+    const auto in_chunks = [&](cudaStream_t on) {
+      for (const Chunk chunk : chunks_of(own_rows, Schedule().chunks)) {
+        blas.matmul({.m = chunk.rows,
+                     .n = n,
+                     .k = k,
+                     .batches = rows / own_rows,
+                     .stride_a = own_rows * k,
+                     .stride_b = kernels::Matmul::shared,
+                     .stride_c = own_rows * n},
+                    p.x.data() + chunk.begin * k, p.w.data(), p.y.data() + chunk.begin * n, on,
+                    p.bias.data());
+      }
+    };
+    muster::compare({name_of(mode) + ", whole", whole}, {name_of(mode) + ", in chunks", in_chunks},
+                    gemms(1.0 / ranks));
+    p.y.poison();
+    in_chunks(stream());
+    p.expect_right_output();
+  }
+}
 
 class CollectiveGemmNormSpeed : public testing::TestWithParam<NormKind> {};
 MUSTER_NEEDS(CollectiveGemmNormSpeed)

@@ -1,4 +1,4 @@
-#include "kernels/collective_gemm/reference/elements.cuh"
+#include "kernels/collective_gemm/reference/product.cuh"
 
 namespace kernels::collective_gemm::reference {
 namespace {
@@ -63,6 +63,25 @@ Matrix part(const Matrix& whole, Index batch, const Cut& cut) {
     to.allowances[i] = from.inputs != nullptr ? 0 : from.allowances[j];
   });
   return result;
+}
+
+Matrix linear(const Matrix& x, const Matrix& w, const std::optional<Matrix>& bias, int ranks) {
+  return product(x, false, w, false, bias, ranks, true);
+}
+
+Matrix input_gradient(const Matrix& dy, const Matrix& w, int ranks) {
+  return product(dy, false, w, true, std::nullopt, ranks, true);
+}
+
+Matrix weight_gradient(const Matrix& x, const Matrix& dy) {
+  return product(x, true, dy, false, std::nullopt, 1, false);
+}
+
+Matrix column_sums(const Matrix& matrix) {
+  const Matrix ones = allocate(matrix, matrix.rows, 1);
+  const Elements to = ones;
+  each(ones, ones.size(), [=] ANYWHERE(Index i) { store(to, i, 1, 0, {}); });
+  return weight_gradient(ones, matrix);
 }
 
 Matrix gelu(const Matrix& x) {

@@ -1,28 +1,21 @@
-#include <algorithm>
-#include <cmath>
+#pragma once
 
-#include "kernels/collective_gemm/device.cuh"
 #include "kernels/collective_gemm/layers.hpp"
+#include "kernels/collective_gemm/pack.cuh"
 
 namespace kernels::collective_gemm {
-namespace {
 
 constexpr int most_hidden = 16384;
 constexpr int forward_packs = 4;  // that a thread holds of a row
 constexpr int backward_packs = 2;
-constexpr int most_backward_blocks = 1024;
 
-int threads_for(const Norm& norm, int packs) {
-  return static_cast<int>(divide_up(norm.hidden, Pack::size * packs * 32) * 32);
-}
+__device__ inline int column_of(int pack) { return (pack * blockDim.x + threadIdx.x) * Pack::size; }
 
-__device__ int column_of(int pack) { return (pack * blockDim.x + threadIdx.x) * Pack::size; }
-
-__device__ Pack load_or_zeros(const bf16* row, int column, int hidden) {
+__device__ inline Pack load_or_zeros(const bf16* row, int column, int hidden) {
   return column < hidden ? Pack::load(row + column) : Pack{};
 }
 
-__device__ float warp_sum(float value) {
+__device__ inline float warp_sum(float value) {
 #pragma unroll
   for (int lanes = 16; lanes > 0; lanes /= 2) value += __shfl_xor_sync(~0U, value, lanes);
   return value;
@@ -47,8 +40,8 @@ __device__ void block_sums(float (&values)[Count], float (&slots)[Count][32]) {
 // variance is summed about the mean, which does not cancel as mean(x²) - mean(x)² does.
 template <bool Centred>
 __global__ void __launch_bounds__(most_hidden / Pack::size / forward_packs)
-    forward_kernel(const bf16* x, const bf16* gamma, const bf16* beta, bf16* y,
-                   RowStatistics* statistics, int hidden, float epsilon) {
+    norm_forward_kernel(const bf16* x, const bf16* gamma, const bf16* beta, bf16* y,
+                        RowStatistics* statistics, int hidden, float epsilon) {
   __shared__ float slots[2][1][32];
   const std::int64_t start = std::int64_t{blockIdx.x} * hidden;
   Pack row[forward_packs];
@@ -125,7 +118,7 @@ struct BackwardRow {
 // while it works on this one. A thread keeps the same 2 packs of columns throughout, and sums their
 // gradients of gamma and beta in registers. So x and dy are read once, and there are no atomics.
 template <int MostThreads>
-__global__ void __launch_bounds__(MostThreads) backward_kernel(const Backward in) {
+__global__ void __launch_bounds__(MostThreads) norm_backward_kernel(const Backward in) {
   __shared__ float slots[2][2][32];
   Pack gain[backward_packs];
 #pragma unroll
@@ -181,77 +174,6 @@ __global__ void __launch_bounds__(MostThreads) backward_kernel(const Backward in
       *reinterpret_cast<float4*>(in.beta_parts + start + i) = four(dbeta[p]);
     }
   }
-}
-
-int resident_blocks(void (*kernel)(Backward), int threads) {
-  int device = 0;
-  int processors = 0;
-  int on_each = 0;
-  check_cuda(cudaGetDevice(&device), "cudaGetDevice");
-  check_cuda(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device),
-             "counting the multiprocessors");
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&on_each, kernel, threads, 0),
-             "asking for the norm's occupancy");
-  return processors * on_each;
-}
-
-}  // namespace
-
-void require_valid(const Norm& norm) {
-  require_size("the norm's rows", norm.rows, most_rows);
-  require_size("hidden", norm.hidden, most_hidden);
-  if (norm.hidden % Pack::size != 0) {
-    throw std::invalid_argument("hidden is " + std::to_string(norm.hidden) +
-                                ", but the norm needs a multiple of 8");
-  }
-  if (!std::isfinite(norm.epsilon) || norm.epsilon <= 0) {
-    throw std::invalid_argument("epsilon must be positive and finite");
-  }
-}
-
-void norm_forward(const Norm& norm, const bf16* x, const bf16* gamma, const bf16* beta, bf16* y,
-                  RowStatistics* statistics, cudaStream_t stream) {
-  require_valid(norm);
-  require_array("x", x, 16);
-  require_array("gamma", gamma, 16);
-  if (beta != nullptr) require_array("beta", beta, 16);
-  require_array("y", y, 16);
-  require_array("the array of statistics", statistics);
-  launch("the norm's launch",
-         norm.kind == NormKind::layer ? forward_kernel<true> : forward_kernel<false>, norm.rows,
-         threads_for(norm, forward_packs), stream, x, gamma, beta, y, statistics,
-         static_cast<int>(norm.hidden), norm.epsilon);
-}
-
-std::size_t norm_backward_workspace_bytes(const Norm& norm) {
-  require_valid(norm);
-  return 2 * std::min<std::size_t>(norm.rows, most_backward_blocks) * norm.hidden * sizeof(float);
-}
-
-void norm_backward(const Norm& norm, const bf16* x, const bf16* gamma,
-                   const RowStatistics* statistics, const bf16* dy, const NormGradients& out,
-                   Workspace workspace, cudaStream_t stream) {
-  require_workspace(workspace, norm_backward_workspace_bytes(norm));
-  require_array("x", x, 16);
-  require_array("gamma", gamma, 16);
-  require_array("the array of statistics", statistics);
-  require_array("dy", dy, 16);
-  require_array("the gradient of x", out.x, 16);
-  require_array("the gradient of gamma", out.gamma);
-  if (out.beta != nullptr) require_array("the gradient of beta", out.beta);
-
-  // A block of over 512 threads has too few registers, so only the widest rows pay for spills.
-  const int threads = threads_for(norm, backward_packs);
-  const auto kernel = threads <= 512 ? backward_kernel<512> : backward_kernel<1024>;
-  const int blocks = static_cast<int>(
-      std::min<std::int64_t>({norm.rows, most_backward_blocks, resident_blocks(kernel, threads)}));
-  auto* const gamma_parts = reinterpret_cast<float*>(workspace.data);
-  float* const beta_parts = gamma_parts + blocks * norm.hidden;
-  launch("the launch of the norm's gradients", kernel, blocks, threads, stream,
-         Backward{x, gamma, statistics, dy, out.x, gamma_parts, beta_parts, norm.rows,
-                  static_cast<int>(norm.hidden), norm.kind == NormKind::layer});
-  add_parts(gamma_parts, blocks, norm.hidden, out.gamma, stream);
-  if (out.beta != nullptr) add_parts(beta_parts, blocks, norm.hidden, out.beta, stream);
 }
 
 }  // namespace kernels::collective_gemm

@@ -1,7 +1,10 @@
+#pragma once
+
+// The reference's product of two matrices, with its allowances.
+
 #include "kernels/collective_gemm/reference/elements.cuh"
 
 namespace kernels::collective_gemm::reference {
-namespace {
 
 struct alignas(16) Factor {
   double value;
@@ -84,8 +87,8 @@ constexpr int tile = side * reach;
 
 /// Brings 16 factors of 64 lines to shared memory. Neighbouring threads read neighbouring
 /// addresses. Inputs, which the largest products have, are all loaded before any is used.
-__device__ void stage(const Lines& lines, Index first, Index start, Index end,
-                      Factor (*to)[tile + 1]) {
+__device__ inline void stage(const Lines& lines, Index first, Index start, Index end,
+                             Factor (*to)[tile + 1]) {
   const int line = lines.are_rows ? threadIdx.y : threadIdx.x;
   const int k = lines.are_rows ? threadIdx.x : threadIdx.y;
   if (lines.elements.inputs != nullptr && first + tile <= lines.count() && start + side <= end) {
@@ -108,7 +111,7 @@ __device__ void stage(const Lines& lines, Index first, Index start, Index end,
 
 // A block of 16 × 16 threads takes 64 × 64 elements. Thread (x, y) has the rows y + 16 i and the
 // columns x + 16 j.
-__global__ void __launch_bounds__(side* side) product_kernel(const Product p) {
+static __global__ void __launch_bounds__(side* side) product_kernel(const Product p) {
   __shared__ Factor a[side][tile + 1];
   __shared__ Factor b[side][tile + 1];
   const Index tiles_across = (p.out.columns + tile - 1) / tile;
@@ -144,7 +147,7 @@ __global__ void __launch_bounds__(side* side) product_kernel(const Product p) {
   }
 }
 
-void product_on_host(const Product& p) {
+inline void product_on_host(const Product& p) {
   const Index share = p.a.length() / p.ranks;
   for (Index row = 0; row < p.out.rows; ++row) {
     for (Index column = 0; column < p.out.columns; ++column) {
@@ -158,8 +161,8 @@ void product_on_host(const Product& p) {
   }
 }
 
-Matrix product(const Matrix& a, bool transpose_a, const Matrix& b, bool transpose_b,
-               const std::optional<Matrix>& bias, int ranks, bool to_bf16) {
+inline Matrix product(const Matrix& a, bool transpose_a, const Matrix& b, bool transpose_b,
+                      const std::optional<Matrix>& bias, int ranks, bool to_bf16) {
   Product p{{a, !transpose_a, 0}, {b, transpose_b, 0}, {}, ranks, to_bf16, {}};
   const Index k = p.a.length();
   require_match(b, transpose_b ? b.rows : k, transpose_b ? k : b.columns, a);
@@ -179,27 +182,6 @@ Matrix product(const Matrix& a, bool transpose_a, const Matrix& b, bool transpos
     product_on_host(p);
   }
   return out;
-}
-
-}  // namespace
-
-Matrix linear(const Matrix& x, const Matrix& w, const std::optional<Matrix>& bias, int ranks) {
-  return product(x, false, w, false, bias, ranks, true);
-}
-
-Matrix input_gradient(const Matrix& dy, const Matrix& w, int ranks) {
-  return product(dy, false, w, true, std::nullopt, ranks, true);
-}
-
-Matrix weight_gradient(const Matrix& x, const Matrix& dy) {
-  return product(x, true, dy, false, std::nullopt, 1, false);
-}
-
-Matrix column_sums(const Matrix& matrix) {
-  const Matrix ones = allocate(matrix, matrix.rows, 1);
-  const Elements to = ones;
-  each(ones, ones.size(), [=] ANYWHERE(Index i) { store(to, i, 1, 0, {}); });
-  return weight_gradient(ones, matrix);
 }
 
 }  // namespace kernels::collective_gemm::reference

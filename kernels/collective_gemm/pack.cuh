@@ -1,11 +1,8 @@
 #pragma once
 
-// What the kernels of layers.hpp share.
-
 #include <cuda_runtime.h>
 
 #include "kernels/collective_gemm/arguments.hpp"
-#include "kernels/cuda_check.hpp"
 
 namespace kernels::collective_gemm {
 
@@ -37,23 +34,5 @@ __device__ void store_pack(bf16* to, const Value& value) {
   }
   *reinterpret_cast<uint4*>(to) = {pairs[0], pairs[1], pairs[2], pairs[3]};
 }
-
-constexpr std::int64_t divide_up(std::int64_t count, std::int64_t step) {
-  return (count + step - 1) / step;
-}
-
-template <class... Parameters, class... Arguments>
-void launch(const char* name, void (*kernel)(Parameters...), dim3 grid, dim3 block,
-            cudaStream_t stream, Arguments... arguments) {
-  cudaLaunchConfig_t config{};
-  config.gridDim = grid;
-  config.blockDim = block;
-  config.stream = stream;
-  check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...), name);
-}
-
-/// Adds up the rows of `parts` [rows, columns], in a fixed order.
-void add_parts(const float* parts, int rows, std::int64_t columns, float* sums,
-               cudaStream_t stream);
 
 }  // namespace kernels::collective_gemm

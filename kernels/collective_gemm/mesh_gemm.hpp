@@ -6,7 +6,7 @@
 #include "kernels/blas/blas.hpp"
 #include "kernels/collective_gemm/group.hpp"
 #include "kernels/collective_gemm/shape.hpp"
-#include "kernels/collective_gemm/side_stream.hpp"
+#include "kernels/side_stream.hpp"
 
 namespace kernels::collective_gemm {
 

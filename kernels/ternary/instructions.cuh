@@ -68,22 +68,10 @@ __device__ inline void count_common(int (&counts)[4], const uint4& a, std::uint3
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }
 
-/// Data that is read once should be the first to leave L2.
-__device__ inline std::uint64_t cache_policy(bool read_once) {
-  std::uint64_t policy = 0;
-  if (read_once) {
-    TERNARY_ASM("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  } else {
-    TERNARY_ASM("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
-  }
-  return policy;
-}
-
-__device__ inline void start_copy(uint4* shared, const void* global, std::uint64_t policy) {
+/// Takes no cache hint, because ptxas 13.0 sometimes turns one into an illegal instruction.
+__device__ inline void start_copy(uint4* shared, const void* global) {
   const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(shared));
-  TERNARY_ASM("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(address),
-              "l"(global), "l"(policy)
-              : "memory");
+  TERNARY_ASM("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
 }
 
 /// Reads nothing and writes zeros unless `inside`.

@@ -29,7 +29,6 @@ struct Product {
 struct Device {
   int major;
   int multiprocessors;
-  int shared_bytes;  ///< the most that a block can have
 };
 
 inline constexpr int tile_outputs = 256;

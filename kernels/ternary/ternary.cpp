@@ -23,20 +23,20 @@ Device tensor_core_device() {
   };
   const int major = ask(cudaDevAttrComputeCapabilityMajor);
   if (major < 8) throw std::runtime_error("a ternary GEMM needs compute capability 8.0 or later");
-  return {major, ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  return {major, ask(cudaDevAttrMultiProcessorCount)};
 }
 
-// Rough costs, in cycles of a multiprocessor for each step of 64 columns.
+// Rough costs for each step of 64 columns, in cycles of an H200.
 
 double thin_cost(const Product& product, const Device& device) {
   const double passes = divide_up(product.rows, 2 * (group_columns / product.pieces));
-  return 32 * std::max(2.0, passes * product.bands / device.multiprocessors);
+  return 56 * std::max(2.0, passes * product.bands / device.multiprocessors);
 }
 
 double tiled_cost(const Product& product, int tile_rows, const Device& device) {
   const double tiles = static_cast<double>(divide_up(product.rows, tile_rows)) *
                        divide_up(product.w.rows, tile_outputs);
-  return std::ceil(tiles / device.multiprocessors) * product.pieces * (8 * tile_rows + 64);
+  return std::ceil(tiles / device.multiprocessors) * product.pieces * (8 * tile_rows + 192);
 }
 
 void launch_product(const Product& product, Kernel kernel, const Device& device,

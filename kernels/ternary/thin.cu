@@ -9,6 +9,9 @@ namespace {
 
 /// As many as have their sums for two groups in a warp's registers.
 constexpr int max_bands = 7;
+constexpr int warps = 8;
+/// A deeper ring is slower: the warps then wait to issue their first copies.
+constexpr int stages = 2;
 constexpr int step_vectors = step_columns / 8;
 
 /// One warp's operands for one step. Vector v of x's column c lies at v ^ (c % 8), which spreads
@@ -33,11 +36,11 @@ struct Share {
 };
 
 /// Walks through a warp's steps, and starts their copies. x is filled up with zeros.
-template <int groups, int warps>
+template <int groups>
 class Loader {
  public:
-  __device__ Loader(const Product& product, const Share& share, int warp, bool read_once)
-      : product_(product), bands_(share.bands), step_(warp), policy_(cache_policy(read_once)) {
+  __device__ Loader(const Product& product, const Share& share, int warp)
+      : product_(product), bands_(share.bands), step_(warp) {
     w_ = reinterpret_cast<const uint4*>(product.w.words) +
          (std::int64_t{warp} * product.bands + share.first_band) * block_vectors + lane_;
     const int first_k = lane_ % step_vectors * 8;
@@ -56,7 +59,7 @@ class Loader {
     if (step_ < product_.steps) {
 #pragma unroll
       for (int band = 0; band < max_bands; ++band) {
-        if (band < bands_) start_copy(&stage.w[band][lane_], w_ + band * block_vectors, policy_);
+        if (band < bands_) start_copy(&stage.w[band][lane_], w_ + band * block_vectors);
       }
 #pragma unroll
       for (int i = 0; i < 2 * groups; ++i) {
@@ -77,7 +80,6 @@ class Loader {
   int lane_ = threadIdx.x % warp_threads;
   int bands_;
   int step_;
-  std::uint64_t policy_;
   const uint4* w_;
   const __nv_bfloat16* x_[2 * groups];
   int ends_[2 * groups];
@@ -101,22 +103,28 @@ __device__ void multiply_band(float (&sums)[groups][2][4], const uint4& w,
 }
 
 /// Adds up the warps and the pieces for this thread's output, always in the same order.
-template <int warps>
 __device__ void store_rows(const Product& product, const PartialSums* partial, int first_row,
                            int rows, int output, float scale) {
-#pragma unroll 4
-  for (int row = 0; row < rows; ++row) {
-    float sum = 0;
-#pragma unroll 1
-    for (int column = row * product.pieces; column < (row + 1) * product.pieces; ++column) {
+  float sums[group_columns] = {};
 #pragma unroll
-      for (int warp = 0; warp < warps; ++warp) sum += partial[warp].values[column][threadIdx.x];
+  for (int column = 0; column < group_columns; ++column) {
+#pragma unroll
+    for (int warp = 0; warp < warps; ++warp) {
+      if (column < rows * product.pieces) sums[column] += partial[warp].values[column][threadIdx.x];
     }
-    const std::int64_t index = std::int64_t{first_row + row} * product.w.rows + output;
-    if (product.pieces == 1) {
-      static_cast<__nv_bfloat16*>(product.y)[index] = __float2bfloat16(sum * scale);
-    } else {
-      static_cast<float*>(product.y)[index] = sum * scale;
+  }
+  const std::int64_t first = std::int64_t{first_row} * product.w.rows + output;
+  if (product.pieces == 1) {
+    auto* y = static_cast<__nv_bfloat16*>(product.y) + first;
+#pragma unroll
+    for (int row = 0; row < group_columns; ++row, y += product.w.rows) {
+      if (row < rows) *y = __float2bfloat16(sums[row] * scale);
+    }
+  } else {
+    auto* y = static_cast<float*>(product.y) + first;
+#pragma unroll
+    for (int row = 0; row < group_columns / pieces_of<float>; ++row, y += product.w.rows) {
+      if (row < rows) *y = (sums[3 * row] + sums[3 * row + 1] + sums[3 * row + 2]) * scale;
     }
   }
 }
@@ -127,13 +135,14 @@ __device__ void store_rows(const Product& product, const PartialSums* partial, i
 /// A block takes up to 7 bands and `groups` groups. Its warps deal out the steps, and each keeps
 /// sums for all the bands, so the block reads x once. A warp has its own ring of asynchronous
 /// copies, and meets the others only to add up at the end.
-template <int groups, int warps, int stages>
+template <int groups>
 __global__ void __launch_bounds__(warps* warp_threads, 1)
     thin_kernel(const __grid_constant__ Product product, int passes, int shares) {
   static_assert(sizeof(PartialSums) <= stages * sizeof(Stage<groups>));
   static_assert(warps >= max_bands);
   extern __shared__ uint4 shared[];
-  const int warp = threadIdx.x / warp_threads;
+  // The shuffle shows the compiler that all lanes agree.
+  const int warp = __shfl_sync(~0U, threadIdx.x / warp_threads, 0);
   const int lane = threadIdx.x % warp_threads;
   const int g = lane / 4;
   const int t = lane % 4;
@@ -147,7 +156,7 @@ __global__ void __launch_bounds__(warps* warp_threads, 1)
   share.first_row = blockIdx.x % passes * groups * share.group_rows;
 
   Stage<groups>* const ring = reinterpret_cast<Stage<groups>*>(shared) + warp * stages;
-  Loader<groups, warps> loader(product, share, warp, passes == 1);
+  Loader<groups> loader(product, share, warp);
 #pragma unroll
   for (int slot = 0; slot < stages; ++slot) loader.start_next(ring[slot]);
 
@@ -173,9 +182,15 @@ __global__ void __launch_bounds__(warps* warp_threads, 1)
     __syncwarp();
     loader.start_next(stage);
     slot = slot + 1 == stages ? 0 : slot + 1;
+    // Code without branches is worth one band of wasted work, whose sums are never stored.
+    if (share.bands >= max_bands - 1) {
 #pragma unroll
-    for (int band = 0; band < max_bands; ++band) {
-      if (band < share.bands) multiply_band(sums[band], w[band], x);
+      for (int band = 0; band < max_bands; ++band) multiply_band(sums[band], w[band], x);
+    } else {
+#pragma unroll
+      for (int band = 0; band < max_bands - 2; ++band) {
+        if (band < share.bands) multiply_band(sums[band], w[band], x);
+      }
     }
   }
 
@@ -193,16 +208,15 @@ __global__ void __launch_bounds__(warps* warp_threads, 1)
     __syncthreads();
     const int first_row = share.first_row + group * share.group_rows;
     if (stores) {
-      store_rows<warps>(product, partial, first_row,
-                        min(share.group_rows, product.rows - first_row), output,
-                        scale / expanded_magnitude);
+      store_rows(product, partial, first_row, min(share.group_rows, product.rows - first_row),
+                 output, scale / expanded_magnitude);
     }
   }
 }
 
-template <int groups, int warps, int stages>
+template <int groups>
 void launch(const Product& product, const Device& device, cudaStream_t stream) {
-  const auto kernel = thin_kernel<groups, warps, stages>;
+  const auto kernel = thin_kernel<groups>;
   constexpr int shared_bytes = warps * stages * sizeof(Stage<groups>);
   check_built(kernel);
   check_cuda(
@@ -222,9 +236,9 @@ void launch(const Product& product, const Device& device, cudaStream_t stream) {
 
 void launch_thin(const Product& product, const Device& device, cudaStream_t stream) {
   if (product.rows * product.pieces <= group_columns) {
-    launch<1, 8, 2>(product, device, stream);
+    launch<1>(product, device, stream);
   } else {
-    launch<2, 8, 2>(product, device, stream);
+    launch<2>(product, device, stream);
   }
 }
 

@@ -1,7 +1,7 @@
 // Products of bf16 or f32 activations with ternary weights, on each kernel.
 
 #include <cmath>
-#include <limits>
+#include <functional>
 #include <stdexcept>
 
 #include "kernels/hopper/host.hpp"
@@ -59,7 +59,7 @@ TEST_P(TernaryGemm, TakesAnySize) {
 }
 
 TEST_P(TernaryGemm, TakesMoreWorkThanOneWave) {
-  for (const Shape& shape : {Shape{5, 40001, 200}, Shape{1100, 7000, 136}}) {
+  for (const Shape& shape : {Shape{2, 40001, 200}, Shape{5, 26000, 100}, Shape{1100, 7000, 136}}) {
     expect_like_reference<Bf16>(shape);
     expect_like_reference<float>(shape);
   }

@@ -93,7 +93,8 @@ TEST(TernarySpeed, OfQuantizingAndPopcounts) {
   }
 }
 
-/// The peer is the reference: one core, in double.
+/// The peer is the reference: one core, in double. Baselines are keyed by the GPU alone, so the
+/// tolerance leaves room for another host.
 TEST(TernarySpeed, AgainstCpu) {
   constexpr int size = 2048;
   const auto x = muster::random_buffer<float>(size);
@@ -105,7 +106,8 @@ TEST(TernarySpeed, AgainstCpu) {
   std::vector<double> expected;
 
   muster::compare({"CPU", [&] { expected = reference::gemm(host_x, host_w); }},
-                  {"GPU", std::ref(gemm)}, {.flops = 2.0 * size * size, .max_time = max_time});
+                  {"GPU", std::ref(gemm)},
+                  {.flops = 2.0 * size * size, .tolerance = 50, .max_time = max_time});
   EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5));
 }
 

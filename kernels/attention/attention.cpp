@@ -165,9 +165,12 @@ void check_and_launch(const AttentionShape& shape, const AttentionArray<const T>
            to_string(attribute(cudaDevAttrComputeCapabilityMinor, device)));
   }
 
+  // The Hopper kernel's tiles of 128 would be at least half empty.
+  const bool is_short = shape.length <= 64;
   if constexpr (is_f32) {
     flash::launch_f32(problem, stream);
-  } else if (major == 9 && options.path != AttentionPath::portable) {
+  } else if (wants_hopper ||
+             (options.path == AttentionPath::automatic && major == 9 && !is_short)) {
     flash::launch_hopper(problem, attribute(cudaDevAttrMultiProcessorCount, device), stream);
   } else {
     flash::launch_portable(problem, stream);

@@ -32,7 +32,7 @@ struct AttentionArray {
 };
 
 enum class AttentionPath {
-  automatic,  ///< the fastest that the type and the device allow
+  automatic,  ///< hopper where it can run and the length is over 64, else portable
   hopper,     ///< wgmma and TMA: bf16 and fp16, on compute capability 9.0
   portable,   ///< every type, on compute capability 8.0 and later
 };

@@ -45,29 +45,23 @@ class Consumer {
     await_scores<0>();
     start_softmax(task);
     release(ring_.stage);
-    softmax_.add(scores_, await_next_stage());
     pack_weights();
+    await_next_stage();
   }
 
   __device__ __forceinline__ void step() {
     queue_both();
     await_scores<1>();
-    // The compiler puts a weight's use right behind its power, which under wgmma takes far longer
-    // than it reckons. The wait for the stage keeps most powers apart from their uses.
-    constexpr int early = head_size == 64 ? 64 : 48;
-    softmax_.template weigh<0, early>(scores_, arguments_.scale_log2);
-    const int stage = ring_.stage;
-    const float zero = await_next_stage();
-    await_output();
-    softmax_.template weigh<early, score_count>(scores_, arguments_.scale_log2 + zero);
-    pack_weights();
-    if (!softmax_.try_add(scores_, zero)) {
+    if (!softmax_.try_add(scores_, arguments_.scale_log2)) {
+      await_output();
       // By mma, since the group's other warps need not take part.
-      multiply_keys<T>(scores_, queries_, shared_.keys(stage));
+      multiply_keys<T>(scores_, queries_, shared_.keys(ring_.stage));
       softmax_.rebase(scores_, arguments_.scale_log2, output_);
-      pack_weights();
     }
-    release(stage);
+    await_output();
+    release(ring_.stage);
+    pack_weights();
+    await_next_stage();
   }
 
   /// The last values of one task, and the first keys of the next.
@@ -78,10 +72,10 @@ class Consumer {
     await_scores<1>();
     start_softmax(next);
     const int stage = ring_.stage;
-    const float zero = await_next_stage();
+    // Also keeps the compiler from waiting for the output before it has weighed.
+    await_next_stage();
     await_output();
     release(stage);
-    softmax_.add(scores_, zero);
     pack_weights();
     leave_output(normalisers);
   }
@@ -92,16 +86,22 @@ class Consumer {
     hopper::wgmma_fence();
     queue_output();
     const float2 normalisers = softmax_.normalisers();
-    shared_.tray_served[group()].wait(tray_parity_);
+    await_tray();
     await_output();
     leave_output(normalisers);
   }
 
   __device__ int group() const { return warp_ / group_warps; }
-  __device__ auto own_rows() const { return shared_.tray(group()).of_warp(warp_ % group_warps); }
+  __device__ auto own_rows() const {
+    return shared_.tray(group(), tray_.stage).of_warp(warp_ % group_warps);
+  }
+
+  __device__ void await_tray() const {
+    shared_.tray_served[group()][tray_.stage].wait(tray_.parity);
+  }
 
   __device__ __forceinline__ void take_queries() {
-    shared_.tray_served[group()].wait(tray_parity_);
+    await_tray();
     load_queries(queries_, own_rows());
   }
 
@@ -123,14 +123,13 @@ class Consumer {
   }
 
   __device__ __forceinline__ void return_tray() {
-    arrive_as_warp(shared_.tray_returned[group()]);
-    tray_parity_ ^= 1;
+    arrive_as_warp(shared_.tray_returned[group()][tray_.stage]);
+    tray_.advance();
   }
 
-  __device__ __forceinline__ float await_next_stage() {
+  __device__ __forceinline__ void await_next_stage() {
     ring_.advance();
-    pin(scores_);
-    return wait_for_zero(shared_.stage_full[ring_.stage], ring_.parity);
+    shared_.stage_full[ring_.stage].wait(ring_.parity);
   }
 
   __device__ void release(int stage) const { arrive_as_warp(shared_.stage_empty[stage]); }
@@ -192,6 +191,7 @@ class Consumer {
          arguments_.last_block(task) * stage_keys, arguments_.shape.length,
          arguments_.shape.causal);
     softmax_.start(scores_, arguments_.scale_log2);
+    pin(scores_);
   }
 
   __device__ __forceinline__ void pack_weights() {
@@ -203,7 +203,7 @@ class Consumer {
   SharedMemory<head_size>& shared_;
   const int warp_;
   hopper::RingPosition<SharedMemory<head_size>::stages> ring_;
-  Word tray_parity_ = 0;
+  hopper::RingPosition<SharedMemory<head_size>::trays> tray_;
   Softmax<T> softmax_;
   Word queries_[head_size / 4];
   float scores_[score_count];

@@ -48,21 +48,6 @@ __device__ inline void pin(Register (&registers)[count]) {
   }
 }
 
-/// Like Mbarrier::wait, and returns 0. What is computed from that cannot be moved before the wait.
-__device__ inline float wait_for_zero(const hopper::Mbarrier& barrier, Word parity) {
-  float zero;
-  asm volatile(
-      "{\n.reg .pred done;\n"
-      "AGAIN:\n"
-      "mbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;\n"
-      "selp.f32 %0, 0.0, 1.0, done;\n"
-      "@!done bra AGAIN;\n}"
-      : "=&f"(zero)
-      : "r"(barrier.address()), "r"(parity)
-      : "memory");
-  return zero;
-}
-
 __device__ inline void load_box(Word shared, const CUtensorMap& map, hopper::Mbarrier& done,
                                 int4 at) {
   asm volatile(

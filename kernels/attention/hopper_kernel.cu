@@ -32,8 +32,10 @@ __global__ void __launch_bounds__(threads, 1)
       shared.stage_empty[stage].init(consumer_groups * group_warps);
     }
     for (int group = 0; group < consumer_groups; ++group) {
-      shared.tray_served[group].init(1);
-      shared.tray_returned[group].init(group_warps);
+      for (int tray = 0; tray < shared.trays; ++tray) {
+        shared.tray_served[group][tray].init(1);
+        shared.tray_returned[group][tray].init(group_warps);
+      }
     }
     hopper::fence_barrier_init();
   }
@@ -44,7 +46,7 @@ __global__ void __launch_bounds__(threads, 1)
   if (warp < group_warps) {
     hopper::shrink_registers<40>();
     if (threadIdx.x % 32 != 0) return;
-    if (warp < consumer_groups) serve_tray(arguments, shared, warp);
+    if (warp < consumer_groups) serve_trays(arguments, shared, warp);
     if (warp == consumer_groups) fill_ring(arguments, shared);
   } else {
     hopper::grow_registers<232>();

@@ -19,19 +19,22 @@ struct SharedMemory {
   using KeyTile = Tile<stage_keys, head_size>;
   using GroupTile = Tile<group_rows, head_size>;
   static constexpr int stages = head_size == 64 ? 4 : 3;
+  static constexpr int trays = head_size == 64 ? 2 : 1;
 
   /// The keys of one step, and the values that go with the keys of the step before.
   char ring[stages][2][KeyTile::bytes];
-  /// A consumer group takes its next queries from here, and leaves its last output.
-  char trays[consumer_groups][GroupTile::bytes];
+  /// A consumer group takes its next queries from a tray, and leaves its last output on it.
+  char tray_bytes[consumer_groups][trays][GroupTile::bytes];
   hopper::Mbarrier stage_full[stages];
   hopper::Mbarrier stage_empty[stages];
-  hopper::Mbarrier tray_served[consumer_groups];
-  hopper::Mbarrier tray_returned[consumer_groups];
+  hopper::Mbarrier tray_served[consumer_groups][trays];
+  hopper::Mbarrier tray_returned[consumer_groups][trays];
 
   __device__ KeyTile keys(int stage) const { return {hopper::shared_address(ring[stage][0])}; }
   __device__ KeyTile values(int stage) const { return {hopper::shared_address(ring[stage][1])}; }
-  __device__ GroupTile tray(int group) const { return {hopper::shared_address(trays[group])}; }
+  __device__ GroupTile tray(int group, int index) const {
+    return {hopper::shared_address(tray_bytes[group][index])};
+  }
 };
 
 struct HopperArguments {

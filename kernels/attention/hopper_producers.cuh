@@ -52,38 +52,42 @@ __device__ inline void fill_ring(const HopperArguments& arguments,
   fill(false, {});
 }
 
-/// Serves a group's tray with the queries of each task, and once more empty. All but the first time
-/// it comes back with the output of the task before.
+/// Serves a group's trays in turn: with the queries of each task, and then empty. Each but the
+/// first comes back with the output of the task before.
 template <int head_size>
-__device__ inline void serve_tray(const HopperArguments& arguments, SharedMemory<head_size>& shared,
-                                  int group) {
-  const auto tray = shared.tray(group);
-  hopper::Mbarrier& served = shared.tray_served[group];
+__device__ inline void serve_trays(const HopperArguments& arguments,
+                                   SharedMemory<head_size>& shared, int group) {
+  const Schedule& schedule = arguments.schedule;
   const auto corner_of = [&](const Task& task) {
     return make_int4(0, task.tile * task_rows + group * group_rows,
                      arguments.heads.remainder(task.head), arguments.heads.quotient(task.head));
   };
-
-  unsigned place = Schedule::start(blockIdx.x);
-  Task before{0, -1};
-  Task task = arguments.schedule.take(place);
-  for (Word parity = 0; task.exists() || before.exists(); parity ^= 1) {
-    served.arrive_and_expect(task.exists() ? tray.bytes : 0);
-    if (task.exists()) load_tile(tray, arguments.queries, served, corner_of(task));
+  unsigned to_serve = Schedule::start(blockIdx.x);
+  Task next = schedule.take(to_serve);
+  const auto serve = [&](int index) {
+    const auto tray = shared.tray(group, index);
+    hopper::Mbarrier& served = shared.tray_served[group][index];
+    served.arrive_and_expect(next.exists() ? tray.bytes : 0);
+    if (!next.exists()) return;
+    load_tile(tray, arguments.queries, served, corner_of(next));
     // A short task leaves no time to fetch the next one's queries from memory.
-    const Task next = arguments.schedule.take(place);
-    if (next.exists()) {
-      for_panels(tray, corner_of(next),
-                 [&](Word, int4 corner) { prefetch_box(arguments.queries, corner); });
-    }
-    shared.tray_returned[group].wait(parity);
-    if (before.exists()) {
-      for_panels(tray, corner_of(before),
-                 [&](Word panel, int4 corner) { store_box(panel, arguments.output, corner); });
-      wait_for_stores();
-    }
-    before = task;
-    task = next;
+    next = schedule.take(to_serve);
+    if (!next.exists()) return;
+    for_panels(tray, corner_of(next),
+               [&](Word, int4 corner) { prefetch_box(arguments.queries, corner); });
+  };
+
+  for (int index = 0; index < shared.trays; ++index) serve(index);
+  hopper::RingPosition<SharedMemory<head_size>::trays> turn;
+  shared.tray_returned[group][0].wait(0);
+  unsigned to_store = Schedule::start(blockIdx.x);
+  for (Task done = schedule.take(to_store); done.exists(); done = schedule.take(to_store)) {
+    serve(turn.stage);
+    turn.advance();
+    shared.tray_returned[group][turn.stage].wait(turn.parity);
+    for_panels(shared.tray(group, turn.stage), corner_of(done),
+               [&](Word panel, int4 corner) { store_box(panel, arguments.output, corner); });
+    wait_for_stores();
   }
 }
 

@@ -54,13 +54,9 @@ __global__ void __launch_bounds__(threads, head_size == 64 ? 4 : 3)
     if (block == task.last_block) {
       mask(scores, row, block * block_keys, shape.length, shape.causal);
       softmax.start(scores, problem.scale_log2);
-      softmax.add(scores);
-    } else {
-      softmax.template weigh<0, block_keys / 2>(scores, problem.scale_log2);
-      if (!softmax.try_add(scores)) {
-        multiply_keys<T>(scores, queries, keys);
-        softmax.rebase(scores, problem.scale_log2, output);
-      }
+    } else if (!softmax.try_add(scores, problem.scale_log2)) {
+      multiply_keys<T>(scores, queries, keys);
+      softmax.rebase(scores, problem.scale_log2, output);
     }
     Word weights[block_keys / 4];
     pack_all<T>(weights, scores);

@@ -41,47 +41,39 @@ __device__ inline void mask(float (&scores)[count], int first_query, int first_k
   }
 }
 
-/// Turns blocks of scores into weights, in place. The first block takes `start` and `add`. A later
-/// one takes `weigh` and `try_add`, and if that declines, fresh scores take `rebase`. Sums start
-/// from `zero`, through which a caller can hold them back.
+/// Each method that takes a block's scores turns them into weights, in place, and sums them.
 template <class T>
 class Softmax {
  public:
-  /// Every row must see a key.
+  /// For the first block, in which every row must see a key.
   template <int count>
   __device__ __forceinline__ void start(float (&scores)[count], float scale) {
     sum_[0] = sum_[1] = 0;
-    weigh_against(greatest(scores, 0), greatest(scores, 1), scores, scale);
+    add_against(greatest(scores, 0), greatest(scores, 1), scores, scale);
   }
 
+  /// Returns false, on the whole warp, if a weight may be too large. The block then counts for
+  /// nothing: compute its scores again, and call `rebase`.
   template <int count>
-  __device__ __forceinline__ void add(const float (&weights)[count], float zero = 0) {
-    sum_[0] += own_sum(weights, 0, zero);
-    sum_[1] += own_sum(weights, 1, zero);
-    // Or the compiler puts the additions off, to where nothing runs beside them.
-    asm volatile("" : "+f"(sum_[0]), "+f"(sum_[1]));
-  }
-
-  template <int from, int to, int count>
-  __device__ __forceinline__ void weigh(float (&scores)[count], float scale) const {
+  __device__ __forceinline__ bool try_add(float (&scores)[count], float scale) {
     const float offsets[2] = {-base_[0] * scale, -base_[1] * scale};
+    float paced_scale = scale;
 #pragma unroll
-    for (int i = from; i < to; ++i) {
-      scores[i] = fast_exp2(fmaf(scores[i], scale, offsets[i / 2 % 2]));
+    for (int i = 0; i < count; ++i) {
+      // The compiler would put all multiplications first, and leave the unit for powers idle
+      // meanwhile. Making each batch of them depend on an earlier weight interleaves the two.
+      if (i % batch == 0 && i >= lag) paced_scale = fmaf(scores[i - lag], 0, scale);
+      scores[i] = fast_exp2(fmaf(scores[i], paced_scale, offsets[i / 2 % 2]));
     }
-  }
-
-  /// Adds nothing and returns false, on the whole warp, if a weight may be too large.
-  template <int count>
-  __device__ __forceinline__ bool try_add(const float (&weights)[count], float zero = 0) {
-    const float sums[2] = {own_sum(weights, 0, zero), own_sum(weights, 1, zero)};
-    if (__builtin_expect(__any_sync(whole_warp, fmaxf(sums[0], sums[1]) > limit_), 0)) return false;
+    const float sums[2] = {own_sum(scores, 0), own_sum(scores, 1)};
+    const bool fits = sums[0] + sums[1] <= limit_;  // not if an infinite weight has led to NaN
+    if (__builtin_expect(!__all_sync(whole_warp, fits), 0)) return false;
     sum_[0] += sums[0];
     sum_[1] += sums[1];
     return true;
   }
 
-  /// Raises the bases to this block's greatest scores, rescales what has been summed, and adds.
+  /// Raises the bases to this block's greatest scores, and rescales what has been summed.
   template <int count, int width>
   __device__ __forceinline__ void rebase(float (&scores)[count], float scale,
                                          float (&output)[width]) {
@@ -95,8 +87,7 @@ class Softmax {
     }
 #pragma unroll
     for (int i = 0; i < width; ++i) output[i] *= factors[i / 2 % 2];
-    weigh_against(bases[0], bases[1], scores, scale);
-    add(scores);
+    add_against(bases[0], bases[1], scores, scale);
   }
 
   /// One over the sum of each row's weights.
@@ -109,6 +100,9 @@ class Softmax {
   }
 
  private:
+  static constexpr int batch = 8;
+  static constexpr int lag = 10;
+
   /// fp16 ends at 65504. bf16 has the range of f32, most of which is left to the values.
   static constexpr float largest_weight = is_fp16<T> ? 0x1p15F : 0x1p30F;
 
@@ -127,11 +121,11 @@ class Softmax {
   }
 
   template <int count>
-  __device__ static float own_sum(const float (&weights)[count], int row, float zero) {
-    float even = zero;
-    float odd = zero;
+  __device__ static float own_sum(const float (&weights)[count], int row) {
+    float even = weights[2 * row];
+    float odd = weights[2 * row + 1];
 #pragma unroll
-    for (int i = 0; i < count; i += 4) {
+    for (int i = 4; i < count; i += 4) {
       even += weights[i + 2 * row];
       odd += weights[i + 2 * row + 1];
     }
@@ -139,15 +133,19 @@ class Softmax {
   }
 
   /// Subtracts before it scales, so that the greatest score weighs exactly 1 however large it is.
-  /// `weigh` rounds base × scale instead. Where that would show, try_add must always decline.
+  /// try_add rounds base × scale instead. Where that would show, it must always decline.
   template <int count>
-  __device__ __forceinline__ void weigh_against(float upper, float lower, float (&scores)[count],
-                                                float scale) {
+  __device__ __forceinline__ void add_against(float upper, float lower, float (&scores)[count],
+                                              float scale) {
     base_[0] = upper;
     base_[1] = lower;
     limit_ = fmaxf(fabsf(upper), fabsf(lower)) * scale < 0x1p11F ? largest_weight : -1;
 #pragma unroll
     for (int i = 0; i < count; ++i) scores[i] = fast_exp2((scores[i] - base_[i / 2 % 2]) * scale);
+    sum_[0] += own_sum(scores, 0);
+    sum_[1] += own_sum(scores, 1);
+    // Or the compiler puts the additions off, to where nothing runs beside them.
+    asm volatile("" : "+f"(sum_[0]), "+f"(sum_[1]));
   }
 
   float base_[2];

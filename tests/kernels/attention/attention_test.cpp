@@ -209,6 +209,20 @@ TEST(AttentionOnGpu, F32MeetsItsErrorBounds) {
   EXPECT_GT(products / std::sqrt(actual_squares * expected_squares), 0.999);
 }
 
+// Beyond one block of keys the two paths round differently, so the bits tell which one ran.
+TEST(AttentionOnGpu, ChoosesAPathByItself) {
+  for (const int length : {64, 300}) {
+    const bool hopper = length > 64 && kernels::hopper::is_current_device();
+    AttentionProblem<__nv_bfloat16> problem{{.heads = 4, .length = length}};
+    problem.launch();
+    problem.expect_right();
+    const auto automatic = problem.output.to_host();
+    problem.options.path = hopper ? AttentionPath::hopper : AttentionPath::portable;
+    problem.launch();
+    EXPECT_THAT(problem.output, muster::IsExactly(automatic));
+  }
+}
+
 TEST(AttentionOnGpu, TheTwoReferencesAgree) {
   for (const bool causal : {false, true}) {
     const AttentionProblem<__half> problem{{2, 4, 2, 37, causal ? 128 : 64, causal}};

@@ -124,9 +124,12 @@ class Blas::State {
     workspace_.reset(workspace);
   }
 
-  void run(const Matmul& s, const void* a, const void* b, void* c, cudaDataType output,
-           const void* bias, cudaStream_t stream) {
+  void run(Matmul s, const void* a, const void* b, void* c, cudaDataType output, const void* bias,
+           cudaStream_t stream) {
     if (s.m == 0 || s.n == 0 || s.batches == 0) return;
+    for (std::int64_t* stride : {&s.stride_a, &s.stride_b, &s.stride_c}) {
+      if (*stride == Matmul::shared) *stride = 0;
+    }
     if (a == nullptr || b == nullptr || c == nullptr) {
       throw std::invalid_argument("matmul was given a null matrix");
     }

@@ -30,7 +30,7 @@ struct Matmul {
   static constexpr std::int64_t shared = -1;
 };
 
-/// `shape` with its default strides spelled out, `shared` as 0. Throws std::invalid_argument for a
+/// `shape` with its default strides spelled out. Throws std::invalid_argument for a
 /// negative size, a `k` of 0, or rows or batches of C that would overlap.
 Matmul resolved(Matmul shape);
 

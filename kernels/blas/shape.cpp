@@ -16,7 +16,6 @@ void resolve_row_stride(const char* name, std::int64_t& stride, std::int64_t col
 void resolve_batch_stride(const char* name, std::int64_t& stride, std::int64_t packed) {
   if (stride < Matmul::shared) throw std::invalid_argument(std::string(name) + " is negative");
   if (stride == 0) stride = packed;
-  if (stride == Matmul::shared) stride = 0;
 }
 
 }  // namespace

@@ -1,29 +1,26 @@
 #include "kernels/collective_gemm/group.hpp"
 
+#include "kernels/nccl_check.hpp"
+
 namespace kernels::collective_gemm {
 namespace {
-
-void check(ncclResult_t status, const char* what) {
-  if (status == ncclSuccess) return;
-  throw std::runtime_error(std::string(what) + " failed in NCCL: " + ncclGetErrorString(status));
-}
 
 /// The group is closed after a failure too, or it would swallow the thread's later calls.
 template <class Call>
 void in_one_group(const char* what, std::int64_t calls, const Call& call) {
-  check(ncclGroupStart(), what);
+  check_nccl(ncclGroupStart(), what);
   ncclResult_t status = ncclSuccess;
   for (std::int64_t i = 0; i < calls && status == ncclSuccess; ++i) status = call(i);
   const ncclResult_t ended = ncclGroupEnd();
-  check(status == ncclSuccess ? ended : status, what);
+  check_nccl(status == ncclSuccess ? ended : status, what);
 }
 
 }  // namespace
 
 Group::Group(ncclComm_t comm) : comm_(comm) {
   if (comm == nullptr) return;
-  check(ncclCommUserRank(comm, &rank_), "asking for the rank");
-  check(ncclCommCount(comm, &size_), "asking for the size");
+  check_nccl(ncclCommUserRank(comm, &rank_), "asking for the rank");
+  check_nccl(ncclCommCount(comm, &size_), "asking for the size");
 }
 
 void Group::all_gather(const bf16* shard, bf16* gathered, Runs runs, cudaStream_t stream) const {
@@ -41,8 +38,8 @@ void Group::reduce_scatter(const bf16* terms, bf16* shard, Runs runs, cudaStream
 }
 
 void Group::all_reduce(bf16* values, std::int64_t count, cudaStream_t stream) const {
-  check(ncclAllReduce(values, values, count, ncclBfloat16, ncclSum, comm_, stream),
-        "an all-reduce");
+  check_nccl(ncclAllReduce(values, values, count, ncclBfloat16, ncclSum, comm_, stream),
+             "an all-reduce");
 }
 
 void Group::all_reduce(std::initializer_list<Floats> arrays, cudaStream_t stream) const {

@@ -16,6 +16,7 @@ struct Mesh {
   ncclComm_t tensor = nullptr;  ///< the ranks that hold the same sequences, and other weights
 };
 
+/// The same on every rank, like the mode and the shape.
 struct Schedule {
   bool overlapped = true;
   int chunks = 4;  ///< if overlapped

@@ -64,6 +64,7 @@ void MlpBlock::forward(const bf16* x, const BlockArrays<const bf16>& parameters,
   require_array("x", x, 16);
   require_arrays("", parameters, 16);
   require_array("y", y);
+  if (y == x) throw std::invalid_argument("y cannot take the place of x, which backward needs");
 
   const Layout& at = layout_;
   norm_forward(at.norm, x, parameters.gamma, parameters.beta, at.normed, at.statistics, stream);

@@ -1,5 +1,6 @@
 #include "kernels/collectives/peer_watch.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <new>
 #include <stdexcept>
@@ -19,10 +20,14 @@ PeerWatch::PeerWatch(std::string operation, std::chrono::milliseconds timeout)
 PeerPatience PeerWatch::patience() const {
   if (status_ == nullptr) throw std::logic_error(operation_ + " is closed");
   check();
-  return {status_, static_cast<std::uint64_t>(std::chrono::nanoseconds(timeout_).count())};
+  // More would not fit in nanoseconds.
+  const std::chrono::nanoseconds timeout =
+      std::min<std::chrono::milliseconds>(timeout_, std::chrono::years(200));
+  return {status_, static_cast<std::uint64_t>(timeout.count())};
 }
 
 void PeerWatch::abort() {
+  const std::lock_guard lock(closing_);
   if (status_ != nullptr) std::atomic_ref(status_->abort).store(1);
 }
 
@@ -44,6 +49,7 @@ void PeerWatch::close() {
   if (status_ == nullptr) return;
   abort();
   check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  const std::lock_guard lock(closing_);
   check_cuda(cudaFreeHost(std::exchange(status_, nullptr)), "cudaFreeHost");
 }
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <mutex>
 #include <string>
 
 namespace kernels {
@@ -51,6 +52,7 @@ class PeerWatch {
  private:
   std::string operation_;
   std::chrono::milliseconds timeout_;
+  std::mutex closing_;  ///< keeps `abort` off a status that is being freed
   PeerStatus* status_ = nullptr;
 };
 

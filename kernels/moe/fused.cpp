@@ -60,23 +60,28 @@ struct PoolLayout {
   std::size_t rows, infos, x, h, end;
 };
 
+/// Every rank judges every rank's offer, so that all refuse what one of them must.
 Shape agreed(const PeerGroup& group, const Shape& shape, std::chrono::milliseconds timeout) {
-  // Compared first, so that one rank's bad shape is refused by all of them.
+  struct Offer {
+    Shape shape;
+    int has_timeout;
+    int has_hopper;
+  };
+  const Offer own{shape, timeout.count() > 0, hopper::is_current_device()};
   std::vector<Shape> shapes;
-  for (const auto& bytes :
-       group.all_gather({reinterpret_cast<const char*>(&shape), sizeof shape})) {
-    std::memcpy(&shapes.emplace_back(), bytes.data(), std::min(bytes.size(), sizeof(Shape)));
+  for (const auto& bytes : group.all_gather({reinterpret_cast<const char*>(&own), sizeof own})) {
+    Offer offer{};
+    std::memcpy(&offer, bytes.data(), std::min(bytes.size(), sizeof offer));
+    const std::string rank = "rank " + std::to_string(shapes.size());
+    if (offer.has_timeout == 0) throw std::invalid_argument(rank + "'s timeout must be positive");
+    if (offer.has_hopper == 0) {
+      throw std::runtime_error("the fused mixture of experts needs compute capability 9.0, which " +
+                               rank + " lacks");
+    }
+    shapes.push_back(offer.shape);
   }
   check_agreement(shapes);
-  if (timeout.count() <= 0) throw std::invalid_argument("the timeout must be positive");
   return checked(shape, group.size);
-}
-
-int blocks_on_this_device() {
-  if (!hopper::is_current_device()) {
-    throw std::runtime_error("the fused mixture of experts needs compute capability 9.0");
-  }
-  return prepare_fused_kernel();
 }
 
 }  // namespace
@@ -111,7 +116,7 @@ FusedLayer::FusedLayer(const PeerGroup& group, const Shape& shape,
     : rank_(group.rank),
       world_size_(group.size),
       shape_(agreed(group, shape, timeout)),
-      blocks_(blocks_on_this_device()),
+      blocks_(prepare_fused_kernel()),
       pool_(device_array<std::byte>(PoolLayout(shape, group.size).end)),
       memory_(group, peer_layout(shape).end),
       watch_("the fused mixture of experts", timeout) {

@@ -42,7 +42,10 @@ class FusedLayer {
   /// `expert_counts` gets the number of slots, of all ranks, that chose each of this rank's
   /// experts.
   ///
-  /// All ranks must make equally many calls, and no two may run at once.
+  /// All ranks must make equally many calls. One that is refused does not count, so make it up, as
+  /// with no tokens. The kernel takes the whole GPU: no other that waits for peers, NCCL's
+  /// included, may be in flight on another stream, or ranks that start them in opposite orders
+  /// block each other until the timeout.
   void forward(const PackedExperts& experts, const Tokens& tokens, __nv_bfloat16* output,
                std::int32_t* expert_counts, cudaStream_t stream);
 

@@ -9,7 +9,9 @@
 //
 // The token's output is the sum of its parts, in bf16. Quantised values come in blocks of 32 along
 // a row, and a block's scale byte b means 2^(b - 127). Requantising gives a block the least such
-// scale that brings it within ±448, and rounds to the nearest e4m3.
+// scale that brings it within ±448, and rounds to the nearest e4m3. Values that are not zero must
+// lie between 2^-40 and 2^40 once scaled; further out, products and sums may leave the range of
+// f32.
 
 #include <cstddef>
 #include <cstdint>

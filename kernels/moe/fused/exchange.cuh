@@ -52,7 +52,8 @@ __device__ inline bool meet(const FusedLaunch& launch, SharedState& shared, std:
                    : "=r"(before)
                    : "l"(&own.blocks_arrived), "r"(gridDim.x - 1)
                    : "memory");
-      last = before == gridDim.x - 1;
+      // Once a block has given up, others drop their tiles, and peers must not take them for done.
+      last = before == gridDim.x - 1 && __ldcg(&own.broken) == 0;
     }
     __syncwarp();
     if (__any_sync(whole_warp, last)) {

@@ -85,6 +85,9 @@ TEST(CollectiveGemmShapes, TheLayersRefuseWhatTheyCannotTake) {
 
 TEST(CollectiveGemmShapes, MatmulRefusesStridesThatOverlap) {
   using kernels::resolved;
+  EXPECT_EQ(
+      resolved(resolved({.m = 2, .n = 3, .k = 4, .stride_b = kernels::Matmul::shared})).stride_b,
+      kernels::Matmul::shared);
   EXPECT_REFUSAL(resolved({.m = 2, .n = 3, .k = 0}), "k must be positive");
   EXPECT_REFUSAL(resolved({.m = 2, .n = 3, .k = 4, .lda = 3}), "lda is 3, but a row has 4");
   EXPECT_REFUSAL(resolved({.m = 2, .n = 3, .k = 4, .transpose_b = true, .ldb = 3}), "ldb is 3");

@@ -86,6 +86,9 @@ std::vector<T> small_numbers(std::size_t count) {
 template <class Output>
 void check_matmul(kernels::Blas& blas, const kernels::Matmul& given, std::optional<int> bias_at) {
   const kernels::Matmul s = kernels::resolved(given);
+  const auto step = [](std::int64_t stride) {
+    return stride == kernels::Matmul::shared ? 0 : stride;
+  };
   constexpr std::size_t room = 4096;
   const auto a = small_numbers<bf16>(room);
   const auto b = small_numbers<bf16>(room);
@@ -103,9 +106,10 @@ void check_matmul(kernels::Blas& blas, const kernels::Matmul& given, std::option
     Output& element = expected.at(batch * s.stride_c + i * s.ldc + j);
     float sum = s.accumulate ? static_cast<float>(element) : 0;
     for (std::int64_t k = 0; k < s.k; ++k) {
-      const float left = a.at(batch * s.stride_a + (s.transpose_a ? k * s.lda + i : i * s.lda + k));
+      const float left =
+          a.at(batch * step(s.stride_a) + (s.transpose_a ? k * s.lda + i : i * s.lda + k));
       const float right =
-          b.at(batch * s.stride_b + (s.transpose_b ? j * s.ldb + k : k * s.ldb + j));
+          b.at(batch * step(s.stride_b) + (s.transpose_b ? j * s.ldb + k : k * s.ldb + j));
       sum += left * right;
     }
     element = bias_at ? sum + static_cast<float>(bias[*bias_at + j]) : sum;
@@ -184,6 +188,8 @@ TEST(CollectiveGemmBadCalls, TheBlockRefusesThemBeforeAnyLaunch) {
   expect_no_launch([&] {
     EXPECT_REFUSAL(MlpBlock(p.gemm, p.shape, {}), "the workspace has 0 bytes");
     EXPECT_REFUSAL(p.block.forward(p.x.data(), without_w2, p.y.data(), stream()), "w2 is null");
+    EXPECT_REFUSAL(p.block.forward(p.y.data(), p.parameters(), p.y.data(), stream()),
+                   "y cannot take the place of x");
     EXPECT_REFUSAL(
         p.block.backward(p.x.data(), p.parameters(), p.dy.data(), p.dx.data() + 1, {}, stream()),
         "dx must be aligned to 16 bytes");

@@ -1,7 +1,9 @@
 // The mixture of experts against its reference: routings for both forms, then what only the fused
 // one does.
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -14,7 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 using muster::world;
+using testing::Each;
 using testing::HasSubstr;
+using testing::IsNan;
 using testing::ThrowsMessage;
 
 moe::Shape small_shape() {
@@ -23,6 +27,16 @@ moe::Shape small_shape() {
           .experts = 3 * world().size(),
           .top_k = 3,
           .max_tokens = 100};
+}
+
+/// Poison is NaN, so a test that expects NaN starts from zeros.
+void clear_output(Batch& batch) {
+  batch.output.copy_from(std::vector<__nv_bfloat16>(batch.output.size(), 0.0F));
+}
+
+std::vector<float> output_from(const Batch& batch, int token) {
+  const auto output = batch.output.to_host();
+  return {output.begin() + token * small_shape().hidden, output.end()};
 }
 
 // peer_access() asks for two ranks or more, so the fused form has a second name for one.
@@ -98,6 +112,37 @@ TEST_P(MoeLayer, OddSizesWithManyExpertsAndSlots) {
   run_and_check(shape, random_routing(shape, 7, 0.1));
 }
 
+TEST_P(MoeLayer, SeveralTilesOfDifferentWidthsInEachBlock) {
+  // Rank 0 has 120 experts in use, each with two tiles for W1 and two for W2.
+  constexpr int in_use = 120;
+  Routing routing;
+  for (int expert = 0; expert < in_use; ++expert) {
+    const int count = expert % 4 == 0 ? 1 + expert * 47 % 129 : 1 + expert % 3;
+    for (int i = world().rank(); i < count; i += world().size()) routing.push_back(expert);
+  }
+  const int experts = std::min(in_use, moe::max_experts / world().size()) * world().size();
+  run_and_check(
+      {.hidden = 512, .intermediate = 256, .experts = experts, .top_k = 1, .max_tokens = 2500},
+      routing);
+}
+
+TEST_P(MoeLayer, NanInATokenOrAWeightSpoilsOnlyThatToken) {
+  const Model model(small_shape());
+  Batch batch(model.shape, random_routing(model.shape, 6));
+  auto values = batch.values.to_host();
+  values[4 * 512 + 77] = __nv_fp8_e4m3(std::nanf(""));
+  batch.values.copy_from(values);
+  auto weights = batch.weights.to_host();
+  weights.back() = std::nanf("");
+  batch.weights.copy_from(weights);
+  clear_output(batch);
+
+  run(model, batch);
+
+  expect_right(model, batch, 4);
+  EXPECT_THAT(output_from(batch, 4), Each(IsNan()));
+}
+
 TEST_P(MoeLayer, TheCheckSeesOneSlotSentToAnotherExpert) {
   const Model model(small_shape());
   Routing routing = random_routing(model.shape, 20);
@@ -152,11 +197,11 @@ TEST_P(MoeFused, AnExpertThatDoesNotExistSpoilsOnlyItsToken) {
   Routing routing = random_routing(model.shape, 5);
   routing[13] = model.shape.experts;
   Batch batch(model.shape, routing);
+  clear_output(batch);
 
   form.run(batch);
 
-  const auto last = batch.output.slice(4 * 512, 512).to_host();
-  EXPECT_THAT(std::vector<float>(last.begin(), last.end()), testing::Each(testing::IsNan()));
+  EXPECT_THAT(output_from(batch, 4), Each(IsNan()));
   EXPECT_THAT([&] { form.layer.check(); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("slot 1 of token 4")));
   expect_right(model, batch, 4);
@@ -188,29 +233,29 @@ TEST_F(MoeRefuses, OnEveryRankAnExpertThatDoesNotExistWhenUnfused) {
               ThrowsMessage<std::invalid_argument>(HasSubstr("slot 2 of token 0 on rank 0")));
 }
 
-TEST_F(MoeRefuses, APeerWithAnotherShape) {
+TEST_F(MoeRefuses, APeerWithAnotherShapeOrNoTimeout) {
   moe::Shape shape = small_shape();
   shape.max_tokens += world().rank();
   const auto says_so = ThrowsMessage<std::invalid_argument>(HasSubstr("max_tokens 101; rank 0"));
 
   EXPECT_THAT([&] { moe::FusedLayer(whole_world(), shape); }, says_so);
   EXPECT_THAT([&] { moe::UnfusedLayer(muster::comm(), shape); }, says_so);
+  EXPECT_THAT([] { moe::FusedLayer(whole_world(), small_shape(), world().rank() * 1s); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("rank 0's timeout")));
 }
 
 TEST_F(MoeRefuses, ToWaitForAPeerBeyondTheTimeoutOrAnAbort) {
   const Model model(small_shape());
   Batch batch(model.shape, random_routing(model.shape, 3));
   for (const bool abort : {false, true}) {
-    Fused form(model, abort ? 60s : 100ms);
+    Fused form(model, abort ? std::chrono::milliseconds::max() : 100ms);
     if (world().rank() == 0) {  // rank 1 never launches
-      batch.output.copy_from(std::vector<__nv_bfloat16>(batch.output.size(), 0.0F));
+      clear_output(batch);
       form.run(batch);
       if (abort) form.layer.abort();
 
-      const auto output = batch.output.to_host();
-      EXPECT_THAT(std::vector<float>(output.begin(), output.end()),
-                  testing::Each(testing::IsNan()));
-      EXPECT_THAT(batch.expert_counts.to_host(), testing::Each(-1));
+      EXPECT_THAT(output_from(batch, 0), Each(IsNan()));
+      EXPECT_THAT(batch.expert_counts.to_host(), Each(-1));
       const std::string how = abort ? "was aborted" : "timed out after 100 ms";
       EXPECT_THAT([&] { form.run(batch); },
                   ThrowsMessage<std::runtime_error>(HasSubstr(how + ", waiting for rank 1")));

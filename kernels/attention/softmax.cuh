@@ -103,8 +103,8 @@ class Softmax {
   static constexpr int batch = 8;
   static constexpr int lag = 10;
 
-  /// fp16 ends at 65504. bf16 has the range of f32, most of which is left to the values.
-  static constexpr float largest_weight = is_fp16<T> ? 0x1p15F : 0x1p30F;
+  /// fp16 ends at 65504. bf16 has the range of f32, half of which is left to the values.
+  static constexpr float largest_weight = is_fp16<T> ? 0x1p15F : 0x1p64F;
 
   template <int count>
   __device__ static float greatest(const float (&scores)[count], int row) {

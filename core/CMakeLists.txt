@@ -1,5 +1,6 @@
 muster_library(muster_core
   model/listing.cpp
+  model/machine.cpp
   model/nccl_call.cpp
   model/needs.cpp
   model/step.cpp

@@ -135,6 +135,10 @@ bool is_plain_pass(const CaseResult& result) {
 std::vector<Remark> account_of(const CaseResult& result) {
   if (is_plain_pass(result)) return {};
   std::vector<Remark> account = last_attempt_of(result);
+  constexpr std::size_t most_hosts = 8;
+  if (std::string hosts = is_bad(result.outcome) ? hosts_of(result, most_hosts) : "";
+      !hosts.empty())
+    account.push_back({"hosts", std::move(hosts)});
   add_earlier_attempts(result, account);
   if (!result.info.rerun.empty() && (is_failure(result) || result.outcome == Outcome::flaky)) {
     account.push_back({"rerun", printable(result.info.rerun)});

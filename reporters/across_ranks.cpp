@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "core/model/merge.hpp"
+#include "core/text/phrases.hpp"
 #include "reporters/bounded.hpp"
+#include "reporters/printable.hpp"
 
 namespace muster {
 
@@ -57,6 +59,31 @@ Properties across_ranks(std::vector<Properties> by_rank) {
     }
   }
   return bounded(merged);
+}
+
+std::string hosts_of(const CaseResult& result, std::size_t most) {
+  std::vector<std::pair<std::string, std::vector<int>>> hosts;
+  std::map<std::string, std::size_t> places;
+  for (int rank = 0; rank < std::ssize(result.ranks); ++rank) {
+    const std::optional<RankResult>& share = result.ranks[rank];
+    if (!share || share->host.empty()) continue;
+    const auto [place, is_new] = places.try_emplace(share->host, hosts.size());
+    if (is_new) hosts.push_back({share->host, {}});
+    hosts[place->second].second.push_back(rank);
+  }
+  if (hosts.size() > most) {
+    const std::vector<int>& blamed = result.blamed_ranks;
+    std::stable_partition(hosts.begin(), hosts.end(), [&](const auto& host) {
+      return std::any_of(host.second.begin(), host.second.end(), [&](int rank) {
+        return std::binary_search(blamed.begin(), blamed.end(), rank);
+      });
+    });
+  }
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; at < std::min(most, hosts.size()); ++at)
+    parts.push_back(rank_list(hosts[at].second) + " on " + printable_line(hosts[at].first));
+  if (hosts.size() > most) parts.push_back(counted(std::ssize(hosts) - most, "more host"));
+  return join(parts, "; ");
 }
 
 Properties properties_of(const CaseResult& result) {

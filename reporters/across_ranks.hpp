@@ -15,4 +15,8 @@ Properties across_ranks(std::vector<Properties> by_rank);
 /// The same for a case's RecordProperty values.
 Properties properties_of(const CaseResult& result);
 
+/// As "ranks 0, 1 on node1; rank 2 on node2", printable. Of more than `most` hosts, those of blamed
+/// ranks come first. Empty without a launcher.
+std::string hosts_of(const CaseResult& result, std::size_t most);
+
 }  // namespace muster

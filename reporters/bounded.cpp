@@ -36,7 +36,8 @@ RankResult bounded_attempt(const RankResult& result) {
           .excused = result.excused,
           .cause = printable(result.cause),
           .notes = bounded(result.notes),
-          .duration = result.duration};
+          .duration = result.duration,
+          .host = result.host.empty() ? "" : printable_line(result.host)};
 }
 
 }  // namespace

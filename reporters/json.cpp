@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstring>
@@ -59,6 +60,13 @@ Json machine_json(const Machine& machine) {
       json["nvlink_pairs"].push_back(Json::array({machine.gpus[a].index, machine.gpus[b].index}));
     }
   }
+  if (machine.nodes.empty()) return json;
+  const std::vector<Machine> nodes = nodes_of(machine);
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    Json& node = json["nodes"].emplace_back();
+    node["name"] = printable(machine.nodes[at].name);
+    node.update(machine_json(nodes[at]));
+  }
   return json;
 }
 
@@ -70,6 +78,7 @@ Json manifest_json(const Manifest& manifest) {
   json["commit"] = printable(manifest.commit);
   json["host"] = printable(manifest.host);
   json["started"] = printable(manifest.started);
+  if (!manifest.launcher.empty()) json["launcher"] = printable(manifest.launcher);
   json["ranks"] = manifest.ranks;
   json["shared_gpus"] = manifest.shared_gpus;
   // A string, since many readers of JSON keep only 53 bits of a number.
@@ -154,6 +163,12 @@ void add_attempt(const CaseResult& result, std::string& text) {
     if (share->held_up) held_up.push_back(rank);
   }
   text += fmt::format(R"(],"held_up_ranks":[{}])", fmt::join(held_up, ","));
+  const auto has_host = [](const auto& share) { return share && !share->host.empty(); };
+  if (std::none_of(result.ranks.begin(), result.ranks.end(), has_host)) return;
+  text += R"(,"rank_hosts":[)";
+  for (const std::optional<RankResult>& share : result.ranks)
+    text.append(has_host(share) ? in_quotes(printable_line(share->host)) : "null") += ',';
+  text.back() = ']';
 }
 
 void add_case(const CaseResult& result, std::string& text) {

@@ -38,6 +38,7 @@ void state_once(std::optional<int>& stated, std::string_view name, int value) {
 }
 
 void add_story(const std::string& prefix, const RankResult& result, Properties& properties) {
+  if (!result.host.empty()) properties.emplace_back(prefix + "host", result.host);
   if (!result.cause.empty()) properties.emplace_back(prefix + "cause", result.cause);
   for (const Note& note : result.notes) {
     properties.emplace_back(prefix + "note",
@@ -68,6 +69,8 @@ void read_case_property(std::string_view field, const std::string& value, RankCa
     if (!read_type(value, last.earlier.emplace_back())) refuse(field, value);
   } else if (field == "time") {
     attempt.duration = seconds_in(value);
+  } else if (field == "host") {
+    attempt.host = value;
   } else if (field == "cause") {
     attempt.cause = value;
   } else if (field == "note") {

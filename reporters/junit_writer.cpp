@@ -112,6 +112,9 @@ std::string merged_junit(const Report& report, bool strict) {
     JunitCase entry =
         junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));
     add_medians(result, entry.properties);
+    constexpr std::size_t most_hosts = 128;
+    if (std::string hosts = hosts_of(result, most_hosts); !hosts.empty())
+      entry.properties.emplace_back("rank_hosts", std::move(hosts));
     const CaseId& id = entry.info.id;
     const auto [place, is_new] =
         places.try_emplace({id.binary, entry.info.suite, id.repeat}, suites.size());

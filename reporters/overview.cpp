@@ -23,6 +23,15 @@ std::string gpus_of(const Machine& machine) {
   return models.empty() ? count : count + " (" + join(models, ", ") + ")";
 }
 
+std::string names_of(const std::vector<Node>& nodes) {
+  constexpr std::size_t most = 8;
+  if (nodes.size() <= 1) return nodes.empty() ? "" : nodes.front().name;
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < std::min(nodes.size(), most); ++at) names.push_back(nodes[at].name);
+  if (nodes.size() > most) names.emplace_back("...");
+  return counted(std::ssize(nodes), "node") + " (" + join(names, ", ") + ")";
+}
+
 }  // namespace
 
 std::string in_seconds(Seconds duration) { return fmt::format("{:.2f} s", duration.count()); }
@@ -51,14 +60,17 @@ std::string setting_of(const Manifest& manifest) {
   std::vector<std::string> parts;
   std::string ranks = manifest.ranks > 0 ? counted(manifest.ranks, "rank") : "ranks";
   const std::optional<Machine>& machine = manifest.machine;
+  const std::string nodes = machine ? names_of(machine->nodes) : "";
   if (machine && machine->gpus.empty()) {
-    ranks += " on the host, with no GPU";
+    ranks += " on " + (nodes.empty() ? "the host" : nodes) + ", with no GPU";
   } else if (manifest.shared_gpus) {
     ranks += " sharing " + (machine ? gpus_of(*machine) : "GPUs");
   } else if (machine) {
     ranks += " on " + gpus_of(*machine);
   }
+  if (!nodes.empty() && !machine->gpus.empty()) ranks += " of " + nodes;
   if (ranks != "ranks") parts.push_back(ranks);
+  if (!manifest.launcher.empty()) parts.push_back("started by " + manifest.launcher);
   if (machine && !machine->topology_file.empty()) {
     parts.push_back("topology from the file " + machine->topology_file);
   }

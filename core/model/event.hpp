@@ -96,8 +96,17 @@ struct Disconnected {};
 
 /// Noticed by the runner: the process that it started has ended.
 struct Exited {
+  /// All but the first are known only under a launcher, and come with SIGKILL.
+  enum class Way : std::uint8_t {
+    own,
+    by_launcher,
+    aborted,    ///< it called MPI_Abort, and the launcher killed it with its agent
+    vanished,   ///< together with its agent, so that nobody saw how
+    node_lost,  ///< its node has fallen silent
+  };
   std::int32_t code = 0;
   std::int32_t signal = 0;
+  Way way = Way::own;
 };
 
 }  // namespace event

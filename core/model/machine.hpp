@@ -21,6 +21,7 @@ struct Gpu {
   std::string name;
   std::optional<ComputeCapability> compute;
   std::optional<std::uint64_t> memory_bytes;
+  int node = 0;  ///< its position in Machine::nodes
 };
 
 /// What joins two GPUs. Each field holds only if it holds in both directions.
@@ -29,12 +30,35 @@ struct Link {
   bool peer_access = false;
 };
 
+/// By the GPUs' positions; symmetric, false on the diagonal.
+using Links = std::vector<std::vector<Link>>;
+
+/// A machine that a launcher starts ranks on.
+struct Node {
+  std::string name;
+  Links links;  ///< among its own GPUs
+  std::string driver_version;
+};
+
 struct Machine {
-  std::vector<Gpu> gpus;  ///< the visible ones, in CUDA's order
-  std::vector<std::vector<Link>>
-      links;                   ///< by position in `gpus`; symmetric, false on the diagonal
+  std::vector<Gpu> gpus;       ///< the visible ones, node by node and in CUDA's order
+  Links links;                 ///< empty where there are several nodes, which have their own
   std::string driver_version;  ///< empty where unknown
   std::string topology_file;   ///< empty where the machine was probed
+  std::vector<Node> nodes;     ///< empty without a launcher
 };
+
+/// The ranks that a node runs of one world.
+struct NodeShare {
+  int node = 0;
+  int ranks = 0;
+  auto operator<=>(const NodeShare&) const = default;
+};
+
+/// One machine of these nodes. There is a name for each.
+Machine cluster_of(const std::vector<std::string>& names, const std::vector<Machine>& nodes);
+
+/// The reverse: each node as a machine by itself.
+std::vector<Machine> nodes_of(const Machine& cluster);
 
 }  // namespace muster

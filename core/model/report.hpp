@@ -64,6 +64,7 @@ struct RankResult {
   std::vector<RankResult> earlier;
   /// On rank 0 alone, for all ranks.
   std::vector<MeasurementRecord> measurements;
+  std::string host;  ///< the node that it ran on; empty without a launcher
   bool operator==(const RankResult&) const = default;
 };
 
@@ -126,7 +127,8 @@ struct Manifest {
   std::optional<std::uint64_t> seed;
   std::optional<int> shuffle_seed;
   std::optional<Machine> machine;
-  Properties versions;  ///< of other software, by name
+  Properties versions;   ///< of other software, by name
+  std::string launcher;  ///< as --launcher named it; empty if muster started the ranks itself
 };
 
 struct Report {

@@ -1,5 +1,8 @@
 #include "core/os/process.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <csignal>
 #include <cstddef>
 #include <cstdlib>
@@ -13,6 +16,12 @@ namespace muster {
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 std::string signal_name(int signal) {

@@ -11,6 +11,8 @@ namespace muster {
 /// A variable of this process's environment.
 std::optional<std::string> variable(const char* name);
 
+std::string host_name();
+
 /// As "SIGSEGV".
 std::string signal_name(int signal);
 

@@ -27,6 +27,8 @@ inline constexpr const char* connect_variable = "MUSTER_CONNECT";
 /// In a binary that is being listed: the descriptor to write the listing to.
 inline constexpr const char* list_variable = "MUSTER_LIST_FD";
 inline constexpr const char* seed_variable = "MUSTER_SEED";
+/// The rank's place among those on its node, where that is not its rank.
+inline constexpr const char* node_rank_variable = "MUSTER_RANK_ON_NODE";
 /// Set under --hold: the rank lets a debugger attach although it is not its parent.
 inline constexpr const char* attach_variable = "MUSTER_ALLOW_ATTACH";
 

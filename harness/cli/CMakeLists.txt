@@ -7,6 +7,7 @@ muster_library(muster_cli
   ctest_resources.cpp
   exec.cpp
   googletest_flags.cpp
+  launching.cpp
   merge.cpp
   option_table.cpp
   options.cpp
@@ -20,7 +21,7 @@ muster_library(muster_cli
   topology.cpp
   values.cpp)
 target_compile_definitions(muster_cli PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(muster_cli PUBLIC muster_run muster_topology
+target_link_libraries(muster_cli PUBLIC muster_cluster muster_run muster_topology
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It runs once, and is slow to optimise. At -O0, its copies of the standard library's functions would
 # slow the whole runner.

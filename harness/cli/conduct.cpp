@@ -7,47 +7,16 @@
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
-#include "core/text/numbers.hpp"
 #include "harness/cli/baselines.hpp"
+#include "harness/cli/launching.hpp"
 #include "harness/cli/run_settings.hpp"
-#include "harness/launch/elf_symbols.hpp"
-#include "harness/launch/inquiries.hpp"
+#include "harness/run/local_site.hpp"
 #include "harness/run/output_folder.hpp"
 #include "harness/run/runner.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
 namespace {
-
-/// `mpirun -n 8 ./tests` must not start 64 ranks.
-void refuse_foreign_launcher() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const auto tasks = variable(name); tasks && parse_number<int>(*tasks) > 1) {
-      throw UsageError("this is one of " + *tasks + " tasks of another launcher (" + name +
-                       " is set). muster starts the ranks itself: run it once, with --ranks " +
-                       *tasks);
-    }
-  }
-}
-
-void refuse_mpi_programs(const Work& work) {
-  std::vector<bool> has_peers(work.binaries.size());
-  for (const PlannedCase& one : work.plan.cases) {
-    if (!one.placement.skip && one.placement.world_size > 1) has_peers[one.binary] = true;
-  }
-  for (std::size_t i = 0; i < has_peers.size(); ++i) {
-    const Binary& binary = work.binaries[i];
-    const std::string file = binary.listing.kind == ProgramKind::command
-                                 ? find_program(binary.path).value_or("")
-                                 : binary.path;
-    if (has_peers[i] && imports_any(file, {"MPI_Init", "MPI_Init_thread"})) {
-      throw UsageError(binary.path +
-                       " calls MPI_Init. Each rank that muster starts would be an MPI "
-                       "world of one, and pass. Run it under mpirun, and give its ranks' JUnit "
-                       "files to muster merge");
-    }
-  }
-}
 
 bool writes_junit(const Work& work, const Settings& settings) {
   if (work.binaries.front().listing.kind != ProgramKind::command) return false;
@@ -68,6 +37,7 @@ Manifest manifest_of(const Options& options, const Work& work, const Settings& s
         return !one.placement.gpus.empty() &&
                static_cast<int>(one.placement.gpus.size()) < one.placement.world_size;
       });
+  if (options.launcher.chosen()) manifest.launcher = *options.launcher.name;
   manifest.seed = settings.seed;
   manifest.shuffle_seed = settings.shuffle_seed;
   if (work.plan.ranks > 0) manifest.machine = work.machine;
@@ -89,19 +59,19 @@ void set_up(Console& console, const Options& options) {
 }  // namespace
 
 int conduct(const Options& options, Survey found, Time began) {
-  refuse_foreign_launcher();
-
   // An unfit machine is a verdict, and must replace any earlier run's. Bad usage touches nothing.
   record::Closed closed;
   Work work{.selection = found.selection};
   Settings settings = options.settings;
+  std::unique_ptr<Cluster> cluster;
   try {
-    work.machine = find_machine(options);
-    survey_in_world(options, work.machine, found);
+    cluster = cluster_for(options);
+    work.machine = find_machine(options, cluster.get());
+    survey_in_world(options, work.machine, cluster.get(), found);
     work.plan = plan_for(options, found, work.machine);
     work.binaries = std::move(found.binaries);
-    refuse_mpi_programs(work);
-    settings = run_settings(options, work);
+    settings = run_settings(options, work, !cluster || cluster->is_only_here());
+    refuse_lone_mpi_ranks(options, work, cluster.get());
     work.writes_junit = writes_junit(work, settings);
     settings.gate = gate_settings(options, work);
   } catch (const MachineError& error) {
@@ -127,7 +97,10 @@ int conduct(const Options& options, Survey found, Time began) {
     if (closed.error.empty()) {
       console.begin(results.ledger().opened().manifest,
                     work.plan.cases.size() * std::abs(settings.repeat));
-      closed.signal = run_plan(work, settings, folder.path(), results, console);
+      if (cluster) cluster->use_folder(folder.path());
+      const std::unique_ptr<Site> site =
+          cluster ? std::unique_ptr<Site>(std::move(cluster)) : std::make_unique<LocalSite>();
+      closed.signal = run_plan(work, settings, *site, folder.path(), results, console);
       if (closed.signal == 0) save_baseline_if_asked(options, results.ledger(), console);
     }
   } catch (const std::exception& error) {  // whatever it is, the results so far are reported

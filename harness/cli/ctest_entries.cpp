@@ -50,7 +50,8 @@ double longest_time(const SelectedTest& test, const Options& options) {
                                ? options.baseline_processes + Gate::processes_for_a_suspect
                                : 1) *
                           options.googletest.repeat;
-  return attempts * (own + steps_around * step + settings.grace.count() + stacks_and_kill);
+  const double launch = options.launcher.chosen() ? options.probe_timeout.count() : 0;
+  return attempts * (launch + own + steps_around * step + settings.grace.count() + stacks_and_kill);
 }
 
 struct Demand {
@@ -92,6 +93,8 @@ Demand demand_of(const Entry& entry, const Survey& found, const Machine& machine
 std::vector<Demand> demands_of(const std::vector<Entry>& entries, const Survey& found,
                                const Options& options) {
   std::vector<Demand> demands;
+  // Listing entries must start no job, so under a launcher they rely on the GPUs' locks.
+  if (options.launcher.chosen()) return std::vector<Demand>(entries.size());
   try {
     const Machine machine = whole_machine(options);
     for (const Entry& entry : entries) demands.push_back(demand_of(entry, found, machine, options));

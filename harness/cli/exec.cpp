@@ -2,6 +2,7 @@
 
 #include "core/model/error.hpp"
 #include "harness/cli/conduct.hpp"
+#include "harness/cli/launching.hpp"
 #include "harness/cli/subcommands.hpp"
 
 namespace muster {
@@ -28,6 +29,7 @@ Options for_a_command(const Options& given) {
 
 int exec(const Options& given) {
   const auto began = std::chrono::steady_clock::now();
+  refuse_foreign_launcher();
   const Options options = for_a_command(given);
   const std::string& program = options.operands.front();
   const std::string name = std::filesystem::path(program).filename();
@@ -52,7 +54,8 @@ const Subcommand exec_subcommand = {
     "Examples:\n"
     "  muster exec --needs nvlink -- pytest test_gemm.py --process-id={rank} --junitxml={junit}\n"
     "  muster exec --ranks 4 --share-gpus -- python3 train_one_step.py",
-    machine_options | planning_options | running_options | verdict_options | output_options,
+    machine_options | launcher_options | planning_options | running_options | verdict_options |
+        output_options,
     exec};
 
 }  // namespace muster

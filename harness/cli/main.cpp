@@ -8,6 +8,8 @@
 #include "core/model/error.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/cluster/agent.hpp"
+#include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/launch/keeper.hpp"
 #include "harness/topology/probe.hpp"
@@ -45,6 +47,12 @@ void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+/// The answer goes to the file, if there is one.
+int probe(const char* file) {
+  const int answer = file == nullptr ? channel_fd : ::creat(file, 0600);
+  return write_all(answer, probe_here()) ? 0 : 1;
+}
+
 const Subcommand& subcommand_named(std::string_view name) {
   if (name == ctest_entries_subcommand.name) return ctest_entries_subcommand;
   for (const Subcommand* subcommand : public_subcommands()) {
@@ -59,7 +67,9 @@ int dispatch(int argc, char** argv) {
   if (name == keeper_subcommand && argc > 3) keep(argv + 2);
   prepare_process();
   // No destructors: those of a sick driver may hang.
-  if (name == probe_subcommand) ::_exit(write_all(channel_fd, probe_here()) ? 0 : 1);
+  if (name == probe_subcommand) ::_exit(probe(argc > 2 ? argv[2] : nullptr));
+  if (name == agent_subcommand) return be_agent({argv + 2, argv + argc});
+  if (name == mpi_world_subcommand && argc == 4) return tell_mpi_world(argv[2], argv[3]);
   if (name == "--version") {
     print("muster " MUSTER_VERSION "\n");
     return 0;

@@ -3,6 +3,7 @@
 #include "core/model/error.hpp"
 #include "core/text/numbers.hpp"
 #include "harness/cli/values.hpp"
+#include "harness/cluster/launcher.hpp"
 
 namespace muster {
 namespace {
@@ -25,6 +26,25 @@ void add_variable(Options& o, Text text) {
   o.settings.variables[text.substr(0, equals)] = text.substr(equals + 1);
 }
 
+void set_launcher(Options& o, Text name) {
+  if (name != "fork" && !is_launcher_name(name))
+    throw UsageError("expected fork, mpirun or srun, not '" + name + "'");
+  o.launcher.name = name;
+}
+
+/// "--host a,b" is two words, and "--comment=a b" or "ssh -p 22" is one.
+void add_launcher_argument(Options& o, Text text) {
+  const bool several = text.starts_with('-') && text.find(' ') < text.find('=');
+  for (std::string& word : several ? read_words(text) : std::vector{not_empty(text)})
+    o.launcher.arguments.push_back(std::move(word));
+}
+
+void set_node_timeout(Options& o, Text text) {
+  o.launcher.node_timeout = Seconds(read_amount(text));
+  if (o.launcher.node_timeout < Seconds(1))
+    throw UsageError("expected 1 or more, not '" + text + "'");
+}
+
 void set_seed(Options& o, Text text) {
   o.seed = parse_number<std::uint64_t>(text);
   if (!o.seed) throw UsageError("expected a whole number of 0 or more, not '" + text + "'");
@@ -39,8 +59,21 @@ const std::vector<OptionSpec>& option_table() {
        [](Options& o, Text v) { o.topology = not_empty(v); }},
       {machine_options, "--require-gpus", "N", "Exit 3 unless N GPUs are visible", false,
        [](Options& o, Text v) { o.require_gpus = read_count(v, 0, largest_world); }},
-      {machine_options, "--probe-timeout", "S", "Limit for finding the GPUs. Default 300", false,
+      {machine_options, "--probe-timeout", "S",
+       "Limit for finding the GPUs, and for a launcher to start. Default 300", false,
        [](Options& o, Text v) { o.probe_timeout = Seconds(read_amount(v)); }},
+
+      {launcher_options, "--launcher", "NAME",
+       "Who starts the ranks: fork, mpirun or srun. Default fork", true, set_launcher},
+      {launcher_options, "--launcher-arg", "ARG",
+       "Pass this to the launcher, as --launcher-arg=--mpi=pmix", true, add_launcher_argument},
+      {launcher_options, "--nodes", "N", "Use N machines. Default: all that the launcher has", true,
+       [](Options& o, Text v) { o.launcher.nodes = read_count(v, 1, largest_world); }},
+      {launcher_options, "--node-timeout", "S",
+       "A node that is silent this long is lost. Default 15", false, set_node_timeout},
+      {launcher_options, "--listen", "ADDRESS",
+       "Where other nodes reach the runner. Default: any of its addresses", true,
+       [](Options& o, Text v) { o.launcher.listen = not_empty(v); }},
 
       {planning_options, "-n,--ranks", "N",
        "Default and largest world size. Default: the GPUs, or 2 without any", false,

@@ -17,10 +17,10 @@ namespace {
 
 const char* heading_of(OptionSet set) {
   static const std::map<OptionSet, const char*> headings = {
-      {machine_options, "Machine"},  {planning_options, "Plan"},  {running_options, "Running"},
-      {verdict_options, "Verdict"},  {output_options, "Output"},  {json_option, "Output"},
-      {baseline_options, "Speed"},   {tolerance_option, "Speed"}, {selecting_options, "Plan"},
-      {output_file_option, "Output"}};
+      {machine_options, "Machine"},   {planning_options, "Plan"},    {running_options, "Running"},
+      {verdict_options, "Verdict"},   {output_options, "Output"},    {json_option, "Output"},
+      {baseline_options, "Speed"},    {tolerance_option, "Speed"},   {selecting_options, "Plan"},
+      {output_file_option, "Output"}, {launcher_options, "Launcher"}};
   return headings.at(set);
 }
 
@@ -35,7 +35,9 @@ void apply(const OptionSpec& spec, Options& options, const std::string& value) {
   options.given.push_back(flag);
   if (!spec.in_rerun) return;
   auto& rerun = options.settings.rerun_options;
-  if (spec.value != nullptr) {
+  if (spec.value != nullptr && value.starts_with('-')) {
+    rerun.push_back(flag + "=" + value);
+  } else if (spec.value != nullptr) {
     rerun.insert(rerun.end(), {flag, value});
   } else {
     std::erase(rerun, flag);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/cli/googletest_flags.hpp"
+#include "harness/cluster/launcher_options.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/run/settings.hpp"
 
@@ -27,6 +28,7 @@ struct Options {
   std::optional<std::string> topology;
   Seconds probe_timeout{300};
   Selection selection;
+  LauncherOptions launcher;
 
   Settings settings;
   std::optional<std::uint64_t> seed;
@@ -54,7 +56,8 @@ enum OptionSet : unsigned {
   tolerance_option = 128,
   selecting_options = 256,  ///< with GoogleTest's flags
   output_file_option = 512,
-  all_run_options = 511 - json_option,
+  launcher_options = 1024,
+  all_run_options = 511 - json_option + launcher_options,
 };
 
 struct Subcommand {

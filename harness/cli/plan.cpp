@@ -1,3 +1,4 @@
+#include "harness/cli/launching.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/plan/describe.hpp"
@@ -8,7 +9,7 @@ namespace {
 
 int plan(const Options& options) {
   const Survey found = survey(options, options.operands);
-  const Machine machine = find_machine(options);
+  const Machine machine = find_machine(options, cluster_for(options).get());
   const Plan plan = plan_for(options, found, machine);
   print(options.json ? json_without_commands(plan_json(plan, machine))
                      : without_commands(plan_text(plan, machine)));

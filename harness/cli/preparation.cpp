@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <fstream>
 
@@ -11,6 +10,7 @@
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/cli/ctest_resources.hpp"
+#include "harness/cli/launching.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/run/output_folder.hpp"
 #include "harness/topology/saved.hpp"
@@ -26,10 +26,13 @@ Seconds listing_limit(const Settings& settings) {
 
 }  // namespace
 
-Machine whole_machine(const Options& options) {
+Machine whole_machine(const Options& options, Cluster* cluster) {
   const auto visible = variable("CUDA_VISIBLE_DEVICES");
-  Machine machine = options.topology ? read_topology(*options.topology, visible)
-                                     : probe_machine(options.probe_timeout);
+  std::optional<Machine> saved;
+  if (options.topology) saved = read_topology(*options.topology, visible);
+  Machine machine = cluster != nullptr ? cluster->survey(saved, options.probe_timeout)
+                    : saved            ? *saved
+                                       : probe_machine(options.probe_timeout);
   if (const auto found = static_cast<int>(machine.gpus.size()); found < options.require_gpus) {
     throw MachineError("--require-gpus " + std::to_string(options.require_gpus) + ", but found " +
                        counted(found, "GPU") +
@@ -38,7 +41,13 @@ Machine whole_machine(const Options& options) {
   return machine;
 }
 
-Machine find_machine(const Options& options) { return allotted_part(whole_machine(options)); }
+Machine find_machine(const Options& options, Cluster* cluster) {
+  Machine machine = whole_machine(options, cluster);
+  if (cluster == nullptr) return allotted_part(std::move(machine));
+  // ctest allots only the GPUs of its own machine.
+  if (!cluster->is_only_here()) return machine;
+  return cluster_of({machine.nodes.front().name}, {allotted_part(nodes_of(machine).front())});
+}
 
 Plan plan_for(const Options& options, const Survey& found, const Machine& machine) {
   std::optional<int> ranks = options.ranks;
@@ -74,7 +83,8 @@ Survey survey(const Options& options, const std::vector<std::string>& paths) {
   return found;
 }
 
-void survey_in_world(const Options& options, const Machine& machine, Survey& found) {
+void survey_in_world(const Options& options, const Machine& machine, Cluster* cluster,
+                     Survey& found) {
   const auto is_plain = [](const Binary& binary) {
     return binary.listing.kind == ProgramKind::plain;
   };
@@ -91,23 +101,24 @@ void survey_in_world(const Options& options, const Machine& machine, Survey& fou
   for (Binary& binary : found.binaries) {
     if (!is_plain(binary) || seating.world_size == 1) continue;
     seating.master_port = free_port();
-    auto listing = list_in_world(binary.path, options.arguments, variables,
-                                 options.googletest.filter.has_value(), seating,
-                                 listing_limit(options.settings));
+    const Seconds limit = listing_limit(options.settings);
+    auto listing = cluster != nullptr
+                       ? list_in_cluster(*cluster, options, binary.path, largest.placement,
+                                         {{}, variables, seating, limit})
+                       : list_in_world(binary.path, options.arguments, variables,
+                                       options.googletest.filter.has_value(), seating, limit);
     if (listing) binary.listing = std::move(*listing);
   }
   found.selected = select_tests(found.binaries, found.selection);
 }
 
 Manifest basic_manifest(const Options& options) {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
   std::error_code ignored;
   return {.muster_version = MUSTER_VERSION,
           .command = options.command,
           .directory = std::filesystem::current_path(ignored),
           .commit = current_commit(),
-          .host = host.data(),
+          .host = host_name(),
           .started = utc_now("%Y-%m-%dT%H:%M:%SZ")};
 }
 

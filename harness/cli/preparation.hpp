@@ -10,11 +10,14 @@
 
 namespace muster {
 
-/// Probed or read from --topology. Throws MachineError if it has fewer GPUs than are required.
-Machine whole_machine(const Options& options);
+class Cluster;
+
+/// Probed or read from --topology, on each node if there is a cluster. Throws MachineError if it
+/// has fewer GPUs than are required.
+Machine whole_machine(const Options& options, Cluster* cluster = nullptr);
 
 /// The part of that which ctest has allotted, if it has.
-Machine find_machine(const Options& options);
+Machine find_machine(const Options& options, Cluster* cluster);
 
 struct Survey {
   std::vector<Binary> binaries;
@@ -26,7 +29,8 @@ struct Survey {
 Survey survey(const Options& options, const std::vector<std::string>& paths);
 
 /// Lists the plain binaries again, as the ranks that will run them, and selects anew.
-void survey_in_world(const Options& options, const Machine& machine, Survey& found);
+void survey_in_world(const Options& options, const Machine& machine, Cluster* cluster,
+                     Survey& found);
 
 /// Throws UsageError.
 Plan plan_for(const Options& options, const Survey& found, const Machine& machine);

@@ -5,6 +5,7 @@
 
 #include "core/model/error.hpp"
 #include "harness/cli/conduct.hpp"
+#include "harness/cli/launching.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "reporters/workflow_commands.hpp"
@@ -54,6 +55,7 @@ std::string test_list(const std::vector<SelectedTest>& tests) {
 int run(const Options& options) {
   const auto began = std::chrono::steady_clock::now();
   if (options.in_process) run_in_process(options);
+  if (!options.googletest.list_tests) refuse_foreign_launcher();
   Survey found = survey(options, options.operands);
   if (options.googletest.list_tests) {
     print(harmless(test_list(found.selected.tests)));

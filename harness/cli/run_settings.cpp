@@ -37,7 +37,7 @@ std::vector<std::string> debugger_for(const Options& options, const Machine& mac
 
 }  // namespace
 
-Settings run_settings(const Options& options, const Work& work) {
+Settings run_settings(const Options& options, const Work& work, bool programs_are_here) {
   const GoogleTestFlags& flags = options.googletest;
   Settings settings = options.settings;
   std::random_device random;
@@ -59,7 +59,7 @@ Settings run_settings(const Options& options, const Work& work) {
   const bool is_command = first.listing.kind == ProgramKind::command;
   if (is_command || !options.arguments.empty()) rerun.emplace_back("--");
   if (is_command) rerun.push_back(first.path);
-  if (is_command) check_program("exec", {first.path});
+  if (is_command && programs_are_here) check_program("exec", {first.path});
   rerun.insert(rerun.end(), options.arguments.begin(), options.arguments.end());
 
   constexpr long long most_cases = 10'000'000;
@@ -67,7 +67,7 @@ Settings run_settings(const Options& options, const Work& work) {
     throw UsageError("--gtest_repeat=" + std::to_string(flags.repeat) +
                      " makes over ten million cases. -1 repeats without end");
   }
-  check_program("--wrap", settings.wrapper);
+  if (programs_are_here) check_program("--wrap", settings.wrapper);
   if (!settings.wrapped_ranks.all && settings.wrapper.empty())
     throw UsageError("--wrap-ranks needs --wrap");
   for (const int rank : settings.wrapped_ranks.ranks)

@@ -1,3 +1,4 @@
+#include "harness/cli/launching.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/topology/describe.hpp"
@@ -6,7 +7,7 @@ namespace muster {
 namespace {
 
 int topology(const Options& options) {
-  const Machine machine = find_machine(options);
+  const Machine machine = find_machine(options, cluster_for(options).get());
   print(options.json ? topology_json(machine) : topology_text(machine));
   return 0;
 }
@@ -19,7 +20,7 @@ const Subcommand topology_subcommand = {
     nullptr,
     "Example:\n"
     "  ssh dgx nvidia-smi topo -m | muster topology --topology /dev/stdin",
-    machine_options | json_option,
+    machine_options | launcher_options | json_option,
     topology};
 
 }  // namespace muster

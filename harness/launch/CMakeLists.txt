@@ -6,6 +6,7 @@ muster_library(muster_launch
   inquiries.cpp
   keeper.cpp
   lent_file.cpp
+  limits.cpp
   logs.cpp
   plain_listing.cpp
   spawn.cpp)

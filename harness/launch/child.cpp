@@ -17,7 +17,9 @@ namespace muster {
 
 Child::Child(const Launch& launch) {
   std::vector<std::string> words = {"muster", keeper_subcommand,
-                                    launch.output < 0 ? "terminal" : "apart"};
+                                    launch.output < 0 ? "terminal"
+                                    : launch.gentle   ? "gentle"
+                                                      : "apart"};
   words.insert(words.end(), launch.command.begin(), launch.command.end());
   pid_ = spawn(own_executable(), words, launch);
 }

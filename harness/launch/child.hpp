@@ -15,6 +15,8 @@ struct Launch {
   Environment environment;
   int output = -1;   ///< takes stdout and stderr. If negative, the command gets the terminal
   int channel = -1;  ///< becomes descriptor 3
+  std::vector<int> inherited;  ///< other descriptors that it keeps
+  bool gentle = false;         ///< it gets SIGTERM, and a few seconds, before it is killed
 };
 
 inline constexpr int channel_fd = 3;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string_view>
+#include <vector>
 
 #include "core/os/descriptor.hpp"
 
@@ -20,31 +22,49 @@ std::vector<T> read_array(int fd, std::uint64_t offset, std::uint64_t bytes) {
   return items;
 }
 
+bool starts_mpi(std::string_view symbol) {
+  return symbol == "MPI_Init" || symbol == "MPI_Init_thread" || symbol == "MPI_Session_init" ||
+         symbol == "mpi_init_" || symbol == "mpi_init_thread_";
+}
+
 }  // namespace
 
-bool imports_any(const std::string& program, const std::vector<std::string>& symbols) {
+bool is_mpi_library(const std::string& file_name) {
+  return file_name.starts_with("libmpi.so") || file_name.starts_with("libmpi_") ||
+         file_name.starts_with("libmpich");
+}
+
+MpiUse mpi_use_of(const std::string& program) {
   const Descriptor file(::open(program.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return false;
+  if (!file) return {};
   const auto header = read_array<Elf64_Ehdr>(file.get(), 0, sizeof(Elf64_Ehdr));
   if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
       header[0].e_ident[EI_CLASS] != ELFCLASS64) {
-    return false;
+    return {};
   }
   const auto sections =
       read_array<Elf64_Shdr>(file.get(), header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
+  MpiUse use;
   for (const Elf64_Shdr& table : sections) {
-    if (table.sh_type != SHT_DYNSYM || table.sh_link >= sections.size()) continue;
+    // A static MPI shows only in the full table of symbols.
+    const bool has_symbols = table.sh_type == SHT_DYNSYM || table.sh_type == SHT_SYMTAB;
+    if ((!has_symbols && table.sh_type != SHT_DYNAMIC) || table.sh_link >= sections.size())
+      continue;
     const Elf64_Shdr& strings = sections[table.sh_link];
-    std::vector<char> names = read_array<char>(file.get(), strings.sh_offset, strings.sh_size);
-    names.push_back('\0');
-    for (const auto& symbol : read_array<Elf64_Sym>(file.get(), table.sh_offset, table.sh_size)) {
-      if (symbol.st_shndx == SHN_UNDEF && symbol.st_name < names.size() &&
-          std::count(symbols.begin(), symbols.end(), &names[symbol.st_name]) > 0) {
-        return true;
-      }
+    const std::string names =
+        read_at(file.get(), strings.sh_offset, std::min(strings.sh_size, size_of_file(file.get())));
+    const auto name_at = [&](std::size_t at) { return &names[std::min(at, names.size())]; };
+    if (has_symbols) {
+      for (const auto& symbol : read_array<Elf64_Sym>(file.get(), table.sh_offset, table.sh_size))
+        use.initialises = use.initialises || starts_mpi(name_at(symbol.st_name));
+      continue;
+    }
+    for (const auto& entry : read_array<Elf64_Dyn>(file.get(), table.sh_offset, table.sh_size)) {
+      use.linked =
+          use.linked || (entry.d_tag == DT_NEEDED && is_mpi_library(name_at(entry.d_un.d_val)));
     }
   }
-  return false;
+  return use;
 }
 
 }  // namespace muster

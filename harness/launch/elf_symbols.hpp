@@ -1,12 +1,18 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 namespace muster {
 
-/// Whether a 64-bit ELF program takes any of these symbols from a shared library. False for any
-/// other file.
-bool imports_any(const std::string& program, const std::vector<std::string>& symbols);
+/// What a program's own file shows of MPI. Nothing, for any file but a 64-bit ELF program.
+struct MpiUse {
+  bool initialises = false;  ///< it calls MPI_Init or the like
+  bool linked = false;       ///< it needs MPI's shared library
+};
+
+MpiUse mpi_use_of(const std::string& program);
+
+/// As libmpi.so.40 or libmpich.so.12.
+bool is_mpi_library(const std::string& file_name);
 
 }  // namespace muster

@@ -19,6 +19,14 @@ Environment inherited_environment();
 /// that for a command, so they are left to it.
 Environment selection_variables();
 
+/// A rank's place on its node.
+struct Seat {
+  int node = 0;
+  int place = 0;
+  int company = 1;      ///< the ranks on its node, itself included
+  int first_group = 0;  ///< the GROUP_RANK of its node's first rank
+};
+
 /// What a group's ranks have in common.
 struct Seating {
   int world_size = 1;
@@ -26,9 +34,16 @@ struct Seating {
   int master_port = 0;
   std::uint64_t seed = 0;
   std::filesystem::path output;
+  std::string master_address = "127.0.0.1";
+  std::vector<Seat> seats;  ///< by rank; empty if all are on one node
+
+  /// Fills in `seats`, once `gpus` are known.
+  void spread_over(const std::vector<int>& node_by_rank);
+
+  Seat seat_of(int rank) const { return seats.empty() ? Seat{0, rank, world_size} : seats[rank]; }
 
   /// Ranks that share GPUs are laid out as several nodes, each with one rank for every GPU.
-  int ranks_per_node() const;
+  int ranks_per_node(const Seat& seat) const;
 };
 
 /// `base` with torchrun's variables, the group's GPUs and NCCL's settings, and then `wanted`.

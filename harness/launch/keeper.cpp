@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/os/descriptor.hpp"
 #include "core/os/process.hpp"
@@ -53,17 +54,22 @@ int start(char** command, bool apart) {
   fail_to_start(command[0]);
 }
 
-int wait_for(int command) {
+int wait_for(int command, bool gentle) {
+  constexpr unsigned seconds_to_tidy_up = 3;
   sigset_t awaited;
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGCHLD);
   sigaddset(&awaited, SIGTERM);
+  if (gentle) sigaddset(&awaited, SIGALRM);
   for (;;) {
     int status = 0;
     for (int pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
       if (pid == command) return status;
     }
-    if (::sigwaitinfo(&awaited, nullptr) == SIGTERM) ::kill(command, SIGKILL);
+    const int signal = ::sigwaitinfo(&awaited, nullptr);
+    if (signal != SIGTERM && signal != SIGALRM) continue;
+    ::kill(command, gentle ? SIGTERM : SIGKILL);
+    if (std::exchange(gentle, false)) ::alarm(seconds_to_tidy_up);
   }
 }
 
@@ -111,9 +117,10 @@ void keep(char** words) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   // Under another name, `pkill -9 muster` leaves it to clean up.
   ::prctl(PR_SET_NAME, "rank-keeper");
-  const bool apart = std::string_view(words[0]) == "apart";
+  const std::string_view mode = words[0];
+  const bool apart = mode != "terminal";
   if (apart) stand_apart();
-  const int status = wait_for(start(words + 1, apart));
+  const int status = wait_for(start(words + 1, apart), mode == "gentle");
   kill_descendants();
   end_as(status);
 }

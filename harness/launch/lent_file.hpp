@@ -16,6 +16,7 @@ class LentFile {
   explicit LentFile(std::string_view content = {});
 
   std::string path() const;
+  int fd() const { return file_.get(); }
   std::string content() const { return read_at(file_.get(), 0, size_of_file(file_.get())); }
 
  private:

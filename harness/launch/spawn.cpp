@@ -50,6 +50,7 @@ struct Setup {
     command_line = words;
     launcher.env = variables;
     if (launch.channel >= 0) launcher.fd_whitelist.push_back(channel_fd);
+    for (const int fd : launch.inherited) launcher.fd_whitelist.push_back(fd);
     return {};
   }
 

@@ -16,13 +16,36 @@ std::vector<int> indices_of(const Placement& placement, const Machine& machine) 
   return indices;
 }
 
+std::string ranks_on(int ranks, const std::vector<int>& gpus) {
+  const std::string text = counted(ranks, "rank");
+  if (gpus.empty()) return text + " on the host";
+  return text + (std::ssize(gpus) < ranks ? " sharing " : " on ") +
+         (gpus.size() == 1 ? "GPU " : "GPUs ") + number_list(gpus);
+}
+
+std::vector<int> indices_on(int node, const Placement& placement, const Machine& machine) {
+  Placement part = placement;
+  std::erase_if(part.gpus, [&](int position) { return machine.gpus[position].node != node; });
+  return indices_of(part, machine);
+}
+
+/// Empty without a launcher.
+std::vector<NodeShare> shares_of(const Placement& placement, const Machine& machine) {
+  if (placement.skip || machine.nodes.size() != 1) return placement.shares;
+  return {{0, placement.world_size}};
+}
+
 std::string where(const PlannedCase& one, const Machine& machine) {
   const Placement& placement = one.placement;
-  std::string text = counted(placement.world_size, "rank");
-  if (placement.gpus.empty()) return text + " on the host";
-  text += static_cast<int>(placement.gpus.size()) < placement.world_size ? " sharing " : " on ";
-  return text + (placement.gpus.size() == 1 ? "GPU " : "GPUs ") +
-         number_list(indices_of(placement, machine));
+  std::vector<std::string> parts;
+  for (const auto& [node, ranks] : shares_of(placement, machine)) {
+    const std::vector<int> gpus = indices_on(node, placement, machine);
+    parts.push_back(
+        (gpus.empty() ? counted(ranks, "rank") + " on " : ranks_on(ranks, gpus) + " of ") +
+        machine.nodes[node].name);
+  }
+  return parts.empty() ? ranks_on(placement.world_size, indices_of(placement, machine))
+                       : join(parts, " and ");
 }
 
 }  // namespace
@@ -61,6 +84,12 @@ std::string plan_json(const Plan& plan, const Machine& machine) {
     test["skip"] = one.placement.skip ? Json(*one.placement.skip) : Json();
     test["group"] = Json();
     test["labels"] = one.needs.labels;
+    if (!machine.nodes.empty()) test["nodes"] = Json::array();
+    for (const auto& [node, ranks] : shares_of(one.placement, machine)) {
+      test["nodes"].push_back({{"name", machine.nodes[node].name},
+                               {"ranks", ranks},
+                               {"gpus", indices_on(node, one.placement, machine)}});
+    }
   }
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     for (const std::size_t index : plan.groups[group]) tests[index]["group"] = group;

@@ -12,8 +12,6 @@ namespace {
 
 constexpr double bytes_per_gib = 1 << 30;
 
-Placement skipped(int size, std::string reason) { return {size, {}, std::move(reason)}; }
-
 int size_of(const std::vector<int>& gpus) { return static_cast<int>(gpus.size()); }
 
 std::string size_rule(const Needs& needs) {
@@ -24,14 +22,19 @@ std::string size_rule(const Needs& needs) {
   return rule;
 }
 
-/// Ranks that share a GPU talk over sockets, so NVLink would go untested.
-bool may_share(const Needs& needs) {
-  return !needs.own_gpu && !needs.nvlink && needs.gpus_per_rank == 1;
-}
-
 }  // namespace
 
+Placer::Placer(const Machine& machine, int ranks, bool share_gpus)
+    : machine_(machine), ranks_(ranks), share_gpus_(share_gpus) {
+  if (machine.nodes.size() > 1) nodes_ = nodes_of(machine);
+  for (const Machine& node : nodes_)
+    node_placers_.push_back(std::make_unique<Placer>(node, ranks, share_gpus));
+}
+
 std::vector<Placement> Placer::place(const Needs& needs) {
+  fit_gpus_.clear();
+  for (const auto& node : node_placers_)
+    fit_gpus_.push_back(size_of(node->connected(needs, node->capable(needs, 1))));
   std::vector<Placement> placements;
   placements.reserve(needs.ranks.size());
   for (const int size : needs.ranks) placements.push_back(at_size(needs, size));
@@ -53,11 +56,13 @@ std::vector<int> Placer::pool(const Needs& needs, const std::vector<int>& among)
 Placement Placer::at_size(const Needs& needs, int size) {
   if (!needs.allow_world(size))
     return skipped(size, fmt::format("needs {}, which {} is not", size_rule(needs), size));
-  if (needs.min_nodes > 1)
-    return skipped(size, fmt::format("needs {} nodes; this run has one", needs.min_nodes));
-  Placement placement = on_gpus(needs, size);
+  if (needs.min_nodes > std::max<int>(1, std::ssize(nodes_))) {
+    return skipped(size, fmt::format("needs {} nodes; this run has {}", needs.min_nodes,
+                                     nodes_.empty() ? "one" : std::to_string(nodes_.size())));
+  }
+  Placement placement = nodes_.empty() ? on_gpus(needs, size) : across_nodes(needs, size);
   if (placement.skip || size <= ranks_) return placement;
-  const bool shares = !machine_.gpus.empty() && size > size_of(placement.gpus);
+  const bool shares = !placement.gpus.empty() && size > size_of(placement.gpus);
   return skipped(size, fmt::format("needs {} ranks; this run has {}. --ranks {}{} would run it",
                                    size, ranks_, size, shares ? " --share-gpus" : ""));
 }

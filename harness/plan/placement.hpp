@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -16,14 +17,23 @@ struct Placement {
   int world_size = 0;
   std::vector<int> gpus;  ///< positions in Machine::gpus; fewer than the ranks if they are shared
   std::optional<std::string> skip;
+  std::vector<NodeShare> shares;  ///< empty unless the machine has several nodes
 };
+
+inline Placement skipped(int size, std::string reason) { return {size, {}, std::move(reason)}; }
+
+/// Ranks that share a GPU talk over sockets, so NVLink would go untested.
+inline bool may_share(const Needs& needs) {
+  return !needs.own_gpu && !needs.nvlink && needs.gpus_per_rank == 1;
+}
 
 /// Fits needs to a machine.
 class Placer {
  public:
   /// `ranks` is the default and largest world size.
-  Placer(const Machine& machine, int ranks, bool share_gpus)
-      : machine_(machine), ranks_(ranks), share_gpus_(share_gpus) {}
+  Placer(const Machine& machine, int ranks, bool share_gpus);
+  Placer(const Placer&) = delete;
+  Placer& operator=(const Placer&) = delete;
 
   /// One placement for each declared size, or else one at the largest size that fits.
   std::vector<Placement> place(const Needs& needs);
@@ -38,10 +48,20 @@ class Placer {
   const std::vector<int>& connected(const Needs& needs, const std::vector<int>& gpus);
   std::string why_incapable(const Needs& needs, int wanted, int found) const;
 
+  // across_nodes.cpp
+  Placement across_nodes(const Needs& needs, int size);
+  Placement within_a_node(const Needs& needs, int size);
+  Placement on_nodes(const Needs& needs, int size, const std::vector<int>& ranks_by_node);
+  std::string why_too_few(const Needs& needs, int size, const std::vector<int>& room);
+
   const Machine& machine_;
   int ranks_;
   bool share_gpus_;
   std::map<std::tuple<bool, bool, std::vector<int>>, std::vector<int>> cliques_;
+  std::vector<Machine> nodes_;  ///< where there are several, and a placer for each
+  std::vector<std::unique_ptr<Placer>> node_placers_;
+  /// By node: how many of its GPUs are fit for the needs that are being placed.
+  std::vector<int> fit_gpus_;
 };
 
 }  // namespace muster

@@ -1,5 +1,6 @@
 #include "harness/plan/plan.hpp"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -13,8 +14,8 @@ namespace {
 constexpr int default_host_ranks = 2;
 
 std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& cases) {
-  using Key =
-      std::tuple<std::size_t, int, std::vector<int>, std::map<std::string, std::string>, bool>;
+  using Key = std::tuple<std::size_t, int, std::vector<int>, std::map<std::string, std::string>,
+                         bool, std::vector<NodeShare>>;
   std::map<Key, std::size_t> known;
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -22,8 +23,8 @@ std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& case
     if (one.placement.skip) continue;
     std::size_t at = groups.size();
     if (!one.needs.fresh_process) {
-      const Key key{one.binary, one.placement.world_size, one.placement.gpus, one.needs.env,
-                    one.needs.exclusive};
+      const Key key{one.binary,    one.placement.world_size, one.placement.gpus,
+                    one.needs.env, one.needs.exclusive,      one.placement.shares};
       at = known.try_emplace(key, at).first->second;
     }
     if (at == groups.size()) groups.emplace_back();
@@ -44,7 +45,8 @@ std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine) {
 Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
                const Machine& machine, std::optional<int> ranks, bool share_gpus, int jobs) {
   const int gpus = static_cast<int>(machine.gpus.size());
-  Plan plan{.ranks = ranks.value_or(gpus > 0 ? gpus : default_host_ranks)};
+  const int nodes = static_cast<int>(machine.nodes.size());
+  Plan plan{.ranks = ranks.value_or(gpus > 0 ? gpus : std::max(default_host_ranks, nodes))};
   if (gpus > 0 && plan.ranks > gpus && !share_gpus) {
     throw UsageError("--ranks " + std::to_string(plan.ranks) + " is more than the " +
                      counted(gpus, "GPU") + " here. Add --share-gpus to put several ranks on each");
@@ -65,7 +67,7 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
           {std::move(info), selected.binary, selected.needs, placement, selected.disabled});
     }
   }
-  spread(plan.cases, machine, placer, jobs);
+  if (nodes <= 1) spread(plan.cases, machine, placer, jobs);
   plan.groups = group(plan.cases);
   return plan;
 }

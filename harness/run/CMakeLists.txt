@@ -11,6 +11,7 @@ muster_library(muster_run
   journal.cpp
   ledger.cpp
   linked_source.cpp
+  local_site.cpp
   output_folder.cpp
   plain_source.cpp
   queue.cpp

@@ -68,7 +68,8 @@ void Agenda::settle(std::size_t index, const RankResult& each) {
 
 bool Agenda::has_work(bool idle) {
   if (failed_fast_) return false;
-  if (idle && queue_.empty() && settings_.repeat < 0 && !work_.plan.groups.empty()) plan_repeats(1);
+  if (idle && queue_.empty() && settings_.repeat < 0 && !cut_short_ && !work_.plan.groups.empty())
+    plan_repeats(1);
   return !queue_.empty();
 }
 
@@ -90,6 +91,7 @@ Assignment Agenda::assignment_for(const Job& job) const {
                         .allow_partial_skips = settings_.policy.allow_partial_skips,
                         .fail_fast = settings_.fail_fast,
                         .unpaced = binary_of(job).listing.kind != ProgramKind::linked,
+                        .launched = !work_.machine.nodes.empty(),
                         .is_unlisted = is_unlisted};
   // The largest world tells best which ranks are the odd ones.
   if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
@@ -206,6 +208,17 @@ void Agenda::finish(const Job& job, const std::vector<AssignedCase>& unfinished)
   Job rest{job.lease, {}};
   for (const AssignedCase& one : unfinished) rest.attempts.push_back(one.attempt);
   if (!rest.attempts.empty()) queue_.push_front(std::move(rest));
+}
+
+void Agenda::give_up(const Job& job, const std::string& why) {
+  announce();
+  queue_.give_back(job.lease);
+  for (const Attempt& attempt : job.attempts) {
+    const auto ranks = static_cast<std::size_t>(planned(attempt).placement.world_size);
+    results_.add(record::Ended{attempt, {ranks, {.outcome = Outcome::not_run, .cause = why}}});
+    results_.announce(attempt.case_index);
+  }
+  cut_short_ = true;
 }
 
 void Agenda::excuse_the_rest() {

@@ -42,10 +42,13 @@ class Agenda {
   const Binary& binary_of(const Job& job) const {
     return work_.binaries[planned(job.attempts.front()).binary];
   }
+  const Placement& placement_of(const Job& job) const {
+    return planned(job.attempts.front()).placement;
+  }
   /// Those that no other runner may use meanwhile.
   std::vector<Gpu> gpus_to_lock(const Job& job) const;
   /// It also removes what an earlier attempt wrote to {junit}.
-  GroupLaunch launch_for(const Job& job) const;
+  GroupLaunch launch_for(const Job& job, const Assignment& assignment) const;
 
   /// Takes what a job's group reports.
   void take_report(const Job& job, Command command);
@@ -53,6 +56,8 @@ class Agenda {
   /// that ranks need not wait for the console.
   void announce();
   void finish(const Job& job, const std::vector<AssignedCase>& unfinished);
+  /// For a job that has been taken, and cannot start.
+  void give_up(const Job& job, const std::string& why);
 
   /// --gtest_fail_fast has been set off.
   bool failed_fast() const { return failed_fast_; }
@@ -94,6 +99,7 @@ class Agenda {
   std::vector<std::size_t> unannounced_;
   int repeats_planned_ = 0;
   bool failed_fast_ = false;
+  bool cut_short_ = false;  ///< a job could not start, so endless repeats end
 };
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/run/agenda.hpp"
+#include "harness/run/sources.hpp"
 
 namespace muster {
 namespace {
@@ -17,15 +18,15 @@ std::string command_word(const Binary& binary) {
 
 }  // namespace
 
-GroupLaunch Agenda::launch_for(const Job& job) const {
+GroupLaunch Agenda::launch_for(const Job& job, const Assignment& assignment) const {
   const Attempt& first = job.attempts.front();
   const PlannedCase& lead = planned(first);
   GroupLaunch launch{.command = {command_word(binary_of(job))},
-                     .kind = binary_of(job).listing.kind,
+                     .program = program_for(binary_of(job).listing, assignment),
                      .variables = settings_.variables};
   launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
                    counted(lead.placement.world_size, "rank") +
-                   (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "") + "\n";
+                   (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
   if (settings_.shuffle_seed) {
     launch.command.emplace_back("--gtest_shuffle");
     launch.command.push_back(

@@ -30,6 +30,10 @@ class Channel {
 
   void send(std::string_view frame);
 
+  /// The memory taken by what has not all been sent yet.
+  std::size_t backlog() const { return unsent_.size(); }
+  int fd() const { return socket_.get(); }
+
  private:
   /// Returns what the socket would not take.
   std::string_view write_some(std::string_view bytes);

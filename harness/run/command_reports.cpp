@@ -70,6 +70,9 @@ CommandReports reconcile(std::vector<RankReport> files, std::vector<RankResult> 
   for (CaseResult& one : merged) {
     CaseInfo info = one.info;
     found.cases.push_back({std::move(info), without_gaps(std::move(one))});
+    std::vector<RankResult>& ranks = found.cases.back().ranks;
+    for (std::size_t rank = 0; rank < ranks.size(); ++rank)
+      ranks[rank].host = found.command.at(rank).host;
   }
   return found;
 }

@@ -84,6 +84,11 @@ void EventLoop::on_signal(std::function<void(int)> callback) {
 
 void EventLoop::catch_signal(int signal) { state_->signals.add(signal); }
 
+void EventLoop::release_signals() {
+  state_->signals.clear();
+  state_->on_signal = [](int) {};
+}
+
 void EventLoop::run_for(std::chrono::nanoseconds patience) {
   if (patience > patience.zero()) {
     state_->context.run_one_for(patience);

@@ -22,6 +22,8 @@ class EventLoop {
   /// Set it before the first `catch_signal`.
   void on_signal(std::function<void(int)> callback);
   void catch_signal(int signal);
+  /// Gives the caught signals their default actions again.
+  void release_signals();
 
   /// Waits until something happens, at most this long, and handles it.
   void run_for(std::chrono::nanoseconds patience);

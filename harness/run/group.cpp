@@ -10,23 +10,30 @@
 
 namespace muster {
 
-Group::Group(Context context, Assignment assignment, const GroupLaunch& launch,
-             const MakeSource& make_source)
+Group::Group(Context context, Assignment assignment, GroupLaunch launch, std::unique_ptr<Crew> crew)
     : context_(std::move(context)),
-      kind_(launch.kind),
+      kind_(launch.program.kind),
       supervisor_(std::move(assignment), context_.now()),
-      source_(make_source([this](int rank, Event event) {
-        carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
-      })),
+      crew_(std::move(crew)),
+      source_(crew_->engage(
+          launch.program,
+          [this](int rank, Event event) {
+            carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
+          },
+          [this](int rank) {
+            exited_[rank] = true;
+            resume();
+          })),
       exited_(launch.seating.world_size) {
-  const Environment inherited = inherited_environment();
+  crew_->seat(launch.seating);
+  const Environment inherited = crew_->base_environment();
   for (int rank = 0; rank < launch.seating.world_size; ++rank) {
-    logs_.emplace_back(context_.logs, rank, launch.heading);
-    Launch own = launch_of(launch, inherited, rank);
-    source_->prepare(rank, own);
-    children_.emplace_back(own);
+    const std::string host = crew_->host(rank);
+    logs_.emplace_back(context_.logs, rank,
+                       launch.heading + (host.empty() ? "" : ", this one on " + host) + "\n");
+    crew_->start(rank, launch_of(launch, inherited, rank));
   }
-  source_->begin();
+  source_.begin();
 }
 
 Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const {
@@ -54,19 +61,9 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
   return own;
 }
 
-void Group::notice_exits() {
-  for (int rank = 0; rank < static_cast<int>(children_.size()); ++rank) {
-    const auto exit = exited_[rank] ? std::nullopt : children_[rank].poll();
-    if (!exit) continue;
-    exited_[rank] = true;
-    source_->exited(rank, *exit);
-    resume();
-  }
-}
-
 void Group::on_time() {
   constexpr std::chrono::seconds time_to_die(60);
-  source_->on_time();
+  source_.on_time();
   const Time now = context_.now();
   carry_out(supervisor_.on_time(now));
   if (!killed_at_ || over() || now - *killed_at_ < time_to_die) return;
@@ -80,7 +77,10 @@ void Group::on_time() {
 
 void Group::close() {
   show_output(true);
-  for (command::Entry& entry : source_->late_faults()) context_.report(std::move(entry));
+  for (command::Entry& entry : source_.late_faults()) {
+    crew_->explain(entry.ranks);
+    context_.report(std::move(entry));
+  }
 }
 
 void Group::resume() {
@@ -105,12 +105,13 @@ void Group::carry_out(Commands commands) {
 void Group::execute(Command command) {
   const auto report_result = [&](auto& result) {
     add_last_output(result.ranks);
+    crew_->explain(result.ranks);
     show_output(true);
     context_.report(std::move(result));
   };
   std::visit(Overloaded{
-                 [&](command::Broadcast& broadcast) { source_->broadcast(broadcast.order); },
-                 [&](command::AskForStacks& ask) { source_->ask_for_stacks(ask.rank); },
+                 [&](command::Broadcast& broadcast) { source_.broadcast(broadcast.order); },
+                 [&](command::AskForStacks& ask) { source_.ask_for_stacks(ask.rank); },
                  [&](command::StepBegan& began) {
                    step_name_ = began.step.name();
                    for (RankLog& log : logs_) log.mark_step();
@@ -122,8 +123,8 @@ void Group::execute(Command command) {
                  [&](command::Hold& hold) { announce_hold(hold.ranks); },
                  [&](command::KillAll&) {
                    killed_at_ = context_.now();
-                   for (Child& child : children_) child.kill();
-                   source_->abandon();
+                   crew_->kill();
+                   source_.abandon();
                  },
              },
              command);
@@ -148,9 +149,9 @@ void Group::announce_hold(const std::vector<int>& ranks) {
   holding_ = true;
   std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
   for (const int rank : ranks) {
-    const auto pid =
-        kind_ == ProgramKind::linked ? source_->pid(rank) : children_[rank].command_pid();
-    text += "\n  rank " + std::to_string(rank) +
+    const auto pid = crew_->pid(rank);
+    const std::string host = crew_->host(rank);
+    text += "\n  rank " + std::to_string(rank) + (host.empty() ? "" : " on " + host) +
             (pid ? "  gdb -p " + std::to_string(*pid) : "  has not connected");
   }
   text += ::isatty(STDIN_FILENO) != 0 ? "\nPress Enter to go on, or Ctrl-C to end the run"

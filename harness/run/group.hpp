@@ -10,7 +10,7 @@
 #include "core/model/listing.hpp"
 #include "harness/launch/logs.hpp"
 #include "harness/run/settings.hpp"
-#include "harness/run/source.hpp"
+#include "harness/run/site.hpp"
 #include "harness/supervise/supervisor.hpp"
 #include "reporters/console.hpp"
 
@@ -20,7 +20,7 @@ namespace muster {
 struct GroupLaunch {
   std::string heading;               ///< marks its start in the logs
   std::vector<std::string> command;  ///< of every rank, before placeholders and wrappers
-  ProgramKind kind = ProgramKind::linked;
+  Program program;
   Seating seating;
   Environment variables;
 };
@@ -36,15 +36,14 @@ class Group {
     /// Takes StepBegan, Noted, Result and Entry.
     std::function<void(Command)> report;
   };
-  using MakeSource = std::function<std::unique_ptr<Source>(Source::Sink)>;
 
-  Group(Context context, Assignment assignment, const GroupLaunch& launch,
-        const MakeSource& make_source);
+  /// The crew must be ready.
+  Group(Context context, Assignment assignment, GroupLaunch launch, std::unique_ptr<Crew> crew);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
 
   /// Call it after SIGCHLD.
-  void notice_exits();
+  void notice_exits() { crew_->notice_exits(); }
 
   /// Throws MachineError if processes that were killed long ago are still there.
   void on_time();
@@ -73,9 +72,9 @@ class Group {
   Context context_;
   ProgramKind kind_;
   Supervisor supervisor_;
-  std::unique_ptr<Source> source_;
   std::deque<RankLog> logs_;
-  std::deque<Child> children_;
+  std::unique_ptr<Crew> crew_;
+  Source& source_;
   std::vector<bool> exited_;
   std::deque<Command> pending_;
   bool executing_ = false;

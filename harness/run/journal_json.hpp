@@ -26,16 +26,23 @@ void fields(Gpu& v, auto&& field) {
   field("name", v.name);
   field("compute", v.compute);
   field("memory_bytes", v.memory_bytes);
+  field("node", v.node);
 }
 void fields(Link& v, auto&& field) {
   field("nvlink", v.nvlink);
   field("peer_access", v.peer_access);
+}
+void fields(Node& v, auto&& field) {
+  field("name", v.name);
+  field("links", v.links);
+  field("driver_version", v.driver_version);
 }
 void fields(Machine& v, auto&& field) {
   field("gpus", v.gpus);
   field("links", v.links);
   field("driver_version", v.driver_version);
   field("topology_file", v.topology_file);
+  field("nodes", v.nodes);
 }
 void fields(Properties::value_type& v, auto&& field) {
   field("name", v.first);
@@ -54,6 +61,7 @@ void fields(Manifest& v, auto&& field) {
   field("shuffle_seed", v.shuffle_seed);
   field("machine", v.machine);
   field("versions", v.versions);
+  field("launcher", v.launcher);
 }
 void fields(Policy& v, auto&& field) {
   field("fail_on_skip", v.fail_on_skip);
@@ -123,6 +131,7 @@ void fields(RankResult& v, auto&& field) {
   field("properties", v.properties);
   field("earlier", v.earlier);
   field("measurements", v.measurements);
+  field("host", v.host);
 }
 void fields(Attempt& v, auto&& field) {
   field("case", v.case_index);

@@ -19,8 +19,16 @@ void require(bool holds, const char* otherwise) {
 
 bool has_links_for_its_gpus(const Machine& machine) {
   const auto fits = [&](const auto& row) { return row.size() == machine.gpus.size(); };
-  return machine.links.empty() ||
-         (fits(machine.links) && std::all_of(machine.links.begin(), machine.links.end(), fits));
+  const auto has_its_node = [&](const Gpu& gpu) {
+    return gpu.node >= 0 && gpu.node < std::ssize(machine.nodes);
+  };
+  if (!machine.links.empty() &&
+      !(fits(machine.links) && std::all_of(machine.links.begin(), machine.links.end(), fits)))
+    return false;
+  if (machine.nodes.empty()) return true;
+  if (!std::all_of(machine.gpus.begin(), machine.gpus.end(), has_its_node)) return false;
+  const std::vector<Machine> nodes = nodes_of(machine);
+  return std::all_of(nodes.begin(), nodes.end(), has_links_for_its_gpus);
 }
 
 }  // namespace

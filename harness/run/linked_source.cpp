@@ -4,16 +4,17 @@
 
 namespace muster {
 
-LinkedSource::LinkedSource(Switchboard& switchboard, int group, int world_size,
+LinkedSource::LinkedSource(Switchboard& switchboard, int group, int first_rank, int count,
                            const order::Welcome& welcome, Sink sink)
     : switchboard_(switchboard),
       group_(group),
+      first_rank_(first_rank),
       sink_(std::move(sink)),
       address_(switchboard.expect(
           group,
           [this](const auto& greeting, auto channel) { attach(greeting, std::move(channel)); })),
-      ranks_(world_size),
-      awaited_(world_size),
+      ranks_(count),
+      awaited_(count),
       backlog_(protocol::encode(Order(welcome))) {}
 
 void LinkedSource::prepare(int /*rank*/, Launch& launch) {
@@ -21,7 +22,7 @@ void LinkedSource::prepare(int /*rank*/, Launch& launch) {
 }
 
 void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel) {
-  const int rank = greeting.rank;
+  const int rank = greeting.rank < first_rank_ ? -1 : greeting.rank - first_rank_;
   // A later incarnation could not rejoin peers that have moved on.
   if (rank < 0 || rank >= static_cast<int>(ranks_.size()) || !ranks_[rank].expected) return;
   --awaited_;

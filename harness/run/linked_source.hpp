@@ -12,8 +12,8 @@ namespace muster {
 /// Ranks that are linked with muster, and so connect and speak for themselves.
 class LinkedSource : public Source {
  public:
-  LinkedSource(Switchboard& switchboard, int group, int world_size, const order::Welcome& welcome,
-               Sink sink);
+  LinkedSource(Switchboard& switchboard, int group, int first_rank, int count,
+               const order::Welcome& welcome, Sink sink);
   LinkedSource(const LinkedSource&) = delete;
   LinkedSource& operator=(const LinkedSource&) = delete;
   ~LinkedSource() override { switchboard_.forget(group_); }
@@ -39,6 +39,7 @@ class LinkedSource : public Source {
 
   Switchboard& switchboard_;
   int group_;
+  int first_rank_;
   Sink sink_;
   std::string address_;
   std::vector<Rank> ranks_;

@@ -53,8 +53,8 @@ OutputFolder::OutputFolder(const std::optional<fs::path>& chosen, const fs::path
 
 void OutputFolder::clear_earlier_run() const {
   std::vector<fs::path> files;
-  for (const char* name :
-       {"result.json", "junit.xml", "summary.md", "report.html", "measurements.csv", journal_name})
+  for (const char* name : {"result.json", "junit.xml", "summary.md", "report.html",
+                           "measurements.csv", journal_name, launcher_log_name})
     files.push_back(path_ / name);
   std::error_code error;
   fs::create_directories(path_ / "ranks", error);
@@ -63,6 +63,13 @@ void OutputFolder::clear_earlier_run() const {
     if (is_rank_file(entry.path())) files.push_back(entry.path());
   }
   check(error, "read", path_ / "ranks");
+  // The mark by which nodes knew the folder of a runner that was killed.
+  for (const auto& entry : fs::directory_iterator(path_, error)) {
+    const std::string name = entry.path().filename();
+    const std::string_view prefix = ".muster-";
+    if (name.starts_with(prefix) && name.size() == prefix.size() + 16)
+      files.push_back(entry.path());
+  }
   for (const fs::path& file : files) {
     fs::remove(file, error);
     check(error, "remove", file);

@@ -7,6 +7,8 @@
 
 namespace muster {
 
+inline constexpr const char* launcher_log_name = "launcher.log";
+
 /// Where a run's files go. It is locked against other runners for as long as this lives.
 class OutputFolder {
  public:

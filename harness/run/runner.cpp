@@ -1,7 +1,6 @@
 #include "harness/run/runner.hpp"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -9,35 +8,13 @@
 #include <csignal>
 #include <list>
 
-#include "core/model/error.hpp"
-#include "core/text/phrases.hpp"
-#include "harness/run/gpu_locks.hpp"
-#include "harness/run/sources.hpp"
+#include "harness/launch/limits.hpp"
+#include "harness/run/attentive_clock.hpp"
 
 namespace muster {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-constexpr auto tick = 100ms;
-
-/// Time that counts against the ranks. While the runner is suspended, or waits for a pager to take
-/// its output, they wait for it, so that time is left out.
-class AttentiveClock {
- public:
-  Time now() {
-    constexpr auto longest_gap = 2s;
-    const Time real = Clock::now();
-    if (real - last_ > longest_gap) absent_ += real - last_ - tick;
-    last_ = real;
-    return real - absent_;
-  }
-
- private:
-  Time last_ = Clock::now();
-  Clock::duration absent_{};
-};
 
 /// A debugger that is killed leaves the terminal as it had set it.
 class TerminalGuard {
@@ -66,24 +43,13 @@ bool enter_was_pressed() {
   return true;
 }
 
-void allow_descriptors_for(int ranks, std::size_t gpus) {
-  const rlim_t wanted = 3 * static_cast<rlim_t>(ranks) + 10 * gpus + 32;
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted) return;
-  limit.rlim_cur = wanted;
-  if (::setrlimit(RLIMIT_NOFILE, &limit) != 0) {
-    throw MachineError(counted(ranks, "rank") + " need " + std::to_string(wanted) +
-                       " open files, and the limit is " + std::to_string(limit.rlim_max) +
-                       ". Raise it with ulimit -Hn");
-  }
-}
-
 class Runner {
  public:
-  Runner(const Work& work, const Settings& settings, const std::filesystem::path& folder,
-         Results& results, Console& console)
+  Runner(const Work& work, const Settings& settings, Site& site,
+         const std::filesystem::path& folder, Results& results, Console& console)
       : settings_(settings),
         console_(console),
+        site_(site),
         logs_(folder / "ranks"),
         agenda_(work, settings, folder, results, console) {
     loop_.on_signal([this](int signal) { on_signal(signal); });
@@ -91,6 +57,10 @@ class Runner {
     // Under nohup it is ignored, and must stay so.
     if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) loop_.catch_signal(SIGHUP);
   }
+
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner() { loop_.release_signals(); }
 
   int run() {
     for (start_groups(); busy();) {
@@ -103,9 +73,12 @@ class Runner {
         if (agenda_.failed_fast()) one.group->stop_after_step();
       }
       agenda_.announce();
-      const bool ticked = clock_.now() >= next_tick_;
-      if (ticked) on_tick();
-      if (retire_groups() || (ticked && !waiting_.empty())) start_groups();
+      if (clock_.now() >= next_tick_) on_tick();
+      if (retire_groups()) {
+        start_groups();
+      } else {
+        start_ready_groups();
+      }
     }
     if (signal_ == 0 && agenda_.failed_fast()) agenda_.excuse_the_rest();
     return signal_;
@@ -114,53 +87,58 @@ class Runner {
  private:
   struct Waiting {
     Job job;
-    GpuTurn turn;
-    bool announced = false;
+    std::unique_ptr<Crew> crew;
   };
 
   struct Running {
-    explicit Running(Waiting&& ready) : job(std::move(ready.job)), turn(std::move(ready.turn)) {}
+    explicit Running(Job&& taken) : job(std::move(taken)) {}
     Job job;
-    GpuTurn turn;
     std::optional<TerminalGuard> terminal;
     std::unique_ptr<Group> group;
   };
 
   bool busy() const { return !running_.empty() || !waiting_.empty(); }
 
+  bool stopping() const { return signal_ != 0 || agenda_.failed_fast(); }
+
   void start_groups() {
-    if (signal_ != 0 || agenda_.failed_fast()) return waiting_.clear();
-    while (std::ssize(running_) + std::ssize(waiting_) < settings_.jobs &&
+    while (!stopping() && std::ssize(running_) + std::ssize(waiting_) < settings_.jobs &&
            agenda_.has_work(!busy())) {
       std::optional<Job> job = agenda_.take();
       if (!job) break;
-      GpuTurn turn(agenda_.gpus_to_lock(*job));
-      waiting_.push_back({std::move(*job), std::move(turn)});
+      const Placement& placement = agenda_.placement_of(*job);
+      if (const auto obstacle = site_.obstacle(placement)) {
+        agenda_.give_up(*job, *obstacle);
+        continue;
+      }
+      auto crew = site_.hire(placement, agenda_.gpus_to_lock(*job),
+                             [this](const std::string& text) { console_.notice(text); });
+      waiting_.push_back({std::move(*job), std::move(crew)});
     }
+    start_ready_groups();
+  }
+
+  void start_ready_groups() {
+    if (stopping()) return waiting_.clear();
     waiting_.remove_if([this](Waiting& one) {
-      const Gpu* busy = one.turn.advance();
-      if (busy == nullptr) start(one);
-      if (busy != nullptr && !std::exchange(one.announced, true))
-        console_.notice(waiting_words + (" " + std::to_string(busy->index)));
-      return busy == nullptr;
+      const bool ready = one.crew->get_ready();
+      if (ready) start(one);
+      return ready;
     });
   }
 
   void start(Waiting& ready) {
-    Running& started = running_.emplace_back(std::move(ready));
+    Running& started = running_.emplace_back(std::move(ready.job));
     Assignment assignment = agenda_.assignment_for(started.job);
     if (settings_.debugged_rank && *settings_.debugged_rank < assignment.world_size)
       started.terminal.emplace();
-    const Group::MakeSource make_source =
-        sources_.maker(agenda_.binary_of(started.job), assignment);
     Group::Context context{settings_, logs_, console_, [this] { return clock_.now(); },
                            [this, &started](Command command) {
                              agenda_.take_report(started.job, std::move(command));
                            }};
-    GroupLaunch launch = agenda_.launch_for(started.job);
-    launch.variables[held_gpus_variable] = started.turn.held();
-    started.group =
-        std::make_unique<Group>(std::move(context), std::move(assignment), launch, make_source);
+    GroupLaunch launch = agenda_.launch_for(started.job, assignment);
+    started.group = std::make_unique<Group>(std::move(context), std::move(assignment),
+                                            std::move(launch), std::move(ready.crew));
   }
 
   bool retire_groups() {
@@ -196,12 +174,12 @@ class Runner {
 
   const Settings& settings_;
   Console& console_;
-  EventLoop loop_;
-  Sources sources_{loop_};
+  Site& site_;
+  EventLoop& loop_ = site_.loop();
   LogFolder logs_;
   Agenda agenda_;
   AttentiveClock clock_;
-  std::list<Waiting> waiting_;  ///< for other runners
+  std::list<Waiting> waiting_;  ///< for other runners, or for the launcher
   std::list<Running> running_;
   int signal_ = 0;
   Time began_ = Clock::now();
@@ -210,10 +188,12 @@ class Runner {
 
 }  // namespace
 
-int run_plan(const Work& work, const Settings& settings, const std::filesystem::path& folder,
-             Results& results, Console& console) {
-  allow_descriptors_for(work.plan.ranks, work.machine.gpus.size());
-  return Runner(work, settings, folder, results, console).run();
+int run_plan(const Work& work, const Settings& settings, Site& site,
+             const std::filesystem::path& folder, Results& results, Console& console) {
+  // Under a launcher, the GPUs' locks are held on their nodes.
+  allow_descriptors_for(work.plan.ranks,
+                        work.machine.nodes.empty() ? 10 * work.machine.gpus.size() : 0);
+  return Runner(work, settings, site, folder, results, console).run();
 }
 
 }  // namespace muster

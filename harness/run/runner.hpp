@@ -8,7 +8,7 @@ namespace muster {
 
 /// Carries out the plan: starts each group when its lease is free, and runs the event loop until
 /// all have ended. Returns the signal that interrupted it, or 0. Throws MachineError.
-int run_plan(const Work& work, const Settings& settings, const std::filesystem::path& folder,
-             Results& results, Console& console);
+int run_plan(const Work& work, const Settings& settings, Site& site,
+             const std::filesystem::path& folder, Results& results, Console& console);
 
 }  // namespace muster

@@ -4,12 +4,20 @@
 #include <optional>
 
 #include "core/model/event.hpp"
+#include "core/model/listing.hpp"
 #include "harness/launch/child.hpp"
 #include "harness/supervise/assignment.hpp"
 
 namespace muster {
 
-/// Where a group's events come from, and where its orders go. The group starts the processes and
+/// What a source must know of a group's program.
+struct Program {
+  ProgramKind kind = ProgramKind::command;
+  order::Welcome welcome;
+  std::vector<event::SuiteOrder> tests;  ///< that it will run, unless it tells them itself
+};
+
+/// Where a group's events come from, and where its orders go. The crew starts the processes and
 /// notices their exits; a source knows what kind of program they run.
 class Source {
  public:

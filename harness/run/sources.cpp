@@ -29,20 +29,25 @@ std::vector<event::SuiteOrder> selected_by(const Filter& filter, const Listing& 
 
 }  // namespace
 
-Group::MakeSource Sources::maker(const Binary& binary, const Assignment& assignment) {
-  return [this, &listing = binary.listing, size = assignment.world_size,
-          welcome = welcome_for(assignment)](Source::Sink sink) -> std::unique_ptr<Source> {
-    if (listing.kind == ProgramKind::linked)
-      return std::make_unique<LinkedSource>(switchboard_, ++groups_, size, welcome,
-                                            std::move(sink));
-    if (listing.kind == ProgramKind::plain) {
-      return std::make_unique<PlainSource>(loop_, size,
-                                           selected_by(Filter(welcome.filter), listing),
-                                           welcome.filter, std::move(sink));
-    }
-    return std::make_unique<CommandSource>(size, selected_by(Filter("*"), listing).front(),
-                                           std::move(sink));
-  };
+Program program_for(const Listing& listing, const Assignment& assignment) {
+  Program program{listing.kind, welcome_for(assignment)};
+  if (listing.kind == ProgramKind::linked) return program;
+  const bool plain = listing.kind == ProgramKind::plain;
+  program.tests = selected_by(Filter(plain ? program.welcome.filter : "*"), listing);
+  return program;
+}
+
+std::unique_ptr<Source> Sources::make(const Program& program, int first, int count,
+                                      Source::Sink sink) {
+  if (program.kind == ProgramKind::linked) {
+    return std::make_unique<LinkedSource>(switchboard_, ++groups_, first, count, program.welcome,
+                                          std::move(sink));
+  }
+  if (program.kind == ProgramKind::plain) {
+    return std::make_unique<PlainSource>(loop_, count, program.tests, program.welcome.filter,
+                                         std::move(sink));
+  }
+  return std::make_unique<CommandSource>(count, program.tests.at(0), std::move(sink));
 }
 
 }  // namespace muster

@@ -1,17 +1,21 @@
 #pragma once
 
-#include "harness/plan/plan.hpp"
-#include "harness/run/group.hpp"
+#include <memory>
+
+#include "harness/run/source.hpp"
 #include "harness/run/switchboard.hpp"
 
 namespace muster {
+
+Program program_for(const Listing& listing, const Assignment& assignment);
 
 /// Makes the source that suits each group's program.
 class Sources {
  public:
   explicit Sources(EventLoop& loop) : loop_(loop) {}
 
-  Group::MakeSource maker(const Binary& binary, const Assignment& assignment);
+  /// For `count` ranks from `first` on, which the source numbers from 0.
+  std::unique_ptr<Source> make(const Program& program, int first, int count, Source::Sink sink);
 
  private:
   EventLoop& loop_;

@@ -29,6 +29,14 @@ std::string random_word(int length) {
   return word;
 }
 
+bool is_same_secret(const std::string& a, const std::string& b) {
+  if (a.size() != b.size()) return false;
+  unsigned difference = 0;
+  for (std::size_t at = 0; at < a.size(); ++at)
+    difference |= static_cast<unsigned char>(a[at] ^ b[at]);
+  return difference == 0;
+}
+
 Switchboard::Switchboard(EventLoop& loop)
     : loop_(loop),
       name_("muster-" + random_word(16)),
@@ -51,8 +59,37 @@ void Switchboard::accept() {
   Descriptor socket(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   if (!socket && (errno == EMFILE || errno == ENFILE))
     throw MachineError("cannot accept a rank: " + last_error());
+  if (socket && is_own_user(socket.get())) await_greeting(std::move(socket));
+}
+
+void Switchboard::open_to_network(Descriptor socket) {
+  network_ = std::move(socket);
+  if (::listen(network_.get(), SOMAXCONN) != 0)
+    throw MachineError("cannot listen for other nodes: " + last_error());
+  accepting_network_ =
+      loop_.watch(network_.get(), EventLoop::Ready::to_read, [this] { accept_from_network(); });
+}
+
+void Switchboard::accept_from_network() {
+  Descriptor socket(::accept4(network_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  const bool no_room = !socket && (errno == EMFILE || errno == ENFILE);
+  if (no_room && network_strangers_.empty())
+    throw MachineError("cannot accept a rank: " + last_error());
+  if (no_room || network_strangers_.size() >= most_strangers) drop_oldest_stranger();
+  if (!socket) return;
   const int fd = socket.get();
-  if (!socket || !is_own_user(fd)) return;
+  network_strangers_.push_back(fd);
+  await_greeting(std::move(socket));
+  read_greeting(fd);
+}
+
+void Switchboard::drop_oldest_stranger() {
+  strangers_.erase(network_strangers_.front());
+  network_strangers_.pop_front();
+}
+
+void Switchboard::await_greeting(Descriptor socket) {
+  const int fd = socket.get();
   strangers_[fd] = std::make_unique<Channel>(loop_, std::move(socket));
   strangers_[fd]->when_readable([this, fd] { read_greeting(fd); });
 }
@@ -70,7 +107,8 @@ void Switchboard::read_greeting(int fd) {
     greeting.reset();
   }
   auto taken = std::move(strangers_.extract(fd).mapped());
-  if (!greeting || greeting->token != token_) return;
+  std::erase(network_strangers_, fd);
+  if (!greeting || !is_same_secret(greeting->token, token_)) return;
   if (const auto group = receivers_.find(greeting->group); group != receivers_.end()) {
     group->second(*greeting, std::move(taken));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -21,8 +22,21 @@ class Switchboard {
   std::string expect(int group, Receiver receiver);
   void forget(int group) { receivers_.erase(group); }
 
+  /// Also takes connections on this TCP socket, which is bound. Throws MachineError.
+  void open_to_network(Descriptor socket);
+  bool is_open_to_network() const { return static_cast<bool>(network_); }
+
+  const std::string& name() const { return name_; }
+  const std::string& token() const { return token_; }
+
+  /// How many connections from the network may be waiting to greet. The oldest makes way.
+  static constexpr std::size_t most_strangers = 256;
+
  private:
   void accept();
+  void accept_from_network();
+  void await_greeting(Descriptor socket);
+  void drop_oldest_stranger();
   void read_greeting(int fd);
 
   EventLoop& loop_;
@@ -30,9 +44,15 @@ class Switchboard {
   std::string token_;
   Descriptor socket_;
   EventLoop::Watch accepting_;
+  Descriptor network_;
+  EventLoop::Watch accepting_network_;
   std::map<int, std::unique_ptr<Channel>> strangers_;
+  std::deque<int> network_strangers_;  ///< oldest first
   std::map<int, Receiver> receivers_;
 };
+
+/// Takes as long wherever they differ.
+bool is_same_secret(const std::string& a, const std::string& b);
 
 /// Random hexadecimal digits.
 std::string random_word(int length);

@@ -40,6 +40,8 @@ struct Assignment {
   bool fail_fast = false;
   /// The ranks take no orders. After a fault they are out of step, and can only be killed.
   bool unpaced = false;
+  /// A launcher started them, so MPI may end a rank for no more than having lost a peer.
+  bool launched = false;
   /// Whether a test that a rank registered would have been selected, had the listing shown it.
   std::function<bool(const std::string&)> is_unlisted;
 };

@@ -17,12 +17,13 @@ void StepJudge::Rank::add(Note note) {
 }
 
 StepJudge::StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips,
-                     NcclLineup& lineup, bool unpaced)
+                     NcclLineup& lineup, bool unpaced, bool launched)
     : step_(std::move(step)),
       gpu_(gpu),
       allow_partial_skips_(allow_partial_skips),
       lineup_(lineup),
       unpaced_(unpaced),
+      launched_(launched),
       ranks_(world_size) {
   lineup_.next_step();
 }
@@ -31,7 +32,9 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
   Rank& self = ranks_.at(rank);
   // Asking for a stack interrupts a sleep. What a rank does after that must not hide its hang.
   if (timed_out_ && !std::holds_alternative<event::Stacks>(event)) {
-    if (!self.gone || !std::holds_alternative<event::Exited>(event)) return std::nullopt;
+    const bool of_its_death =
+        std::holds_alternative<event::Exited>(event) || std::holds_alternative<event::Dying>(event);
+    if (!self.gone || !of_its_death) return std::nullopt;
   }
   settled_count_ -= self.settled() ? 1 : 0;
   record(rank, std::move(event));
@@ -142,7 +145,9 @@ void StepJudge::on_finished(int rank, event::Finished&& finished) {
 
 void StepJudge::on_gone(int rank) {
   Rank& self = ranks_[rank];
-  if (std::exchange(self.gone, true) || self.released) return;
+  if (std::exchange(self.gone, true)) return;
+  self.gone_after = gone_count_++;
+  if (self.released) return;
   if (cause_ != Cause::none && cause_ != Cause::crash) return;
   self.fault = Outcome::crashed;
   cancel(Cause::crash, "rank " + std::to_string(rank) + " has died");
@@ -152,8 +157,8 @@ void StepJudge::on_gone(int rank) {
 void StepJudge::blame_simultaneous_death(Rank& self, Seconds elapsed) {
   constexpr Seconds too_close_to_tell{0.5};
   if (!first_failure_) first_failure_ = elapsed;
-  if (self.exit && self.exit->signal != 0 && !self.fault &&
-      elapsed - *first_failure_ < too_close_to_tell)
+  if (self.exit && self.exit->signal != 0 && self.exit->way == event::Exited::Way::own &&
+      !self.fault && elapsed - *first_failure_ < too_close_to_tell)
     self.fault = Outcome::crashed;
 }
 

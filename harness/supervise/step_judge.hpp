@@ -15,7 +15,7 @@ namespace muster {
 class StepJudge {
  public:
   StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips, NcclLineup& lineup,
-            bool unpaced = false);
+            bool unpaced = false, bool launched = false);
 
   /// Returns what every rank must be told, if anything.
   std::optional<Order> on(int rank, Event event, Seconds elapsed);
@@ -59,7 +59,8 @@ class StepJudge {
 
   struct Rank {
     bool finished = false;
-    bool gone = false;  ///< dying, disconnected or exited
+    bool gone = false;           ///< dying, disconnected or exited
+    std::size_t gone_after = 0;  ///< so many others
     bool released = false;
     bool skipped = false;
     bool fatal = false;
@@ -108,6 +109,7 @@ class StepJudge {
   Blame host_divergence() const;
   Blame time_out_blame() const;
   std::vector<int> lone_skippers() const;
+  std::vector<bool> dragged_down() const;
   std::vector<Note> notes_of(const Rank& rank) const;
 
   StepId step_;
@@ -115,8 +117,10 @@ class StepJudge {
   bool allow_partial_skips_;
   NcclLineup& lineup_;
   bool unpaced_;
+  bool launched_;
   std::vector<Rank> ranks_;
   std::size_t settled_count_ = 0;
+  std::size_t gone_count_ = 0;
   std::size_t waiting_count_ = 0;
   std::size_t collectives_done_ = 0;
   Cause cause_ = Cause::none;

@@ -11,8 +11,16 @@
 namespace muster {
 namespace {
 
+using Way = event::Exited::Way;
+
 std::string manner_of_death(const std::optional<event::Exited>& exit, int fatal_signal,
                             StepKind step) {
+  if (const Way way = exit && fatal_signal == 0 ? exit->way : Way::own; way != Way::own) {
+    return way == Way::by_launcher ? "ended by the launcher"
+           : way == Way::aborted   ? "aborted the MPI job"
+           : way == Way::vanished  ? "gone without a word, agent and all"
+                                   : "lost with its node";
+  }
   // Behind a wrapper, only the rank itself knows its signal.
   if (const int signal = fatal_signal != 0 ? fatal_signal : exit ? exit->signal : 0; signal != 0) {
     return "killed by " + signal_name(signal) +
@@ -112,6 +120,44 @@ bool StepJudge::blame_is_open() const {
          2 * (blame().ranks.size() + undecided) >= ranks_.size();
 }
 
+/// One death brings others: the launcher ends the rest, or MPI makes them exit. Those are no fault.
+std::vector<bool> StepJudge::dragged_down() const {
+  enum class Death { none, by_itself, by_launcher, gave_up, vanished };
+  const bool amid_calls = step_.kind != StepKind::start && step_.kind != StepKind::exit;
+  const auto death_of = [&](const Rank& rank) {
+    if (rank.fault != Outcome::crashed) return Death::none;
+    if (rank.fatal_signal != 0 || !rank.exit) return Death::by_itself;
+    if (rank.exit->way == Way::by_launcher) return Death::by_launcher;
+    if (rank.exit->way == Way::vanished) return Death::vanished;
+    const bool gave_up = rank.exit->way == Way::aborted || (rank.exit->code != 0 && amid_calls);
+    return gave_up ? Death::gave_up : Death::by_itself;
+  };
+  // Where an abort has made the launcher kill every agent, the order of the news is chance.
+  const auto turn_of = [](const Rank& rank) {
+    return std::pair(rank.exit->way != Way::aborted || rank.exit->signal == 0, rank.gone_after);
+  };
+  const Rank* first = nullptr;
+  bool cause_is_sure = false;
+  bool all_vanished = ranks_.size() > 1;
+  for (const Rank& rank : ranks_) {
+    const Death death = death_of(rank);
+    cause_is_sure = cause_is_sure || death == Death::by_itself;
+    all_vanished = all_vanished && rank.exit && rank.exit->way == Way::vanished;
+    if (death != Death::gave_up && death != Death::vanished) continue;
+    if (first == nullptr || turn_of(rank) < turn_of(*first)) first = &rank;
+  }
+  std::vector<bool> dragged;
+  dragged.reserve(ranks_.size());
+  for (const Rank& rank : ranks_) {
+    const Death death = death_of(rank);
+    const bool came_first =
+        !cause_is_sure && first != nullptr &&
+        (death == Death::vanished ? death_of(*first) == death && !all_vanished : first == &rank);
+    dragged.push_back(death != Death::none && death != Death::by_itself && !came_first);
+  }
+  return dragged;
+}
+
 std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
   std::vector<Note> notes = rank.notes;
   if (rank.notes_dropped > 0) {
@@ -136,6 +182,8 @@ std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
 
 std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
   const Blame found = blame();
+  const std::vector<bool> dragged =
+      launched_ && cause_ == Cause::crash ? dragged_down() : std::vector<bool>(ranks_.size());
   std::vector<RankResult> results;
   for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
     const Rank& self = ranks_[rank];
@@ -150,7 +198,7 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
                       .measurements = self.measurements};
     if (std::binary_search(found.ranks.begin(), found.ranks.end(), rank)) {
       result.outcome = found.outcome;
-    } else if (self.fault && !found.overrides_failures) {
+    } else if (self.fault && !found.overrides_failures && !dragged[rank]) {
       result.outcome = *self.fault;
     } else if (self.finished && !self.gone && !self.released && !self.troubled && !held_back) {
       result.outcome = self.skipped ? Outcome::skipped : Outcome::passed;

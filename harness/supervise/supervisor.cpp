@@ -66,7 +66,8 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
   const AssignedCase* test = step_.position ? &assignment_.cases[*step_.position] : nullptr;
   const bool is_test = step_.id.kind == StepKind::test;
   judge_.emplace(step_.id, step_.gpu, assignment_.world_size,
-                 is_test && assignment_.allow_partial_skips, lineup_, assignment_.unpaced);
+                 is_test && assignment_.allow_partial_skips, lineup_, assignment_.unpaced,
+                 assignment_.launched);
   began_ = now;
   limit_ = test != nullptr ? test->limit : assignment_.limit;
   cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;

@@ -111,9 +111,7 @@ std::string group_line(const std::vector<int>& group, std::string_view title) {
   return fmt::format("Largest {} group: {} GPUs ({})\n", title, group.size(), number_list(group));
 }
 
-}  // namespace
-
-std::string topology_json(const Machine& machine) {
+Json json_of(const Machine& machine) {
   Json gpus = Json::array();
   for (const Gpu& gpu : machine.gpus) {
     gpus.push_back({{"index", gpu.index},
@@ -122,19 +120,54 @@ std::string topology_json(const Machine& machine) {
                     {"compute", gpu.compute ? Json(compute_text(*gpu.compute)) : Json()},
                     {"memory_bytes", gpu.memory_bytes ? Json(*gpu.memory_bytes) : Json()}});
   }
-  const Json all = {{"format", 1},
-                    {"topology_file", or_null(machine.topology_file)},
-                    {"driver_version", or_null(machine.driver_version)},
-                    {"gpus", std::move(gpus)},
-                    {"nvlink_pairs", pairs(machine, &Link::nvlink)},
-                    {"largest_nvlink_group", largest_group(machine, &Link::nvlink)},
-                    {"peer_access_pairs", pairs(machine, &Link::peer_access)},
-                    {"largest_peer_access_group", largest_group(machine, &Link::peer_access)}};
+  return {{"format", 1},
+          {"topology_file", or_null(machine.topology_file)},
+          {"driver_version", or_null(machine.driver_version)},
+          {"gpus", std::move(gpus)},
+          {"nvlink_pairs", pairs(machine, &Link::nvlink)},
+          {"largest_nvlink_group", largest_group(machine, &Link::nvlink)},
+          {"peer_access_pairs", pairs(machine, &Link::peer_access)},
+          {"largest_peer_access_group", largest_group(machine, &Link::peer_access)}};
+}
+
+/// The GPUs' numbers repeat from node to node, so the links of several are under `nodes` alone.
+Json cluster_json(const Machine& cluster) {
+  const std::vector<Machine> nodes = nodes_of(cluster);
+  Json all = json_of(nodes.size() == 1 ? cluster
+                                       : Machine{.driver_version = cluster.driver_version,
+                                                 .topology_file = cluster.topology_file});
+  all["gpus"] = Json::array();
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    Json node = {{"name", cluster.nodes[at].name}};
+    node.update(json_of(nodes[at]));
+    node.erase("format");
+    for (const Json& gpu : node["gpus"]) all["gpus"].emplace_back(gpu)["node"] = node["name"];
+    all["nodes"].push_back(std::move(node));
+  }
+  return all;
+}
+
+std::string cluster_text(const Machine& cluster) {
+  const std::vector<Machine> nodes = nodes_of(cluster);
+  std::string text =
+      counted(std::ssize(nodes), "node") + ", " + counted(std::ssize(cluster.gpus), "GPU") + "\n";
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    text += "\n" + cluster.nodes[at].name + ": " +
+            (nodes[at].gpus.empty() ? "no GPUs\n" : topology_text(nodes[at]));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string topology_json(const Machine& machine) {
+  const Json all = machine.nodes.empty() ? json_of(machine) : cluster_json(machine);
   // A file's name need not be UTF-8.
   return all.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::string topology_text(const Machine& machine) {
+  if (!machine.nodes.empty()) return cluster_text(machine);
   const bool saved = !machine.topology_file.empty();
   if (machine.gpus.empty()) {
     if (saved) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
+#include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/topology/cuda_driver.hpp"
 #include "harness/topology/nvml.hpp"
@@ -15,6 +16,7 @@ using nlohmann::json;
 constexpr int format = 1;
 
 Machine look() {
+  if (variable("CUDA_VISIBLE_DEVICES") == "") return {};
   const std::optional<CudaDriver> driver = CudaDriver::start();
   const int count = driver ? driver->gpu_count() : 0;
   if (count == 0) return {};

@@ -99,7 +99,8 @@ void add_tests(const Report& report, Arrays& out) {
 
 void add_topology(const Machine& machine, Arrays& out) {
   out.open();
-  for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
+  // Several nodes are listed, and not drawn.
+  for (std::size_t a = 0; a < machine.gpus.size() && machine.nodes.size() <= 1; ++a) {
     out.open().number(machine.gpus[a].index).text(printable_line(machine.gpus[a].name)).open();
     for (std::size_t b = 0; a < machine.links.size() && b < machine.links[a].size(); ++b) {
       if (machine.links[a][b].nvlink) out.number(static_cast<double>(b));

@@ -51,23 +51,40 @@ std::string measurements_html(const Report& report) {
          place("measurements", "<a href=\"measurements.csv\">measurements.csv</a>");
 }
 
-std::string topology_html(const Manifest& manifest) {
-  if (!manifest.machine) return "";
-  const Machine& machine = *manifest.machine;
+std::string gpus_and_links(const Machine& machine) {
   long long link_ends = 0;
   for (const std::vector<Link>& links : machine.links) {
     for (const Link& link : links) link_ends += link.nvlink ? 1 : 0;
   }
-  std::string text = machine.gpus.empty() ? "No GPU: the ranks are host processes."
-                                          : counted(std::ssize(machine.gpus), "GPU") + ", " +
-                                                counted(link_ends / 2, "NVLink pair") + ".";
+  return counted(std::ssize(machine.gpus), "GPU") + ", " + counted(link_ends / 2, "NVLink pair") +
+         ".";
+}
+
+std::string nodes_html(const Machine& machine) {
+  if (machine.nodes.empty()) return "";
+  const std::vector<Machine> nodes = nodes_of(machine);
+  std::string list;
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    list += element("dt", printable_line(machine.nodes[at].name)) +
+            element("dd", gpus_and_links(nodes[at]));
+  }
+  return "<dl>\n" + list + "</dl>\n";
+}
+
+std::string topology_html(const Manifest& manifest) {
+  if (!manifest.machine) return "";
+  const Machine& machine = *manifest.machine;
+  std::string text = machine.gpus.empty()       ? "No GPU: the ranks are host processes."
+                     : machine.nodes.size() > 1 ? counted(std::ssize(machine.gpus), "GPU") + "."
+                                                : gpus_and_links(machine);
   if (manifest.shared_gpus && !machine.gpus.empty()) {
     text += " GPUs are shared: there are more ranks than GPUs.";
   }
   if (!machine.topology_file.empty()) {
     text += " Read from the file " + printable_line(machine.topology_file) + ", not probed.";
   }
-  return element("h2", "Topology") + element("p", text) + "<div id=\"topology\"></div>\n";
+  return element("h2", "Topology") + element("p", text) + nodes_html(machine) +
+         "<div id=\"topology\"></div>\n";
 }
 
 std::string logs_html(const std::vector<LogExcerpt>& logs) {

@@ -1,5 +1,6 @@
 #include "tests/support/muster_run.hpp"
 
+#include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -15,9 +16,9 @@ nlohmann::json result_in(const std::filesystem::path& folder) {
 }  // namespace
 
 bool Entry::operator==(const Entry& other) const {
-  return std::tie(name, world_size, outcome, blamed, message, rerun) ==
+  return std::tie(name, world_size, outcome, blamed, message, rerun, hosts) ==
          std::tie(other.name, other.world_size, other.outcome, other.blamed, other.message,
-                  other.rerun);
+                  other.rerun, other.hosts);
 }
 
 void PrintTo(const Entry& entry, std::ostream* out) {
@@ -34,7 +35,9 @@ MusterRun::MusterRun()
     : env({{"SCRATCH", dir},
            {"CUDA_VISIBLE_DEVICES", ""},
            {"MUSTER_RUNNER", program("muster")},
-           {"MUSTER_LOCK_DIR", dir / "locks"}}) {}
+           {"MUSTER_LOCK_DIR", dir / "locks"}}) {
+  if (const char* flags = std::getenv("MUSTER_TEST_FLAGS")) env["MUSTER_FLAGS"] = flags;
+}
 
 MusterRun::~MusterRun() {
   EXPECT_TRUE(eventually([this] { return live_processes().empty(); }, std::chrono::seconds(20)))
@@ -88,7 +91,7 @@ std::vector<Entry> MusterRun::entries() const {
   for (const auto& test : result.at("tests")) {
     all.push_back({test.at("name"), test.at("world_size"), test.at("outcome"),
                    test.at("blamed_ranks"), test.at("message"), test.value("rerun", ""),
-                   test.at("duration")});
+                   test.at("duration"), test.value("rank_hosts", Words())});
   }
   return all;
 }

@@ -21,6 +21,7 @@ struct Entry {
   std::string message;
   std::string rerun;
   double seconds = 0;
+  Words hosts;                                ///< by rank, under a launcher
   bool operator==(const Entry& other) const;  ///< all but the time
 };
 void PrintTo(const Entry& entry, std::ostream* out);
@@ -31,7 +32,7 @@ using Outcomes = std::map<std::string, std::string>;
 std::string program(const std::string& name);
 
 /// Runs muster in a scratch folder, and reads what it wrote. It fails the test if any process is
-/// left at the end.
+/// left at the end. MUSTER_TEST_FLAGS becomes its MUSTER_FLAGS, to repeat tests under a launcher.
 class MusterRun : public testing::Test {
  protected:
   MusterRun();

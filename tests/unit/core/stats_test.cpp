@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "core/stats/clock_offset.hpp"
 #include "core/stats/regression.hpp"
 #include "core/stats/summary.hpp"
 #include "core/text/phrases.hpp"
@@ -97,6 +98,17 @@ TEST(Times, HaveFourDigitsAndAUnit) {
   EXPECT_EQ(time_text(128.64e-6), "128.6 µs");
   EXPECT_EQ(time_text(0.00099999), "1.000 ms");
   EXPECT_EQ(time_text(12), "12.00 s");
+}
+
+TEST(ClockOffset, IsZeroForOneClockAndNarrowsForTwo) {
+  ClockOffset same;
+  same.add({1.0, 1.5}, {1.2, 1.9});
+  EXPECT_EQ(same.seconds(), 0);
+  ClockOffset behind;  // by 100 s, and first late, then early
+  behind.add({1.9, 2.01}, {101.0, 102.01});
+  behind.add({3.0, 4.01}, {103.99, 104.01});
+  behind.add({5.99, 6.01}, {105.0, 106.01});
+  EXPECT_NEAR(behind.seconds(), 100, 1e-9);
 }
 
 }  // namespace

@@ -1,2 +1,2 @@
-muster_unit_test(harness_tests gate_test.cpp googletest_stream_test.cpp plan_test.cpp run_test.cpp)
+muster_unit_test(harness_tests cluster_test.cpp gate_test.cpp googletest_stream_test.cpp plan_test.cpp run_test.cpp)
 target_link_libraries(harness_tests PRIVATE muster_cli)

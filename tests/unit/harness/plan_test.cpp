@@ -94,6 +94,53 @@ TEST(Placement, FindsTheLargestSetOnARackWithDeadLinks) {
   EXPECT_THAT(placed("nvlink,ranks=32", rack, 72), EndsWith("the largest such set has 24"));
 }
 
+/// Each placement as its ranks by node and its GPUs, or as its reason to skip.
+std::string on_nodes(const std::string& list, const std::vector<Machine>& nodes, int ranks,
+                     bool share = false) {
+  Needs needs;
+  for (const Need& need : parse_needs(list)) needs.add(need);
+  const Machine cluster = cluster_of({"a", "b", "c"}, nodes);
+  const Placement one = Placer(cluster, ranks, share).place(needs).at(0);
+  std::string text;
+  for (const auto& [node, count] : one.shares)
+    text += cluster.nodes[node].name + std::to_string(count) + " ";
+  return one.skip.value_or(text + "on " + number_list(one.gpus));
+}
+
+TEST(AcrossNodes, RanksAreDealtEvenlyAsFarAsTheGpusGo) {
+  const std::vector<Machine> nodes = {machine_of(2), {}, machine_of(6)};
+  EXPECT_EQ(on_nodes("gpu", nodes, 8), "a2 c6 on 0-7");
+  EXPECT_EQ(on_nodes("gpu", nodes, 3), "a2 c1 on 0, 1, 2");
+  EXPECT_EQ(on_nodes("gpus_per_rank=3", nodes, 8), "c2 on 2-7");
+  EXPECT_EQ(on_nodes("nccl", nodes, 16, true), "a4 c12 on 0-7");
+  EXPECT_EQ(on_nodes("own_gpu", nodes, 16, true), "a2 c6 on 0-7");
+  EXPECT_EQ(on_nodes("min_nodes=3", nodes, 4), "a2 b1 c1 on ");
+  EXPECT_EQ(on_nodes("", {{}, {}, {}}, 2), "a1 b1 on ");
+}
+
+TEST(AcrossNodes, NvlinkHoldsWithinANode) {
+  const auto pairs = [](int a, int b) { return a / 2 == b / 2; };
+  const std::vector<Machine> nodes = {machine_of(4, pairs), machine_of(3), machine_of(1)};
+  EXPECT_EQ(on_nodes("nvlink", nodes, 8), "b3 on 4, 5, 6");
+  EXPECT_EQ(on_nodes("nvlink,min_nodes=2", nodes, 8), "a2 b3 on 0, 1, 4, 5, 6");
+  EXPECT_EQ(on_nodes("nvlink,ranks=4", nodes, 8),
+            "on b, needs 4 GPUs with NVLink between every pair; the largest such set has 3");
+  EXPECT_EQ(on_nodes("nvlink,min_nodes=3", nodes, 8),
+            "needs 3 nodes with 2 fitting GPUs joined by NVLink each; found 2");
+  EXPECT_EQ(on_nodes("nvlink,min_nodes=2", nodes, 3),
+            "needs 4 ranks, for two GPUs joined by NVLink on each of 2 nodes");
+}
+
+TEST(AcrossNodes, ASkipSaysWhatIsLacking) {
+  const std::vector<Machine> nodes = {machine_of(1), machine_of(2)};
+  EXPECT_EQ(on_nodes("min_nodes=3", nodes, 3), "needs 3 nodes; this run has 2");
+  EXPECT_EQ(on_nodes("gpu", {{}, {}}, 2), "needs a GPU; found none");
+  EXPECT_EQ(on_nodes("ranks=4", nodes, 3),
+            "needs 4 ranks; this run has 3. --ranks 4 --share-gpus would run it");
+  EXPECT_THAT(on_nodes("ranks=4,own_gpu", nodes, 3), EndsWith("the nodes have enough for 3"));
+  EXPECT_THAT(on_nodes("min_compute=10.0", nodes, 3), EndsWith("the best here has 9.0"));
+}
+
 std::vector<Binary> binary_with(const std::vector<std::string>& lists) {
   Listing listing;
   for (const std::string& list : lists) {

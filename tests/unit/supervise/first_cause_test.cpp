@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <csignal>
+
 #include "tests/unit/supervise/one_test.hpp"
 
 namespace muster {
@@ -151,6 +153,35 @@ TEST(FirstCause, FinishingAfterTheLimitDoesNotHideAHang) {
   test.finish({1});
   test.wait(past_the_limit);
   EXPECT_EQ(test.verdict(), "timed_out, rank 1");
+}
+
+using Way = event::Exited::Way;
+
+/// The verdict once ranks 0, 1, ... have ended so, in that order.
+std::string after_deaths(const std::vector<event::Exited>& exits, bool launched = true) {
+  OneTest test(static_cast<int>(exits.size()), false, launched);
+  for (int rank = 0; rank < std::ssize(exits); ++rank) {
+    test.send({rank}, event::Disconnected{});
+    test.send({rank}, exits[rank]);
+  }
+  return test.verdict();
+}
+
+TEST(FirstCause, RanksThatMpiOrTheLauncherEndAreNotBlamed) {
+  const event::Exited code{.code = 1};
+  const event::Exited signal{.signal = SIGSEGV};
+  const event::Exited ended{.signal = SIGKILL, .way = Way::by_launcher};
+  const event::Exited vanished{.signal = SIGKILL, .way = Way::vanished};
+  const event::Exited lost{.signal = SIGKILL, .way = Way::node_lost};
+  EXPECT_EQ(after_deaths({ended, code, signal}), "crashed, rank 2");
+  EXPECT_EQ(after_deaths({ended, code, code, vanished}), "crashed, rank 1");
+  EXPECT_EQ(after_deaths({vanished, vanished, code, ended}), "crashed, ranks 0, 1");
+  EXPECT_EQ(after_deaths({code, lost, lost}), "crashed, ranks 1, 2");
+  EXPECT_EQ(after_deaths({vanished, {.signal = SIGKILL, .way = Way::aborted}}), "crashed, rank 1");
+  EXPECT_EQ(after_deaths({vanished, {.code = 1, .way = Way::aborted}}), "crashed, rank 0");
+  EXPECT_EQ(after_deaths({vanished, vanished}), "crashed");
+  EXPECT_EQ(after_deaths({ended, ended}), "crashed");
+  EXPECT_EQ(after_deaths({code, code}, false), "crashed, ranks 0, 1");
 }
 
 }  // namespace

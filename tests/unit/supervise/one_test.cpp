@@ -14,10 +14,12 @@ constexpr const char* name = "Suite.Test";
 
 }  // namespace
 
-OneTest::OneTest(int world_size, bool gpu)
-    : supervisor_(
-          {.world_size = world_size, .cases = {{{}, name, limit, gpu}}, .grace = Seconds(5)},
-          now_) {
+OneTest::OneTest(int world_size, bool gpu, bool launched)
+    : supervisor_({.world_size = world_size,
+                   .cases = {{{}, name, limit, gpu}},
+                   .grace = Seconds(5),
+                   .launched = launched},
+                  now_) {
   Ranks all(world_size);
   std::iota(all.begin(), all.end(), 0);
   communicator(all);

@@ -14,7 +14,7 @@ class OneTest {
   static constexpr Seconds limit{60};
 
   /// The world's communicator exists already.
-  explicit OneTest(int world_size, bool gpu = false);
+  explicit OneTest(int world_size, bool gpu = false, bool launched = false);
 
   void send(const Ranks& ranks, const Event& event);
   void barrier(const Ranks& ranks) { send(ranks, event::Collective{"barrier"}); }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 
 namespace standin {
@@ -25,8 +26,9 @@ std::map<std::string, std::string> read_settings() {
       ' ');
   std::map<std::string, std::string> settings;
   const char* const text = std::getenv("MUSTER_STANDIN");
-  for (const std::string& word : split(text == nullptr ? "" : text, ' ')) {
-    if (word.empty()) continue;
+  for (const std::string& placed : split(text == nullptr ? "" : text, ' ')) {
+    const std::string word = placed.substr(0, placed.find('@'));
+    if (word.empty() || (word != placed && placed != word + "@" + muster::host_name())) continue;
     const std::vector<std::string> sides = split(word, '=');
     if (sides.size() != 2 || std::count(keys.begin(), keys.end(), sides[0]) == 0) reject(word);
     settings[sides[0]] = sides[1];

@@ -22,6 +22,7 @@
 //   fail=FUNCTION:CODE  that function, by its exported name, returns that code
 //   hang=FUNCTION       it never returns
 //   crash=FUNCTION      it aborts the process
+//   SETTING@HOST        holds only on that host
 //
 // GPU 11 is "Stand-in GPU 11", with the UUID GPU-0000000b-0405-0607-0809-fafbfcfdfeff. Its MIG
 // instance is MIG-0100000b-0405-.... The driver's version is 580.0.1. CUDA_VISIBLE_DEVICES takes

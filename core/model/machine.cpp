@@ -1,0 +1,35 @@
+#include "core/model/machine.hpp"
+
+#include <algorithm>
+
+#include "core/text/phrases.hpp"
+
+namespace muster {
+
+Machine cluster_of(const std::vector<std::string>& names, const std::vector<Machine>& nodes) {
+  Machine cluster;
+  std::vector<std::string> drivers;
+  for (int at = 0; at < std::ssize(nodes); ++at) {
+    const Machine& node = nodes[at];
+    cluster.nodes.push_back({names.at(at), node.links, node.driver_version});
+    for (const Gpu& gpu : node.gpus) cluster.gpus.emplace_back(gpu).node = at;
+    cluster.topology_file = node.topology_file;
+    const std::string& driver = node.driver_version;
+    if (!driver.empty() && std::count(drivers.begin(), drivers.end(), driver) == 0)
+      drivers.push_back(driver);
+  }
+  cluster.driver_version = join(drivers, ", ");
+  if (nodes.size() == 1) cluster.links = nodes.front().links;
+  return cluster;
+}
+
+std::vector<Machine> nodes_of(const Machine& cluster) {
+  std::vector<Machine> nodes;
+  nodes.reserve(cluster.nodes.size());
+  for (const Node& node : cluster.nodes)
+    nodes.push_back({{}, node.links, node.driver_version, cluster.topology_file});
+  for (const Gpu& gpu : cluster.gpus) nodes.at(gpu.node).gpus.emplace_back(gpu).node = 0;
+  return nodes;
+}
+
+}  // namespace muster

@@ -1,0 +1,255 @@
+#include "harness/cluster/agent.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "harness/cluster/network.hpp"
+#include "harness/cluster/pmi_tap.hpp"
+#include "harness/cluster/returned_files.hpp"
+#include "harness/run/attentive_clock.hpp"
+#include "harness/run/gpu_locks.hpp"
+#include "harness/run/sources.hpp"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Beyond this, a rank that prints must wait for the network.
+constexpr std::size_t most_backlog = 1 << 20;
+/// The rank that called MPI_Abort exits by itself just after the launcher has begun to end the job.
+constexpr auto time_to_exit = 500ms;
+
+class Agent {
+ public:
+  Agent(Descriptor socket, int rank, Seconds node_timeout)
+      : rank_(rank), node_timeout_(node_timeout), runner_(loop_, std::move(socket)) {
+    loop_.on_signal([this](int signal) {
+      if (signal == SIGTERM && !dismissed_at_) dismissed_at_ = Clock::now();
+    });
+    for (const int signal : {SIGCHLD, SIGTERM}) loop_.catch_signal(signal);
+    runner_.when_readable([this] { receive(); });
+  }
+
+  int run() {
+    while (!over_) {
+      try {
+        loop_.run_for(child_ || locking_ ? std::min<std::chrono::nanoseconds>(tick, beat())
+                                         : beat());
+        go_on();
+      } catch (const MachineError& error) {
+        tell(relay::Trouble{error.what()});
+        locking_ = false;
+      }
+      flush();
+    }
+    // Its GPUs stay locked, and its folder stays, until it has gone.
+    if (child_) {
+      child_->kill();
+      child_->wait_for(5s);
+    }
+    return 0;
+  }
+
+ private:
+  std::chrono::nanoseconds beat() const {
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(
+        std::min<Seconds>(1s, node_timeout_ / 5));
+  }
+
+  void tell(const relay::ToRunner& message) { unsent_ += relay::encode(message); }
+
+  void flush() {
+    if (!unsent_.empty()) runner_.send(std::exchange(unsent_, {}));
+  }
+
+  void receive() {
+    over_ = runner_.read() == Channel::Got::end;
+    while (const auto body = runner_.next()) {
+      relay::ToAgent message = relay::decode_to_agent(*body);
+      std::visit(Overloaded{
+                     [](relay::Welcome&) {},
+                     [&](relay::Lock& lock) {
+                       ::setenv(held_gpus_variable, lock.held.c_str(), 1);
+                       turn_.emplace(lock.gpus);
+                       locking_ = true;
+                     },
+                     [&](relay::Start& start) { this->start(std::move(start)); },
+                     [&](Order& order) {
+                       if (child_) source_->broadcast(order);
+                     },
+                     [&](relay::AskForStacks&) {
+                       if (child_) source_->ask_for_stacks(0);
+                     },
+                     [&](relay::Kill&) {
+                       if (child_) child_->kill();
+                     },
+                 },
+                 message);
+    }
+  }
+
+  void start(relay::Start start) {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+      throw MachineError("cannot make a pipe: " + last_error());
+    log_ = Descriptor(ends[0]);
+    const Descriptor into_log(ends[1]);
+    ::fcntl(log_.get(), F_SETFL, O_NONBLOCK);
+
+    Launch launch{std::move(start.command), inherited_environment(), into_log.get()};
+    pmi_.emplace(loop_, launch);
+    for (std::string& word : launch.command) fill_in_output(word, start);
+    for (auto& [name, value] : start.variables)
+      fill_in_output(launch.environment[name] = value, start);
+    if (::chdir(start.directory.c_str()) != 0) {
+      tell(relay::Output{"muster: " + host_name() + " has no " + start.directory +
+                         ", so this rank starts elsewhere\n"});
+      if (std::string& program = launch.command.at(0); program.find('/') != std::string::npos)
+        program = (std::filesystem::path(start.directory) / program).lexically_normal();
+    }
+    kind_ = start.program.kind;
+    source_ = sources_.make(start.program, rank_, 1,
+                            [this](int, Event event) { pass_on(std::move(event)); });
+    source_->abandon();  // the runner does the pacing
+    source_->prepare(0, launch);
+    child_.emplace(launch);
+    source_->begin();
+  }
+
+  void pass_on(Event event) {
+    const bool ends = std::holds_alternative<event::Exited>(event);
+    // Without an agent, the rank would not have lived to do this.
+    if (kind_ != ProgramKind::command && !ends &&
+        !std::holds_alternative<event::Disconnected>(event) &&
+        (pmi_->abort_code() || (dismissed_at_ && std::holds_alternative<event::Finished>(event))))
+      return;
+    pass_on_output();  // what was printed before the event belongs to its step
+    if (ends) tell_late_faults();
+    tell(relay::pack(std::move(event)));
+  }
+
+  void fill_in_output(std::string& text, const relay::Start& start) {
+    const std::string& token = start.output_token;
+    for (std::size_t at = 0; (at = text.find(token, at)) != std::string::npos;) {
+      if (!folder_) folder_.emplace(start, rank_, !peer_address(runner_.fd()).empty());
+      text.replace(at, token.size(), folder_->path());
+    }
+  }
+
+  /// Returns whether the pipe held anything.
+  bool pass_on_output() {
+    std::array<char, 1 << 16> chunk;
+    const ssize_t got = log_ ? ::read(log_.get(), chunk.data(), chunk.size()) : -1;
+    if (got > 0) tell(relay::Output{{chunk.data(), static_cast<std::size_t>(got)}});
+    if (got == 0) {
+      following_.reset();
+      log_ = Descriptor();
+    }
+    return got > 0;
+  }
+
+  void go_on() {
+    const auto now = Clock::now();
+    if (now >= next_beat_) {
+      next_beat_ = now + beat();
+      tell(relay::Heartbeat{});
+      over_ = over_ || is_unanswered(runner_.fd(), node_timeout_);
+    }
+    if (locking_) take_locks();
+    if (child_) watch_rank(now);
+    if (dismissed_at_ && !child_ && unsent_.empty() && runner_.backlog() == 0)
+      over_ = over_ || !source_ || now - *dismissed_at_ > node_timeout_;
+  }
+
+  void take_locks() {
+    const Gpu* busy = turn_->advance();
+    locking_ = busy != nullptr;
+    if (busy == nullptr) tell(relay::Locked{turn_->held()});
+    // The group before this one may be just letting go.
+    if (busy != nullptr && ++refusals_ == 5) tell(relay::WaitsForGpu{busy->index});
+  }
+
+  void watch_rank(Clock::time_point now) {
+    source_->on_time();
+    if (pmi_->aborted() || (dismissed_at_ && now - *dismissed_at_ > time_to_exit)) child_->kill();
+    if (runner_.backlog() > most_backlog) {
+      following_.reset();
+      if (!child_->poll()) return;
+    } else if (log_ && !following_) {
+      following_ = loop_.watch(log_.get(), EventLoop::Ready::to_read, [this] { pass_on_output(); });
+    }
+    if (!told_pid_) {
+      const auto pid = kind_ == ProgramKind::linked ? source_->pid(0) : child_->command_pid();
+      if ((told_pid_ = pid.has_value())) tell(relay::Pid{*pid});
+    }
+    if (const auto exit = child_->poll()) report(*exit);
+  }
+
+  /// The exit comes last, once the output and the files have gone.
+  void report(event::Exited exit) {
+    while (pass_on_output()) {
+    }
+    while (folder_) {
+      flush();
+      if (runner_.backlog() > most_backlog) return;
+      if (const auto part = folder_->next_part()) {
+        tell(*part);
+      } else {
+        folder_.reset();
+      }
+    }
+    if (const auto code = pmi_->abort_code()) {
+      exit = {.code = *code, .way = event::Exited::Way::aborted};
+    } else if (dismissed_at_ && exit.code == 0 &&
+               (exit.signal == 0 || exit.signal == SIGKILL || exit.signal == SIGTERM)) {
+      exit = {.signal = SIGKILL, .way = event::Exited::Way::by_launcher};
+    }
+    child_.reset();
+    source_->exited(0, exit);
+  }
+
+  void tell_late_faults() {
+    for (command::Entry& entry : source_->late_faults())
+      tell(relay::LateFault{std::move(entry.name), std::move(entry.ranks.at(0).notes)});
+  }
+
+  int rank_;
+  Seconds node_timeout_;
+  EventLoop loop_;
+  Channel runner_;
+  Sources sources_{loop_};
+  std::string unsent_;
+  Clock::time_point next_beat_;
+  std::optional<Clock::time_point> dismissed_at_;  ///< by the launcher
+  bool over_ = false;
+
+  std::optional<GpuTurn> turn_;
+  bool locking_ = false;
+  int refusals_ = 0;
+
+  std::optional<NodeOutput> folder_;
+  Descriptor log_;
+  EventLoop::Watch following_;
+  std::optional<PmiTap> pmi_;
+  ProgramKind kind_ = ProgramKind::command;
+  bool told_pid_ = false;
+  std::unique_ptr<Source> source_;
+  std::optional<Child> child_;
+};
+
+}  // namespace
+
+int serve_runner(Descriptor socket, int rank, Seconds node_timeout) {
+  return Agent(std::move(socket), rank, node_timeout).run();
+}
+
+}  // namespace muster

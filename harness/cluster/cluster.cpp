@@ -1,0 +1,139 @@
+#include "harness/cluster/cluster.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/launch/inquiries.hpp"
+#include "harness/topology/probe.hpp"
+
+namespace muster {
+namespace {
+
+/// Without its user and its domain.
+std::string short_name(const std::string& host) {
+  const std::string name = host.substr(host.find('@') + 1);
+  const bool numeric = name.find_first_not_of("0123456789.") == std::string::npos;
+  return numeric ? name : name.substr(0, name.find('.'));
+}
+
+std::vector<NodeShare> shares_of(const Placement& placement) {
+  if (!placement.shares.empty()) return placement.shares;
+  return {{0, placement.world_size}};
+}
+
+}  // namespace
+
+std::vector<std::string> launchers_names(const std::vector<SeenNode>& nodes,
+                                         std::vector<std::string> given,
+                                         const std::vector<std::string>& own) {
+  std::vector<std::string> names(nodes.size());
+  const auto match = [&](const auto& fits) {
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      const auto found = std::find_if(given.begin(), given.end(), [&](const std::string& name) {
+        return names[at].empty() && fits(nodes[at], short_name(name));
+      });
+      if (found == given.end()) continue;
+      names[at] = *found;
+      given.erase(found);
+    }
+  };
+  match([&](const SeenNode& node, const std::string& name) {
+    if (!node.address.empty()) return name == node.address;
+    return name == "localhost" || name.starts_with("127.") ||
+           std::count(own.begin(), own.end(), name) > 0;
+  });
+  match(
+      [](const SeenNode& node, const std::string& name) { return name == short_name(node.host); });
+  // Launchers keep the order that they were given, but may put their own machine first.
+  match([](const SeenNode& node, const std::string&) { return !node.address.empty(); });
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    if (names[at].empty()) names[at] = nodes[at].host;
+  }
+  return names;
+}
+
+void Cluster::name_nodes(const RollCall& agents) {
+  std::vector<SeenNode> seen;
+  std::set<std::string> ids;
+  for (int task = 0; task < agents.size(); ++task) {
+    if (!ids.insert(agents.hello(task).node_id).second) continue;
+    seen.push_back({agents.hello(task).host, agents.address(task)});
+  }
+  const LauncherCall& launcher = exchange_.launcher();
+  if (std::ssize(seen) < agents.size()) {
+    throw MachineError(launcher.program + " was asked for " + counted(agents.size(), "node") +
+                       ", and has " + std::to_string(seen.size()));
+  }
+  const bool names_itself = launcher.kind == LauncherKind::slurm;
+  const std::vector<std::string> given =
+      names_itself ? std::vector<std::string>() : hosts_given_to(launcher);
+  const std::vector<std::string> names = launchers_names(seen, given, own_addresses());
+  for (int task = 0; task < agents.size(); ++task)
+    nodes_.push_back({names[task], agents.hello(task)});
+  only_here_ = seen.size() == 1 && seen.front().address.empty();
+}
+
+Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit) {
+  const std::optional<int> count = exchange_.options().nodes;
+  if (count > 1) exchange_.open_to_network();
+  Errand errand{{std::filesystem::read_symlink(own_executable()), probe_subcommand, "{junit}"}};
+  errand.limit = probe_limit;
+  errand.as_ranks = false;
+  if (each) errand.command.clear();
+  const std::vector<Answer> answers = run_errand(
+      errand, {.tasks = {.nodes = count}}, [this](const RollCall& agents) { name_nodes(agents); });
+
+  std::vector<std::string> names;
+  names.reserve(nodes_.size());
+  for (const KnownNode& node : nodes_) names.push_back(node.name);
+  if (each) return cluster_of(names, std::vector(names.size(), *each));
+  // One that failed comes before those that were not waited for.
+  for (const bool ended : {true, false}) {
+    for (std::size_t at = 0; at < answers.size(); ++at) {
+      const Captured& how = answers[at].how;
+      if (how.succeeded() || how.exit.has_value() != ended) continue;
+      throw MachineError("on " + names[at] + ": the GPU probe " + how.describe(probe_limit));
+    }
+  }
+  std::vector<Machine> machines;
+  for (std::size_t at = 0; at < answers.size(); ++at) {
+    try {
+      machines.push_back(machine_from_probe(answers[at].file));
+    } catch (const MachineError& error) {
+      throw MachineError("on " + names[at] + ": " + error.what());
+    }
+  }
+  return cluster_of(names, machines);
+}
+
+LaunchedCrew::Terms Cluster::terms_for(const Placement& placement) const {
+  LaunchedCrew::Terms terms{.shares = shares_of(placement)};
+  for (const auto& [node, ranks] : terms.shares)
+    terms.tasks.hosts.push_back({nodes_.at(node).name, ranks});
+  terms.tasks.only_here = only_here_ && !exchange_.options().nodes;
+  return terms;
+}
+
+std::unique_ptr<Crew> Cluster::hire(const Placement& placement, const std::vector<Gpu>& locks,
+                                    Notice notice) {
+  LaunchedCrew::Terms terms = terms_for(placement);
+  terms.locks = locks;
+  terms.notice = std::move(notice);
+  return std::make_unique<LaunchedCrew>(exchange_, nodes_, std::move(terms));
+}
+
+std::optional<std::string> Cluster::obstacle(const Placement& placement) const {
+  for (const NodeShare& share : shares_of(placement)) {
+    const KnownNode& node = nodes_.at(share.node);
+    if (node.loss) return "it needs node " + node.name + ", which was lost before it";
+  }
+  return std::nullopt;
+}
+
+std::vector<Cluster::Answer> Cluster::send_on(const Errand& errand, const Placement& placement) {
+  return run_errand(errand, terms_for(placement), [](const RollCall&) {});
+}
+
+}  // namespace muster

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/listing.hpp"
+#include "harness/cluster/launched_crew.hpp"
+#include "harness/launch/capture.hpp"
+
+namespace muster {
+
+/// The nodes that a launcher starts ranks on. Any call may throw MachineError.
+class Cluster : public Site {
+ public:
+  explicit Cluster(const LauncherOptions& options) : exchange_(options) {}
+
+  /// Finds the nodes, and probes each unless `each` says what they have. Call it first, and once.
+  Machine survey(const std::optional<Machine>& each, Seconds probe_limit);
+
+  /// Whether the runner's machine is its only node.
+  bool is_only_here() const { return only_here_; }
+
+  /// The run's output folder, before any crew is hired.
+  void use_folder(const std::filesystem::path& folder) { exchange_.use_folder(folder); }
+
+  EventLoop& loop() override { return exchange_.loop(); }
+  std::unique_ptr<Crew> hire(const Placement& placement, const std::vector<Gpu>& locks,
+                             Notice notice) override;
+  std::optional<std::string> obstacle(const Placement& placement) const override;
+
+  /// A command for each rank, which writes its answer to {junit}.
+  struct Errand {
+    std::vector<std::string> command;  ///< placeholders are filled in after its first word
+    Environment variables;
+    Seating seating;
+    Seconds limit{};       ///< 0 is none
+    bool as_ranks = true;  ///< otherwise it has only the launcher's variables
+  };
+  struct Answer {
+    std::string file;
+    Captured how;
+  };
+
+  /// It ends as soon as one rank fails.
+  std::vector<Answer> send_on(const Errand& errand, const Placement& placement);
+
+ private:
+  LaunchedCrew::Terms terms_for(const Placement& placement) const;
+  std::vector<Answer> run_errand(const Errand& errand, LaunchedCrew::Terms terms,
+                                 const std::function<void(const RollCall&)>& when_ready);
+  void name_nodes(const RollCall& agents);
+
+  Exchange exchange_;
+  std::vector<KnownNode> nodes_;
+  bool only_here_ = false;
+};
+
+/// A node as a launcher's task sees it.
+struct SeenNode {
+  std::string host;
+  std::string address;  ///< empty for the runner's own machine
+};
+
+/// The name by which the launcher knows each node, which need not be its host name: one of the
+/// hosts that it was `given`. `own` are this machine's addresses.
+std::vector<std::string> launchers_names(const std::vector<SeenNode>& nodes,
+                                         std::vector<std::string> given,
+                                         const std::vector<std::string>& own);
+
+}  // namespace muster

@@ -1,0 +1,116 @@
+#pragma once
+
+// The messages between the runner and the agents that a launcher starts, one for each rank. An
+// agent opens with a rank's greeting, and the runner with a Welcome. Both ends are the same
+// program.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "harness/run/source.hpp"
+
+namespace muster::relay {
+
+inline constexpr std::uint32_t version = 1;
+
+/// In an agent: "token:proof". The agent shows the first, and the runner answers with the second.
+inline constexpr const char* secret_variable = "MUSTER_SECRET";
+
+/// What an agent prints when it cannot reach a runner that may not yet listen on the network.
+inline constexpr const char* knock = "muster: an agent on another node looks for the runner\n";
+
+struct Welcome {
+  std::string proof;
+  std::uint32_t relay_version = version;
+};
+
+/// To one agent of a node: lock these GPUs there, and answer with Locked.
+struct Lock {
+  std::vector<Gpu> gpus;
+  std::string held;  ///< by the group already, as in MUSTER_HELD_GPUS
+};
+
+struct Start {
+  Program program;
+  std::vector<std::string> command;
+  Properties variables;  ///< on top of those that the launcher gave the agent
+  std::string directory;
+  std::string output;  ///< the runner's output folder; empty if files go elsewhere
+  std::string
+      output_token;  ///< stands for the agent's own, and is the name of a file in a shared one
+};
+
+struct AskForStacks {};
+struct Kill {};
+
+using ToAgent = std::variant<Welcome, Lock, Start, Order, AskForStacks, Kill>;
+
+struct Hello {
+  std::int32_t tasks = 0;  ///< that the launcher started
+  std::string node_id;
+  std::string host;
+  std::optional<std::string> visible_gpus;  ///< CUDA_VISIBLE_DEVICES
+  std::int32_t free_port = 0;
+};
+
+struct Heartbeat {};
+
+struct WaitsForGpu {
+  std::int32_t index = 0;
+};
+
+struct Locked {
+  std::string held;
+};
+
+struct Pid {
+  std::int32_t pid = 0;
+};
+
+struct Output {
+  std::string bytes;
+};
+
+/// An event, with those of its fields that a rank never sends.
+struct Happened {
+  Event event;
+  std::optional<StepId> next;
+  std::optional<double> took;
+  event::Exited::Way way = event::Exited::Way::own;
+};
+
+struct LateFault {
+  std::string name;
+  std::vector<Note> notes;
+};
+
+/// Of a file that the rank left in its output folder.
+struct FilePart {
+  std::string name;  ///< relative to that folder
+  std::string bytes;
+  bool last = false;
+};
+
+/// The node is not fit.
+struct Trouble {
+  std::string text;
+};
+
+using ToRunner = std::variant<Hello, Heartbeat, WaitsForGpu, Locked, Pid, Output, Happened,
+                              LateFault, FilePart, Trouble>;
+
+Happened pack(Event event);
+Event unpack(Happened happened);
+
+std::string encode(const ToAgent& message);
+std::string encode(const ToRunner& message);
+
+/// Each takes the body of a frame, and throws ProtocolError.
+ToAgent decode_to_agent(std::string_view body);
+ToRunner decode_to_runner(std::string_view body);
+
+}  // namespace muster::relay

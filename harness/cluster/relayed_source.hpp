@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/cluster/roll_call.hpp"
+#include "harness/run/unpaced_source.hpp"
+
+namespace muster {
+
+/// The runner's end of the sources that the agents keep, one for each rank.
+class RelayedSource : public UnpacedSource {
+ public:
+  RelayedSource(RollCall& agents, ProgramKind kind, Sink sink)
+      : UnpacedSource(agents.size(), sink),
+        agents_(agents),
+        linked_(kind == ProgramKind::linked),
+        direct_(std::move(sink)) {}
+
+  void broadcast(const Order& order) override {
+    const std::string frame = relay::encode(relay::ToAgent(order));
+    for (int rank = 0; rank < world_size(); ++rank) agents_.send(rank, frame);
+    if (!linked_) UnpacedSource::broadcast(order);
+  }
+
+  void ask_for_stacks(int rank) override {
+    if (!linked_) return UnpacedSource::ask_for_stacks(rank);
+    agents_.send(rank, relay::encode(relay::AskForStacks{}));
+  }
+
+  void on_time() override { agents_.check_for_silence(); }
+  void exited(int rank, event::Exited exit) override { take(rank, exit); }
+
+  void take(int rank, Event event) {
+    if (linked_) return direct_(rank, std::move(event));
+    std::vector<Event> events;
+    events.push_back(std::move(event));
+    add(rank, std::move(events));
+  }
+
+  void take(int rank, relay::LateFault fault) {
+    late_.try_emplace(fault.name, world_size()).first->second[rank] = {
+        .outcome = Outcome::failed, .notes = std::move(fault.notes)};
+  }
+
+  std::vector<command::Entry> late_faults() const override {
+    std::vector<command::Entry> entries;
+    entries.reserve(late_.size());
+    for (const auto& [name, results] : late_) entries.push_back({name, results});
+    return entries;
+  }
+
+ private:
+  RollCall& agents_;
+  bool linked_;
+  Sink direct_;
+  std::map<std::string, std::vector<RankResult>> late_;
+};
+
+}  // namespace muster

@@ -1,0 +1,126 @@
+// How many ranks each node gets. Which of its GPUs they take is its own placer's business.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/text/phrases.hpp"
+#include "harness/plan/placement.hpp"
+
+namespace muster {
+namespace {
+
+using Counts = std::vector<int>;  ///< by node
+
+int total(const Counts& counts) { return std::accumulate(counts.begin(), counts.end(), 0); }
+
+int in_use(const Counts& counts) {
+  return static_cast<int>(counts.size()) - std::count(counts.begin(), counts.end(), 0);
+}
+
+/// One rank to each node in turn, while it has room. A full round of the room is followed by
+/// another.
+Counts dealt(int ranks, const Counts& room) {
+  const int rounds = ranks / total(room);
+  Counts counts;
+  for (const int each : room) counts.push_back(rounds * each);
+  for (int level = 0, left = ranks % total(room); left > 0; ++level) {
+    for (std::size_t node = 0; node < room.size() && left > 0; ++node) {
+      if (room[node] <= level) continue;
+      ++counts[node];
+      --left;
+    }
+  }
+  return counts;
+}
+
+/// The nodes, those with the most first.
+std::vector<int> by_size(const Counts& counts) {
+  std::vector<int> order(counts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return counts[a] > counts[b]; });
+  return order;
+}
+
+/// A link is tested only where a node has two GPUs in the world.
+int least_ranks_on_a_node(const Needs& needs) {
+  return (needs.nvlink || needs.peer_access) && needs.gpus_per_rank == 1 ? 2 : 1;
+}
+
+}  // namespace
+
+Placement Placer::across_nodes(const Needs& needs, int size) {
+  if (!needs.gpu && in_use(fit_gpus_) < needs.min_nodes) {
+    Placement on_hosts{size};
+    const Counts counts = dealt(size, Counts(nodes_.size(), 1));
+    for (int node = 0; node < std::min<int>(size, std::ssize(counts)); ++node)
+      on_hosts.shares.push_back({node, counts[node]});
+    return on_hosts;
+  }
+  if (machine_.gpus.empty()) return on_gpus(needs, size);
+  if ((needs.nvlink || needs.peer_access) && needs.min_nodes == 1)
+    return within_a_node(needs, size);
+
+  const int least = least_ranks_on_a_node(needs);
+  Counts room;
+  for (const int gpus : fit_gpus_)
+    room.push_back(gpus / needs.gpus_per_rank >= least ? gpus / needs.gpus_per_rank : 0);
+  if (least > 1) {
+    const std::vector<int> order = by_size(room);
+    for (std::size_t at = size / least; at < order.size(); ++at) room[order[at]] = 0;
+  }
+  // Above --ranks it assumes --share-gpus, as on one node.
+  const bool sharing = may_share(needs) && (share_gpus_ || size > ranks_);
+  if (in_use(room) < needs.min_nodes || (total(room) < size && !sharing))
+    return skipped(size, why_too_few(needs, size, room));
+  return on_nodes(needs, size, dealt(size, room));
+}
+
+Placement Placer::within_a_node(const Needs& needs, int size) {
+  const std::vector<int> order = by_size(fit_gpus_);
+  Counts counts(nodes_.size());
+  // A node without GPUs would give the wrong reason.
+  const int best = fit_gpus_[order.front()] > 0 ? order.front() : machine_.gpus.front().node;
+  counts[best] = size;
+  return on_nodes(needs, size, counts);
+}
+
+Placement Placer::on_nodes(const Needs& needs, int size, const Counts& ranks_by_node) {
+  Placement whole{size};
+  int first_gpu = 0;
+  for (int node = 0; node < std::ssize(nodes_); first_gpu += std::ssize(nodes_[node++].gpus)) {
+    if (ranks_by_node[node] == 0) continue;
+    Placer& placer = *node_placers_[node];
+    placer.share_gpus_ = share_gpus_ || size > ranks_;
+    const Placement part = placer.on_gpus(needs, ranks_by_node[node]);
+    if (part.skip) return skipped(size, "on " + machine_.nodes[node].name + ", " + *part.skip);
+    for (const int gpu : part.gpus) whole.gpus.push_back(first_gpu + gpu);
+    whole.shares.push_back({node, ranks_by_node[node]});
+  }
+  return whole;
+}
+
+std::string Placer::why_too_few(const Needs& needs, int size, const Counts& room) {
+  if (total(fit_gpus_) == 0) return why_incapable(needs, 1, 0);
+  const int least = least_ranks_on_a_node(needs);
+  const std::string joined = needs.nvlink        ? " joined by NVLink"
+                             : needs.peer_access ? " with peer access"
+                                                 : "";
+  const int wanted = least * needs.gpus_per_rank;
+  const auto fit =
+      std::count_if(fit_gpus_.begin(), fit_gpus_.end(), [&](int gpus) { return gpus >= wanted; });
+  if (fit < needs.min_nodes) {
+    return fmt::format("needs {} with {}{} each; found {}", counted(needs.min_nodes, "node"),
+                       counted(wanted, "fitting GPU"), joined, fit);
+  }
+  if (in_use(room) < needs.min_nodes) {
+    return fmt::format("needs {} ranks, for two GPUs{} on each of {} nodes",
+                       least * needs.min_nodes, joined, needs.min_nodes);
+  }
+  return fmt::format("needs {} for each of {} ranks; the nodes have enough for {}{}",
+                     counted(needs.gpus_per_rank, "fitting GPU") + joined, size, total(room),
+                     may_share(needs) ? ". --share-gpus would run it" : "");
+}
+
+}  // namespace muster

@@ -1,0 +1,73 @@
+#pragma once
+
+// Where ranks run, and who starts them: the runner itself, or a launcher.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/launch/child.hpp"
+#include "harness/plan/placement.hpp"
+#include "harness/run/event_loop.hpp"
+#include "harness/run/source.hpp"
+
+namespace muster {
+
+/// The processes of one group. Any call may throw MachineError.
+class Crew {
+ public:
+  virtual ~Crew() = default;
+
+  /// Goes as far as it can without waiting. True once the ranks can start, with their GPUs locked.
+  virtual bool get_ready() = 0;
+
+  /// Adds to the seating what only now is known.
+  virtual void seat(Seating& /*seating*/) const {}
+
+  /// What a rank's variables are added to.
+  virtual Environment base_environment() const = 0;
+
+  /// Returns the source of the ranks' events, which is the crew's. `on_exit` follows each exit,
+  /// even one that the source holds back.
+  virtual Source& engage(const Program& program, Source::Sink sink,
+                         std::function<void(int rank)> on_exit) = 0;
+  virtual void start(int rank, Launch launch) = 0;
+
+  /// Called after SIGCHLD.
+  virtual void notice_exits() {}
+
+  /// Does not wait.
+  virtual void kill() = 0;
+
+  /// Of the rank itself where that is known, on its own node.
+  virtual std::optional<int> pid(int rank) const = 0;
+
+  /// Empty without a launcher.
+  virtual std::string host(int /*rank*/) const { return {}; }
+
+  /// Adds what the events could not tell.
+  virtual void explain(std::vector<RankResult>& /*results*/) const {}
+};
+
+class Site {
+ public:
+  using Notice = std::function<void(const std::string&)>;
+
+  virtual ~Site() = default;
+
+  virtual EventLoop& loop() = 0;
+
+  /// No other runner may use the GPUs in `locks` while the crew lives. `notice` tells the user of
+  /// a wait or a lost node.
+  virtual std::unique_ptr<Crew> hire(const Placement& placement, const std::vector<Gpu>& locks,
+                                     Notice notice) = 0;
+
+  /// Why nothing can run there any more.
+  virtual std::optional<std::string> obstacle(const Placement& /*placement*/) const {
+    return std::nullopt;
+  }
+};
+
+}  // namespace muster

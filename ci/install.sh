@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what muster needs and this machine lacks. CUDA and NCCL are yours to install.
-# usage: ci/install.sh [build|test|lint|fuzz]   (lint includes test, and all include build)
+# usage: ci/install.sh [build|test|lint|fuzz|cluster]   (lint includes test, and all include build)
 set -euo pipefail
 level=${1:-build}
 
@@ -22,8 +22,14 @@ case $level in
     tools+=(clang++-14:clang-14)
     libraries+=(libclang-rt-14-dev libexpat1-dev)
     ;;
+  cluster)
+    PATH=$PATH:/usr/sbin:/sbin
+    tools+=(ip:iproute2 unshare:util-linux mpirun.openmpi:openmpi-bin mpirun.mpich:mpich munged:munge
+      slurmctld:slurmctld slurmd:slurmd srun:slurm-client)
+    libraries+=(libopenmpi-dev libmpich-dev)
+    ;;
   *)
-    echo "usage: ci/install.sh [build|test|lint|fuzz]" >&2
+    echo "usage: ci/install.sh [build|test|lint|fuzz|cluster]" >&2
     exit 2
     ;;
 esac

@@ -6,6 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 "$root/ci/install.sh" test
+# Only root can run the cluster's tests, so nobody else is made to install Slurm.
+if ((EUID == 0)); then "$root/ci/cluster.sh" --install; fi
 build_targets all
 choose_ranks
 exec ctest --test-dir "$build" --output-on-failure --no-tests=error "$@"

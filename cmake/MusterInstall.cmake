@@ -42,6 +42,7 @@ install(FILES cmake/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-c
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN "build*" EXCLUDE PATTERN muster-results EXCLUDE)
 install(DIRECTORY ci/gates DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")
+install(FILES ci/slurm-job.sh DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")
 
 # All that `cmake --install` needs, without the tests.
 add_custom_target(muster_product)

@@ -1,0 +1,31 @@
+#include "tests/cluster/subjects/mpi_calls.hpp"
+
+#include <mpi.h>
+
+namespace mpi {
+
+void init(int* argc, char*** argv) { MPI_Init(argc, argv); }
+
+void finalize() { MPI_Finalize(); }
+
+int rank() {
+  int own = -1;
+  MPI_Comm_rank(MPI_COMM_WORLD, &own);
+  return own;
+}
+
+int size() {
+  int all = -1;
+  MPI_Comm_size(MPI_COMM_WORLD, &all);
+  return all;
+}
+
+int sum(int value) {
+  int total = 0;
+  MPI_Allreduce(&value, &total, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  return total;
+}
+
+void abort_job(int code) { MPI_Abort(MPI_COMM_WORLD, code); }
+
+}  // namespace mpi

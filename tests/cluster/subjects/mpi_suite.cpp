@@ -1,0 +1,50 @@
+// Tests that talk through MPI alone. Each Fault test misbehaves on the last rank.
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+#include "tests/cluster/subjects/mpi_calls.hpp"
+
+namespace {
+
+bool culprit() {
+  mpi::sum(0);
+  return mpi::rank() == mpi::size() - 1;
+}
+
+TEST(Before, SeesTheWholeWorld) {
+  EXPECT_EQ(std::to_string(mpi::rank()), std::getenv("RANK"));
+  EXPECT_EQ(std::to_string(mpi::sum(1)), std::getenv("WORLD_SIZE"));
+}
+
+TEST(Fault, Segfaults) {
+  if (culprit()) {
+    std::cerr << "the last words" << std::endl;
+    std::raise(SIGSEGV);
+  }
+  mpi::sum(1);
+}
+
+TEST(Fault, IsKilled) {
+  if (culprit()) std::raise(SIGKILL);
+  mpi::sum(1);
+}
+
+TEST(Fault, AbortsTheJob) {
+  if (culprit()) mpi::abort_job(7);
+  mpi::sum(1);
+}
+
+TEST(Fault, ExitsZero) {
+  if (culprit()) _exit(0);
+  mpi::sum(1);
+}
+
+TEST(Later, Passes) { EXPECT_EQ(mpi::sum(1), mpi::size()); }
+
+}  // namespace

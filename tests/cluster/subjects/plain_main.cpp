@@ -1,0 +1,11 @@
+#include <gtest/gtest.h>
+
+#include "tests/cluster/subjects/mpi_calls.hpp"
+
+int main(int argc, char** argv) {
+  mpi::init(&argc, &argv);
+  testing::InitGoogleTest(&argc, argv);
+  const int status = RUN_ALL_TESTS();
+  mpi::finalize();
+  return status;
+}

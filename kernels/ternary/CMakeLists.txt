@@ -1,6 +1,6 @@
 muster_library(ternary matrix.cpp reference.cpp)
 if(MUSTER_HAS_CUDA)
-  target_sources(ternary PRIVATE convert.cu popcount.cu reference_kernels.cu ternary.cpp thin.cu)
+  target_sources(ternary PRIVATE portable.cu ternary.cpp)
   muster_hopper_sources(ternary tiled.cu)
   target_link_libraries(ternary PUBLIC CUDA::cudart_static)
 endif()

@@ -1,3 +1,5 @@
+#pragma once
+
 // Between dense values, planes, the packed form and staged activations.
 
 #include <math_constants.h>
@@ -9,12 +11,14 @@
 namespace kernels::ternary {
 namespace {
 
-constexpr int threads = 256;
+constexpr int convert_threads = 256;
 constexpr std::uint32_t magnitude_bits = 0x7FFFFFFF;
 
-int blocks_for(std::size_t count) { return (count + threads - 1) / threads; }
+int blocks_for(std::size_t count) { return (count + convert_threads - 1) / convert_threads; }
 
-__device__ std::int64_t thread_index() { return std::int64_t{blockIdx.x} * threads + threadIdx.x; }
+__device__ std::int64_t thread_index() {
+  return std::int64_t{blockIdx.x} * convert_threads + threadIdx.x;
+}
 
 /// The columns of one byte of a plane.
 template <class T>
@@ -41,25 +45,25 @@ __device__ T over_block(T value, T* slots, Combine combine) {
   if (threadIdx.x % 32 == 0) slots[threadIdx.x / 32] = value;
   __syncthreads();
   value = slots[0];
-  for (int warp = 1; warp < threads / 32; ++warp) value = combine(value, slots[warp]);
+  for (int warp = 1; warp < convert_threads / 32; ++warp) value = combine(value, slots[warp]);
   return value;
 }
 
 /// A block takes a row, and reads it twice: for its maximum, and then from cache for its signs. A
 /// thread makes a byte of each plane at a time.
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(convert_threads)
     quantize_kernel(const T* values, Planes planes, int row_bytes, float threshold) {
-  __shared__ std::uint32_t maxima[threads / 32];
-  __shared__ double totals[threads / 32];
-  __shared__ int counts[threads / 32];
+  __shared__ std::uint32_t maxima[convert_threads / 32];
+  __shared__ double totals[convert_threads / 32];
+  __shared__ int counts[convert_threads / 32];
   const std::int64_t row = blockIdx.x;
   values += row * planes.columns;
 
   // As integers, magnitudes keep their order, and NaN is the largest.
   std::uint32_t bits = 0;
 #pragma unroll 4
-  for (int byte = threadIdx.x; byte < row_bytes; byte += threads) {
+  for (int byte = threadIdx.x; byte < row_bytes; byte += convert_threads) {
     const Eight<T> eight = load_eight(values, 8 * byte, planes.columns);
 #pragma unroll
     for (const float value : eight.values)
@@ -72,7 +76,7 @@ __global__ void __launch_bounds__(threads)
 
   double total = 0;
   int count = 0;
-  for (int byte = threadIdx.x; byte < row_bytes; byte += threads) {
+  for (int byte = threadIdx.x; byte < row_bytes; byte += convert_threads) {
     const Eight<T> eight = load_eight(values, 8 * byte, planes.columns);
     std::uint32_t plus = 0;
     std::uint32_t minus = 0;
@@ -98,7 +102,7 @@ __global__ void __launch_bounds__(threads)
 template <class T>
 __global__ void dequantize_kernel(Planes planes, int row_words, T* values) {
   const std::int64_t row = blockIdx.x;
-  for (int column = threadIdx.x; column < planes.columns; column += threads) {
+  for (int column = threadIdx.x; column < planes.columns; column += convert_threads) {
     const std::int64_t word = row * row_words + column / 32;
     const int plus = planes.plus[word] >> column % 32 & 1;
     const int minus = planes.minus[word] >> column % 32 & 1;
@@ -154,21 +158,21 @@ __global__ void stage_kernel(const T* x, int rows, int columns, __nv_bfloat16* s
 
 template <class T>
 void launch_quantize(const T* values, const Planes& planes, float threshold, cudaStream_t stream) {
-  quantize_kernel<<<planes.rows, threads, 0, stream>>>(
+  quantize_kernel<<<planes.rows, convert_threads, 0, stream>>>(
       values, planes, 4 * words_per_row(planes.columns), threshold);
   check_cuda(cudaGetLastError(), "launching the ternary quantiser");
 }
 
 template <class T>
 void launch_dequantize(const Planes& planes, T* values, cudaStream_t stream) {
-  dequantize_kernel<<<planes.rows, threads, 0, stream>>>(planes, words_per_row(planes.columns),
-                                                         values);
+  dequantize_kernel<<<planes.rows, convert_threads, 0, stream>>>(
+      planes, words_per_row(planes.columns), values);
   check_cuda(cudaGetLastError(), "launching the ternary dequantiser");
 }
 
 void launch_repack(const Planes& planes, std::uint32_t* words, cudaStream_t stream) {
   const std::size_t count = packed_words(planes.rows, planes.columns);
-  repack_kernel<<<blocks_for(count), threads, 0, stream>>>(
+  repack_kernel<<<blocks_for(count), convert_threads, 0, stream>>>(
       planes, words_per_row(planes.columns), divide_up(planes.rows, band_rows), count, words);
   check_cuda(cudaGetLastError(), "launching the ternary repack");
 }
@@ -176,8 +180,8 @@ void launch_repack(const Planes& planes, std::uint32_t* words, cudaStream_t stre
 template <class T>
 void launch_stage(const T* x, int rows, int columns, __nv_bfloat16* staged, int pitch,
                   cudaStream_t stream) {
-  stage_kernel<<<blocks_for(static_cast<std::size_t>(rows) * pitch / 8), threads, 0, stream>>>(
-      x, rows, columns, staged, pitch);
+  stage_kernel<<<blocks_for(static_cast<std::size_t>(rows) * pitch / 8), convert_threads, 0,
+                 stream>>>(x, rows, columns, staged, pitch);
   check_cuda(cudaGetLastError(), "launching the staging of activations");
 }
 

@@ -1,3 +1,5 @@
+#pragma once
+
 #include <algorithm>
 
 #include "kernels/ternary/instructions.cuh"

@@ -1,3 +1,5 @@
+#pragma once
+
 #include "kernels/ternary/instructions.cuh"
 #include "kernels/ternary/launch.hpp"
 #include "kernels/ternary/packed_layout.hpp"
@@ -5,7 +7,7 @@
 namespace kernels::ternary {
 namespace {
 
-constexpr int warps = 4;
+constexpr int count_warps = 4;
 
 /// 128 columns of one row.
 struct Signs {
@@ -24,10 +26,10 @@ __device__ Signs load_signs(const Planes& planes, int row, int vector, int vecto
 }
 
 /// The first warp gets the sum over the block's warps.
-__device__ int add_warps(int value, int (&slots)[warps][warp_threads]) {
+__device__ int add_warps(int value, int (&slots)[count_warps][warp_threads]) {
   slots[threadIdx.x / warp_threads][threadIdx.x % warp_threads] = value;
   __syncthreads();
-  for (int warp = 1; warp < warps; ++warp) value += slots[warp][threadIdx.x % warp_threads];
+  for (int warp = 1; warp < count_warps; ++warp) value += slots[warp][threadIdx.x % warp_threads];
   return value;
 }
 
@@ -44,19 +46,19 @@ __device__ void count_vectors(int (&counts)[4], const uint4& upper, const uint4&
 /// `depth` × 512 columns in flight. A block's warps take neighbouring outputs and share x in L1,
 /// or, if `split`, deal out the columns of the same outputs, so that they read whole rows at once.
 template <int tiles, int groups, int depth, bool split>
-__global__ void __launch_bounds__(warps* warp_threads)
+__global__ void __launch_bounds__(count_warps* warp_threads)
     popcount_kernel(Planes x, Planes w, int vectors, int passes, std::int32_t* y) {
   const int g = threadIdx.x % warp_threads / 4;
   const int t = threadIdx.x % 4;
   const int warp = threadIdx.x / warp_threads;
   const int first_output =
-      (split ? blockIdx.x / passes : blockIdx.x / passes * warps + warp) * tiles * 16;
+      (split ? blockIdx.x / passes : blockIdx.x / passes * count_warps + warp) * tiles * 16;
   const int first_row = blockIdx.x % passes * groups * 8;
 
   int agree[tiles][groups][4] = {};
   int differ[tiles][groups][4] = {};
   for (int first = split ? 4 * depth * warp : 0; first < vectors;
-       first += 4 * depth * (split ? warps : 1)) {
+       first += 4 * depth * (split ? count_warps : 1)) {
     Signs weights[depth][2 * tiles];
 #pragma unroll
     for (int i = 0; i < 2 * tiles * depth; ++i) {
@@ -88,7 +90,7 @@ __global__ void __launch_bounds__(warps* warp_threads)
     const int row = first_row + 8 * group + 2 * t + i % 2;
     int product = agree[tile][group][i % 4] - differ[tile][group][i % 4];
     if constexpr (split) {
-      __shared__ int slots[tiles * groups * 4][warps][warp_threads];
+      __shared__ int slots[tiles * groups * 4][count_warps][warp_threads];
       product = add_warps(product, slots[i]);
       if (warp > 0) continue;
     }
@@ -97,19 +99,19 @@ __global__ void __launch_bounds__(warps* warp_threads)
 }
 
 template <int tiles, int groups, int depth, bool split>
-void launch(const Planes& x, const Planes& w, std::int32_t* y, cudaStream_t stream) {
+void launch_counts(const Planes& x, const Planes& w, std::int32_t* y, cudaStream_t stream) {
   const auto kernel = popcount_kernel<tiles, groups, depth, split>;
   check_built(kernel);
   const int passes = divide_up(x.rows, groups * 8);
-  kernel<<<passes * divide_up(w.rows, (split ? 1 : warps) * tiles * 16), warps * warp_threads, 0,
-           stream>>>(x, w, words_per_row(w.columns) / 4, passes, y);
+  kernel<<<passes * divide_up(w.rows, (split ? 1 : count_warps) * tiles * 16),
+           count_warps * warp_threads, 0, stream>>>(x, w, words_per_row(w.columns) / 4, passes, y);
   check_cuda(cudaGetLastError(), "launching the ternary popcount kernel");
 }
 
 }  // namespace
 
 void launch_popcount(const Planes& x, const Planes& w, std::int32_t* y, cudaStream_t stream) {
-  (x.rows <= 16 ? launch<1, 2, 2, true> : launch<2, 8, 1, false>)(x, w, y, stream);
+  (x.rows <= 16 ? launch_counts<1, 2, 2, true> : launch_counts<2, 8, 1, false>)(x, w, y, stream);
 }
 
 }  // namespace kernels::ternary

@@ -1,3 +1,5 @@
+#pragma once
+
 #include <cuda_bf16.h>
 
 #include "kernels/cuda_check.hpp"

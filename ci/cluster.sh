@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command on the head of a small cluster that exists only for it: the hosts head, node1 and
 # node2, each in namespaces of its own, with munge and Slurm. Nothing of it outlives the command.
-# usage: ci/cluster.sh [--install] [COMMAND...]   (exits 77 where it cannot be had, and says why)
+# usage: ci/cluster.sh [--install] COMMAND...   (exits 77 where it cannot be had, and says why)
 #
 # The nodes share neither /run, /dev/shm nor their clocks with the head or each other. Within it:
 #   on-node HOST WORDS...   runs a shell command there, as ssh would; it is also called ssh
@@ -114,16 +114,15 @@ fi
 
 ((EUID == 0)) || skip "they need root, to make network namespaces and start Slurm."
 if [[ ${1:-} == --install ]]; then
-  "$(dirname "$0")/install.sh" cluster
+  "$(dirname "$0")/install.sh" cluster || skip "MPI and Slurm could not be installed."
   shift
 fi
-(($# > 0)) || exit 0
 PATH=$PATH:/usr/sbin:/sbin
 for program in ip unshare nsenter munged slurmctld slurmd srun mpirun.openmpi mpirun.mpich; do
   command -v $program >/dev/null || skip "there is no $program. ci/cluster.sh --install installs it."
 done
 apart=(unshare --net --uts --ipc --mount --pid --fork --kill-child --mount-proc)
-refusal=$("${apart[@]}" --time ip link add name a0 type veth peer name b0 2>&1) ||
-  skip "this machine allows no namespaces with links between them ($refusal)."
+refusal=$("${apart[@]}" --time sh -c 'ip link add name lan type bridge && ip link add type veth' 2>&1) ||
+  skip "this machine does not allow their namespaces and links ($refusal)."
 while read -r name; do unset "$name"; done < <(compgen -e | grep -E '^(SLURM|SBATCH|SRUN|SALLOC)_' || true)
 exec "${apart[@]}" "$0" --inside "$@"

@@ -6,8 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 "$root/ci/install.sh" test
-# Only root can run the cluster's tests, so nobody else is made to install Slurm.
-if ((EUID == 0)); then "$root/ci/cluster.sh" --install; fi
+# ctest would not say why it skips the cluster's tests.
+"$root/ci/cluster.sh" --install true || (($? == 77))
 build_targets all
 choose_ranks
 exec ctest --test-dir "$build" --output-on-failure --no-tests=error "$@"

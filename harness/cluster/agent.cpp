@@ -189,9 +189,14 @@ class Agent {
     }
     if (!told_pid_) {
       const auto pid = kind_ == ProgramKind::linked ? source_->pid(0) : child_->command_pid();
-      if ((told_pid_ = pid.has_value())) tell(relay::Pid{*pid});
+      told_pid_ = pid.has_value();
+      if (pid) tell(relay::Pid{*pid});
     }
-    if (const auto exit = child_->poll()) report(*exit);
+    const auto exit = child_->poll();
+    if (!exit) return;
+    // Slurm signals each process of a job in turn, and the agent's may be yet to come.
+    if (!exited_at_) exited_at_ = now;
+    if (exit->signal != SIGTERM || dismissed_at_ || now - *exited_at_ > time_to_exit) report(*exit);
   }
 
   /// The exit comes last, once the output and the files have gone.
@@ -242,6 +247,7 @@ class Agent {
   std::optional<PmiTap> pmi_;
   ProgramKind kind_ = ProgramKind::command;
   bool told_pid_ = false;
+  std::optional<Clock::time_point> exited_at_;
   std::unique_ptr<Source> source_;
   std::optional<Child> child_;
 };

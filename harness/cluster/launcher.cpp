@@ -88,7 +88,7 @@ std::string LauncherRun::last_words() const {
   std::erase_if(lines, [](const std::string& line) {
     return line.find_first_not_of("-= \t") == std::string::npos;
   });
-  const std::string text = join(lines, "\n");
+  std::string text = join(lines, "\n");
   if (text.size() <= most) return text;
   return text.substr(0, most / 2) + "\n...\n" + text.substr(text.size() - most / 2);
 }

@@ -61,13 +61,18 @@ int wait_for(int command, bool gentle) {
   sigaddset(&awaited, SIGCHLD);
   sigaddset(&awaited, SIGTERM);
   if (gentle) sigaddset(&awaited, SIGALRM);
+  const int parent = ::getppid();
+  bool ended_from_outside = false;
   for (;;) {
     int status = 0;
     for (int pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (pid == command) return status;
+      if (pid == command) return ended_from_outside ? W_EXITCODE(0, SIGTERM) : status;
     }
-    const int signal = ::sigwaitinfo(&awaited, nullptr);
+    siginfo_t sender{};
+    const int signal = ::sigwaitinfo(&awaited, &sender);
     if (signal != SIGTERM && signal != SIGALRM) continue;
+    // As by Slurm, which signals every process of a job. SIGKILL would suggest a lack of memory.
+    if (signal == SIGTERM && sender.si_pid != parent) ended_from_outside = true;
     ::kill(command, gentle ? SIGTERM : SIGKILL);
     if (std::exchange(gentle, false)) ::alarm(seconds_to_tidy_up);
   }

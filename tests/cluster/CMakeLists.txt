@@ -12,7 +12,7 @@ find_path(MUSTER_MPICH_INCLUDE_DIR mpi.h PATHS "/usr/include/${CMAKE_LIBRARY_ARC
 if(NOT (MUSTER_OPEN_MPI_LIBRARY AND MUSTER_OPEN_MPI_INCLUDE_DIR AND MUSTER_MPICH_LIBRARY
         AND MUSTER_MPICH_INCLUDE_DIR))
   cluster_entry(cluster_tests sh -c
-    "echo 'They need Open MPI and MPICH, which ci/cluster.sh --install installs.' && exit 77")
+    "echo 'They need Open MPI and MPICH, which ci/test.sh installs for root.' && exit 77")
   return()
 endif()
 

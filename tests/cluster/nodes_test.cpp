@@ -138,6 +138,28 @@ TEST_F(Nodes, ASuspendedRunnerLosesNoNodeAndAKilledOneLeavesNoRank) {
   EXPECT_TRUE(eventually([&] { return live_processes().empty(); }, patience));
 }
 
+TEST_F(Nodes, RanksThatTheLauncherEndsDoNotPassAndNoneIsBlamed) {
+  const auto runner = start_waiting(slurm.options + Words{"--gtest_fail_fast"});
+  ASSERT_EQ(call({"scancel", "--name=muster"}), 0);
+  EXPECT_EQ(finish(*runner), 1);
+  EXPECT_EQ(entry("Harmless.WaitsForAMark").outcome, "crashed");
+  EXPECT_THAT(entry("Harmless.WaitsForAMark").blamed, IsEmpty());
+}
+
+TEST_F(Nodes, RunnersTakeTurnsOnAnotherNodesGpus) {
+  env["MUSTER_STANDIN"] = "gpus=2";
+  const auto first = start_waiting(mpich.options);
+  out = dir / "second";
+  Process second(run_command("ordinary", "Pass.*", mpich.options, 2), dir, env);
+  const auto waits = [&] {
+    return second.output().find("finish with GPU 0 of node") != std::string::npos;
+  };
+  EXPECT_TRUE(eventually(waits, patience)) << second.output();
+  ::kill(first->pid(), SIGTERM);
+  EXPECT_EQ(finish(*first), 128 + SIGTERM);
+  EXPECT_EQ(finish(second), 0);
+}
+
 class LostNode : public Nodes, public WithParamInterface<Launcher> {
   void TearDown() override {
     EXPECT_EQ(

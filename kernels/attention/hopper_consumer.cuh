@@ -82,7 +82,7 @@ class Consumer {
 
   __device__ __forceinline__ void close_last() {
     if (group() == 0) take_turn();
-    pin(output_);
+    hopper::pin(output_);
     hopper::wgmma_fence();
     queue_output();
     const float2 normalisers = softmax_.normalisers();
@@ -148,7 +148,7 @@ class Consumer {
 
   __device__ __forceinline__ void queue_both() {
     take_turn();
-    pin(output_);
+    hopper::pin(output_);
     hopper::wgmma_fence();
     queue_scores();
     queue_output();
@@ -178,12 +178,12 @@ class Consumer {
   template <int pending>
   __device__ __forceinline__ void await_scores() {
     hopper::wgmma_wait<pending>();
-    pin(scores_);
+    hopper::pin(scores_);
   }
 
   __device__ __forceinline__ void await_output() {
     hopper::wgmma_wait<0>();
-    pin(output_);
+    hopper::pin(output_);
   }
 
   __device__ __forceinline__ void start_softmax(const Task& task) {
@@ -191,12 +191,12 @@ class Consumer {
          arguments_.last_block(task) * stage_keys, arguments_.shape.length,
          arguments_.shape.causal);
     softmax_.start(scores_, arguments_.scale_log2);
-    pin(scores_);
+    hopper::pin(scores_);
   }
 
   __device__ __forceinline__ void pack_weights() {
     pack_all<T>(weights_, scores_);
-    pin(weights_);
+    hopper::pin(weights_);
   }
 
   const HopperArguments& arguments_;

@@ -35,19 +35,6 @@ __device__ inline void wgmma(float (&d)[count], const Word* a, std::uint64_t b, 
 #undef FLASH_WGMMA
 }
 
-/// Like hopper::pin, for left operands too. With an index the loop unrolls for a member array.
-template <class Register, int count>
-__device__ inline void pin(Register (&registers)[count]) {
-#pragma unroll
-  for (int i = 0; i < count; ++i) {
-    if constexpr (std::is_same_v<Register, float>) {
-      asm volatile("" : "+f"(registers[i])::"memory");
-    } else {
-      asm volatile("" : "+r"(registers[i])::"memory");
-    }
-  }
-}
-
 __device__ inline void load_box(Word shared, const CUtensorMap& map, hopper::Mbarrier& done,
                                 int4 at) {
   asm volatile(

@@ -4,6 +4,7 @@
 // kernel names its own, with the operand lists below.
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/hopper/barrier.cuh"
 
@@ -34,11 +35,18 @@ __device__ inline void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
 }
 
-/// Keeps the compiler from moving a use of the registers across a fence or a wait.
-template <int count>
-__device__ inline void pin(float (&registers)[count]) {
+/// Keeps the compiler from moving a use of the registers, floats or 32-bit words, across a fence or
+/// a wait. The loop has an index because a range-for over a member array does not always unroll.
+template <class Register, int count>
+__device__ inline void pin(Register (&registers)[count]) {
 #pragma unroll
-  for (float& value : registers) asm volatile("" : "+f"(value)::"memory");
+  for (int i = 0; i < count; ++i) {
+    if constexpr (std::is_same_v<Register, float>) {
+      asm volatile("" : "+f"(registers[i])::"memory");
+    } else {
+      asm volatile("" : "+r"(registers[i])::"memory");
+    }
+  }
 }
 
 /// A warpgroup gives registers back to its block, or takes them from it.

@@ -10,6 +10,7 @@
 
 #include "kernels/attention/problem.hpp"
 #include "kernels/cuda_check.hpp"
+#include "kernels/placement.hpp"
 
 namespace kernels {
 namespace {
@@ -108,15 +109,6 @@ void check_output_is_apart(const std::array<Region, 4>& regions) {
   }
 }
 
-void check_is_on(int device, const Region& region) {
-  cudaPointerAttributes where{};
-  check_cuda(cudaPointerGetAttributes(&where, region.first), "cudaPointerGetAttributes");
-  if (where.type == cudaMemoryTypeManaged) return;
-  if (where.type != cudaMemoryTypeDevice || where.device != device) {
-    refuse("the " + region.name + " must be in the memory of the current GPU");
-  }
-}
-
 float scale_log2(const AttentionShape& shape, const AttentionOptions& options) {
   const double scale = options.scale ? *options.scale : 1 / std::sqrt(shape.head_size);
   const auto scaled = static_cast<float>(scale * std::numbers::log2e);
@@ -156,7 +148,11 @@ void check_and_launch(const AttentionShape& shape, const AttentionArray<const T>
 
   int device = 0;
   check_cuda(cudaGetDevice(&device), "attention: finding a GPU");
-  for (const Region& region : regions) check_is_on(device, region);
+  for (const Region& region : regions) {
+    if (!is_on_current_gpu(region.first)) {
+      refuse("the " + region.name + " must be in the memory of the current GPU");
+    }
+  }
   const int major = attribute(cudaDevAttrComputeCapabilityMajor, device);
   if (wants_hopper ? major != 9 : major < 8) {
     refuse(std::string(wants_hopper ? "the Hopper path needs compute capability 9.0"

@@ -152,6 +152,7 @@ void launch_f32(const Problem<float>& problem, cudaStream_t stream) {
   with_head_size(problem.shape, [&](auto head_size) {
     const Grid grid{BlockTask::count(problem.shape, tile_rows), threads,
                     sizeof(Shared<head_size()>)};
+    reserve_shared_memory(f32_attention<head_size()>, grid.shared_bytes);
     launch(f32_attention<head_size()>, grid, stream, problem);
   });
 }

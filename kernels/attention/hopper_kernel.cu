@@ -65,23 +65,30 @@ CUtensorMap map_of(const Array<T>& array, const AttentionShape& shape, int heads
        dimension(heads, array.strides.head, 1), dimension(shape.batch, array.strides.batch, 1)});
 }
 
+template <class T>
+HopperArguments arguments_of(const Problem<T>& problem, int multiprocessors) {
+  const AttentionShape& shape = problem.shape;
+  return {map_of(problem.queries, shape, shape.heads, group_rows),
+          map_of(problem.keys, shape, shape.key_heads, stage_keys),
+          map_of(problem.values, shape, shape.key_heads, stage_keys),
+          map_of(problem.output, shape, shape.heads, group_rows),
+          shape,
+          problem.scale_log2,
+          Schedule(shape, task_rows, multiprocessors),
+          Divisor(shape.heads),
+          Divisor(shape.heads / shape.key_heads)};
+}
+
 }  // namespace
 
 template <class T>
 void launch_hopper(const Problem<T>& problem, int multiprocessors, cudaStream_t stream) {
-  const AttentionShape& shape = problem.shape;
-  const HopperArguments arguments{map_of(problem.queries, shape, shape.heads, group_rows),
-                                  map_of(problem.keys, shape, shape.key_heads, stage_keys),
-                                  map_of(problem.values, shape, shape.key_heads, stage_keys),
-                                  map_of(problem.output, shape, shape.heads, group_rows),
-                                  shape,
-                                  problem.scale_log2,
-                                  Schedule(shape, task_rows, multiprocessors),
-                                  Divisor(shape.heads),
-                                  Divisor(shape.heads / shape.key_heads)};
-  with_head_size(shape, [&](auto head_size) {
-    const Grid grid{arguments.schedule.blocks(), threads, sizeof(SharedMemory<head_size()>)};
-    launch(hopper_attention<T, head_size()>, grid, stream, arguments);
+  with_head_size(problem.shape, [&](auto head_size) {
+    const auto kernel = hopper_attention<T, head_size()>;
+    constexpr int shared_bytes = sizeof(SharedMemory<head_size()>);
+    reserve_shared_memory(kernel, shared_bytes);  // first, since the tensor maps need a context
+    const HopperArguments arguments = arguments_of(problem, multiprocessors);
+    launch(kernel, {arguments.schedule.blocks(), threads, shared_bytes}, stream, arguments);
   });
 }
 

@@ -34,12 +34,16 @@ struct Grid {
   int shared_bytes;
 };
 
+/// Comes before `launch`. It also binds the GPU's context to a thread that has none yet.
+template <class... Parameters>
+void reserve_shared_memory(void (*kernel)(Parameters...), int bytes) {
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+             "attention: reserving shared memory");
+}
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t stream,
             const Arguments&... arguments) {
-  check_cuda(
-      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes),
-      "attention: reserving shared memory");
   const cudaLaunchConfig_t config{dim3(grid.blocks),
                                   dim3(grid.threads),
                                   static_cast<std::size_t>(grid.shared_bytes),

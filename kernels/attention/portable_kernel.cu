@@ -87,6 +87,7 @@ void launch_portable(const Problem<T>& problem, cudaStream_t stream) {
       throw std::runtime_error(
           "attention: the portable kernel was not built; add 80 or later to CUDAARCHS");
     }
+    reserve_shared_memory(portable_attention<T, head_size()>, grid.shared_bytes);
     launch(portable_attention<T, head_size()>, grid, stream, problem);
   });
 }

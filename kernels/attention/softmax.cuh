@@ -4,9 +4,10 @@
 //
 // A weight is 2^(scale × (score - base)). The usual base is the row's greatest score so far, which
 // costs a search and a rescaling of the output in every block of keys. But any base gives the same
-// quotient while the weights stay in range. So the base is the greatest score of the first block,
-// and it is raised only when a later block's weights turn out too large. It never exceeds the row's
-// greatest score, so no more underflows than with the usual base.
+// quotient while the weights stay in range. So the base is the greatest score of the block that
+// comes first, which is the last block of keys that the rows see, and it is raised only when
+// another block's weights turn out too large. It never exceeds the row's greatest score, so no more
+// underflows than with the usual base.
 
 #include <cmath>
 
@@ -45,7 +46,7 @@ __device__ inline void mask(float (&scores)[count], int first_query, int first_k
 template <class T>
 class Softmax {
  public:
-  /// For the first block, in which every row must see a key.
+  /// For the block that comes first, in which every row must see a key.
   template <int count>
   __device__ __forceinline__ void start(float (&scores)[count], float scale) {
     sum_[0] = sum_[1] = 0;

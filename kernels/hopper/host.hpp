@@ -20,7 +20,8 @@ struct Dimension {
 };
 
 /// The innermost dimension comes first. Reads outside the array give zeros, and writes there are
-/// dropped. Throws std::runtime_error if the driver refuses the layout.
+/// dropped. Throws std::runtime_error if the driver refuses the layout. The thread must have a
+/// context, which a call such as cudaFuncSetAttribute binds.
 CUtensorMap tensor_map(const void* data, CUtensorMapDataType type,
                        const std::vector<Dimension>& dimensions,
                        CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <future>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -64,6 +65,20 @@ class Attention : public muster::GpuTest {
   void check(const AttentionShape& shape) {
     check(shape, [](AttentionProblem<T>& problem) { problem.launch(); });
   }
+
+  /// Makes the queries and keys small whole numbers times `step`. If that is a power of two the
+  /// scores are exact, however large, so the tolerance can stay as it is.
+  void check_in_steps_of(float step, const AttentionShape& shape) {
+    check(shape, [&](AttentionProblem<T>& problem) {
+      for (auto* buffer : {&problem.queries, &problem.keys}) {
+        auto elements = buffer->to_host();
+        for (auto& x : elements) x = step * std::clamp(std::round(5 * float{x}), -8.0F, 8.0F);
+        buffer->copy_from(elements);
+      }
+      problem.options.scale = 1;
+      problem.launch();
+    });
+  }
 };
 TYPED_TEST_SUITE(Attention, Forms, FormNames);
 MUSTER_NEEDS(Attention).max_ranks(1).min_compute(8, 0);
@@ -91,20 +106,15 @@ TYPED_TEST(Attention, TakesMoreTilesThanTheGpuHoldsAtOnce) {
   }
 }
 
-// Small whole numbers times a power of two give exact scores, so the tolerance can stay as it is.
 // The logits reach 100, a thousand, and 10¹⁰.
 TYPED_TEST(Attention, SurvivesLargeLogits) {
-  for (const float step : {0.25F, 1.0F, 4096.0F}) {
-    this->check({.heads = 2, .length = 500}, [&](auto& problem) {
-      for (auto* buffer : {&problem.queries, &problem.keys}) {
-        auto elements = buffer->to_host();
-        for (auto& x : elements) x = step * std::clamp(std::round(5 * float{x}), -8.0F, 8.0F);
-        buffer->copy_from(elements);
-      }
-      problem.options.scale = 1;
-      problem.launch();
-    });
-  }
+  for (const float step : {0.25F, 1.0F, 4096.0F})
+    this->check_in_steps_of(step, {.heads = 2, .length = 500});
+}
+
+// With 320 tiles, a block of the Hopper kernel raises its bases in one tile and goes on to another.
+TYPED_TEST(Attention, SurvivesLargeLogitsInManyTiles) {
+  this->check_in_steps_of(1, {.batch = 10, .heads = 8, .length = 500});
 }
 
 // From one block of keys to the next, the weights grow or shrink by anything from a little to more
@@ -182,6 +192,17 @@ TYPED_TEST(Attention, ReplaysFromAGraphWithTheSameBits) {
     }
     MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
     MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
+  });
+}
+
+TYPED_TEST(Attention, CanBeAThreadsFirstCudaCall) {
+  int device = 0;
+  MUSTER_CUDA_CHECK(cudaGetDevice(&device));
+  if (device != 0) GTEST_SKIP() << "a new thread starts on device 0";
+  this->check({.length = 200}, [](auto& problem) {
+    std::async(std::launch::async, [&, stream = muster::stream()] {
+      problem.launch(stream);
+    }).get();
   });
 }
 

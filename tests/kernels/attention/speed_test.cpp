@@ -1,5 +1,6 @@
 // Times and peak memory. tests/benchmarks/attention_peers.py compares with other libraries.
 
+#include <algorithm>
 #include <chrono>
 #include <vector>
 
@@ -20,17 +21,21 @@ muster::MeasureOptions work_of(const AttentionShape& shape, muster::Precision pr
           .max_time = std::chrono::milliseconds(100)};
 }
 
-/// Checks the first head only, to be quick. The other suites check whole outputs.
+/// To be quick, checks only the first head and the last or, of a longer sequence, its first and its
+/// last 2,048 rows. The other suites check whole outputs.
 template <class T>
-void expect_first_head_right(const AttentionProblem<T>& problem, std::size_t length) {
-  AttentionShape head{
-      1, 1, 1, static_cast<int>(length), problem.shape.head_size, problem.shape.causal};
-  muster::Buffer<double> expected(head.query_count());
-  kernels::reference_attention(head, problem.queries.data(), problem.keys.data(),
-                               problem.values.data(), problem.scale(), expected.data(),
-                               muster::stream());
-  EXPECT_THAT(problem.output.slice(0, expected.size()),
-              muster::IsCloseInNorm(expected, AttentionProblem<T>::tolerance));
+void expect_both_ends_right(const AttentionProblem<T>& problem) {
+  const AttentionShape& shape = problem.shape;
+  const std::size_t count = std::min(shape.length, 2048);
+  for (const std::size_t first : {std::size_t{0}, shape.query_count() / shape.head_size - count}) {
+    muster::Buffer<double> expected(count * shape.head_size);
+    kernels::reference_attention(shape, problem.queries.data(), problem.keys.data(),
+                                 problem.values.data(), problem.scale(), expected.data(),
+                                 muster::stream(), kernels::AttentionRows{first, count});
+    EXPECT_THAT(problem.output.slice(first * shape.head_size, expected.size()),
+                muster::IsCloseInNorm(expected, AttentionProblem<T>::tolerance))
+        << name_of(shape) << " from row " << first;
+  }
 }
 
 MUSTER_NEEDS(AttentionSpeed).max_ranks(1).min_compute(8, 0).label("speed");
@@ -45,7 +50,7 @@ TEST(AttentionSpeed, Bf16) {
       muster::measure(
           name_of(shape), [&](cudaStream_t stream) { problem.launch(stream); },
           work_of<__nv_bfloat16>(shape, muster::Precision::bf16));
-      expect_first_head_right(problem, shape.length);
+      expect_both_ends_right(problem);
     }
   }
 }
@@ -56,7 +61,7 @@ TEST(AttentionSpeed, PortableBf16) {
   muster::measure(
       name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
       work_of<__nv_bfloat16>(problem.shape, muster::Precision::bf16));
-  expect_first_head_right(problem, problem.shape.length);
+  expect_both_ends_right(problem);
 }
 
 TEST(AttentionSpeed, F32) {
@@ -64,25 +69,15 @@ TEST(AttentionSpeed, F32) {
   muster::measure(
       name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
       work_of<float>(problem.shape, muster::Precision::f32));
-  expect_first_head_right(problem, problem.shape.length);
+  expect_both_ends_right(problem);
 }
 
-TEST(AttentionSpeed, CpuAgainstGpu) {
+TEST(AttentionSpeed, SmallF32) {
   AttentionProblem<float> problem{{1, 8, 8, 128, 64}};
-  const auto queries = as_doubles(problem.queries);
-  const auto keys = as_doubles(problem.keys);
-  const auto values = as_doubles(problem.values);
-  std::vector<double> on_cpu;
-  const auto cpu = [&] {
-    on_cpu = kernels::reference_attention(problem.shape, queries, keys, values, problem.scale());
-  };
-  // A baseline is keyed by the GPU, and the same card comes with many processors.
-  muster::compare({"reference on one CPU core", cpu},
-                  {"f32 on the GPU", [&](cudaStream_t stream) { problem.launch(stream); }},
-                  {.flops = problem.shape.flops(),
-                   .tolerance = 100,
-                   .max_time = std::chrono::milliseconds(100)});
-  EXPECT_THAT(problem.output, muster::IsCloseInNorm(on_cpu, problem.tolerance));
+  muster::measure(
+      name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
+      work_of<float>(problem.shape, muster::Precision::f32));
+  problem.expect_right();
 }
 
 TEST(AttentionSpeed, LongSequenceNeedsNoSquareBuffer) {
@@ -92,7 +87,25 @@ TEST(AttentionSpeed, LongSequenceNeedsNoSquareBuffer) {
       work_of<__nv_bfloat16>(problem.shape, muster::Precision::bf16));
   // The four arrays take 64 MiB. Scores in bf16 would take 8 GiB.
   EXPECT_LT(measured.peak_memory, 128 << 20);
-  expect_first_head_right(problem, 4096);
+  expect_both_ends_right(problem);
+}
+
+// A suite of its own, which the gate leaves out: a baseline does not say which processor it had.
+MUSTER_NEEDS(AttentionAgainstCpu).max_ranks(1).min_compute(8, 0).label("speed");
+
+TEST(AttentionAgainstCpu, SmallF32) {
+  AttentionProblem<float> problem{{1, 8, 8, 128, 64}};
+  const auto queries = as_doubles(problem.queries);
+  const auto keys = as_doubles(problem.keys);
+  const auto values = as_doubles(problem.values);
+  std::vector<double> on_cpu;
+  const auto cpu = [&] {
+    on_cpu = kernels::reference_attention(problem.shape, queries, keys, values, problem.scale());
+  };
+  muster::compare({"reference on one CPU core", cpu},
+                  {"f32 on the GPU", [&](cudaStream_t stream) { problem.launch(stream); }},
+                  {.flops = problem.shape.flops()});
+  EXPECT_THAT(problem.output, muster::IsCloseInNorm(on_cpu, problem.tolerance));
 }
 
 }  // namespace

@@ -49,11 +49,18 @@ __device__ T over_block(T value, T* slots, Combine combine) {
   return value;
 }
 
+/// The largest float whose quotient by `largest` is not above the threshold. The product cannot
+/// decide a tie: 0.7 × 90 is below 63 in double, but 63 / 90 rounds to the same double as 0.7.
+__device__ float largest_dropped(double threshold, double largest) {
+  const float nearest = threshold * largest;
+  return nearest / largest > threshold ? nextafterf(nearest, 0.0F) : nearest;
+}
+
 /// A block takes a row, and reads it twice: for its maximum, and then from cache for its signs. A
 /// thread makes a byte of each plane at a time.
 template <class T>
 __global__ void __launch_bounds__(convert_threads)
-    quantize_kernel(const T* values, Planes planes, int row_bytes, float threshold) {
+    quantize_kernel(const T* values, Planes planes, int row_bytes, double threshold) {
   __shared__ std::uint32_t maxima[convert_threads / 32];
   __shared__ double totals[convert_threads / 32];
   __shared__ int counts[convert_threads / 32];
@@ -71,8 +78,7 @@ __global__ void __launch_bounds__(convert_threads)
   }
   const float largest =
       __uint_as_float(over_block(bits, maxima, [](auto a, auto b) { return max(a, b); }));
-  // A float is above the exact product just if it is above the product rounded down.
-  const float cut = __fmul_rd(threshold, largest);
+  const float cut = largest_dropped(threshold, largest);
 
   double total = 0;
   int count = 0;
@@ -157,7 +163,7 @@ __global__ void stage_kernel(const T* x, int rows, int columns, __nv_bfloat16* s
 }  // namespace
 
 template <class T>
-void launch_quantize(const T* values, const Planes& planes, float threshold, cudaStream_t stream) {
+void launch_quantize(const T* values, const Planes& planes, double threshold, cudaStream_t stream) {
   quantize_kernel<<<planes.rows, convert_threads, 0, stream>>>(
       values, planes, 4 * words_per_row(planes.columns), threshold);
   check_cuda(cudaGetLastError(), "launching the ternary quantiser");
@@ -185,8 +191,8 @@ void launch_stage(const T* x, int rows, int columns, __nv_bfloat16* staged, int 
   check_cuda(cudaGetLastError(), "launching the staging of activations");
 }
 
-template void launch_quantize(const float*, const Planes&, float, cudaStream_t);
-template void launch_quantize(const __nv_bfloat16*, const Planes&, float, cudaStream_t);
+template void launch_quantize(const float*, const Planes&, double, cudaStream_t);
+template void launch_quantize(const __nv_bfloat16*, const Planes&, double, cudaStream_t);
 template void launch_dequantize(const Planes&, float*, cudaStream_t);
 template void launch_dequantize(const Planes&, __nv_bfloat16*, cudaStream_t);
 template void launch_stage(const float*, int, int, __nv_bfloat16*, int, cudaStream_t);

@@ -36,7 +36,7 @@ inline constexpr int tile_outputs = 256;
 inline constexpr int group_columns = 8;
 
 template <class T>
-void launch_quantize(const T* values, const Planes& planes, float threshold, cudaStream_t stream);
+void launch_quantize(const T* values, const Planes& planes, double threshold, cudaStream_t stream);
 template <class T>
 void launch_dequantize(const Planes& planes, T* values, cudaStream_t stream);
 void launch_repack(const Planes& planes, std::uint32_t* words, cudaStream_t stream);

@@ -30,7 +30,7 @@ void check_shape(const char* what, int rows, int columns) {
                               ": it takes 0 to 2^28 rows and 1 to 2^28 columns");
 }
 
-void check_threshold(float threshold) {
+void check_threshold(double threshold) {
   if (threshold >= 0 && threshold < 1) return;
   throw std::invalid_argument("the threshold must be at least 0 and below 1, not " +
                               std::to_string(threshold));

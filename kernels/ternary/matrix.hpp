@@ -7,7 +7,7 @@
 
 namespace kernels::ternary {
 
-inline constexpr float default_threshold = 0.7F;
+inline constexpr double default_threshold = 0.7;
 /// For rows and for columns. It keeps every padded size within an int.
 inline constexpr int max_extent = 1 << 28;
 
@@ -35,7 +35,7 @@ std::size_t packed_words(int rows, int columns);
 
 // Each of these throws std::invalid_argument, and names the argument by `what`.
 void check_shape(const char* what, int rows, int columns);
-void check_threshold(float threshold);
+void check_threshold(double threshold);
 /// An array must be aligned to 16 bytes, and may be null only if it has no rows.
 void check_array(const char* what, const void* data, int rows);
 void check(const char* what, const Planes& planes);

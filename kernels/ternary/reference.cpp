@@ -35,7 +35,7 @@ Matrix quantize(const std::vector<double>& values, int columns, double threshold
     double total = 0;
     int count = 0;
     for (const double value : row) {
-      const bool kept = finite && std::abs(value) > threshold * largest;
+      const bool kept = finite && largest > 0 && std::abs(value) / largest > threshold;
       matrix.signs.push_back(!kept ? 0 : value > 0 ? 1 : -1);
       total += kept ? std::abs(value) : 0;
       count += kept ? 1 : 0;

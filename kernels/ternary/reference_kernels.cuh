@@ -32,10 +32,13 @@ __global__ void reference_kernel(const T* x, int rows, const T* weights, std::in
     largest = fmax(largest, fabs(widen(weights[k])));
   for (int lane = 0; lane < lanes; ++lane) largest = fmax(largest, __shfl_sync(~0U, largest, lane));
 
+  const auto kept = [&](double weight) {
+    return largest > 0 && fabs(weight) / largest > threshold;
+  };
   double total = 0;
   double count = 0;
   for (int k = threadIdx.x; k < columns; k += lanes) {
-    if (fabs(widen(weights[k])) <= threshold * largest) continue;
+    if (!kept(widen(weights[k]))) continue;
     total += fabs(widen(weights[k]));
     count += 1;
   }
@@ -46,7 +49,7 @@ __global__ void reference_kernel(const T* x, int rows, const T* weights, std::in
 #pragma unroll 8
     for (int k = threadIdx.x; k < columns; k += lanes) {
       const double weight = widen(weights[k]);
-      const double sign = fabs(weight) > threshold * largest ? copysign(1.0, weight) : 0.0;
+      const double sign = kept(weight) ? copysign(1.0, weight) : 0.0;
       sum += sign * widen(x[row * columns + k]);
     }
     sum = sum_of_lanes(sum);

@@ -8,10 +8,13 @@
 #include "kernels/cuda_check.hpp"
 #include "kernels/ternary/launch.hpp"
 #include "kernels/ternary/packed_layout.hpp"
+#include "kernels/ternary/spans.hpp"
 #include "kernels/ternary/ternary.hpp"
 
 namespace kernels::ternary {
 namespace {
+
+std::size_t elements(int rows, int columns) { return static_cast<std::size_t>(rows) * columns; }
 
 Device tensor_core_device() {
   int device = 0;
@@ -64,24 +67,40 @@ void check_workspace(const GemmOptions& options, std::size_t needed) {
 }  // namespace
 
 template <Real T>
-void quantize(const T* values, const Planes& planes, cudaStream_t stream, float threshold) {
+void quantize(const T* values, const Planes& planes, cudaStream_t stream, double threshold) {
   check("the ternary matrix", planes);
   check_array("the dense matrix", values, planes.rows);
   check_threshold(threshold);
-  if (planes.rows > 0) launch_quantize(values, planes, threshold, stream);
+  if (planes.rows == 0) return;
+  Spans()
+      .add("the dense matrix", Access::read, values, elements(planes.rows, planes.columns))
+      .add("the ternary matrix", Access::write, planes)
+      .check();
+  launch_quantize(values, planes, threshold, stream);
 }
 
 template <Real T>
 void dequantize(const Planes& planes, T* values, cudaStream_t stream) {
   check("the ternary matrix", planes);
   check_array("the dense matrix", values, planes.rows);
-  if (planes.rows > 0) launch_dequantize(planes, values, stream);
+  if (planes.rows == 0) return;
+  Spans()
+      .add("the ternary matrix", Access::read, planes)
+      .add("the dense matrix", Access::write, values, elements(planes.rows, planes.columns))
+      .check();
+  launch_dequantize(planes, values, stream);
 }
 
 Packed repack(const Planes& planes, std::uint32_t* words, cudaStream_t stream) {
   check("the ternary matrix", planes);
   check_array("the packed matrix", words, planes.rows);
-  if (planes.rows > 0) launch_repack(planes, words, stream);
+  if (planes.rows > 0) {
+    Spans()
+        .add("the ternary matrix", Access::read, planes)
+        .add("the packed matrix", Access::write, words, packed_words(planes.rows, planes.columns))
+        .check();
+    launch_repack(planes, words, stream);
+  }
   return {planes.rows, planes.columns, words, planes.scales};
 }
 
@@ -102,6 +121,13 @@ void gemm(const T* x, int rows, const Packed& w, T* y, cudaStream_t stream,
   check_array("y", y, std::min(rows, w.rows));
   check_workspace(options, staged_bytes);
   if (rows == 0 || w.rows == 0) return;
+  Spans()
+      .add("x", Access::read, x, elements(rows, w.columns))
+      .add("w's words", Access::read, w.words, packed_words(w.rows, w.columns))
+      .add("w's scales", Access::read, w.scales, w.rows)
+      .add("the workspace", Access::write, static_cast<std::byte*>(options.workspace), staged_bytes)
+      .add("y", Access::write, y, elements(rows, w.rows))
+      .check();
   const Device device = tensor_core_device();
   if (options.kernel == Kernel::tiled && device.major != 9) {
     throw std::runtime_error("the tiled ternary kernel needs compute capability 9.0");
@@ -133,12 +159,17 @@ void popcount_gemm(const Planes& x, const Planes& w, std::int32_t* y, cudaStream
                                 std::to_string(w.columns));
   }
   if (x.rows == 0 || w.rows == 0) return;
+  Spans()
+      .add("x", Access::read, x)
+      .add("w", Access::read, w)
+      .add("y", Access::write, y, elements(x.rows, w.rows))
+      .check();
   tensor_core_device();
   launch_popcount(x, w, y, stream);
 }
 
-template void quantize(const float*, const Planes&, cudaStream_t, float);
-template void quantize(const __nv_bfloat16*, const Planes&, cudaStream_t, float);
+template void quantize(const float*, const Planes&, cudaStream_t, double);
+template void quantize(const __nv_bfloat16*, const Planes&, cudaStream_t, double);
 template void dequantize(const Planes&, float*, cudaStream_t);
 template void dequantize(const Planes&, __nv_bfloat16*, cudaStream_t);
 template std::size_t workspace_bytes<float>(int, int);

@@ -1,8 +1,9 @@
 #pragma once
 
-// Ternary matrices on the GPU. Arrays are dense, row-major and aligned to 16 bytes. Every call only
-// queues work, and can be captured in a graph. Bad input throws std::invalid_argument; a failed
-// launch, or a GPU that cannot run the kernel, throws std::runtime_error.
+// Ternary matrices on the GPU. Arrays are in its memory, dense, row-major and aligned to 16 bytes,
+// and one that a call writes overlaps no other. Every call only queues work, and can be captured in
+// a graph. Bad input throws std::invalid_argument; a failed launch, or a GPU that cannot run the
+// kernel, throws std::runtime_error.
 
 #include <cuda_bf16.h>
 #include <cuda_runtime_api.h>
@@ -18,12 +19,13 @@ namespace kernels::ternary {
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, __nv_bfloat16>;
 
-/// Keeps the sign of each value whose magnitude is above `threshold` times the largest of its row.
-/// A row's scale is the mean magnitude of those kept: 0 for a row of zeros, and NaN for a row that
-/// holds a NaN or an infinity, of which nothing is kept.
+/// Keeps the sign of each value whose magnitude, divided by the largest of its row, is above
+/// `threshold` in double. So a value of exactly 0.7 of the largest is dropped at 0.7, though not at
+/// 0.7F, which is a smaller number. A row's scale is the mean magnitude of those kept: 0 for a row
+/// of zeros, and NaN for a row that holds a NaN or an infinity, of which nothing is kept.
 template <Real T>
 void quantize(const T* values, const Planes& planes, cudaStream_t stream,
-              float threshold = default_threshold);
+              double threshold = default_threshold);
 
 /// Writes each sign times its row's scale.
 template <Real T>

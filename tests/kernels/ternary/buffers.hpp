@@ -40,14 +40,14 @@ inline std::vector<double> in_double(const auto& buffer) {
 }
 
 inline reference::Matrix quantized_on_host(const auto& buffer, int columns,
-                                           float threshold = ternary::default_threshold) {
+                                           double threshold = ternary::default_threshold) {
   return reference::quantize(in_double(buffer), columns, threshold);
 }
 
 struct Quantized {
   template <class T>
   Quantized(const muster::Buffer<T>& dense, int columns,
-            float threshold = ternary::default_threshold)
+            double threshold = ternary::default_threshold)
       : scales(dense.size() / columns),
         plus(ternary::plane_words(scales.size(), columns)),
         minus(plus.size()),

@@ -49,10 +49,13 @@ class TernaryGemm : public testing::TestWithParam<Kernel> {
 };
 MUSTER_NEEDS(TernaryGemm).min_compute(8, 0).max_ranks(1);
 
+// On 132 multiprocessors, 600 × 3589 takes the tiles of 128 rows with their unaligned store, and
+// 26000 outputs give the thin kernel full shares, for which it has a path without branches.
 TEST_P(TernaryGemm, TakesAnySize) {
   for (const Shape& shape :
        {Shape{1, 1, 1}, Shape{1, 33, 31}, Shape{2, 256, 64}, Shape{3, 7, 8}, Shape{8, 100, 1003},
-        Shape{9, 257, 1000}, Shape{16, 64, 4168}, Shape{17, 290, 65}, Shape{130, 516, 712}}) {
+        Shape{9, 257, 1000}, Shape{16, 64, 4168}, Shape{17, 290, 65}, Shape{130, 516, 712},
+        Shape{600, 3589, 72}, Shape{1, 26000, 64}}) {
     expect_like_reference<Bf16>(shape);
     expect_like_reference<float>(shape);
   }
@@ -138,7 +141,8 @@ TEST(TernaryReference, IsTheSameOnTheDevice) {
                      in_double(x), reference::quantize(in_double(w), shape.columns, 0.7))));
 }
 
-/// Arguments are checked before the GPU is touched, so host memory can stand in for the arrays.
+/// Sizes and alignment are checked first, then overlaps, and only then where the arrays lie. So one
+/// piece of host memory can stand in for several arrays.
 class TernaryBadInput : public testing::Test {
  protected:
   static void expect_refusal(const std::string& cause, const std::function<void()>& call) {
@@ -146,7 +150,7 @@ class TernaryBadInput : public testing::Test {
   }
 
   alignas(16) float floats[8]{};
-  alignas(16) std::uint32_t words[8]{};
+  alignas(16) std::uint32_t words[128]{};  ///< as many as the smallest packed matrix has
   alignas(16) std::int32_t counts[8]{};
   const ternary::Planes planes{1, 4, words, words, floats};
   const ternary::Packed w{1, 4, words, floats};
@@ -159,7 +163,7 @@ concept Multiplies = requires(T* array) {
 static_assert(Multiplies<float> && Multiplies<Bf16> && !Multiplies<double> && !Multiplies<int>);
 
 TEST_F(TernaryBadInput, IsRefusedByTheQuantizer) {
-  for (const float threshold : {-0.1F, 1.0F, NAN}) {
+  for (const double threshold : {-0.1, 1.0, double{NAN}}) {
     expect_refusal("threshold", [&] { ternary::quantize(floats, planes, nullptr, threshold); });
   }
   expect_refusal("the dense matrix must be aligned to 16 bytes, but is off by 4",
@@ -177,11 +181,54 @@ TEST_F(TernaryBadInput, IsRefusedByTheProducts) {
   expect_refusal("y has a null pointer",
                  [&] { ternary::gemm<float>(floats, 1, w, nullptr, nullptr); });
   expect_refusal("needs a workspace of 384 bytes, but has 32", [&] {
-    ternary::gemm(floats, 1, w, floats, nullptr, {words, sizeof(words)});
+    ternary::gemm(floats, 1, w, floats, nullptr, {words, 32});
   });
   expect_refusal("x has 5 columns, but w has 4", [&] {
     ternary::popcount_gemm({1, 5, words, words, floats}, planes, counts, nullptr);
   });
+}
+
+TEST_F(TernaryBadInput, IncludesAnOutputThatOverlaps) {
+  alignas(16) float room[104]{};
+  const auto multiply = [&](const float* x, float* y) {
+    ternary::gemm(x, 1, w, y, nullptr, {room + 4, 384});
+  };
+  expect_refusal("y must not overlap x", [&] { multiply(room, room); });
+  expect_refusal("y must not overlap w's scales", [&] { multiply(room, floats); });
+  expect_refusal("the workspace must not overlap x", [&] { multiply(room + 96, room); });
+  expect_refusal("the workspace must not overlap y", [&] { multiply(room, room + 96); });
+  expect_refusal("the packed matrix must not overlap the ternary matrix's plus plane",
+                 [&] { ternary::repack(planes, words, nullptr); });
+  expect_refusal("plus plane must not overlap the ternary matrix's minus plane",
+                 [&] { ternary::quantize(room, planes, nullptr); });
+  expect_refusal("the dense matrix must not overlap the ternary matrix's scales",
+                 [&] { ternary::dequantize(planes, floats, nullptr); });
+  expect_refusal("y must not overlap x's plus plane", [&] {
+    ternary::popcount_gemm(planes, planes, reinterpret_cast<std::int32_t*>(words), nullptr);
+  });
+}
+
+MUSTER_NEEDS(TernaryBadInput, IncludesHostMemory).gpu().max_ranks(1);
+
+TEST_F(TernaryBadInput, IncludesHostMemory) {
+  const auto x = muster::random_buffer<float>(4);
+  const Quantized on_gpu(x, 4);
+  const Weights weights(Quantized(x, 4));
+  Gemm<float> gemm(x, weights);
+  const std::string elsewhere = " must be in the memory of the current GPU";
+  expect_refusal("the dense matrix" + elsewhere,
+                 [&] { ternary::quantize(floats, on_gpu.planes, nullptr); });
+  expect_refusal("the dense matrix" + elsewhere,
+                 [&] { ternary::dequantize(on_gpu.planes, floats, nullptr); });
+  expect_refusal("the ternary matrix's plus plane" + elsewhere,
+                 [&] { ternary::repack(planes, weights.packed.words, nullptr); });
+  expect_refusal("y" + elsewhere,
+                 [&] { ternary::popcount_gemm(on_gpu.planes, on_gpu.planes, counts, nullptr); });
+  gemm.w.scales = floats;
+  expect_refusal("w's scales" + elsewhere, [&] { gemm(nullptr); });
+  gemm.w = weights.packed;
+  gemm.x = floats;
+  expect_refusal("x" + elsewhere, [&] { gemm(nullptr); });
 }
 
 TEST_F(TernaryBadInput, DoesNotIncludeAnEmptyProduct) {

@@ -21,6 +21,12 @@ TEST(TernaryReference, KeepsWhatIsAboveTheThreshold) {
   EXPECT_THAT(matrix.scales, ElementsAre(7, 0));
 }
 
+TEST(TernaryReference, DropsATie) {
+  const auto matrix =
+      reference::quantize({10, 7, /**/ 1.25, -0.875, /**/ 90, 63}, 2, ternary::default_threshold);
+  EXPECT_THAT(matrix.signs, ElementsAre(1, 0, 1, 0, 1, 0));
+}
+
 TEST(TernaryReference, MarksARowThatIsNotFinite) {
   const auto matrix = reference::quantize({1, INFINITY, /**/ NAN, 1, /**/ 0, -3}, 2, 0.5);
   EXPECT_THAT(matrix.signs, ElementsAre(0, 0, 0, 0, 0, -1));

@@ -21,7 +21,7 @@ std::vector<std::uint32_t> plane_of(const reference::Matrix& matrix, int sign) {
 }
 
 template <class T>
-void expect_like_reference(const muster::Buffer<T>& dense, int columns, float threshold) {
+void expect_like_reference(const muster::Buffer<T>& dense, int columns, double threshold) {
   const Quantized actual(dense, columns, threshold);
   const auto expected = quantized_on_host(dense, columns, threshold);
   EXPECT_THAT(actual.plus, muster::IsExactly(plane_of(expected, 1)));
@@ -33,7 +33,7 @@ MUSTER_NEEDS(TernaryQuantize).gpu().max_ranks(1);
 
 TEST(TernaryQuantize, EqualsTheReference) {
   for (const int columns : {1, 31, 32, 33, 136, 1003, 8200}) {
-    for (const float threshold : {0.0F, 0.3F, ternary::default_threshold}) {
+    for (const double threshold : {0.0, 0.3, ternary::default_threshold}) {
       SCOPED_TRACE(testing::Message() << columns << " columns, threshold " << threshold);
       const auto values = muster::normal(0, 0.02);
       expect_like_reference(muster::random_buffer<float>(5 * columns, values), columns, threshold);
@@ -51,7 +51,25 @@ TEST(TernaryQuantize, DecidesValuesAtTheThresholdExactly) {
                   {largest, -std::nextafter(cut, 0.0F), cut, std::nextafter(cut, 2.0F)});
   }
   expect_like_reference(muster::Buffer<float>(values), 4, ternary::default_threshold);
-  expect_like_reference(muster::Buffer(std::vector<float>{8, 4, -4, -5}), 4, 0.5F);
+  expect_like_reference(muster::Buffer(std::vector<float>{8, 4, -4, -5}), 4, 0.5);
+}
+
+// In each row the second value is exactly 0.7 of the first, and the third is the next float.
+TEST(TernaryQuantize, DropsATie) {
+  std::vector<float> values;
+  for (int n = 1; n <= 200; ++n) {
+    for (const float unit : {1.0F, 0.125F}) {
+      const float tie = 7 * n * unit;
+      values.insert(values.end(), {10 * n * unit, tie, std::nextafter(tie, INFINITY), -tie});
+    }
+  }
+  const muster::Buffer<float> dense(values);
+  const Quantized actual(dense, 4);
+  std::vector<std::uint32_t> expected(actual.plus.size());
+  for (std::size_t i = 0; i < expected.size(); i += ternary::words_per_row(4)) expected[i] = 0b0101;
+  EXPECT_THAT(actual.plus, muster::IsExactly(expected));
+  EXPECT_THAT(actual.minus.to_host(), testing::Each(0));
+  expect_like_reference(dense, 4, 0.7);
 }
 
 TEST(TernaryQuantize, TakesZerosAndExtremes) {
@@ -85,7 +103,7 @@ class TernaryPopcount : public testing::TestWithParam<Shape> {};
 MUSTER_NEEDS(TernaryPopcount).min_compute(8, 0).max_ranks(1);
 
 TEST_P(TernaryPopcount, IsExact) {
-  constexpr float threshold = 0.25;
+  constexpr double threshold = 0.25;
   const Shape shape = GetParam();
   auto dense_w = muster::random_vector<float>(shape.w_size());
   if (shape.outputs > 1) std::fill_n(dense_w.begin(), shape.columns, 0.0F);

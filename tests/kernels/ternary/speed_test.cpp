@@ -93,9 +93,22 @@ TEST(TernarySpeed, OfQuantizingAndPopcounts) {
   }
 }
 
-/// The peer is the reference: one core, in double. Baselines are keyed by the GPU alone, so the
-/// tolerance leaves room for another host.
-TEST(TernarySpeed, AgainstCpu) {
+TEST(TernarySpeed, WithSmallWeights) {
+  constexpr int size = 2048;
+  const auto x = muster::random_buffer<float>(size);
+  const auto dense = muster::random_buffer<float>(size * size);
+  const Weights w(Quantized(dense, size));
+  Gemm<float> gemm(x, w);
+  muster::measure("f32, 1 row", std::ref(gemm), {.bytes = size * size / 4.0, .max_time = max_time});
+  const auto expected = reference::gemm(in_double(x), quantized_on_host(dense, size));
+  EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5));
+}
+
+// A suite of its own, which the gate leaves out: a baseline does not say which processor it had.
+MUSTER_NEEDS(TernaryAgainstCpu).min_compute(8, 0).max_ranks(1).label("speed");
+
+/// The peer is the reference: one core, in double.
+TEST(TernaryAgainstCpu, WithSmallWeights) {
   constexpr int size = 2048;
   const auto x = muster::random_buffer<float>(size);
   const auto dense = muster::random_buffer<float>(size * size);
@@ -106,8 +119,7 @@ TEST(TernarySpeed, AgainstCpu) {
   std::vector<double> expected;
 
   muster::compare({"CPU", [&] { expected = reference::gemm(host_x, host_w); }},
-                  {"GPU", std::ref(gemm)},
-                  {.flops = 2.0 * size * size, .tolerance = 50, .max_time = max_time});
+                  {"GPU", std::ref(gemm)}, {.flops = 2.0 * size * size});
   EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5));
 }
 

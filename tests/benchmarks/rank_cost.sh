@@ -7,6 +7,7 @@ bin=$(cd "$1" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export CUDA_VISIBLE_DEVICES=
+exec {never}<> <(:)
 
 # Prints wall seconds, and the CPU seconds and peak KiB of the runner without its children.
 # usage: cost TESTS RANKS [OPTION...]
@@ -19,14 +20,14 @@ cost() {
     while read -r key value _; do
       if [[ $key == VmHWM: ]]; then peak=$value; fi
     done 2>/dev/null <"/proc/$!/status" || true
-    sleep 0.01
+    read -r -t 0.01 -u "$never" || true
   done
   wait $! || { cat "$scratch/said" >&2 && return 1; }
   echo "$began $EPOCHREALTIME $ticks $(getconf CLK_TCK) $peak" | awk '{ print $2 - $1, $3 / $4, $5 }'
 }
 
 printf '%6s %6s %12s %14s %14s %14s\n' ranks tests 'start-up s' 'wall ms/test' 'CPU ms/test' 'KiB/test'
-for size in 4:20000 32:3000 256:400; do
+for size in 4:4000 32:500 256:100; do
   ranks=${size%:*} tests=${size#*:}
   few=$(cost 1 "$ranks" "${@:2}")
   many=$(cost $((tests + 1)) "$ranks" "${@:2}")

@@ -109,11 +109,11 @@ TEST_F(Launchers, TheBatchTemplateUsesItsAllocation) {
   env["PATH"] = program("") + ":" + std::getenv("PATH");
   for (const char* name : {"ordinary", "open_mpi_linked"})
     std::filesystem::create_symlink(program(name), dir / name);
+  const std::string job = PROJECT_FOLDER "/ci/slurm-job.sh";
   // sbatch --wait looks only every few seconds.
-  ASSERT_EQ(
-      call({"sbatch", "--gpus-per-node=1", "--output=job.log", PROJECT_FOLDER "/ci/slurm-job.sh",
-            "open_mpi_linked", "--gtest_filter=Before.*", "-o", out}),
-      0);
+  ASSERT_EQ(call({"sbatch", "--gpus-per-node=1", "--output=job.log", job, "open_mpi_linked",
+                  "--gtest_filter=Before.*", "-o", out}),
+            0);
   ASSERT_TRUE(eventually([&] { return exists(out / "result.json"); }, patience))
       << contents(dir / "job.log");
   EXPECT_EQ(verdict(), "passed") << contents(dir / "job.log");

@@ -30,8 +30,11 @@ constexpr auto time_to_exit = 500ms;
 
 class Agent {
  public:
-  Agent(Descriptor socket, int rank, Seconds node_timeout)
-      : rank_(rank), node_timeout_(node_timeout), runner_(loop_, std::move(socket)) {
+  Agent(Descriptor socket, int rank, Seconds node_timeout, bool under_srun)
+      : rank_(rank),
+        node_timeout_(node_timeout),
+        under_srun_(under_srun),
+        runner_(loop_, std::move(socket)) {
     loop_.on_signal([this](int signal) {
       if (signal == SIGTERM && !dismissed_at_) dismissed_at_ = Clock::now();
     });
@@ -90,6 +93,7 @@ class Agent {
                        if (child_) source_->ask_for_stacks(0);
                      },
                      [&](relay::Kill&) {
+                       told_to_kill_ = true;
                        if (child_) child_->kill();
                      },
                  },
@@ -194,9 +198,15 @@ class Agent {
     }
     const auto exit = child_->poll();
     if (!exit) return;
-    // Slurm signals each process of a job in turn, and the agent's may be yet to come.
     if (!exited_at_) exited_at_ = now;
-    if (exit->signal != SIGTERM || dismissed_at_ || now - *exited_at_ > time_to_exit) report(*exit);
+    if (!may_be_slurms_doing(*exit) || now - *exited_at_ > time_to_exit) report(*exit);
+  }
+
+  /// Slurm signals each process of a job in turn, and the agent's may be yet to come. A command's
+  /// SIGKILL cannot wait for that: only its exit shows that it died before its peers failed.
+  bool may_be_slurms_doing(event::Exited exit) const {
+    if (!under_srun_ || dismissed_at_ || told_to_kill_) return false;
+    return exit.signal == SIGTERM || (exit.signal == SIGKILL && kind_ != ProgramKind::command);
   }
 
   /// The exit comes last, once the output and the files have gone.
@@ -229,6 +239,7 @@ class Agent {
 
   int rank_;
   Seconds node_timeout_;
+  bool under_srun_;
   EventLoop loop_;
   Channel runner_;
   Sources sources_{loop_};
@@ -247,6 +258,7 @@ class Agent {
   std::optional<PmiTap> pmi_;
   ProgramKind kind_ = ProgramKind::command;
   bool told_pid_ = false;
+  bool told_to_kill_ = false;
   std::optional<Clock::time_point> exited_at_;
   std::unique_ptr<Source> source_;
   std::optional<Child> child_;
@@ -254,8 +266,8 @@ class Agent {
 
 }  // namespace
 
-int serve_runner(Descriptor socket, int rank, Seconds node_timeout) {
-  return Agent(std::move(socket), rank, node_timeout).run();
+int serve_runner(Descriptor socket, int rank, Seconds node_timeout, bool under_srun) {
+  return Agent(std::move(socket), rank, node_timeout, under_srun).run();
 }
 
 }  // namespace muster

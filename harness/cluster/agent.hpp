@@ -29,7 +29,7 @@ struct AgentOrders {
 int be_agent(const std::vector<std::string>& words);
 
 /// The part that follows the greeting. It returns when the runner hangs up or falls silent.
-int serve_runner(Descriptor socket, int rank, Seconds node_timeout);
+int serve_runner(Descriptor socket, int rank, Seconds node_timeout, bool under_srun);
 
 /// Equal in processes that are on one node.
 std::string own_node_id();

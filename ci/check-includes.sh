@@ -33,7 +33,7 @@ forbid fixtures/include 'core/|fixtures/' "public headers use only public header
 forbid fixtures/gtest 'core/|fixtures/' "installed sources use only public headers"
 forbid fixtures/rank "$gpu" "the rank library needs no CUDA"
 forbid fixtures/cuda 'nccl\.h' "muster::cuda needs no NCCL"
-for folder in fixtures/rank fixtures/cuda fixtures/nccl; do
+for folder in fixtures/rank fixtures/cuda fixtures/nccl fixtures/trace; do
   forbid $folder "$googletest|muster/(muster|cuda|nccl)\.hpp" "the libraries work with any GoogleTest"
 done
 forbid kernels "core/|reporters/|harness/|fixtures/|muster/|$googletest" "kernels use nothing of muster"

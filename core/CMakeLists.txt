@@ -15,3 +15,4 @@ muster_library(muster_core
   stats/summary.cpp
   text/filter.cpp
   text/phrases.cpp)
+add_subdirectory(trace)

@@ -37,6 +37,8 @@ muster_library(muster_reporters
   overview.cpp
   printable.cpp
   step_summary.cpp
+  table.cpp
+  table_file.cpp
   terminal.cpp
   workflow_commands.cpp
   workspace.cpp

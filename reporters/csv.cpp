@@ -78,6 +78,8 @@ Row row_of(const CaseResult& test, const MeasurementRecord& record) {
 
 }  // namespace
 
+std::string csv_text(std::string_view bytes) { return text(bytes); }
+
 std::string measurements_csv(const Report& report) {
   std::string table;
   const auto add_line = [&](const Row& row, auto part) {

@@ -16,6 +16,7 @@
 #include "reporters/json.hpp"
 #include "reporters/junit_writer.hpp"
 #include "reporters/markdown.hpp"
+#include "reporters/table.hpp"
 
 namespace muster {
 namespace {
@@ -68,9 +69,18 @@ void write_file(const fs::path& file, std::string_view content) {
 }
 
 void write_reports(const Report& report, const fs::path& folder, bool strict_junit) {
-  auto page = std::async([&] { return html::page(report, html::log_excerpts(folder)); });
+  const std::vector<std::string>& command = report.manifest.command;
+  const bool is_profile = command.size() > 1 && command[1] == "profile";
+  std::string tables_markdown;
+  std::string tables_html;
+  for (const Table& table : is_profile ? read_tables(folder) : std::vector<Table>()) {
+    tables_markdown += table_markdown(table);
+    tables_html += table_html(table);
+  }
+  auto page =
+      std::async([&] { return html::page(report, html::log_excerpts(folder), tables_html); });
   write_file(folder / "junit.xml", merged_junit(report, strict_junit));
-  write_file(folder / "summary.md", summary_markdown(report));
+  write_file(folder / "summary.md", summary_markdown(report) + tables_markdown);
   write_file(folder / "report.html", page.get());
   write_or_remove(folder / "measurements.csv", measurements_csv(report));
   write_file(folder / "result.json", result_json(report));

@@ -13,7 +13,8 @@ namespace muster {
 void write_file(const std::filesystem::path& file, std::string_view content);
 
 /// Writes junit.xml, summary.md, report.html, measurements.csv if there are any and, last,
-/// result.json. The page takes in the ranks' logs that the folder holds by then.
+/// result.json. The page takes in the ranks' logs that the folder holds by then, and a
+/// profile's page and summary take in its tables.
 void write_reports(const Report& report, const std::filesystem::path& folder, bool strict_junit);
 
 /// Writes ranks/rank-N.xml. The report must state its rank.

@@ -1,4 +1,5 @@
 muster_library(muster_cli
+  align.cpp
   baselines.cpp
   compare.cpp
   completion.cpp
@@ -13,6 +14,8 @@ muster_library(muster_cli
   options.cpp
   plan.cpp
   preparation.cpp
+  profile.cpp
+  profile_options.cpp
   publish.cpp
   report.cpp
   run.cpp
@@ -23,6 +26,7 @@ muster_library(muster_cli
 target_compile_definitions(muster_cli PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(muster_cli PUBLIC muster_cluster muster_run muster_topology
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(muster_cli PUBLIC muster_profile)
 # It runs once, and is slow to optimise. At -O0, its copies of the standard library's functions would
 # slow the whole runner.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O1>")

@@ -58,7 +58,7 @@ void set_up(Console& console, const Options& options) {
 
 }  // namespace
 
-int conduct(const Options& options, Survey found, Time began) {
+int conduct(const Options& options, Survey found, Time began, Escort* escort) {
   // An unfit machine is a verdict, and must replace any earlier run's. Bad usage touches nothing.
   record::Closed closed;
   Work work{.selection = found.selection};
@@ -74,6 +74,7 @@ int conduct(const Options& options, Survey found, Time began) {
     refuse_lone_mpi_ranks(options, work, cluster.get());
     work.writes_junit = writes_junit(work, settings);
     settings.gate = gate_settings(options, work);
+    if (escort != nullptr) escort->adjust(work, settings);
   } catch (const MachineError& error) {
     closed.error = error.what();
   }
@@ -98,9 +99,13 @@ int conduct(const Options& options, Survey found, Time began) {
       console.begin(results.ledger().opened().manifest,
                     work.plan.cases.size() * std::abs(settings.repeat));
       if (cluster) cluster->use_folder(folder.path());
-      const std::unique_ptr<Site> site =
-          cluster ? std::unique_ptr<Site>(std::move(cluster)) : std::make_unique<LocalSite>();
-      closed.signal = run_plan(work, settings, *site, folder.path(), results, console);
+      const auto run = [&] {
+        const std::unique_ptr<Site> site =
+            cluster ? std::unique_ptr<Site>(std::move(cluster)) : std::make_unique<LocalSite>();
+        return run_plan(work, settings, *site, folder.path(), results, console);
+      };
+      closed.signal =
+          escort != nullptr ? escort->accompany(folder.path(), results.ledger(), run) : run();
       if (closed.signal == 0) save_baseline_if_asked(options, results.ledger(), console);
     }
   } catch (const std::exception& error) {  // whatever it is, the results so far are reported

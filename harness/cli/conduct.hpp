@@ -1,11 +1,27 @@
 #pragma once
 
+#include <functional>
+
 #include "harness/cli/preparation.hpp"
 
 namespace muster {
 
+/// What `profile` adds to a run.
+class Escort {
+ public:
+  virtual ~Escort() = default;
+  /// Once the run is planned. Throws UsageError.
+  virtual void adjust(Work& work, Settings& settings) = 0;
+  /// Calls `run`, before the reports are written. Both return the signal that interrupted, or 0.
+  virtual int accompany(const std::filesystem::path& folder, const Ledger& ledger,
+                        const std::function<int()>& run) = 0;
+};
+
 /// Plans and runs what has been found, writes the reports, and returns the exit code. `began` is
 /// when the command did. Throws UsageError before anything is written.
-int conduct(const Options& options, Survey found, Time began);
+int conduct(const Options& options, Survey found, Time began, Escort* escort = nullptr);
+
+/// The same for the command in the operands.
+int exec_command(const Options& given, Escort* escort);
 
 }  // namespace muster

@@ -27,7 +27,11 @@ Options for_a_command(const Options& given) {
   return options;
 }
 
-int exec(const Options& given) {
+int exec(const Options& given) { return exec_command(given, nullptr); }
+
+}  // namespace
+
+int exec_command(const Options& given, Escort* escort) {
   const auto began = std::chrono::steady_clock::now();
   refuse_foreign_launcher();
   const Options options = for_a_command(given);
@@ -38,10 +42,8 @@ int exec(const Options& given) {
   found.binaries.push_back(
       {program, name, {.tests = {{"exec", name}}, .kind = ProgramKind::command}});
   found.selected = select_tests(found.binaries, found.selection);
-  return conduct(options, std::move(found), began);
+  return conduct(options, std::move(found), began, escort);
 }
-
-}  // namespace
 
 const Subcommand exec_subcommand = {
     "exec",
@@ -55,7 +57,7 @@ const Subcommand exec_subcommand = {
     "  muster exec --needs nvlink -- pytest test_gemm.py --process-id={rank} --junitxml={junit}\n"
     "  muster exec --ranks 4 --share-gpus -- python3 train_one_step.py",
     machine_options | launcher_options | planning_options | running_options | verdict_options |
-        output_options,
+        output_options | recording_options,
     exec};
 
 }  // namespace muster

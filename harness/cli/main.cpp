@@ -12,6 +12,7 @@
 #include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/launch/keeper.hpp"
+#include "harness/profile/rank_wrapper.hpp"
 #include "harness/topology/probe.hpp"
 #include "reporters/printable.hpp"
 #include "reporters/workflow_commands.hpp"
@@ -70,6 +71,7 @@ int dispatch(int argc, char** argv) {
   if (name == probe_subcommand) ::_exit(probe(argc > 2 ? argv[2] : nullptr));
   if (name == agent_subcommand) return be_agent({argv + 2, argv + argc});
   if (name == mpi_world_subcommand && argc == 4) return tell_mpi_world(argv[2], argv[3]);
+  if (name == profile::rank_subcommand) return profile::wrap_rank({argv + 2, argv + argc});
   if (name == "--version") {
     print("muster " MUSTER_VERSION "\n");
     return 0;

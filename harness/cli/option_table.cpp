@@ -170,7 +170,8 @@ const std::vector<OptionSpec>& option_table() {
       {json_option, "--json", nullptr, "Print JSON", false,
        [](Options& o, Text v) { o.json = v == "1"; }},
   };
-  return table;
+  static const std::vector<OptionSpec> all = with_profile_options(table);
+  return all;
 }
 
 }  // namespace muster

@@ -19,4 +19,6 @@ struct OptionSpec {
 
 const std::vector<OptionSpec>& option_table();
 
+std::vector<OptionSpec> with_profile_options(std::vector<OptionSpec> table);
+
 }  // namespace muster

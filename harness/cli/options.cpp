@@ -17,10 +17,11 @@ namespace {
 
 const char* heading_of(OptionSet set) {
   static const std::map<OptionSet, const char*> headings = {
-      {machine_options, "Machine"},   {planning_options, "Plan"},    {running_options, "Running"},
-      {verdict_options, "Verdict"},   {output_options, "Output"},    {json_option, "Output"},
-      {baseline_options, "Speed"},    {tolerance_option, "Speed"},   {selecting_options, "Plan"},
-      {output_file_option, "Output"}, {launcher_options, "Launcher"}};
+      {machine_options, "Machine"},   {planning_options, "Plan"},     {running_options, "Running"},
+      {verdict_options, "Verdict"},   {output_options, "Output"},     {json_option, "Output"},
+      {baseline_options, "Speed"},    {tolerance_option, "Speed"},    {selecting_options, "Plan"},
+      {output_file_option, "Output"}, {launcher_options, "Launcher"}, {recording_options, "Replay"},
+      {profile_options, "Profiler"},  {align_options, "Alignment"}};
   return headings.at(set);
 }
 
@@ -133,7 +134,7 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
     throw UsageError(std::string("in MUSTER_FLAGS: ") + error.what());
   }
   if (!read_into(options, subcommand, words)) return std::nullopt;
-  if (subcommand.operands != nullptr && options.operands.empty()) {
+  if (subcommand.operands != nullptr && *subcommand.operands != '[' && options.operands.empty()) {
     throw UsageError(std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
                      subcommand.operands);
   }

@@ -9,6 +9,7 @@
 #include "harness/cli/googletest_flags.hpp"
 #include "harness/cluster/launcher_options.hpp"
 #include "harness/plan/plan.hpp"
+#include "harness/profile/options.hpp"
 #include "harness/run/settings.hpp"
 
 namespace muster {
@@ -37,6 +38,8 @@ struct Options {
   std::optional<std::string> baseline;
   std::optional<std::string> save_baseline;
   int baseline_processes = 7;
+  ProfileOptions profile;
+  AlignOptions align;
 
   std::optional<std::filesystem::path> output;
   std::filesystem::path output_root = "muster-results";
@@ -57,13 +60,16 @@ enum OptionSet : unsigned {
   selecting_options = 256,  ///< with GoogleTest's flags
   output_file_option = 512,
   launcher_options = 1024,
-  all_run_options = 511 - json_option + launcher_options,
+  recording_options = 2048,
+  profile_options = 4096,
+  align_options = 8192,
+  all_run_options = 511 - json_option + launcher_options + recording_options,
 };
 
 struct Subcommand {
   const char* name;
   const char* summary;
-  const char* operands;  ///< as the help calls them; null if it takes none
+  const char* operands;  ///< as the help calls them; null if it takes none, in [] if it needs none
   const char* examples;
   unsigned option_sets;
   int (*run)(const Options&);

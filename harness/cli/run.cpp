@@ -15,8 +15,9 @@ namespace {
 
 [[noreturn]] void run_in_process(const Options& options) {
   if (options.operands.size() > 1) throw UsageError("--in-process takes one binary");
-  const std::set<std::string> honoured = {"--in-process", "--ranks",  "--share-gpus", "--seed",
-                                          "--env",        "--within", "--entry-ranks"};
+  const std::set<std::string> honoured = {
+      "--in-process", "--ranks",       "--share-gpus", "--seed",   "--env",
+      "--within",     "--entry-ranks", "--collect",    "--replay", "--replay-iterations"};
   for (const std::string& option : options.given) {
     if (!honoured.contains(option))
       throw UsageError(option + " needs the runner, so it cannot go with --in-process");

@@ -5,6 +5,7 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
+#include "core/trace/variables.hpp"
 #include "harness/cli/values.hpp"
 #include "harness/launch/child.hpp"
 
@@ -68,8 +69,11 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
                      " makes over ten million cases. -1 repeats without end");
   }
   if (programs_are_here) check_program("--wrap", settings.wrapper);
-  if (!settings.wrapped_ranks.all && settings.wrapper.empty())
+  if (!settings.wrapped_ranks.all && settings.wrapper.empty() && options.profile.tool.empty())
     throw UsageError("--wrap-ranks needs --wrap");
+  if (settings.variables.contains(tracing::replay_iterations_variable) &&
+      !settings.variables.contains(tracing::replay_variable))
+    throw UsageError("--replay-iterations needs --replay");
   for (const int rank : settings.wrapped_ranks.ranks)
     check_rank("--wrap-ranks", rank, work.plan.ranks);
   for (const int rank : settings.shown_ranks.ranks)

@@ -11,6 +11,8 @@ extern const Subcommand topology_subcommand;
 extern const Subcommand merge_subcommand;
 extern const Subcommand report_subcommand;
 extern const Subcommand compare_subcommand;
+extern const Subcommand profile_subcommand;
+extern const Subcommand align_subcommand;
 extern const Subcommand resource_spec_subcommand;
 extern const Subcommand completion_subcommand;
 

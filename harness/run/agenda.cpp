@@ -93,6 +93,8 @@ Assignment Agenda::assignment_for(const Job& job) const {
                         .unpaced = binary_of(job).listing.kind != ProgramKind::linked,
                         .launched = !work_.machine.nodes.empty(),
                         .is_unlisted = is_unlisted};
+  assignment.restarted = settings_.restarted && !assignment.unpaced;
+  assignment.may_be_killed = settings_.killed_by_wrapper;
   // The largest world tells best which ranks are the odd ones.
   if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
   for (const Attempt& attempt : job.attempts) {

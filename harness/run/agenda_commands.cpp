@@ -52,6 +52,7 @@ std::string Agenda::rerun_command(const Attempt& attempt) const {
   const ProgramKind kind = binary.listing.kind;
   std::vector<std::string> words;
   if (kind != ProgramKind::linked) words = {"muster", kind == ProgramKind::plain ? "run" : "exec"};
+  if (settings_.profiled) words = {"muster", "profile"};
   if (kind != ProgramKind::command) words.push_back(command_word(binary));
   words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
   if (kind != ProgramKind::command)

@@ -11,7 +11,7 @@
 #include "harness/launch/logs.hpp"
 #include "harness/run/settings.hpp"
 #include "harness/run/site.hpp"
-#include "harness/supervise/supervisor.hpp"
+#include "harness/supervise/passes.hpp"
 #include "reporters/console.hpp"
 
 namespace muster {
@@ -71,7 +71,7 @@ class Group {
 
   Context context_;
   ProgramKind kind_;
-  Supervisor supervisor_;
+  Passes supervisor_;
   std::deque<RankLog> logs_;
   std::unique_ptr<Crew> crew_;
   Source& source_;

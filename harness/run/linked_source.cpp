@@ -1,6 +1,7 @@
 #include "harness/run/linked_source.hpp"
 
 #include "core/os/process.hpp"
+#include "core/trace/variables.hpp"
 
 namespace muster {
 
@@ -19,14 +20,21 @@ LinkedSource::LinkedSource(Switchboard& switchboard, int group, int first_rank, 
 
 void LinkedSource::prepare(int /*rank*/, Launch& launch) {
   launch.environment[protocol::connect_variable] = address_;
+  restarted_ = launch.environment.contains(tracing::restarts_variable);
 }
 
 void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel) {
   const int rank = greeting.rank < first_rank_ ? -1 : greeting.rank - first_rank_;
-  // A later incarnation could not rejoin peers that have moved on.
-  if (rank < 0 || rank >= static_cast<int>(ranks_.size()) || !ranks_[rank].expected) return;
-  --awaited_;
-  channel->send(backlog_);
+  if (rank < 0 || rank >= static_cast<int>(ranks_.size())) return;
+  if (ranks_[rank].expected) {
+    --awaited_;
+    channel->send(backlog_);
+  } else if (restarted_) {
+    hear_out(rank);
+    channel->send(welcome_);
+  } else {
+    return;  // a later incarnation could not rejoin peers that have moved on
+  }
   channel->when_readable([this, rank] { receive(rank); });
   ranks_[rank] = {std::move(channel), greeting.pid, false};
 }
@@ -77,12 +85,16 @@ void LinkedSource::ask_for_stacks(int rank) {
   self.channel->send(protocol::encode(Order(order::GiveStacks{})));
 }
 
-void LinkedSource::exited(int rank, event::Exited exit) {
+void LinkedSource::hear_out(int rank) {
   Rank& self = ranks_.at(rank);
   self.expected = false;
   while (self.channel && receive(rank)) {
   }
   if (self.channel) disconnect(rank);
+}
+
+void LinkedSource::exited(int rank, event::Exited exit) {
+  hear_out(rank);
   sink_(rank, exit);
 }
 

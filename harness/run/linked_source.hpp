@@ -36,6 +36,8 @@ class LinkedSource : public Source {
   /// False once there is nothing more to read for now.
   bool receive(int rank);
   void disconnect(int rank);
+  /// Takes what is left from an incarnation that has ended.
+  void hear_out(int rank);
 
   Switchboard& switchboard_;
   int group_;
@@ -46,6 +48,8 @@ class LinkedSource : public Source {
   std::size_t awaited_;
   /// The welcome, and the orders that a rank has missed by connecting late.
   std::string backlog_;
+  std::string welcome_ = backlog_;
+  bool restarted_ = false;  ///< all ranks start again together
 };
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <ctime>
+#include <set>
 #include <vector>
 
 #include "core/model/error.hpp"
@@ -27,6 +28,24 @@ bool is_rank_file(const fs::path& file) {
   const std::string extension = file.extension();
   return stem.starts_with("rank-") && parse_number<int>(stem.substr(5)) &&
          (extension == ".xml" || extension == ".log" || extension == ".junit");
+}
+
+void add_profile_files(const fs::path& folder, std::vector<fs::path>& files) {
+  std::error_code ignored;
+  // Without this, a trace.json is someone else's.
+  if (fs::exists(folder / "profile.json", ignored)) {
+    for (const char* name :
+         {"ranks", "kernels", "ranges", "details", "metrics", "findings", "problems"})
+      files.push_back(folder / ("profile-" + std::string(name) + ".csv"));
+    files.insert(files.end(), {folder / "trace.json", folder / "profile.json"});
+  }
+  const std::set<fs::path> endings = {".trace",   ".nsys-rep", ".sqlite",  ".qdstrm",
+                                      ".ncu-rep", ".log",      ".charged", ".nccl"};
+  for (const auto& entry : fs::directory_iterator(folder / "captures", ignored)) {
+    if (entry.path().filename().string().starts_with("rank-") &&
+        endings.contains(entry.path().extension()))
+      files.push_back(entry.path());
+  }
 }
 
 }  // namespace
@@ -70,6 +89,7 @@ void OutputFolder::clear_earlier_run() const {
     if (name.starts_with(prefix) && name.size() == prefix.size() + 16)
       files.push_back(entry.path());
   }
+  add_profile_files(path_, files);
   for (const fs::path& file : files) {
     fs::remove(file, error);
     check(error, "remove", file);

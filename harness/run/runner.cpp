@@ -8,6 +8,7 @@
 #include <csignal>
 #include <list>
 
+#include "core/trace/variables.hpp"
 #include "harness/launch/limits.hpp"
 #include "harness/run/attentive_clock.hpp"
 
@@ -137,6 +138,7 @@ class Runner {
                              agenda_.take_report(started.job, std::move(command));
                            }};
     GroupLaunch launch = agenda_.launch_for(started.job, assignment);
+    if (settings_.profiled) launch.variables[tracing::group_variable] = std::to_string(++groups_);
     started.group = std::make_unique<Group>(std::move(context), std::move(assignment),
                                             std::move(launch), std::move(ready.crew));
   }
@@ -181,6 +183,7 @@ class Runner {
   AttentiveClock clock_;
   std::list<Waiting> waiting_;  ///< for other runners, or for the launcher
   std::list<Running> running_;
+  int groups_ = 0;  ///< started so far
   int signal_ = 0;
   Time began_ = Clock::now();
   Time next_tick_ = began_;

@@ -41,6 +41,9 @@ struct Settings {
 
   std::vector<std::string> wrapper;
   RankSet wrapped_ranks{.all = true};
+  bool profiled = false;           ///< the wrapper is a profiler's
+  bool restarted = false;          ///< it starts each rank several times
+  bool killed_by_wrapper = false;  ///< and may end them before they are done
   RankSet shown_ranks;
   std::optional<int> debugged_rank;
   std::vector<std::string> debugger;  ///< the words before the rank's command

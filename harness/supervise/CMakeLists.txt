@@ -1,6 +1,7 @@
 muster_library(muster_supervise
   itinerary.cpp
   nccl_lineup.cpp
+  passes.cpp
   step_judge.cpp
   step_results.cpp
   supervisor.cpp

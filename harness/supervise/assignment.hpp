@@ -44,6 +44,8 @@ struct Assignment {
   bool launched = false;
   /// Whether a test that a rank registered would have been selected, had the listing shown it.
   std::function<bool(const std::string&)> is_unlisted;
+  bool restarted = false;      ///< a wrapper may start each rank many times: see Passes
+  bool may_be_killed = false;  ///< and may end it before it is done
 };
 
 namespace command {

@@ -1,0 +1,1 @@
+target_sources(muster_core PRIVATE capture.cpp findings.cpp recording.cpp timeline.cpp)

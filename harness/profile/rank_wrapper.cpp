@@ -1,0 +1,137 @@
+#include "harness/profile/rank_wrapper.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+
+#include "core/model/error.hpp"
+#include "core/os/descriptor.hpp"
+#include "core/os/process.hpp"
+#include "core/text/numbers.hpp"
+#include "core/trace/findings.hpp"
+#include "core/trace/variables.hpp"
+#include "harness/launch/child.hpp"
+#include "harness/profile/presets.hpp"
+#include "harness/profile/summaries.hpp"
+#include "harness/trace/load.hpp"
+
+namespace muster::profile {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+/// rank-N in the first group, and rank-N.2 in the second.
+std::string claim_name(const fs::path& folder) {
+  std::error_code ignored;
+  fs::create_directories(folder, ignored);
+  const auto group = parse_number<int>(variable(tracing::group_variable).value_or(""));
+  for (int start = group.value_or(1);; ++start) {
+    std::string stem = fs::absolute(folder) / ("rank-" + variable("RANK").value_or("0"));
+    if (start > 1) stem += "." + std::to_string(start);
+    const std::string log = stem + tracing::tool_log_ending;
+    if (Descriptor(::open(log.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) return stem;
+    if (errno != EEXIST) throw MachineError("cannot write " + log + ": " + last_error());
+  }
+}
+
+std::string replaced(std::string text, std::string_view old, const std::string& with) {
+  for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size()))
+    text.replace(at, old.size(), with);
+  return text;
+}
+
+void set(const char* name, const std::string& value, bool overwrite = true) {
+  ::setenv(name, value.c_str(), overwrite ? 1 : 0);
+}
+
+void inject(const std::string& tracer) {
+  // The driver would pass over a library that does not load, and say nothing.
+  if (::dlopen(tracer.c_str(), RTLD_NOW) == nullptr)
+    throw MachineError(std::string("cannot load the tracer: ") + ::dlerror());
+  set("CUDA_INJECTION64_PATH", tracer);
+  set("NVTX_INJECTION64_PATH", tracer);
+}
+
+[[noreturn]] void become(Words command) {
+  std::vector<char*> pointers;
+  for (std::string& word : command) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
+  ::execvp(pointers[0], pointers.data());
+  write_all(STDERR_FILENO, "muster: cannot start " + command[0] + ": " + last_error() + "\n");
+  ::_exit(127);
+}
+
+/// Findings that the rank has not charged to a test fail its exit. The sanitizer's own exit code
+/// could not tell the two kinds apart.
+int run_sanitizer(const Words& command, const std::string& stem) {
+  const int child = ::fork();
+  if (child < 0) throw MachineError("cannot start the sanitizer: " + last_error());
+  if (child == 0) become(command);
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  const std::string path = stem + tracing::tool_log_ending;
+  const std::string log = whole_file(path);
+  const auto charged = parse_number<std::size_t>(whole_file(stem + tracing::charged_ending));
+  const auto findings =
+      tracing::findings_in(std::string_view(log).substr(std::min(charged.value_or(0), log.size())));
+  if (!findings.empty()) {
+    write_all(STDERR_FILENO, tracing::describe_findings(findings) + "\nAll are in " + path + "\n");
+    return 1;
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+}  // namespace
+
+Words wrapper_for(const ProfileOptions& options, const Words& tool_words) {
+  Words words = {fs::read_symlink(own_executable()),
+                 rank_subcommand,
+                 options.tool,
+                 std::string("{output}/") + tracing::captures_folder,
+                 options.nccl_logs ? "nccl-logs" : "-",
+                 std::to_string(tool_words.size())};
+  words.insert(words.end(), tool_words.begin(), tool_words.end());
+  return words;
+}
+
+int wrap_rank(const Words& words) {
+  constexpr std::size_t own = 4;
+  const std::size_t count =
+      words.size() > own ? parse_number<std::size_t>(words[own - 1]).value_or(0) : 0;
+  if (count == 0 || count >= words.size() - own)
+    throw UsageError(std::string(rank_subcommand) + " is for muster profile to call");
+  const std::string& tool = words[0];
+  const std::string stem = claim_name(words[1]);
+  set(tracing::tool_variable, tool);
+  set(tracing::capture_variable, stem);
+  // All four of NVIDIA's programs read % in a file's name as the start of a macro.
+  const std::string escaped = replaced(stem, "%", "%%");
+  if (words[2] == "nccl-logs") {
+    set("NCCL_DEBUG", "INFO");
+    set("NCCL_DEBUG_SUBSYS", "INIT,COLL,TUNING", false);
+    set("NCCL_DEBUG_FILE", escaped + ".nccl");
+  }
+  Words command(words.begin() + own, words.end());
+  if (tool == "trace") {
+    inject(command.front());
+    become({command.begin() + 1, command.end()});
+  }
+  const std::string address = variable("MASTER_ADDR").value_or("127.0.0.1");
+  for (std::size_t i = 1; i < count; ++i)
+    command[i] =
+        replaced(replaced(command[i], address_placeholder, address), capture_placeholder, escaped);
+  if (tool == "sanitizer") return run_sanitizer(command, stem);
+  // Else only a range whose name was registered can start a capture.
+  if (tool == "nsys") set("NSYS_NVTX_PROFILER_REGISTER_ONLY", "0", false);
+  become(command);
+}
+
+}  // namespace muster::profile

@@ -1,0 +1,90 @@
+#include "core/text/phrases.hpp"
+#include "harness/trace/alignment.hpp"
+#include "reporters/table.hpp"
+
+namespace muster::tracing {
+namespace {
+
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+std::string object(const Fields& fields) {
+  std::string json;
+  for (const auto& [key, value] : fields)
+    json.append(",\"").append(key).append("\":").append(value);
+  return "{" + json.substr(1) + "}";
+}
+
+template <class Item, class Write>
+std::string array(const std::vector<Item>& items, Write write) {
+  std::string json = "[";
+  for (const Item& item : items) json += (json.size() > 1 ? ",\n" : "\n") + write(item);
+  return json + "]";
+}
+
+std::string extents(const std::array<int, 3>& sizes) {
+  return "[" + std::to_string(sizes[0]) + "," + std::to_string(sizes[1]) + "," +
+         std::to_string(sizes[2]) + "]";
+}
+
+std::string kernel(const KernelId& id, Fields fields) {
+  fields.insert(fields.begin(), {{"name", json_string(id.name.text())},
+                                 {"grid", extents(id.grid)},
+                                 {"block", extents(id.block)}});
+  return object(fields);
+}
+
+std::string spread(const Spread& value) {
+  return object({{"median", decimal(value.median)},
+                 {"p25", decimal(value.low)},
+                 {"p75", decimal(value.high)}});
+}
+
+std::string times(const KernelTimes& value) {
+  return object({{"range", json_string(value.range.text())},
+                 {"duration", spread(value.duration)},
+                 {"end", spread(value.end)}});
+}
+
+std::string side(const Side& value) {
+  const auto unmatched = [](const UnmatchedKernel& one) {
+    return kernel(one.id, {{"range", json_string(one.range.text())},
+                           {"calls", decimal(one.calls)},
+                           {"time", decimal(one.time)}});
+  };
+  return object({{"name", json_string(value.name)},
+                 {"iterations", std::to_string(value.iterations)},
+                 {"matched_percent", decimal(100 * value.matched_share)},
+                 {"unmatched", array(value.unmatched, unmatched)}});
+}
+
+}  // namespace
+
+std::string alignment_json(const std::vector<Alignment>& alignments, const Limits& limits) {
+  const auto matched = [](const MatchedKernel& one) {
+    return kernel(one.id, {{"reference", times(one.reference)}, {"target", times(one.target)}});
+  };
+  bool passed = true;
+  const std::string list = array(alignments, [&](const Alignment& one) {
+    const std::string fault = one.fault(limits);
+    passed = passed && fault.empty();
+    const auto percent = [&](double share) {
+      return one.kernels.empty() ? "null" : decimal(100 * share);
+    };
+    return object({{"fault", fault.empty() ? "null" : json_string(fault)},
+                   {"error_percent", percent(one.error)},
+                   {"bias_percent", percent(one.bias)},
+                   {"end_error_percent", percent(one.end_error)},
+                   {"correlation", one.correlation ? decimal(*one.correlation) : "null"},
+                   {"reference", side(one.reference)},
+                   {"target", side(one.target)},
+                   {"kernels", array(one.kernels, matched)}});
+  });
+  return object({{"format", std::to_string(alignment_format)},
+                 {"verdict", passed ? "\"passed\"" : "\"failed\""},
+                 {"tolerance_percent", decimal(100 * limits.tolerance)},
+                 {"min_match_percent", decimal(100 * limits.least_match)},
+                 {"alignments", list}}) +
+         "\n";
+}
+
+}  // namespace muster::tracing

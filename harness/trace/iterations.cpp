@@ -1,0 +1,200 @@
+#include "harness/trace/iterations.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/trace/summary.hpp"
+
+namespace muster::tracing {
+namespace {
+
+using Iteration = std::vector<Position>;
+
+/// What a range inherits from those around it.
+struct Standing {
+  int iteration = no_range;
+  std::set<std::string> chosen_by;
+  Name label;
+};
+
+class Cutter {
+ public:
+  Cutter(const Choice& choice, std::optional<std::string> iteration)
+      : choice_(choice), iteration_(std::move(iteration)) {}
+
+  void cut(const Timeline& timeline) {
+    const Standing outside;
+    const std::vector<Name> paths = range_paths(timeline);
+    std::vector<Standing> standings;
+    standings.reserve(paths.size());
+    for (const Range& range : timeline.ranges) {
+      const int index = static_cast<int>(standings.size());
+      standings.push_back(
+          standing_of(range, index, paths[index].text(),
+                      range.parent == no_range ? outside : standings[range.parent]));
+    }
+    // A range in which nothing ran, such as one that a graph captured, is no iteration.
+    std::map<int, std::size_t> places;
+    for (const Operation& one : timeline.operations) {
+      if (!one.is_kernel()) continue;
+      const Standing& standing = one.range == no_range ? outside : standings[one.range];
+      if (one.range != no_range) paths_seen.insert(paths[one.range].text());
+      if (iteration_ && standing.iteration == no_range) continue;
+      const auto [place, is_new] = places.try_emplace(standing.iteration, iterations.size());
+      if (is_new) iterations.emplace_back();
+      if (choice_.ranges.empty() || !standing.chosen_by.empty())
+        iterations[place->second].push_back({&one, standing.label});
+      used.insert(standing.chosen_by.begin(), standing.chosen_by.end());
+    }
+  }
+
+  std::vector<Iteration> iterations;
+  std::set<std::string> paths_seen;  ///< of the ranges that hold kernels
+  std::set<std::string> used;        ///< the patterns that chose any
+
+ private:
+  Standing standing_of(const Range& range, int index, const std::string& path, Standing own) const {
+    const std::string name = plain_name(range);
+    const auto matches = [&](const std::string& pattern) {
+      return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+             ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
+    };
+    for (const std::string& pattern : choice_.ranges) {
+      if (matches(pattern)) own.chosen_by.insert(pattern);
+    }
+    if (iteration_ && own.iteration == no_range && matches(*iteration_))
+      return {index, own.chosen_by};
+    const std::string& above = own.label.text();
+    if (above.size() < path.size()) own.label = Name(above.empty() ? name : above + " / " + name);
+    return own;
+  }
+
+  const Choice& choice_;
+  std::optional<std::string> iteration_;
+};
+
+std::string hint(const Cutter& cutter, const Timelines& timelines) {
+  constexpr std::size_t most = 8;
+  std::vector<std::string> paths(cutter.paths_seen.begin(), cutter.paths_seen.end());
+  if (paths.size() > most) {
+    paths.resize(most);
+    paths.emplace_back("...");
+  }
+  std::string text = paths.empty() ? ". It has no ranges with kernels"
+                                   : ". It has kernels in: " + join(paths, ", ");
+  for (const Timeline& timeline : timelines) {
+    for (const Operation& one : timeline.operations) {
+      if (one.node != 0) return text + ". Ranges inside a graph need --marks, and an eager trace";
+    }
+  }
+  return text;
+}
+
+std::vector<Iteration> chosen_iterations(const Timelines& timelines, const Choice& choice) {
+  const auto cut_at = [&](std::optional<std::string> iteration) {
+    Cutter cutter(choice, std::move(iteration));
+    for (const Timeline& timeline : timelines) cutter.cut(timeline);
+    return cutter;
+  };
+  Cutter by_range = cut_at(choice.iteration.value_or("iteration*"));
+  const bool whole = by_range.iterations.empty() && !choice.iteration;
+  Cutter cutter = whole ? cut_at(std::nullopt) : std::move(by_range);
+  if (choice.ranges_optional && cutter.used.empty())
+    return chosen_iterations(timelines, {choice.iteration, {}, choice.warm_up, choice.span});
+  std::vector<std::string> wanted = choice.ranges;
+  std::erase_if(wanted, [&](const std::string& pattern) { return cutter.used.contains(pattern); });
+  if (cutter.iterations.empty() && choice.iteration) wanted = {*choice.iteration};
+  if (!wanted.empty())
+    throw UsageError("has no kernel in a range '" + wanted.front() + "'" + hint(cutter, timelines));
+  std::vector<Iteration>& all = cutter.iterations;
+  if (all.empty()) throw UsageError("has no kernels");
+
+  const IterationSpan span = choice.span.value_or(IterationSpan{choice.warm_up, all.size() - 1});
+  if (std::max(span.first, span.last) >= all.size()) {
+    throw UsageError("has only " + counted(std::ssize(all), "iteration") +
+                     (whole ? ", as no range is called iteration. Name one with --iteration" : ""));
+  }
+  all.erase(all.begin() + static_cast<std::ptrdiff_t>(span.last) + 1, all.end());
+  all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(span.first));
+  std::erase_if(all, [](const Iteration& iteration) { return iteration.empty(); });
+  if (all.empty()) throw UsageError("has no kernel in the chosen ranges of the chosen iterations");
+  return std::move(all);
+}
+
+Sequence symbols_of(const std::vector<Position>& positions, std::size_t from, std::size_t to,
+                    Alphabet& alphabet, bool labelled) {
+  Sequence symbols;
+  for (std::size_t i = from; i < to; ++i)
+    symbols.push_back(
+        alphabet.symbol(*positions[i].kernel, labelled ? positions[i].label : Name()));
+  return symbols;
+}
+
+}  // namespace
+
+Pairs match_positions(const std::vector<Position>& a, const std::vector<Position>& b) {
+  Alphabet alphabet;
+  Pairs anchors = common_subsequence(symbols_of(a, 0, a.size(), alphabet, true),
+                                     symbols_of(b, 0, b.size(), alphabet, true));
+  // To be in no range says nothing of where a kernel belongs.
+  std::erase_if(anchors, [&](const auto& pair) { return a[pair.first].label == Name(); });
+  anchors.emplace_back(a.size(), b.size());
+  Pairs pairs;
+  std::size_t a_at = 0;
+  std::size_t b_at = 0;
+  for (const auto& [a_end, b_end] : anchors) {
+    for (const auto& [i, j] : common_subsequence(symbols_of(a, a_at, a_end, alphabet, false),
+                                                 symbols_of(b, b_at, b_end, alphabet, false)))
+      pairs.emplace_back(a_at + i, b_at + j);
+    pairs.emplace_back(a_end, b_end);
+    a_at = a_end + 1;
+    b_at = b_end + 1;
+  }
+  pairs.pop_back();
+  return pairs;
+}
+
+Typical typical_iteration(const Timelines& timelines, const Choice& choice,
+                          const std::string& origin) {
+  std::vector<Iteration> all;
+  try {
+    all = chosen_iterations(timelines, choice);
+  } catch (const UsageError& error) {
+    throw UsageError(origin + " " + error.what());
+  }
+  // On a tie the later wins, as the first iterations are the odd ones.
+  Alphabet alphabet;
+  std::map<Sequence, std::size_t> counts;
+  std::size_t most = 0;
+  const Iteration* commonest = &all.front();
+  for (const Iteration& one : all) {
+    const std::size_t count = ++counts[symbols_of(one, 0, one.size(), alphabet, false)];
+    if (count >= most) commonest = &one;
+    most = std::max(most, count);
+  }
+
+  Typical typical{all.size(), *commonest};
+  for (Position& position : typical.positions) position.instances.resize(all.size());
+  std::map<int, Position> strays;
+  for (std::size_t number = 0; number < all.size(); ++number) {
+    std::vector<bool> placed(all[number].size());
+    for (const auto& [place, own] : match_positions(typical.positions, all[number])) {
+      typical.positions[place].instances[number] = all[number][own].kernel;
+      placed[own] = true;
+    }
+    for (std::size_t own = 0; own < placed.size(); ++own) {
+      const Position& one = all[number][own];
+      if (placed[own]) continue;
+      strays.try_emplace(alphabet.symbol(*one.kernel, one.label), one)
+          .first->second.instances.push_back(one.kernel);
+    }
+  }
+  for (auto& [symbol, stray] : strays) typical.strays.push_back(std::move(stray));
+  return typical;
+}
+
+}  // namespace muster::tracing

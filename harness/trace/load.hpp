@@ -1,0 +1,38 @@
+#pragma once
+
+// Readers of traces. Each throws UsageError, which names the file and what is wrong with it.
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "core/trace/timeline.hpp"
+
+namespace muster::tracing {
+
+using Timelines = std::vector<Timeline>;
+
+/// A capture, a trace.json, an nsys export, or the output folder of a profile. By rank.
+Timelines load_timelines(const std::filesystem::path& path);
+
+/// A timeline for each process that used a GPU. They get the rank in the file's name, or else count
+/// up from 0 in the order of their devices.
+Timelines read_nsys(const std::filesystem::path& file);
+
+/// False in a muster that was built without SQLite.
+bool can_read_nsys();
+
+Timelines read_perfetto(const std::filesystem::path& file);
+
+/// N, of a name that starts with "rank-N".
+std::optional<int> rank_in_name(const std::filesystem::path& file);
+
+/// Those in the folder whose names start so and have this ending, by rank and then as they were
+/// made.
+std::vector<std::filesystem::path> rank_files(const std::filesystem::path& folder,
+                                              const std::string& ending);
+
+inline constexpr const char* captures_folder = "captures";
+inline constexpr const char* export_ending = ".sqlite";
+
+}  // namespace muster::tracing

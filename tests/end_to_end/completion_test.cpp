@@ -27,7 +27,7 @@ TEST_F(Completion, OffersWhatEachCommandTakes) {
 
 TEST_F(Completion, EveryCommandHasHelpWithAnExample) {
   for (const char* command : {"run", "exec", "plan", "topology", "merge", "report", "compare",
-                              "resource-spec", "completion"}) {
+                              "profile", "align", "resource-spec", "completion"}) {
     EXPECT_EQ(muster(command, {"--help"}), 0);
     EXPECT_THAT(said, HasSubstr("Example")) << command;
   }

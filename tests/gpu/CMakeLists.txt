@@ -1,5 +1,6 @@
 add_subdirectory(data)
 add_subdirectory(timing)
+add_subdirectory(trace)
 if(MUSTER_HAS_NCCL)
   add_subdirectory(faults)
   add_subdirectory(fixtures)

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include <muster/nccl.hpp>
+#include <muster/trace.hpp>
 
 #include "kernels/collectives/shard_layout.hpp"
 #include "tests/kernels/all_reduce_types.hpp"
@@ -114,6 +115,22 @@ TYPED_TEST(AllReduceNccl, RotatedShardsAreCaught) {
   EXPECT_THAT(sum, Not(IsExactly(expected)));
   std::rotate(expected.begin(), expected.end() - shard.size(), expected.end());
   EXPECT_THAT(sum, IsExactly(expected));
+}
+
+MUSTER_NEEDS(AllReduceLaunches).nccl();
+TEST(AllReduceLaunches, DecomposedFormHasTwiceTheKernels) {
+  if (const std::string why = muster::why_not_traceable(); !why.empty()) GTEST_SKIP() << why;
+  const Buffer input(closed_form::input<float>(count()));
+  Buffer<float> sum(count());
+
+  const muster::Trace direct =
+      muster::trace([&] { nccl_all_reduce(input.data(), sum.data(), count(), comm(), stream()); });
+  const muster::Trace sharded = muster::trace(
+      [&] { nccl_scatter_gather(input.data(), sum.data(), count(), comm(), stream()); });
+
+  EXPECT_THAT(direct.kernels, testing::SizeIs(1));
+  EXPECT_THAT(sharded.kernels, testing::SizeIs(2 * direct.kernels.size()));
+  EXPECT_THAT(sum, IsExactly(closed_form::sum<float>(count())));
 }
 
 }  // namespace

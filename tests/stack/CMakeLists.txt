@@ -1,0 +1,5 @@
+if(MUSTER_HAS_NCCL)
+  muster_test_program(stack_example steps.cu stack_test.cpp)
+  target_link_libraries(stack_example PRIVATE attention moe hopper muster::main muster::cuda)
+  muster_discover_tests(stack_example)
+endif()

@@ -5,15 +5,20 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${MUSTER_BUILD_DIR:-$root/build}
 
-# usage: build_targets TARGET...
-build_targets() {
+# usage: configure FOLDER [cmake options]
+configure() {
   local options=()
   read -r -a options <<<"${MUSTER_CMAKE_ARGS:-}"
-  [[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
+  [[ -f $1/CMakeCache.txt ]] || options+=(-G Ninja)
   # NVIDIA's installers do not put nvcc on PATH.
   local nvcc=${CUDA_HOME:-/usr/local/cuda}/bin/nvcc
   if [[ -z ${CUDACXX:-} && -x $nvcc ]] && ! command -v nvcc >/dev/null; then export CUDACXX=$nvcc; fi
-  cmake -S "$root" -B "$build" "${options[@]}"
+  cmake -S "$root" -B "$1" "${options[@]}" "${@:2}"
+}
+
+# usage: build_targets TARGET...
+build_targets() {
+  configure "$build"
   cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }
 

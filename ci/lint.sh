@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks format, includes, shell scripts and C++. Run ci/test.sh first: clang-tidy reads its build.
+# Checks format, includes, shell scripts, Python and C++.
 # usage: ci/lint.sh [FILE.cpp...]   (clang-tidy on these files only)
 set -euo pipefail
 # shellcheck source=ci/common.sh
@@ -13,11 +13,24 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -d '\n' clang-format-14 --dry-run -
 ci/check-includes.sh
 files '*.sh' '*.bash' .ci/run | xargs -d '\n' shellcheck --external-sources
 
+python_tools=$build/python-tools
+if [[ ! -d $python_tools ]]; then
+  pip3 install --quiet --disable-pip-version-check --target "$python_tools" \
+    ruff==0.17.8 mypy==2.5.0
+fi
+files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" check --quiet --no-cache
+files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" format --quiet --no-cache --check
+files '*.py' | PYTHONPATH=$python_tools xargs -d '\n' python3 -m mypy --strict --ignore-missing-imports \
+  --cache-dir=/dev/null --no-error-summary
+
+# clang-tidy reads each file alone, which also shows an include that only its batch supplied.
+commands=$build/lint
+configure "$commands" -DMUSTER_UNITY=OFF >/dev/null
 # clang cannot read nvcc's command lines, so .cu files have nvcc's warnings alone. From version 21,
 # clang-tidy passes over system headers, which halves its time.
 built=()
 while read -r file; do
-  if grep -qF "/$file\"" "$build/compile_commands.json"; then
+  if grep -qF "/$file\"" "$commands/compile_commands.json"; then
     built+=("$file")
   else
     echo "clang-tidy leaves out $file, which this machine does not build"
@@ -25,7 +38,7 @@ while read -r file; do
 done < <(files "${@:-*.cpp}")
 # libstdc++ 12 calls deprecated functions of its own. The build warns of any that muster calls.
 printf '%s\n' "${built[@]}" | xargs -d '\n' -n 1 -P "$(nproc)" \
-  clang-tidy-22 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option \
+  clang-tidy-22 -p "$commands" --quiet --extra-arg=-Wno-unknown-warning-option \
   --extra-arg=-Wno-deprecated-declarations 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "Lint is clean; clang-tidy read ${#built[@]} files."

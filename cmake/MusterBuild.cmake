@@ -2,6 +2,7 @@
 
 # Gives a target muster's warnings and lets it include files by their path from the project's root.
 function(muster_own_target target)
+  set_target_properties(${target} PROPERTIES MUSTER_OWN ON)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE

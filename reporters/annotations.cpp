@@ -21,7 +21,7 @@ using Cases = std::vector<const CaseResult*>;
 
 /// The runner cuts a message at 4096 characters, which would lose the command that repeats it.
 constexpr std::size_t max_message_bytes = 3800;
-constexpr std::size_t max_name_bytes = 200;
+constexpr std::size_t max_title_name_bytes = 200;
 constexpr std::size_t max_mentions = 100;
 
 struct Place {
@@ -82,8 +82,9 @@ CaseResult first_failure_of(const CaseResult& result) {
 }
 
 std::string heading_of(const CaseResult& result) {
-  return in_words(result.outcome) + ": " + printable_line(result.info.id.name, max_name_bytes) +
-         " (" + size_of(result.info.id) + ")";
+  return in_words(result.outcome) + ": " +
+         printable_line(result.info.id.name, max_title_name_bytes) + " (" +
+         size_of(result.info.id) + ")";
 }
 
 std::string without_position(std::string_view level, const std::string& text) {
@@ -135,8 +136,8 @@ std::string annotations(const Report& report, const Locator& locate) {
   std::vector<std::string> of_the_run = report.problems;
   if (!not_run.empty()) {
     of_the_run.push_back(counted(std::ssize(not_run), "test") + " did not run. The first is " +
-                         printable_line(not_run.front()->info.id.name, max_name_bytes) + ": " +
-                         reason_of(*not_run.front()));
+                         printable_line(not_run.front()->info.id.name, max_title_name_bytes) +
+                         ": " + reason_of(*not_run.front()));
   }
   std::string commands =
       one_by_one("error", failures, max_annotations - (of_the_run.empty() ? 0 : 1), locate);

@@ -10,7 +10,7 @@ namespace muster {
 namespace {
 
 /// The first notes hold the first cause, and the last ones say how the rank ended.
-std::vector<Note> bounded(const std::vector<Note>& notes) {
+std::vector<Note> bounded_notes(const std::vector<Note>& notes) {
   constexpr std::size_t last_notes = 3;
   constexpr std::size_t bytes_for_all = 3 * max_text_bytes;
   const std::size_t count = std::min(notes.size(), max_notes);
@@ -35,7 +35,7 @@ RankResult bounded_attempt(const RankResult& result) {
           .held_up = result.held_up,
           .excused = result.excused,
           .cause = printable(result.cause),
-          .notes = bounded(result.notes),
+          .notes = bounded_notes(result.notes),
           .duration = result.duration,
           .host = result.host.empty() ? "" : printable_line(result.host)};
 }

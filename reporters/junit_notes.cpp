@@ -16,8 +16,6 @@
 namespace muster {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 /// Tools put the story in the attribute, in the text, or a summary in one and details in the other.
 std::string story_in(const tinyxml2::XMLElement& element) {
   const std::string message(trim(attribute_of(element, "message")));
@@ -30,7 +28,9 @@ std::string story_in(const tinyxml2::XMLElement& element) {
 
 /// Tells GoogleTest's "a.cc:7" from a sentence that ends in a colon and a number.
 bool looks_like_a_file(std::string_view text) {
-  const auto holds = [&](std::string_view part) { return text.find(part) != none; };
+  const auto holds = [&](std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
   return holds(".") && !holds(": ") && !holds(" at ");
 }
 
@@ -39,7 +39,8 @@ std::optional<Note> place_at_start(std::string_view line) {
   const std::size_t colon = line.find(':');
   const std::string_view file = line.substr(0, colon);
   const std::size_t dot = file.rfind('.');
-  if (colon == none || dot == none || file.find_first_of(" \t") != none ||
+  if (colon == std::string_view::npos || dot == std::string_view::npos ||
+      file.find_first_of(" \t") != std::string_view::npos ||
       std::isalpha(static_cast<unsigned char>(line[dot + 1])) == 0) {
     return std::nullopt;
   }
@@ -48,14 +49,14 @@ std::optional<Note> place_at_start(std::string_view line) {
   const std::optional<int> number = whole_number(line.substr(0, end));
   if (!number) return std::nullopt;
   return Note{std::string(file), *number,
-              std::string(end == none ? "" : trim(line.substr(end + 1)))};
+              std::string(end == std::string_view::npos ? "" : trim(line.substr(end + 1)))};
 }
 
 /// Rust has "panicked at a.rs:7:5", Catch2 ends on "at a.cpp:7", and pytest gives each frame a line
 /// that starts with "a.py:7:". The innermost one that is not in an installed package is the user's.
 std::optional<Note> place_within(std::string_view story) {
   constexpr std::string_view panic = "panicked at ";
-  if (const std::size_t at = story.find(panic); at != none) {
+  if (const std::size_t at = story.find(panic); at != std::string_view::npos) {
     const std::string_view rest = story.substr(at + panic.size());
     if (auto place = place_at_start(rest.substr(0, rest.find('\n')))) return place;
   }
@@ -64,7 +65,7 @@ std::optional<Note> place_within(std::string_view story) {
     std::string_view line = story.substr(start);
     if (is_last && line.starts_with("at ")) line.remove_prefix(3);
     std::optional<Note> place = place_at_start(line);
-    if (place && place->file.find("-packages/") == none) return place;
+    if (place && place->file.find("-packages/") == std::string_view::npos) return place;
     story = story.substr(0, start == 0 ? 0 : start - 1);
   }
   return std::nullopt;
@@ -82,7 +83,8 @@ void add_note(const tinyxml2::XMLElement& element, std::string_view verb, RankRe
   } else if (auto first = located_note(story); first && looks_like_a_file(first->file)) {
     result.notes.push_back(std::move(*first));
   } else if (auto place = place_within(story)) {
-    const bool is_whole = story.starts_with(place->file) && story.find('\n') == none;
+    const bool is_whole =
+        story.starts_with(place->file) && story.find('\n') == std::string_view::npos;
     if (!is_whole) place->text = std::move(story);
     result.notes.push_back(std::move(*place));
   } else if (!story.empty()) {

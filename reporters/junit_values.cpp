@@ -11,8 +11,6 @@
 namespace muster {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 /// Thirty years. Keeps sums finite, and NaN out.
 double plausible(double seconds) { return seconds > 0 && seconds < 1e9 ? seconds : 0; }
 
@@ -32,11 +30,12 @@ std::string junit_time(Seconds duration) {
 
 Seconds seconds_in(std::string_view text) {
   std::string digits(trim(text));
-  if (const std::size_t comma = digits.rfind(','); comma != none) {
+  if (const std::size_t comma = digits.rfind(','); comma != std::string_view::npos) {
     const std::size_t dot = digits.rfind('.');
     // "1,234" could be either. The schema says thousands.
-    const bool is_decimal =
-        dot == none ? digits.size() - comma != 4 || digits.starts_with("0,") : dot < comma;
+    const bool is_decimal = dot == std::string_view::npos
+                                ? digits.size() - comma != 4 || digits.starts_with("0,")
+                                : dot < comma;
     std::erase(digits, is_decimal ? '.' : ',');
     std::replace(digits.begin(), digits.end(), ',', '.');
   }
@@ -49,11 +48,11 @@ std::optional<Note> located_note(std::string_view text) {
   const std::size_t end = text.find('\n');
   const std::string_view place = text.substr(0, end);
   const std::size_t colon = place.rfind(':');
-  if (colon == none) return std::nullopt;
+  if (colon == std::string_view::npos) return std::nullopt;
   const std::optional<int> line = whole_number(place.substr(colon + 1));
   if (!line) return std::nullopt;
   return Note{std::string(place.substr(0, colon)), *line,
-              std::string(end == none ? "" : text.substr(end + 1))};
+              std::string(end == std::string_view::npos ? "" : text.substr(end + 1))};
 }
 
 }  // namespace muster

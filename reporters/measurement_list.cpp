@@ -12,11 +12,11 @@
 namespace muster {
 namespace {
 
-constexpr std::size_t max_name_bytes = 300;
+constexpr std::size_t max_label_bytes = 300;
 
 std::string title_of(const CaseInfo& info) {
   const std::string& suite = info.suite.empty() ? info.id.binary : info.suite;
-  return printable_line(suite, max_name_bytes) + " (" + size_of(info.id) + ")";
+  return printable_line(suite, max_label_bytes) + " (" + size_of(info.id) + ")";
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ std::vector<Sweep> sweeps_of(const std::vector<Measured>& all) {
     std::vector<Series>& series = sweeps[sweep->second].series;
     const auto [place, is_new] =
         series_places.try_emplace({sweep->second, record->name}, series.size());
-    if (is_new) series.push_back({printable_line(record->name, max_name_bytes)});
+    if (is_new) series.push_back({printable_line(record->name, max_label_bytes)});
     series[place->second].by_bytes[record->bytes].push_back(record);
   }
   for (Sweep& sweep : sweeps) {

@@ -18,8 +18,6 @@
 namespace muster {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 /// Whether the text after an "&" names a character.
 bool is_reference(std::string_view text) {
   constexpr std::array<std::string_view, 5> entities = {"lt;", "gt;", "amp;", "quot;", "apos;"};
@@ -58,11 +56,11 @@ std::string mended(std::string text) {
       throw BadJunit("it declares XML entities, which muster does not expand");
     } else if (rest.starts_with("<?")) {
       last = rest.find("?>", 2);
-      if (last != none && at != start) {
+      if (last != std::string_view::npos && at != start) {
         replace(at, last + 2, std::string(std::count(&rest[0], &rest[last], '\n'), '\n'));
       }
     }
-    if (last == none) break;
+    if (last == std::string_view::npos) break;
     at += last + 1;
   }
   if (copied == 0) return text;

@@ -22,7 +22,7 @@ using Json = nlohmann::json;
 
 constexpr double microseconds = 1e6;
 
-std::string in_quotes(const std::string& text) {
+std::string as_json_string(const std::string& text) {
   return Json(printable_line(text, std::string::npos)).dump();
 }
 
@@ -107,8 +107,8 @@ std::string baseline_json(const Baseline& baseline) {
         numbers.push_back(fmt::format("{:.5g}", median * microseconds));
       lines.push_back(fmt::format(
           R"(    {{"test": {}, "measurement": {}, "world_size": {}, "gpu": {}, "shared": {}, {}"medians_us": [{}]}})",
-          in_quotes(where.test), in_quotes(name), where.world_size, in_quotes(where.gpu),
-          where.shared,
+          as_json_string(where.test), as_json_string(name), where.world_size,
+          as_json_string(where.gpu), where.shared,
           timing.tolerance ? fmt::format(R"("tolerance": {}, )", *timing.tolerance) : "",
           join(numbers, ", ")));
     }

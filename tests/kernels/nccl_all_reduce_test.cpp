@@ -22,7 +22,7 @@ using muster::stream;
 using testing::Not;
 
 /// Shards of an odd size, so that most of them start off a 16-byte boundary.
-std::size_t count() { return 4099 * muster::world().size(); }
+std::size_t even_count() { return 4099 * muster::world().size(); }
 
 template <class T>
 class AllReduceNccl : public muster::NcclTest {};
@@ -30,37 +30,37 @@ TYPED_TEST_SUITE(AllReduceNccl, AllReduceTypes, AllReduceTypeNames);
 MUSTER_NEEDS(AllReduceNccl).nccl();
 
 TYPED_TEST(AllReduceNccl, BothFormsEqualTheClosedForm) {
-  const Buffer input(closed_form::input<TypeParam>(count()));
-  Buffer<TypeParam> direct(count());
-  Buffer<TypeParam> sharded(count());
+  const Buffer input(closed_form::input<TypeParam>(even_count()));
+  Buffer<TypeParam> direct(even_count());
+  Buffer<TypeParam> sharded(even_count());
 
-  nccl_all_reduce(input.data(), direct.data(), count(), comm(), stream());
-  nccl_scatter_gather(input.data(), sharded.data(), count(), comm(), stream());
+  nccl_all_reduce(input.data(), direct.data(), even_count(), comm(), stream());
+  nccl_scatter_gather(input.data(), sharded.data(), even_count(), comm(), stream());
 
-  EXPECT_THAT(direct, IsExactly(closed_form::sum<TypeParam>(count())));
-  EXPECT_THAT(sharded, IsExactly(closed_form::sum<TypeParam>(count())));
-  EXPECT_THAT(input, IsExactly(closed_form::input<TypeParam>(count())));
+  EXPECT_THAT(direct, IsExactly(closed_form::sum<TypeParam>(even_count())));
+  EXPECT_THAT(sharded, IsExactly(closed_form::sum<TypeParam>(even_count())));
+  EXPECT_THAT(input, IsExactly(closed_form::input<TypeParam>(even_count())));
 }
 
 TYPED_TEST(AllReduceNccl, BothFormsWorkInPlace) {
-  Buffer direct(closed_form::input<TypeParam>(count()));
-  Buffer sharded(closed_form::input<TypeParam>(count()));
+  Buffer direct(closed_form::input<TypeParam>(even_count()));
+  Buffer sharded(closed_form::input<TypeParam>(even_count()));
 
-  nccl_all_reduce(direct.data(), direct.data(), count(), comm(), stream());
-  nccl_scatter_gather(sharded.data(), sharded.data(), count(), comm(), stream());
+  nccl_all_reduce(direct.data(), direct.data(), even_count(), comm(), stream());
+  nccl_scatter_gather(sharded.data(), sharded.data(), even_count(), comm(), stream());
 
-  EXPECT_THAT(direct, IsExactly(closed_form::sum<TypeParam>(count())));
-  EXPECT_THAT(sharded, IsExactly(closed_form::sum<TypeParam>(count())));
+  EXPECT_THAT(direct, IsExactly(closed_form::sum<TypeParam>(even_count())));
+  EXPECT_THAT(sharded, IsExactly(closed_form::sum<TypeParam>(even_count())));
 }
 
 TYPED_TEST(AllReduceNccl, BothFormsMatchTheReferenceOnRandomData) {
-  const auto terms = random_terms<TypeParam>(count());
+  const auto terms = random_terms<TypeParam>(even_count());
   const auto input = terms.on_device(muster::world().rank());
-  Buffer<TypeParam> direct(count());
-  Buffer<TypeParam> sharded(count());
+  Buffer<TypeParam> direct(even_count());
+  Buffer<TypeParam> sharded(even_count());
 
-  nccl_all_reduce(input.data(), direct.data(), count(), comm(), stream());
-  nccl_scatter_gather(input.data(), sharded.data(), count(), comm(), stream());
+  nccl_all_reduce(input.data(), direct.data(), even_count(), comm(), stream());
+  nccl_scatter_gather(input.data(), sharded.data(), even_count(), comm(), stream());
 
   // NCCL rounds to the element type at each hop.
   const auto is_the_sum = IsClose(reference_sum(terms)).absolute(summation_error<TypeParam>());
@@ -81,7 +81,7 @@ TYPED_TEST(AllReduceNccl, ShardsSum1003ElementsOncePadded) {
 }
 
 TYPED_TEST(AllReduceNccl, ShardsRefuseAnUnpaddedCount) {
-  Buffer<TypeParam> values(count() + 1);
+  Buffer<TypeParam> values(even_count() + 1);
 
   EXPECT_THROW(nccl_scatter_gather(values.data(), values.data(), values.size(), comm(), stream()),
                std::invalid_argument);
@@ -91,19 +91,19 @@ TYPED_TEST(AllReduceNccl, ShardsRefuseAnUnpaddedCount) {
 // that the data and the matcher of the tests above would have caught it.
 
 TYPED_TEST(AllReduceNccl, MaxInPlaceOfSumIsCaught) {
-  Buffer values(closed_form::input<TypeParam>(count()));
+  Buffer values(closed_form::input<TypeParam>(even_count()));
 
-  nccl_all_reduce(values.data(), values.data(), count(), comm(), stream(), ncclMax);
+  nccl_all_reduce(values.data(), values.data(), even_count(), comm(), stream(), ncclMax);
 
-  EXPECT_THAT(values, Not(IsExactly(closed_form::sum<TypeParam>(count()))));
+  EXPECT_THAT(values, Not(IsExactly(closed_form::sum<TypeParam>(even_count()))));
 }
 
 TYPED_TEST(AllReduceNccl, RotatedShardsAreCaught) {
   const int ranks = muster::world().size();
   ncclComm_t rotated = muster::split_comm(0, (muster::world().rank() + 1) % ranks);
-  const Buffer input(closed_form::input<TypeParam>(count()));
-  Buffer<TypeParam> shard(count() / ranks);
-  Buffer<TypeParam> sum(count());
+  const Buffer input(closed_form::input<TypeParam>(even_count()));
+  Buffer<TypeParam> shard(even_count() / ranks);
+  Buffer<TypeParam> sum(even_count());
 
   // The two halves disagree about who is which rank, so each shard lands one place too far on.
   const ncclDataType_t type = kernels::nccl_type(sum.data());
@@ -111,7 +111,7 @@ TYPED_TEST(AllReduceNccl, RotatedShardsAreCaught) {
       ncclReduceScatter(input.data(), shard.data(), shard.size(), type, ncclSum, comm(), stream()));
   MUSTER_NCCL_CHECK(ncclAllGather(shard.data(), sum.data(), shard.size(), type, rotated, stream()));
 
-  auto expected = closed_form::sum<TypeParam>(count());
+  auto expected = closed_form::sum<TypeParam>(even_count());
   EXPECT_THAT(sum, Not(IsExactly(expected)));
   std::rotate(expected.begin(), expected.end() - shard.size(), expected.end());
   EXPECT_THAT(sum, IsExactly(expected));

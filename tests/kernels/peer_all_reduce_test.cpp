@@ -15,12 +15,6 @@ using muster::IsClose;
 using muster::IsExactly;
 using muster::stream;
 
-constexpr auto one_shot = kernels::PeerAlgorithm::one_shot;
-constexpr auto two_shot = kernels::PeerAlgorithm::two_shot;
-
-/// Takes several blocks, and ends in part of a 16-byte vector.
-constexpr std::size_t count = 10'007;
-
 template <class T>
 class AllReducePeer : public PeerTest {
  protected:
@@ -47,44 +41,45 @@ TYPED_TEST(AllReducePeer, EqualsTheClosedForm) {
 
 TYPED_TEST(AllReducePeer, SumsMoreThanTheStagingAreaHolds) {
   // Three rounds for some blocks and two for the rest, so that slots are used again.
-  this->expect_closed_form(2 * this->staging_bytes / sizeof(TypeParam) + count);
+  this->expect_closed_form(2 * this->staging_bytes / sizeof(TypeParam) + odd_count);
 }
 
 TYPED_TEST(AllReducePeer, WorksInPlace) {
-  Buffer by_one_shot(closed_form::input<TypeParam>(count));
-  Buffer by_two_shot(closed_form::input<TypeParam>(count));
+  Buffer by_one_shot(closed_form::input<TypeParam>(odd_count));
+  Buffer by_two_shot(closed_form::input<TypeParam>(odd_count));
 
-  this->peers.sum(one_shot, by_one_shot.data(), by_one_shot.data(), count, stream());
-  this->peers.sum(two_shot, by_two_shot.data(), by_two_shot.data(), count, stream());
+  this->peers.sum(one_shot, by_one_shot.data(), by_one_shot.data(), odd_count, stream());
+  this->peers.sum(two_shot, by_two_shot.data(), by_two_shot.data(), odd_count, stream());
 
-  EXPECT_THAT(by_one_shot, IsExactly(closed_form::sum<TypeParam>(count)));
-  EXPECT_THAT(by_two_shot, IsExactly(closed_form::sum<TypeParam>(count)));
+  EXPECT_THAT(by_one_shot, IsExactly(closed_form::sum<TypeParam>(odd_count)));
+  EXPECT_THAT(by_two_shot, IsExactly(closed_form::sum<TypeParam>(odd_count)));
 }
 
 TYPED_TEST(AllReducePeer, TakesPointersOfAnyAlignment) {
   // On even ranks the output is off a 16-byte boundary, and on odd ranks the input.
   const std::size_t input_start = muster::world().rank() % 2;
   const std::size_t output_start = 1 - input_start;
-  auto values = closed_form::input<TypeParam>(count);
+  auto values = closed_form::input<TypeParam>(odd_count);
   values.insert(values.begin(), input_start, TypeParam{});
   const Buffer input(values);
 
   for (const auto algorithm : {one_shot, two_shot}) {
-    Buffer<TypeParam> sum(output_start + count);
-    this->peers.sum(algorithm, input.data() + input_start, sum.data() + output_start, count,
+    Buffer<TypeParam> sum(output_start + odd_count);
+    this->peers.sum(algorithm, input.data() + input_start, sum.data() + output_start, odd_count,
                     stream());
-    EXPECT_THAT(sum.slice(output_start, count), IsExactly(closed_form::sum<TypeParam>(count)));
+    EXPECT_THAT(sum.slice(output_start, odd_count),
+                IsExactly(closed_form::sum<TypeParam>(odd_count)));
   }
 }
 
 TYPED_TEST(AllReducePeer, MatchesTheReferenceWithTheSameBitsOnEveryRank) {
-  const auto terms = random_terms<TypeParam>(count);
+  const auto terms = random_terms<TypeParam>(odd_count);
   const auto input = terms.on_device(muster::world().rank());
-  Buffer<TypeParam> by_one_shot(count);
-  Buffer<TypeParam> by_two_shot(count);
+  Buffer<TypeParam> by_one_shot(odd_count);
+  Buffer<TypeParam> by_two_shot(odd_count);
 
-  this->peers.sum(one_shot, input.data(), by_one_shot.data(), count, stream());
-  this->peers.sum(two_shot, input.data(), by_two_shot.data(), count, stream());
+  this->peers.sum(one_shot, input.data(), by_one_shot.data(), odd_count, stream());
+  this->peers.sum(two_shot, input.data(), by_two_shot.data(), odd_count, stream());
 
   // Floats are added in f32 and rounded once. Adding in bf16 would fail this from three ranks up.
   const double accumulated = std::is_integral_v<TypeParam> ? 0 : summation_error<float>();

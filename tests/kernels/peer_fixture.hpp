@@ -6,6 +6,12 @@
 
 #include "kernels/collectives/peer_all_reduce.hpp"
 
+inline constexpr auto one_shot = kernels::PeerAlgorithm::one_shot;
+inline constexpr auto two_shot = kernels::PeerAlgorithm::two_shot;
+
+/// Takes several blocks, and ends in part of a 16-byte vector.
+inline constexpr std::size_t odd_count = 10'007;
+
 inline kernels::PeerGroup whole_world() {
   return {muster::world().rank(), muster::world().size(),
           [](const std::string& bytes) { return muster::world().all_gather(bytes); }};

@@ -22,10 +22,6 @@ using muster::stream;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr auto one_shot = kernels::PeerAlgorithm::one_shot;
-constexpr auto two_shot = kernels::PeerAlgorithm::two_shot;
-constexpr std::size_t count = 10'007;
-
 class AllReducePeerLaunches : public PeerTest {};
 MUSTER_NEEDS(AllReducePeerLaunches).gpu().min_ranks(2).peer_access();
 
@@ -49,16 +45,16 @@ TEST_F(AllReducePeerLaunches, MayFollowEachOtherWithNoWaitBetween) {
 }
 
 TEST_F(AllReducePeerLaunches, ReplayFromAGraph) {
-  Buffer<std::int64_t> input(count);
-  Buffer<std::int64_t> by_one_shot(count);
-  Buffer<std::int64_t> by_two_shot(count);
+  Buffer<std::int64_t> input(odd_count);
+  Buffer<std::int64_t> by_one_shot(odd_count);
+  Buffer<std::int64_t> by_two_shot(odd_count);
   const Graph graph = capture([&] {
-    peers.sum(one_shot, input.data(), by_one_shot.data(), count, stream());
-    peers.sum(two_shot, input.data(), by_two_shot.data(), count, stream());
+    peers.sum(one_shot, input.data(), by_one_shot.data(), odd_count, stream());
+    peers.sum(two_shot, input.data(), by_two_shot.data(), odd_count, stream());
   });
 
   for (int replay = 0; replay < 3; ++replay) {
-    const auto terms = random_terms<std::int64_t>(count);
+    const auto terms = random_terms<std::int64_t>(odd_count);
     input.copy_from(terms.on_host(muster::world().rank()));
 
     MUSTER_CUDA_CHECK(cudaGraphLaunch(graph.get(), stream()));
@@ -76,15 +72,15 @@ MUSTER_NEEDS(AllReducePeerAbsent).gpu().ranks(2).peer_access();
 TEST_F(AllReducePeerAbsent, TheWaitTimesOutAndSpoilsTheOutput) {
   kernels::PeerAllReduce peers(whole_world(), {.timeout = 100ms});
   if (muster::world().rank() == 0) {
-    Buffer values(closed_form::input<float>(count));
+    Buffer values(closed_form::input<float>(odd_count));
 
-    peers.sum(one_shot, values.data(), values.data(), count, stream());
+    peers.sum(one_shot, values.data(), values.data(), odd_count, stream());
 
     EXPECT_THAT(values.to_host(), testing::Each(testing::IsNan()));
     EXPECT_THAT(
         [&] { peers.check(); },
         ThrowsMessage<std::runtime_error>(HasSubstr("timed out after 100 ms, waiting for rank 1")));
-    EXPECT_THROW(peers.sum(one_shot, values.data(), values.data(), count, stream()),
+    EXPECT_THROW(peers.sum(one_shot, values.data(), values.data(), odd_count, stream()),
                  std::runtime_error);
   }
   peers.close();
@@ -93,9 +89,9 @@ TEST_F(AllReducePeerAbsent, TheWaitTimesOutAndSpoilsTheOutput) {
 TEST_F(AllReducePeerAbsent, AbortEndsTheWaitAndTheLaunchesBehindIt) {
   kernels::PeerAllReduce peers(whole_world(), {.timeout = 10s});
   if (muster::world().rank() == 0) {
-    Buffer values(closed_form::input<float>(count));
+    Buffer values(closed_form::input<float>(odd_count));
     for (const auto algorithm : {two_shot, one_shot}) {
-      peers.sum(algorithm, values.data(), values.data(), count, stream());
+      peers.sum(algorithm, values.data(), values.data(), odd_count, stream());
     }
     EXPECT_EQ(cudaStreamQuery(stream()), cudaErrorNotReady);
 

@@ -31,7 +31,7 @@ void compare_with_a_copy(const std::string& name, std::size_t bytes,
       {.bytes = static_cast<double>(bytes), .max_time = std::chrono::milliseconds(300)});
 }
 
-const auto modes = testing::Values(Mode::all_gather, Mode::reduce_scatter, Mode::all_reduce);
+const auto timed_modes = testing::Values(Mode::all_gather, Mode::reduce_scatter, Mode::all_reduce);
 const auto named = [](const auto& info) { return name_of(info.param); };
 
 class CollectiveGemmSpeed : public muster::GpuTest, public testing::WithParamInterface<Mode> {};
@@ -66,7 +66,7 @@ TEST_P(CollectiveGemmSpeed, AgainstCublasLt) {
   p.expect_right_gradients();
 }
 
-INSTANTIATE_TEST_SUITE_P(, CollectiveGemmSpeed, modes, named);
+INSTANTIATE_TEST_SUITE_P(, CollectiveGemmSpeed, timed_modes, named);
 
 MUSTER_NEEDS(CollectiveGemmChunkSpeed)
     .min_compute(8, 0)
@@ -199,7 +199,7 @@ TEST_P(CollectiveGemmOverlapSpeed, AgainstThePlainForm) {
   p.expect_right_gradients();
 }
 
-INSTANTIATE_TEST_SUITE_P(, CollectiveGemmOverlapSpeed, modes, named);
+INSTANTIATE_TEST_SUITE_P(, CollectiveGemmOverlapSpeed, timed_modes, named);
 
 }  // namespace
 }  // namespace collective_gemm_test

@@ -17,7 +17,7 @@ namespace {
 using namespace testing;
 
 // Users keep journals, so this text must stay readable as it is.
-const std::string format_one =
+const std::string journal_in_format_one =
     R"({"format":1,"record":"opened","manifest":{"ranks":2,"seed":18446744073709551615},"policy":{"fail_on_flaky":true}}
 {"record":"planned","cases":[{"binary":"b","name":"S.a","suite":"S","world_size":2},{"binary":"b","name":"S.b","suite":"S","world_size":2}]}
 {"record":"ended","case":0,"attempt":0,"ranks":[{"outcome":"crashed","held_up":true},{"outcome":"crashed","notes":[{"text":"killed"}]}]}
@@ -34,7 +34,8 @@ Report replay(const std::string& text) {
 }
 
 TEST(Journal, FormatOneOpens) {
-  const Report report = replay(format_one + R"({"record":"closed","seconds":2.0,"signal":15})");
+  const Report report =
+      replay(journal_in_format_one + R"({"record":"closed","seconds":2.0,"signal":15})");
   EXPECT_EQ(report.verdict, Verdict::interrupted);
   EXPECT_EQ(report.manifest.seed, ~std::uint64_t{0});
   ASSERT_THAT(report.cases, SizeIs(2));
@@ -45,8 +46,9 @@ TEST(Journal, FormatOneOpens) {
 }
 
 TEST(Journal, CutAnywhereItIsReadAndDoesNotPass) {
-  for (std::size_t size = format_one.find('\n'); size <= format_one.size(); ++size) {
-    EXPECT_EQ(replay(format_one.substr(0, size)).verdict, Verdict::failed) << size;
+  for (std::size_t size = journal_in_format_one.find('\n'); size <= journal_in_format_one.size();
+       ++size) {
+    EXPECT_EQ(replay(journal_in_format_one.substr(0, size)).verdict, Verdict::failed) << size;
   }
 }
 
@@ -56,7 +58,7 @@ TEST(Journal, DamageIsNamedWithItsLine) {
         R"({"record":"began","case":"x"})", R"({"record":"noted","case":0,"rank":-1})",
         R"({"record":"ended","case":0,"ranks":[{"outcome":"passed"}]})",
         R"({"record":"opened"})"}) {
-    const std::string text = format_one + line + "\n{\"record\":\"closed\"}\n";
+    const std::string text = journal_in_format_one + line + "\n{\"record\":\"closed\"}\n";
     EXPECT_THAT([&] { replay(text); }, ThrowsMessage<UsageError>(HasSubstr("journal.jsonl:7")))
         << line;
   }

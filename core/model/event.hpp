@@ -103,6 +103,7 @@ struct Exited {
     aborted,    ///< it called MPI_Abort, and the launcher killed it with its agent
     vanished,   ///< together with its agent, so that nobody saw how
     node_lost,  ///< its node has fallen silent
+    left_mpi,   ///< a command exited with code 0 between MPI_Init and MPI_Finalize
   };
   std::int32_t code = 0;
   std::int32_t signal = 0;

@@ -5,6 +5,7 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
+#include "harness/cluster/launcher.hpp"
 #include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/elf_symbols.hpp"
 #include "harness/launch/inquiries.hpp"
@@ -23,6 +24,23 @@ bool is_world_of_one(Cluster& cluster, const std::string& program) {
   const std::vector<Cluster::Answer> answers = cluster.send_on(errand, {.world_size = 2});
   return std::any_of(answers.begin(), answers.end(),
                      [](const Cluster::Answer& answer) { return answer.file == "1"; });
+}
+
+void refuse_if_lone(const Options& options, Cluster* cluster, const std::string& name,
+                    const std::string& file) {
+  const MpiUse use = mpi_use_of(file);
+  if (cluster == nullptr && (use.initialises || (use.linked && !options.launcher.name))) {
+    throw UsageError(name + (use.initialises ? " calls MPI_Init" : " links MPI") +
+                     ". Each rank that muster forks would be an MPI world of one, and pass. Add "
+                     "--launcher mpirun or --launcher srun" +
+                     (use.initialises ? "" : ", or --launcher fork if it never starts MPI"));
+  }
+  if (cluster != nullptr && use.linked &&
+      is_world_of_one(*cluster, std::filesystem::absolute(file).lexically_normal())) {
+    throw UsageError("under " + *options.launcher.name + ", each rank of " + name +
+                     " would be an MPI world of one, and pass. Give --launcher the mpirun of the "
+                     "MPI that it is linked with, or give srun --launcher-arg=--mpi=pmix or pmi2");
+  }
 }
 
 }  // namespace
@@ -64,24 +82,19 @@ void refuse_lone_mpi_ranks(const Options& options, const Work& work, Cluster* cl
     if (!one.placement.skip && one.placement.world_size > 1) has_peers[one.binary] = true;
   }
   for (std::size_t i = 0; i < has_peers.size(); ++i) {
-    const Binary& binary = work.binaries[i];
     if (!has_peers[i]) continue;
-    const std::string file = binary.listing.kind == ProgramKind::command
-                                 ? find_program(binary.path).value_or("")
-                                 : as_command(binary.path);
-    const MpiUse use = mpi_use_of(file);
-    if (cluster == nullptr && (use.initialises || (use.linked && !options.launcher.name))) {
-      throw UsageError(binary.path + (use.initialises ? " calls MPI_Init" : " links MPI") +
-                       ". Each rank that muster forks would be an MPI world of one, and pass. Add "
-                       "--launcher mpirun or --launcher srun" +
-                       (use.initialises ? "" : ", or --launcher fork if it never starts MPI"));
-    }
-    if (cluster != nullptr && use.linked &&
-        is_world_of_one(*cluster, std::filesystem::absolute(file).lexically_normal())) {
-      throw UsageError(
-          "under " + *options.launcher.name + ", each rank of " + binary.path +
-          " would be an MPI world of one, and pass. Give --launcher the mpirun of the "
-          "MPI that it is linked with, or give srun --launcher-arg=--mpi=pmix or pmi2");
+    const Binary& binary = work.binaries[i];
+    const bool is_command = binary.listing.kind == ProgramKind::command;
+    refuse_if_lone(options, cluster, binary.path,
+                   is_command ? find_program(binary.path).value_or("") : as_command(binary.path));
+    // The program may stand behind another, as env or timeout. With --launcher fork, the user says
+    // that it is only an argument.
+    if (!is_command || is_launcher_name(binary.path) ||
+        (cluster == nullptr && options.launcher.name))
+      continue;
+    for (const std::string& word : options.arguments) {
+      if (is_launcher_name(word)) break;
+      if (const auto file = find_program(word)) refuse_if_lone(options, cluster, word, *file);
     }
   }
 }

@@ -4,6 +4,7 @@ muster_library(muster_cluster
   cluster.cpp
   errands.cpp
   exchange.cpp
+  first_cause.cpp
   launched_crew.cpp
   launcher.cpp
   launcher_commands.cpp

@@ -227,6 +227,10 @@ class Agent {
     } else if (dismissed_at_ && exit.code == 0 &&
                (exit.signal == 0 || exit.signal == SIGKILL || exit.signal == SIGTERM)) {
       exit = {.signal = SIGKILL, .way = event::Exited::Way::by_launcher};
+    } else if (kind_ == ProgramKind::command && exit.code == 0 && exit.signal == 0 &&
+               pmi_->in_mpi()) {
+      // Its peers would wait for ever, since the launcher sees only the agent.
+      exit = {.signal = SIGKILL, .way = event::Exited::Way::left_mpi};
     }
     child_.reset();
     source_->exited(0, exit);

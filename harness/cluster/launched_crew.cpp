@@ -7,18 +7,13 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/cluster/first_cause.hpp"
 #include "harness/run/gpu_locks.hpp"
 
 namespace muster {
 namespace {
 
 using Way = event::Exited::Way;
-
-/// srun answers MPI_Abort by killing the agents too. What MPI printed first is then all that tells.
-bool tells_of_abort(const std::string& output) {
-  const auto has = [&](const char* words) { return output.find(words) != std::string::npos; };
-  return has("MPI_ABORT was invoked") || has("called MPI_Abort") || has("MPI_ERRORS_ARE_FATAL");
-}
 
 }  // namespace
 
@@ -160,7 +155,7 @@ void LaunchedCrew::hear(int rank, relay::ToRunner message) {
           [&](relay::Pid& pid) { self.pid = pid.pid; },
           [&](relay::LateFault& fault) { source_->take(rank, std::move(fault)); },
           [&](relay::FilePart& part) {
-            if (!terms_.take_answer) return self.files.take(exchange_.folder(), part);
+            if (!terms_.take_answer) return take_file(rank, part);
             if (part.name == junit_of({}, rank)) terms_.take_answer(rank, part.bytes);
           },
           [](auto&) { throw protocol::ProtocolError("a message is out of turn"); },
@@ -168,10 +163,21 @@ void LaunchedCrew::hear(int rank, relay::ToRunner message) {
       message);
 }
 
+/// Ranks that would have shared a file in a shared folder must not overwrite each other's.
+void LaunchedCrew::take_file(int rank, relay::FilePart& part) {
+  if (file_owners_.try_emplace(part.name, rank).first->second != rank) {
+    const std::string name = part.name;
+    part.name += ".rank-" + std::to_string(rank);
+    if (part.last) terms_.notice("several ranks wrote " + name + "; one is kept as " + part.name);
+  }
+  ranks_[rank].files.take(exchange_.folder(), part);
+}
+
 void LaunchedCrew::happen(int rank, Event event) {
   const auto* exit = std::get_if<event::Exited>(&event);
   if (exit == nullptr) return source_->take(rank, std::move(event));
   ranks_[rank].exit = *exit;
+  ranks_[rank].exited_at = std::chrono::steady_clock::now().time_since_epoch();
   // Only the launcher can tell that a command has left its peers waiting in MPI.
   if (program_.kind == ProgramKind::command && exit->code == 0 && exit->signal == 0)
     agents_.hang_up(rank);
@@ -196,6 +202,13 @@ void LaunchedCrew::lose(int rank, bool silent, const std::string& why) {
 }
 
 void LaunchedCrew::explain(std::vector<RankResult>& results) const {
+  std::vector<Ending> endings(ranks_.size());
+  for (std::size_t i = 0; i < endings.size(); ++i) {
+    if (ranks_[i].exit) endings[i] = {ranks_[i].exit, ranks_[i].exited_at, ranks_[i].last_output};
+  }
+  blame_first_cause(results, endings, program_.kind == ProgramKind::command,
+                    exchange_.launcher().kind == LauncherKind::open_mpi);
+
   std::vector<std::string> causes;
   bool launcher_knows = false;
   bool rank_tells = false;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,12 +56,14 @@ class LaunchedCrew : public Crew {
     std::string last_output;
     FileReceiver files;
     std::optional<event::Exited> exit;
+    Seconds exited_at{};
     std::string loss;  ///< what became of its agent
   };
 
   void find_nodes();
   void lock_next_node();
   void hear(int rank, relay::ToRunner message);
+  void take_file(int rank, relay::FilePart& part);
   void happen(int rank, Event event);
   void lose(int rank, bool silent, const std::string& why);
 
@@ -69,6 +72,7 @@ class LaunchedCrew : public Crew {
   Terms terms_;
   std::deque<Rank> ranks_;
   std::vector<int> unlocked_;  ///< a rank of each node that is yet to lock, the next one last
+  std::map<std::string, int> file_owners_;
   std::string held_;
   Program program_;
   std::function<void(int)> on_exit_;

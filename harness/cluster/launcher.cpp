@@ -59,6 +59,11 @@ std::vector<std::string> hosts_given_to(const LauncherCall& call) {
 LauncherRun::LauncherRun(const LauncherCall& call, Tasks tasks,
                          const std::vector<std::string>& command)
     : hosts_(host_lines(tasks.hosts)) {
+  if (const auto found = call.environment.find(relay::secret_variable);
+      found != call.environment.end()) {
+    secrets_ = split(found->second, ':');
+    std::erase(secrets_, "");
+  }
   tasks.host_file = hosts_.path();
   auto [words, environment] = command_for(call, tasks);
   words.insert(words.end(), command.begin(), command.end());
@@ -74,6 +79,11 @@ std::string LauncherRun::output() const {
   std::string text;
   for (const std::string& line : split(output_.content(), '\n')) {
     if (!line.empty() && line.find(knock) == std::string::npos) text.append(line) += '\n';
+  }
+  // A verbose launcher prints its environment.
+  for (const std::string& secret : secrets_) {
+    for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos;)
+      text.replace(at, secret.size(), "***");
   }
   return text;
 }

@@ -28,7 +28,7 @@ class LauncherRun {
 
   Child& process() { return *process_; }
 
-  /// All that it and its tasks have printed, less the agents' knocks.
+  /// All that it and its tasks have printed, less the agents' knocks and the secret.
   std::string output() const;
   bool agent_has_knocked() const;
 
@@ -36,6 +36,7 @@ class LauncherRun {
   std::string last_words() const;
 
  private:
+  std::vector<std::string> secrets_;
   LentFile hosts_;
   LentFile output_;
   std::unique_ptr<Child> process_;

@@ -69,6 +69,9 @@ std::optional<int> PmiTap::abort_code() {
   if (!bytes || abort_code_) {
     from_rank_.reset();
   } else {
+    // The rank waits for the answer to each of these, so they come one at a time.
+    if (bytes->starts_with("cmd=init ")) in_mpi_ = true;
+    if (bytes->find("cmd=finalize") != std::string::npos) in_mpi_ = false;
     write_all(launcher_, *bytes);
   }
   return abort_code_;

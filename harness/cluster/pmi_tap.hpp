@@ -21,6 +21,8 @@ class PmiTap {
   std::optional<int> abort_code();
   /// As of the last look.
   bool aborted() const { return abort_code_.has_value(); }
+  /// Whether the rank has started MPI, and not finalised it.
+  bool in_mpi() const { return in_mpi_; }
 
  private:
   void pass_to_rank();
@@ -31,6 +33,7 @@ class PmiTap {
   EventLoop::Watch from_launcher_;
   EventLoop::Watch from_rank_;
   std::optional<int> abort_code_;
+  bool in_mpi_ = false;
 };
 
 }  // namespace muster

@@ -11,7 +11,7 @@ auto fields(Is<Program> auto& m) { return std::tie(m.kind, m.welcome, m.tests); 
 constexpr ProgramKind last_of(ProgramKind /*any*/) { return ProgramKind::command; }
 
 namespace event {
-constexpr Exited::Way last_of(Exited::Way /*any*/) { return Exited::Way::node_lost; }
+constexpr Exited::Way last_of(Exited::Way /*any*/) { return Exited::Way::left_mpi; }
 }  // namespace event
 
 namespace relay {

@@ -18,6 +18,7 @@ std::string manner_of_death(const std::optional<event::Exited>& exit, int fatal_
   if (const Way way = exit && fatal_signal == 0 ? exit->way : Way::own; way != Way::own) {
     return way == Way::by_launcher ? "ended by the launcher"
            : way == Way::aborted   ? "aborted the MPI job"
+           : way == Way::left_mpi  ? "exited with code 0 without calling MPI_Finalize"
            : way == Way::vanished  ? "gone without a word, agent and all"
                                    : "lost with its node";
   }

@@ -51,9 +51,38 @@ TEST_F(Launchers, ACommandThatLeavesItsPeersInMpiDoesNotHang) {
   EXPECT_EQ(muster("exec", exec + Words{"--gtest_filter=*ExitsZero"}), 1);
   EXPECT_THAT(entries(),
               ElementsAre(Field(&Entry::message, HasSubstr("ranks 0, 1 ended by the launcher"))));
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::blamed, ElementsAre(2))));
   EXPECT_THAT(contents(out / "launcher.log"), HasSubstr("process rank 2"));
   EXPECT_EQ(muster("exec", exec + Words{"--gtest_filter=*AbortsTheJob"}), 1);
   EXPECT_THAT(entries(), ElementsAre(Field(&Entry::blamed, ElementsAre(2))));
+}
+
+TEST_F(Launchers, UnderMpichOnlyTheCommandThatLeftIsBlamed) {
+  const Words exec =
+      mpich.options + Words{"-n", "3", "--grace", "1", "-o", out, "--", program("mpich_plain")};
+  EXPECT_EQ(muster("exec", exec + Words{"--gtest_filter=Before.*"}), 0);
+  EXPECT_EQ(muster("exec", exec + Words{"--gtest_filter=*ExitsZero"}), 1);
+  EXPECT_THAT(entries(), ElementsAre(AllOf(Field(&Entry::blamed, ElementsAre(2)),
+                                           Field(&Entry::message, HasSubstr("MPI_Finalize")))));
+  EXPECT_EQ(muster("exec", exec + Words{"--gtest_filter=*AbortsTheJob"}), 1);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::blamed, ElementsAre(2))));
+}
+
+TEST_F(Launchers, AVerboseLauncherDoesNotGiveTheSecretAway) {
+  ASSERT_EQ(
+      muster("exec", mpich.options + Words{"--launcher-arg=-verbose", "-o", out, "--", "true"}), 0);
+  EXPECT_THAT(contents(out / "launcher.log"),
+              AllOf(HasSubstr("MUSTER_SECRET=***:***"), Not(ContainsRegex("MUSTER_SECRET=[^*]"))));
+}
+
+TEST_F(Launchers, FilesOfOneNameAreAllKeptWithoutASharedFolder) {
+  out = "/dev/shm" / dir.filename();
+  ASSERT_EQ(muster("exec",
+                   mpich.options + Words{"-o", out, "--", "sh", "-c", "echo $RANK >>{output}/all"}),
+            0);
+  const char* other = exists(out / "all.rank-0") ? "all.rank-0" : "all.rank-1";
+  EXPECT_THAT((Words{contents(out / "all"), contents(out / other)}),
+              UnorderedElementsAre("0\n", "1\n"));
 }
 
 TEST_F(Launchers, ResultsAndAWrappersFilesNeedNoSharedFolder) {
@@ -78,6 +107,11 @@ TEST_F(Launchers, WorldsOfOneAreRefused) {
   EXPECT_THAT(said, HasSubstr("world of one"));
   EXPECT_EQ(run("mpich_linked", "Later.*", {"--launcher", "srun"}), 2);
   EXPECT_THAT(said, HasSubstr("--mpi="));
+  const Words wrapped = {"-n", "2", "-o", out, "--", "env", "A=1", program("mpich_plain")};
+  EXPECT_EQ(muster("exec", wrapped), 2);
+  EXPECT_THAT(said, HasSubstr("mpich_plain calls MPI_Init"));
+  EXPECT_EQ(muster("exec", open_mpi.options + wrapped), 2);
+  EXPECT_THAT(said, HasSubstr("world of one"));
   EXPECT_FALSE(exists(out));
   EXPECT_EQ(run("mpich_linked", "Before.*", {"--launcher", "srun", "--launcher-arg=--mpi=pmi2"}),
             0);

@@ -24,10 +24,8 @@ __device__ void mma(float (&d)[count], const std::uint32_t (&a)[4], std::uint64_
                  : __VA_ARGS__                                                                     \
                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));                            \
   }
-#define MOE_NAMES_48                                                                  \
-  WGMMA_NAMES_32                                                                      \
-      ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, " \
-      "%47"
+#define MOE_NAMES_40 WGMMA_NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39"
+#define MOE_NAMES_48 MOE_NAMES_40 ", %40, %41, %42, %43, %44, %45, %46, %47"
 MOE_MMA(16, WGMMA_NAMES_8, "{%8, %9, %10, %11}, %12", WGMMA_FLOATS_8(d, 0))
 MOE_MMA(32, WGMMA_NAMES_16, "{%16, %17, %18, %19}, %20", WGMMA_FLOATS_16(d, 0))
 MOE_MMA(64, WGMMA_NAMES_32, "{%32, %33, %34, %35}, %36", WGMMA_FLOATS_32(d, 0))

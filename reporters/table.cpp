@@ -15,7 +15,7 @@ namespace {
 
 using Unit = Table::Unit;
 
-std::string heading_of(const Table::Column& column) {
+std::string column_title(const Table::Column& column) {
   std::string heading = printable_line(column.key);
   std::replace(heading.begin(), heading.end(), '_', ' ');
   return heading;
@@ -46,7 +46,7 @@ std::string shortened(std::string text, std::size_t most) {
 /// The headings, then each row.
 std::vector<std::vector<std::string>> texts_of(const Table& table, std::size_t longest) {
   std::vector<std::vector<std::string>> lines(1);
-  for (const Table::Column& column : table.columns) lines[0].push_back(heading_of(column));
+  for (const Table::Column& column : table.columns) lines[0].push_back(column_title(column));
   for (const auto& row : table.rows) {
     auto& line = lines.emplace_back();
     for (std::size_t i = 0; i < table.columns.size(); ++i)

@@ -13,7 +13,7 @@ namespace {
 using Unit = Table::Unit;
 using Durations = std::vector<double>;
 
-double seconds(double nanoseconds) { return nanoseconds / 1e9; }
+double in_seconds(double nanoseconds) { return nanoseconds / 1e9; }
 
 double sum(const Durations& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
@@ -35,8 +35,8 @@ struct Tally {
   }
 
   std::vector<Table::Cell> after(std::vector<Table::Cell> cells) const {
-    cells.insert(cells.end(), {kernel_count, seconds(kernel_time), copies, seconds(copy_time),
-                               copied, seconds(span), seconds(overlap), seconds(idle)});
+    cells.insert(cells.end(), {kernel_count, in_seconds(kernel_time), copies, in_seconds(copy_time),
+                               copied, in_seconds(span), in_seconds(overlap), in_seconds(idle)});
     return cells;
   }
 
@@ -113,9 +113,10 @@ Table kernels_table(const std::map<int, Tally>& ranks) {
       totals.emplace_back(own == tally.kernels.end() ? 0 : sum(own->second), rank);
     }
     const auto [least, most] = std::minmax_element(totals.begin(), totals.end());
-    table.rows.push_back({name, number_cell(times.size()), seconds(sum(times)),
-                          100 * sum(times) / whole, seconds(stats::summarise(times).median),
-                          seconds(least->first), seconds(most->first), number_cell(most->second)});
+    table.rows.push_back({name, number_cell(times.size()), in_seconds(sum(times)),
+                          100 * sum(times) / whole, in_seconds(stats::summarise(times).median),
+                          in_seconds(least->first), in_seconds(most->first),
+                          number_cell(most->second)});
   }
   std::stable_sort(table.rows.begin(), table.rows.end(),
                    [](const auto& a, const auto& b) { return b[2] < a[2]; });
@@ -154,8 +155,8 @@ Table details_table(const Tallies& tallies) {
       for (const auto& [name, times] : tally.kernels) {
         const auto [shortest, longest] = std::minmax_element(times.begin(), times.end());
         table.rows.push_back({path, number_cell(rank), name.text(), number_cell(times.size()),
-                              seconds(sum(times)), seconds(stats::summarise(times).median),
-                              seconds(*shortest), seconds(*longest)});
+                              in_seconds(sum(times)), in_seconds(stats::summarise(times).median),
+                              in_seconds(*shortest), in_seconds(*longest)});
       }
       std::sort(table.rows.begin() + first, table.rows.end(),
                 [](const auto& a, const auto& b) { return a[2] < b[2]; });

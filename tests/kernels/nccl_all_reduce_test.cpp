@@ -120,17 +120,17 @@ TYPED_TEST(AllReduceNccl, RotatedShardsAreCaught) {
 MUSTER_NEEDS(AllReduceLaunches).nccl();
 TEST(AllReduceLaunches, DecomposedFormHasTwiceTheKernels) {
   if (const std::string why = muster::why_not_traceable(); !why.empty()) GTEST_SKIP() << why;
-  const Buffer input(closed_form::input<float>(count()));
-  Buffer<float> sum(count());
+  const Buffer input(closed_form::input<float>(even_count()));
+  Buffer<float> sum(even_count());
 
-  const muster::Trace direct =
-      muster::trace([&] { nccl_all_reduce(input.data(), sum.data(), count(), comm(), stream()); });
+  const muster::Trace direct = muster::trace(
+      [&] { nccl_all_reduce(input.data(), sum.data(), even_count(), comm(), stream()); });
   const muster::Trace sharded = muster::trace(
-      [&] { nccl_scatter_gather(input.data(), sum.data(), count(), comm(), stream()); });
+      [&] { nccl_scatter_gather(input.data(), sum.data(), even_count(), comm(), stream()); });
 
   EXPECT_THAT(direct.kernels, testing::SizeIs(1));
   EXPECT_THAT(sharded.kernels, testing::SizeIs(2 * direct.kernels.size()));
-  EXPECT_THAT(sum, IsExactly(closed_form::sum<float>(count())));
+  EXPECT_THAT(sum, IsExactly(closed_form::sum<float>(even_count())));
 }
 
 }  // namespace

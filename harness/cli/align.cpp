@@ -28,6 +28,11 @@ struct Trace {
       if (at != std::string::npos) only = parse_number<int>(operand.substr(at + 1));
       if (only) path.resize(at);
     }
+    const std::filesystem::path problems = std::filesystem::path(path) / "profile-problems.csv";
+    if (std::error_code ignored; !only && std::filesystem::exists(problems, ignored)) {
+      throw UsageError("the profile " + path + " is not whole, as " + problems.string() +
+                       " says. Choose a rank that is, as " + name_of(0));
+    }
     for (Timeline& timeline : tracing::load_timelines(path)) {
       if (only && timeline.rank != only) continue;
       if (!timeline.flaw.empty())
@@ -79,6 +84,15 @@ std::vector<Alignment> align_all(const std::vector<Trace>& traces, const AlignOp
   std::map<int, Typical> references;
   std::vector<Alignment> alignments;
   for (auto target = traces.begin() + 1; target != traces.end(); ++target) {
+    std::vector<int> unpaired;
+    for (const auto& entry : reference.ranks) {
+      if (reference.ranks.size() > 1 && !target->ranks.contains(entry.first))
+        unpaired.push_back(entry.first);
+    }
+    if (!unpaired.empty()) {
+      print(harmless(printable_line(target->path) + " is not compared on " + rank_list(unpaired) +
+                     "\n"));
+    }
     for (const auto& [rank, timelines] : target->ranks) {
       const std::string name = target->name_of(rank);
       const int other = reference.rank_for(rank, name);
@@ -102,6 +116,11 @@ std::vector<Alignment> align_all(const std::vector<Trace>& traces, const AlignOp
 
 int align_traces(const Options& options) {
   if (options.operands.size() < 2) throw UsageError("expected a reference and at least one target");
+  // An earlier verdict must not outlast a run that cannot give one.
+  for (const char* name : {"alignment.json", "alignment.html"}) {
+    std::error_code ignored;
+    if (options.output) std::filesystem::remove(*options.output / name, ignored);
+  }
   std::vector<Trace> traces(options.operands.begin(), options.operands.end());
   for (const std::string& eager : options.align.marks) mark(traces, Trace(eager));
   const std::vector<Alignment> alignments = align_all(traces, options.align);

@@ -10,6 +10,7 @@
 #include "harness/profile/presets.hpp"
 #include "harness/profile/rank_wrapper.hpp"
 #include "harness/profile/summaries.hpp"
+#include "harness/run/output_folder.hpp"
 #include "reporters/printable.hpp"
 #include "reporters/workflow_commands.hpp"
 
@@ -30,6 +31,9 @@ void check_usage(const Options& options) {
   for (const auto& [flag, owner] : owners) {
     if (was_given(options, flag) && owner != tool)
       throw UsageError((flag + " is for --tool ").append(owner));
+  }
+  if (options.settings.retries > 0) {
+    throw UsageError("a retry would hide a finding or a lost capture, so give --retries 0");
   }
   // Out of lockstep, a rank that is killed leaves its peers waiting.
   if (options.profile.kill && !options.profile.lockstep)
@@ -119,6 +123,7 @@ class Profiler : public Escort {
   int accompany(const std::filesystem::path& folder, const Ledger& ledger,
                 const std::function<int()>& run) override {
     constexpr int signalled = 128;
+    clear_captures(folder);
     if (const int code = own_.warm_up ? warm_up(folder / "warm-up") : 0; code > signalled)
       return code - signalled;
     if (const int signal = run(); signal != 0) return signal;
@@ -136,9 +141,7 @@ class Profiler : public Escort {
     if (problems.empty()) return 0;
     // Ranks are killed after a failure, so the test is then the cause, and not the tool.
     for (std::size_t index = 0; index < ledger.size(); ++index) {
-      if (!ledger.has_result(index) || ledger.result(index).outcome == Outcome::passed ||
-          ledger.result(index).outcome == Outcome::skipped)
-        continue;
+      if (!ledger.has_result(index) || !is_bad(ledger.result(index).outcome)) continue;
       print(harmless(printable("\nmuster: " + problems + "\n")));
       return 0;
     }

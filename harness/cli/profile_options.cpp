@@ -45,6 +45,11 @@ void set_replay(Options& o, Text folder) {
   if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
     throw UsageError("there is no folder " + folder + ". Make one with --collect");
   set_folder(o, tracing::replay_variable, tracing::collect_variable, folder);
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".rec") return;
+  }
+  throw UsageError(folder + " holds no recording. --collect saves those of a muster::Recorded");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "core/trace/variables.hpp"
 #include "harness/profile/ncu_metrics.hpp"
@@ -29,6 +30,8 @@ class Preset {
   }
 
   void insist(const std::string& name, const std::string& value = {}) {
+    if (user_gives({name}))
+      throw UsageError("muster sets " + name + " itself, so --tool-arg cannot");
     words_.push_back(joined_ && !value.empty() ? name + "=" + value : name);
     if (!joined_ && !value.empty()) words_.push_back(value);
   }

@@ -86,6 +86,13 @@ int run_sanitizer(const Words& command, const std::string& stem) {
     write_all(STDERR_FILENO, tracing::describe_findings(findings) + "\nAll are in " + path + "\n");
     return 1;
   }
+  constexpr std::string_view total = "ERROR SUMMARY: ";
+  if (const auto at = log.rfind(total); at != std::string::npos && log[at + total.size()] != '0' &&
+                                        tracing::findings_in(log).empty()) {
+    write_all(STDERR_FILENO,
+              "compute-sanitizer counts errors that it does not list in " + path + "\n");
+    return 1;
+  }
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -33,6 +33,8 @@ class Reading {
     } else {
       read_timelines(options_.tool == "trace" ? trace_ending : export_ending);
     }
+    if (options_.tool == "nsys" && options_.capture_range.empty())
+      require_an_export_of_each_group();
     if (!missing_.empty()) {
       summary_.problems.push_back("no capture with GPU work came from " +
                                   rank_list({missing_.begin(), missing_.end()}) + ". " + advice());
@@ -77,6 +79,18 @@ class Reading {
     if (all.empty()) return;
     write_file(folder_ / perfetto_file, perfetto_json(all));
     summary_.tables = summary_tables(all);
+  }
+
+  /// nsys makes one even where there was no GPU work. Each rank of each group has claimed a log.
+  void require_an_export_of_each_group() {
+    for (fs::path file : rank_files(folder_ / captures_folder, tool_log_ending)) {
+      std::error_code ignored;
+      if (missing_.contains(*rank_in_name(file)) ||
+          fs::exists(file.replace_extension(".qdstrm"), ignored) ||
+          fs::exists(file.replace_extension(export_ending), ignored))
+        continue;
+      summary_.problems.push_back("nsys did not write " + file.string() + ". See the rank's log");
+    }
   }
 
   void read_metrics() {

@@ -31,24 +31,32 @@ bool is_rank_file(const fs::path& file) {
 }
 
 void add_profile_files(const fs::path& folder, std::vector<fs::path>& files) {
-  std::error_code ignored;
-  // Without this, a trace.json is someone else's.
-  if (fs::exists(folder / "profile.json", ignored)) {
-    for (const char* name :
-         {"ranks", "kernels", "ranges", "details", "metrics", "findings", "problems"})
-      files.push_back(folder / ("profile-" + std::string(name) + ".csv"));
-    files.insert(files.end(), {folder / "trace.json", folder / "profile.json"});
-  }
+  // Without this, a trace.json and the captures are someone else's.
+  if (std::error_code ignored; !fs::exists(folder / "profile.json", ignored)) return;
+  for (const char* name :
+       {"ranks", "kernels", "ranges", "details", "metrics", "findings", "problems"})
+    files.push_back(folder / ("profile-" + std::string(name) + ".csv"));
+  files.insert(files.end(), {folder / "trace.json", folder / "profile.json"});
+  clear_captures(folder);
+}
+
+}  // namespace
+
+void clear_captures(const fs::path& folder) {
   const std::set<fs::path> endings = {".trace",   ".nsys-rep", ".sqlite",  ".qdstrm",
                                       ".ncu-rep", ".log",      ".charged", ".nccl"};
-  for (const auto& entry : fs::directory_iterator(folder / "captures", ignored)) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder / "captures", error)) {
     if (entry.path().filename().string().starts_with("rank-") &&
         endings.contains(entry.path().extension()))
       files.push_back(entry.path());
   }
+  for (const fs::path& file : files) {
+    fs::remove(file, error);
+    check(error, "remove", file);
+  }
 }
-
-}  // namespace
 
 std::string utc_now(const char* format) {
   const std::time_t now = std::time(nullptr);

@@ -27,6 +27,9 @@ class OutputFolder {
   Descriptor lock_;
 };
 
+/// Removes what a profiler wrote for the ranks in this output folder. Throws MachineError.
+void clear_captures(const std::filesystem::path& folder);
+
 /// The time now in UTC, in strftime's format.
 std::string utc_now(const char* format);
 

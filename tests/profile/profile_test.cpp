@@ -63,6 +63,9 @@ TEST_F(Profile, RefusesBadUsageAndUnfitToolsBeforeItWritesAnything) {
   refused(command("ncu", {"true"}, {"--replay-iterations", "2"}), "needs --replay");
   refused(command("ncu", {"true"}, {"--lockstep"}), "needs a GPU for each rank");
   refused(command("ncu", {"true"}, {"--tool-arg=--replay-mode=application"}), "needs --lockstep");
+  refused(command("ncu", {"true"}, {"--retries", "1"}), "a retry would hide");
+  refused(command("ncu", {"true"}, {"--replay", "."}), "holds no recording");
+  refused(command("ncu", {"true"}, {"--tool-arg=--export=x"}), "muster sets --export itself");
   env["VERSION"] = "2025.3.1.0";
   refused(command("ncu", {"true"}, {"--lockstep"}), "--lockstep needs ncu 2025.4 or later");
   env["VERSION"] = "2021.1";
@@ -126,6 +129,21 @@ TEST_F(Profile, FailsForAFindingThatNoTestTook) {
   EXPECT_THAT(said, HasSubstr("Leaked 8 bytes"));
   EXPECT_EQ(command("sanitizer", {"true"}), 1);
   EXPECT_THAT(entry("exec.true").blamed, ElementsAre(1));
+}
+
+TEST_F(Profile, FailsIfTheSanitizerCountsErrorsThatItDoesNotList) {
+  env["TOTAL"] = "3";
+  EXPECT_EQ(command("sanitizer", {"true"}), 1);
+  EXPECT_THAT(said, HasSubstr("counts errors"));
+}
+
+TEST_F(Profile, OnlyAProfileRemovesCapturesThatNoProfileMade) {
+  std::filesystem::create_directories(out / "captures");
+  write("out/captures/rank-7.nsys-rep", "the user's");
+  ASSERT_EQ(muster("exec", {"-o", out, "--", "true"}), 0);
+  EXPECT_TRUE(exists(out / "captures/rank-7.nsys-rep"));
+  ASSERT_EQ(command("sanitizer", {"true"}), 0);
+  EXPECT_FALSE(exists(out / "captures/rank-7.nsys-rep"));
 }
 
 class Lockstep : public Profile {
@@ -204,6 +222,20 @@ TEST_F(Profile, SummarisesNsysAndTakesNoEarlierCaptureForThisRuns) {
   EXPECT_EQ(command("nsys", {"true"}), 3);
   EXPECT_THAT(said, HasSubstr("install libdw1"));
   EXPECT_FALSE(exists(out / "trace.json"));
+}
+
+TEST_F(Profile, MissesOneGroupsCaptureAndAlignRefusesTheRest) {
+  const Words two_groups = {"--needs", "fresh_process"};
+  ASSERT_EQ(tests("nsys", "Gathers:*ComesAfter", two_groups), 0);
+  const Words align = {out.string() + "@0", out, "-o", "aligned"};
+  ASSERT_EQ(muster("align", align), 0);
+
+  env["LOST_NAME"] = "rank-1.2";
+  EXPECT_EQ(tests("nsys", "Gathers:*ComesAfter", two_groups), 3);
+  EXPECT_THAT(said, HasSubstr("rank-1.2.sqlite"));
+  EXPECT_EQ(muster("align", align), 2);
+  EXPECT_THAT(said, HasSubstr("is not whole"));
+  EXPECT_FALSE(exists(dir / "aligned/alignment.json"));
 }
 #endif
 

@@ -23,12 +23,13 @@ case $TOOL in
   nsys)
     "$@" || exit
     setsid sleep 600 &
-    [[ $RANK == "${LOST_RANK:-}" ]] || cp "$SAMPLE" "$capture.${ENDING:-sqlite}"
+    [[ $RANK == "${LOST_RANK:-}" || $capture == */"${LOST_NAME:-}" ]] || cp "$SAMPLE" "$capture.${ENDING:-sqlite}"
     ;;
   sanitizer)
     echo "========= COMPUTE-SANITIZER" >"$capture"
     "$@" || exit
     if [[ $RANK == "${LATE_RANK:-}" ]]; then echo "========= Leaked 8 bytes at 0x1" >>"$capture"; fi
+    echo "========= ERROR SUMMARY: ${TOTAL:-0} errors" >>"$capture"
     ;;
   ncu)
     passes=PASSES_$RANK

@@ -18,8 +18,9 @@ user=$scratch/user
 cmake -S "$here/fetching" -B "$user" -DURL="file://$scratch/muster.git" -DTAG="$commit" \
   -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
 
-folders=$(sed -nE 's|.*"file": ".*/muster-src/([^/]+)/.*|\1|p' "$user/compile_commands.json" |
-  sort -u | paste -sd' ')
+# A file is compiled alone, or included by a batch.
+folders=$(find "$user" \( -name compile_commands.json -o -name 'unity_*.cxx' \) -exec \
+  sed -nE 's%.*("file":|#include) ".*/muster-src/([^/]+)/.*%\2%p' {} + | sort -u | paste -sd' ')
 [[ $folders == "core docs fixtures harness reporters" ]] || fail "It would build from: $folders"
 grep -qx 'CMAKE_BUILD_TYPE:STRING=' "$user/CMakeCache.txt" || fail "It chose the user's build type."
 [[ ! -e $user/CPackConfig.cmake ]] || fail "It took over the user's packaging."

@@ -8,9 +8,17 @@
 namespace muster::tracing {
 namespace {
 
+// Where the sanitizer requires CUDA, "Error: " stands in front, which makes it a finding.
+constexpr const char* no_cuda_notice = "Target application terminated before first instrumented";
+
 bool is_no_finding(std::string_view line) {
-  constexpr std::array starts = {"COMPUTE-SANITIZER", "ERROR SUMMARY", "RACECHECK SUMMARY",
-                                 "LEAK SUMMARY", "Target application returned an error"};
+  constexpr std::array starts = {"COMPUTE-SANITIZER",
+                                 "ERROR SUMMARY",
+                                 "RACECHECK SUMMARY",
+                                 "LEAK SUMMARY",
+                                 "Target application returned an error",
+                                 no_cuda_notice,
+                                 "Tracking kernels launched by child processes requires"};
   return std::any_of(starts.begin(), starts.end(),
                      [&](const char* start) { return line.starts_with(start); });
 }
@@ -34,6 +42,10 @@ std::vector<std::string> findings_in(std::string_view log) {
     }
   }
   return findings;
+}
+
+bool checked_nothing(std::string_view log) {
+  return log.empty() || log.find(no_cuda_notice) != std::string_view::npos;
 }
 
 std::string describe_findings(const std::vector<std::string>& findings) {

@@ -8,8 +8,12 @@
 namespace muster::tracing {
 
 /// The reports in a part of compute-sanitizer's log, each without its lines' prefix. Whatever is
-/// not known to be a banner or a total counts, so that a report of a new kind cannot pass.
+/// not known to be a banner, a notice or a total counts, so that a report of a new kind cannot
+/// pass.
 std::vector<std::string> findings_in(std::string_view log);
+
+/// Whether a whole log shows that the sanitizer never met CUDA.
+bool checked_nothing(std::string_view log);
 
 /// The first few, shortened, and how many there are.
 std::string describe_findings(const std::vector<std::string>& findings);

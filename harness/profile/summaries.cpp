@@ -127,9 +127,10 @@ class Reading {
     std::map<int, std::vector<std::string>> by_rank;
     for_each_capture(tool_log_ending, [&](const fs::path& file, int rank) {
       const std::string log = whole_file(file);
-      if (log.empty()) return false;
+      std::vector<std::string> findings = findings_in(log);
+      if (findings.empty() && checked_nothing(log)) return false;
       std::vector<std::string>& own = by_rank[rank];
-      for (std::string& finding : findings_in(log)) own.push_back(std::move(finding));
+      for (std::string& finding : findings) own.push_back(std::move(finding));
       return true;
     });
     for (const auto& [rank, findings] : by_rank) {

@@ -137,6 +137,14 @@ TEST_F(Profile, FailsIfTheSanitizerCountsErrorsThatItDoesNotList) {
   EXPECT_THAT(said, HasSubstr("counts errors"));
 }
 
+TEST_F(Profile, AGroupMayGiveTheSanitizerNoWorkButARankMayNot) {
+  env["NO_CUDA_IN"] = "rank-1.log";
+  EXPECT_EQ(tests("sanitizer", "Gathers:*ComesAfter", {"--needs", "fresh_process"}), 0);
+  EXPECT_THAT(result("captures/rank-1.log"), HasSubstr("before first instrumented"));
+  EXPECT_EQ(tests("sanitizer", "Gathers"), 3);
+  EXPECT_THAT(said, HasSubstr("no capture with GPU work came from rank 1"));
+}
+
 TEST_F(Profile, OnlyAProfileRemovesCapturesThatNoProfileMade) {
   std::filesystem::create_directories(out / "captures");
   write("out/captures/rank-7.nsys-rep", "the user's");

@@ -237,6 +237,9 @@ TEST(Findings, AreCountedInTheSanitizersLogs) {
   EXPECT_THAT(findings_in("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors\n"),
               IsEmpty());
   EXPECT_THAT(findings_in("========= Error: Device not supported\n"), SizeIs(1));
+  const std::string no_cuda = "Target application terminated before first instrumented API call\n";
+  EXPECT_THAT(findings_in("========= " + no_cuda), IsEmpty());
+  EXPECT_THAT(findings_in("========= Error: " + no_cuda), SizeIs(1));
 }
 
 TEST(NcuCsv, IsReadByItsHeadings) {

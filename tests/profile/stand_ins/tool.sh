@@ -28,6 +28,9 @@ case $TOOL in
   sanitizer)
     echo "========= COMPUTE-SANITIZER" >"$capture"
     "$@" || exit
+    if [[ $capture == */"${NO_CUDA_IN:-}" ]]; then
+      echo "========= Target application terminated before first instrumented API call" >>"$capture"
+    fi
     if [[ $RANK == "${LATE_RANK:-}" ]]; then echo "========= Leaked 8 bytes at 0x1" >>"$capture"; fi
     echo "========= ERROR SUMMARY: ${TOTAL:-0} errors" >>"$capture"
     ;;

@@ -39,12 +39,12 @@ foreach(mpi IN ITEMS open_mpi mpich)
   target_link_libraries(${mpi}_plain PRIVATE mpi_suite ${mpi}_calls)
 endforeach()
 
-muster_test_program(cluster_tests launchers_test.cpp nodes_test.cpp)
+muster_test_program(cluster_tests launchers_test.cpp nodes_test.cpp profiles_test.cpp)
 target_link_libraries(cluster_tests PRIVATE muster_test_run muster_cluster GTest::gtest_main)
 target_compile_definitions(cluster_tests PRIVATE "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\""
                            "STANDIN_FOLDER=\"$<TARGET_FILE_DIR:standin_cuda>\"")
 add_dependencies(cluster_tests open_mpi_linked mpich_linked open_mpi_plain mpich_plain faulty ordinary timed
-                 standin_cuda standin_nvml end_to_end_tests)
+                 standin_cuda standin_nvml standin_subject end_to_end_tests)
 cluster_entry(cluster_tests "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" "$<TARGET_FILE_DIR:cluster_tests>")
 
 if(MUSTER_HAS_NCCL)

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <random>
 
+#include "core/os/process.hpp"
 #include "core/trace/capture.hpp"
 #include "harness/trace/sequence.hpp"
 #include "tests/support/muster_run.hpp"
@@ -194,6 +195,8 @@ TEST_F(Align, TakesTwentyThousandKernelsInLittleMemory) {
       for (int i = 0; i < 20000; ++i) s.kernel("k" + std::to_string(random() % 20), 5);
     });
   }
+  // ASan would hold on to what is freed.
+  env["ASAN_OPTIONS"] = variable("ASAN_OPTIONS").value_or("") + ":quarantine_size_mb=0";
   const auto began = std::chrono::steady_clock::now();
   EXPECT_EQ(align({"a", "b", "--min-match", "30"}), 0);
   RecordProperty("milliseconds",

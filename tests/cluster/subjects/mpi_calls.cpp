@@ -2,6 +2,11 @@
 
 #include <mpi.h>
 
+#ifdef OPEN_MPI
+// Open MPI leaks from plug-ins that it has unloaded by then, so no suppression can name them.
+extern "C" int __lsan_is_turned_off() { return 1; }
+#endif
+
 namespace mpi {
 
 void init(int* argc, char*** argv) { MPI_Init(argc, argv); }

@@ -70,7 +70,8 @@ int dispatch(int argc, char** argv) {
   // No destructors: those of a sick driver may hang.
   if (name == probe_subcommand) ::_exit(probe(argc > 2 ? argv[2] : nullptr));
   if (name == agent_subcommand) return be_agent({argv + 2, argv + argc});
-  if (name == mpi_world_subcommand && argc == 4) return tell_mpi_world(argv[2], argv[3]);
+  // No exit handlers: under ASan, they would count Open MPI's own leaks against muster.
+  if (name == mpi_world_subcommand && argc == 4) ::_exit(tell_mpi_world(argv[2], argv[3]));
   if (name == profile::rank_subcommand) return profile::wrap_rank({argv + 2, argv + argc});
   if (name == "--version") {
     print("muster " MUSTER_VERSION "\n");

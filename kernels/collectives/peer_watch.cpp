@@ -32,24 +32,22 @@ void PeerWatch::abort() {
 }
 
 void PeerWatch::check() const {
-  if (status_ == nullptr) return;
-  const std::uint32_t missing = std::atomic_ref(status_->missing_peer).load();
+  const std::uint32_t missing = std::atomic_ref(latest().missing_peer).load();
   if (missing == 0) return;
-  const std::string how = std::atomic_ref(status_->timed_out).load() != 0
+  const std::string how = std::atomic_ref(latest().timed_out).load() != 0
                               ? " timed out after " + std::to_string(timeout_.count()) + " ms"
                               : " was aborted";
   throw std::runtime_error(operation_ + how + ", waiting for rank " + std::to_string(missing - 1));
 }
 
-std::uint32_t PeerWatch::take_refused() {
-  return status_ == nullptr ? 0 : std::atomic_ref(status_->refused).exchange(0);
-}
+std::uint32_t PeerWatch::take_refused() { return std::atomic_ref(latest().refused).exchange(0); }
 
 void PeerWatch::close() {
   if (status_ == nullptr) return;
   abort();
   check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
   const std::lock_guard lock(closing_);
+  at_close_ = *status_;
   check_cuda(cudaFreeHost(std::exchange(status_, nullptr)), "cudaFreeHost");
 }
 

@@ -46,14 +46,18 @@ class PeerWatch {
   /// Reads and clears PeerStatus::refused.
   std::uint32_t take_refused();
 
-  /// Aborts what is still running, waits for the device, and frees the status.
+  /// Aborts what is still running, waits for the device, and frees the status. What it said can
+  /// still be had from `check` and `take_refused`.
   void close();
 
  private:
+  PeerStatus& latest() const { return status_ != nullptr ? *status_ : at_close_; }
+
   std::string operation_;
   std::chrono::milliseconds timeout_;
   std::mutex closing_;  ///< keeps `abort` off a status that is being freed
   PeerStatus* status_ = nullptr;
+  mutable PeerStatus at_close_{};
 };
 
 }  // namespace kernels

@@ -60,6 +60,7 @@ class FusedLayer {
   void check();
 
   /// Collective. Aborts what is still running, waits for the device, and frees the peer memory.
+  /// `check` can still be called.
   void close();
 
  private:

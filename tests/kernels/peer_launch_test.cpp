@@ -104,6 +104,20 @@ TEST_F(AllReducePeerAbsent, AbortEndsTheWaitAndTheLaunchesBehindIt) {
   peers.close();
 }
 
+TEST_F(AllReducePeerAbsent, ClosingEndsTheWaitAndDoesNotHideIt) {
+  kernels::PeerAllReduce peers(whole_world(), {.timeout = 10s});
+  Buffer values(closed_form::input<float>(odd_count));
+  const bool launches = muster::world().rank() == 0;
+  if (launches) peers.sum(one_shot, values.data(), values.data(), odd_count, stream());
+
+  peers.close();
+
+  if (!launches) return peers.check();
+  EXPECT_THAT(values.to_host(), testing::Each(testing::IsNan()));
+  EXPECT_THAT([&] { peers.check(); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("was aborted, waiting for rank 1")));
+}
+
 TEST(AllReducePeerOptions, BadOnesAreRefusedBeforeTheGpuIsTouched) {
   using kernels::PeerAllReduce;
   EXPECT_THROW(PeerAllReduce(whole_world(), {.staging_bytes = 1000}), std::invalid_argument);

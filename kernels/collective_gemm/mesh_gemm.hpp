@@ -41,9 +41,10 @@ struct Gradients {
 /// Enough for `forward` and `backward`. Throws what `local_shape` throws.
 std::size_t workspace_bytes(Mode mode, const Shape& shape, MeshSize mesh);
 
-/// Every rank of the mesh makes the same calls. They never wait, and can be captured. They share
-/// the workspace, so each must be ordered after the last, as on one stream. Bad arguments are
-/// refused with std::invalid_argument before anything is launched.
+/// Every rank of the mesh makes the same calls. They wait only while NCCL makes a
+/// communicator's first connections, and can be captured. They share the workspace, so each must be
+/// ordered after the last, as on one stream. Bad arguments are refused with std::invalid_argument
+/// before anything is launched.
 class MeshGemm {
  public:
   /// Throws std::runtime_error if the current device is older than compute capability 8.0.

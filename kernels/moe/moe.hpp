@@ -11,7 +11,7 @@
 // a row, and a block's scale byte b means 2^(b - 127). Requantising gives a block the least such
 // scale that brings it within ±448, and rounds to the nearest e4m3. Values that are not zero must
 // lie between 2^-40 and 2^40 once scaled; further out, products and sums may leave the range of
-// f32.
+// f32. Even within that, an h or a part below 2^-94 may lose bits or vanish.
 
 #include <cstddef>
 #include <cstdint>

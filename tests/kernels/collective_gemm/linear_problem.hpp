@@ -25,8 +25,9 @@ struct Cuts {
 
 /// One random y = x × w + bias with its upstream gradient: the whole of it, and this rank's shards.
 struct LinearProblem {
-  LinearProblem(Mode how, const Shape& whole, const Place& where)
-      : mode(how), shape(whole), place(where) {}
+  LinearProblem(Mode how, const Shape& whole, const Place& where,
+                const muster::Distribution& of_x = {}, const muster::Distribution& of_dy = {})
+      : mode(how), shape(whole), place(where), x_values(of_x), dy_values(of_dy) {}
 
   void forward(MeshGemm& gemm, cudaStream_t on = stream()) {
     gemm.forward(mode, shape, {x.data(), w.data(), bias.data()}, y.data(), on);
@@ -64,15 +65,26 @@ struct LinearProblem {
     }
   }
 
+  /// For inputs whose sums fit in an f32 with no rounding.
+  void expect_exact_sums() const {
+    muster::synchronize();
+    const Tensor x_columns = whole_x.part({.columns = cuts.w.rows});
+    const Tensor dy_columns = whole_dy.part({.columns = cuts.w.columns});
+    EXPECT_THAT(dw, IsExact(reference::weight_gradient(x_columns, dy_columns)));
+    EXPECT_THAT(dbias, IsExact(reference::column_sums(dy_columns)));
+  }
+
   const Mode mode;
   const Shape shape;
   const Place place;
+  const muster::Distribution x_values;
+  const muster::Distribution dy_values;
   const Cuts cuts = Cuts::of(mode, place);
 
-  const Tensor whole_x{shape.batch, shape.sequence, shape.inputs};
+  const Tensor whole_x{shape.batch, shape.sequence, shape.inputs, x_values};
   const Tensor whole_w = Tensor::weight(shape.inputs, shape.outputs);
   const Tensor whole_bias{1, 1, shape.outputs};
-  const Tensor whole_dy{shape.batch, shape.sequence, shape.outputs};
+  const Tensor whole_dy{shape.batch, shape.sequence, shape.outputs, dy_values};
 
   const Tensor x = whole_x.part(cuts.x);
   const Tensor w = whole_w.part(cuts.w);

@@ -126,6 +126,11 @@ inline auto IsWithinRounding(const reference::Matrix& exact) {
       .absolute(muster::DeviceSpan(exact.allowances, exact.size()));
 }
 
+/// Every element equals the reference's, which must be on the device.
+inline auto IsExact(const reference::Matrix& exact) {
+  return muster::IsClose(muster::DeviceSpan(exact.values, exact.size())).absolute(0).relative(0);
+}
+
 /// For the name of a test.
 inline std::string name_of(int replicas, Schedule schedule) {
   return "dp" + std::to_string(replicas) + (schedule.overlapped ? "_overlapped" : "_plain");

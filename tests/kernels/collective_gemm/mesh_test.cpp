@@ -70,6 +70,11 @@ TEST_P(CollectiveGemmEdges, OneRowForEachRank) {
   check({.batch = dp, .sequence = tp, .inputs = 5 * tp, .outputs = 7 * tp});
 }
 
+// Each sequence is a call of its own in a chunk's NCCL group.
+TEST_P(CollectiveGemmEdges, ManyShortSequences) {
+  check({.batch = 100, .sequence = 2 * tp, .inputs = 5 * tp, .outputs = 7 * tp});
+}
+
 TEST_P(CollectiveGemmEdges, FewerRowsThanChunksAndNoBias) {
   LinearProblem problem(mode, {dp, 2 * tp, 24 * tp, 40 * tp}, place);
   MeshGemm gemm(place.mesh(), schedule, problem.workspace);
@@ -87,15 +92,36 @@ TEST_P(CollectiveGemmEdges, FewerRowsThanChunksAndNoBias) {
 INSTANTIATE_TEST_SUITE_P(, CollectiveGemmEdges, Combine(modes, Values(1), Values(overlapped)),
                          setting_name);
 
-class CollectiveGemmFullSize : public CollectiveGemm {};
+class CollectiveGemmFullSize : public CollectiveGemm {
+ protected:
+  void SetUp() override {
+    if (full_size.inputs % tp != 0) GTEST_SKIP() << "4096 does not divide among " << tp << " ranks";
+  }
+};
 MUSTER_NEEDS(CollectiveGemmFullSize).min_compute(8, 0).min_memory_gib(8);
 
-TEST_P(CollectiveGemmFullSize, Matches) {
-  if (full_size.inputs % tp != 0) GTEST_SKIP() << "4096 does not divide among " << tp << " ranks";
-  check(full_size);
-}
+TEST_P(CollectiveGemmFullSize, Matches) { check(full_size); }
 
 INSTANTIATE_TEST_SUITE_P(, CollectiveGemmFullSize, Combine(modes, Values(1, 2), Values(Schedule{})),
+                         setting_name);
+
+class CollectiveGemmFullSizeSums : public CollectiveGemmFullSize {};
+MUSTER_NEEDS(CollectiveGemmFullSizeSums).min_compute(8, 0).min_memory_gib(8);
+
+// The allowance of a sum over 32768 rows is wider than one row's term. These terms are multiples of
+// 2⁻⁷ from 1 to 2, so their sums are exact in f32, in any order.
+TEST_P(CollectiveGemmFullSizeSums, CountEveryRowOnce) {
+  LinearProblem problem(mode, full_size, place, muster::uniform(1, 1), muster::uniform(1, 2));
+  MeshGemm gemm(place.mesh(), schedule, problem.workspace);
+
+  problem.backward(gemm);
+
+  problem.expect_exact_sums();
+}
+
+INSTANTIATE_TEST_SUITE_P(, CollectiveGemmFullSizeSums,
+                         Combine(Values(Mode::all_gather, Mode::reduce_scatter), Values(1),
+                                 Values(Schedule{})),
                          setting_name);
 
 using BlockSetting = std::tuple<NormKind, int, Schedule>;

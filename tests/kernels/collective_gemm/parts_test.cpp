@@ -89,7 +89,7 @@ void check_matmul(kernels::Blas& blas, const kernels::Matmul& given, std::option
   const auto step = [](std::int64_t stride) {
     return stride == kernels::Matmul::shared ? 0 : stride;
   };
-  constexpr std::size_t room = 4096;
+  const std::size_t room = 4096 + s.batches * std::max({s.stride_a, s.stride_b, s.stride_c});
   const auto a = small_numbers<bf16>(room);
   const auto b = small_numbers<bf16>(room);
   const auto bias = small_numbers<Output>(room);
@@ -137,6 +137,15 @@ TEST(CollectiveGemmBlas, TakesEveryLayout) {
       check_matmul<float>(blas, shape, bias_at);
     }
   }
+}
+
+// A grid has at most 65535 blocks along y or z.
+TEST(CollectiveGemmBlas, TakesMoreBatchesThanAGridHasLayers) {
+  kernels::Blas blas;
+  constexpr auto shared = kernels::Matmul::shared;
+  check_matmul<bf16>(blas, {.m = 1, .n = 7, .k = 5, .batches = 65536, .stride_b = shared}, 0);
+  check_matmul<bf16>(blas, {.m = 2, .n = 8, .k = 8, .batches = 70001, .stride_b = shared}, 0);
+  check_matmul<float>(blas, {.m = 2, .n = 3, .k = 4, .batches = 140001}, std::nullopt);
 }
 
 MUSTER_NEEDS(CollectiveGemmBadCalls).min_compute(8, 0);

@@ -33,6 +33,13 @@ bool is_googletest_line(std::string_view line) {
              std::string_view::npos;
 }
 
+/// What a terminal would be left with: a progress bar draws itself again after each \r.
+std::string last_drawing(const std::string& line) {
+  const std::size_t end = line.find_last_not_of('\r') + 1;
+  const std::size_t start = end == 0 ? 0 : line.rfind('\r', end - 1) + 1;
+  return line.substr(start, end - start);
+}
+
 }  // namespace
 
 Descriptor LogFolder::open(int rank) const {
@@ -67,11 +74,12 @@ RankLog::~RankLog() {
 }
 
 std::string RankLog::last_lines(std::uint64_t start, bool of_latest_test) const {
-  constexpr std::uint64_t most_bytes = 4096;
+  constexpr std::size_t most_bytes = 4096;
   constexpr std::size_t most_lines = 20;
   const std::uint64_t end = size_of_file(fd());
-  const std::uint64_t from = std::max(start, end - std::min(end, most_bytes));
-  std::vector<std::string> lines = split(read_at(fd(), from, most_bytes), '\n');
+  const std::uint64_t from = std::max(start, end - std::min<std::uint64_t>(end, chunk_size));
+  std::vector<std::string> lines = split(read_at(fd(), from, chunk_size), '\n');
+  std::transform(lines.begin(), lines.end(), lines.begin(), last_drawing);
   if (of_latest_test) {
     const auto running = [](const std::string& line) { return line.starts_with("[ RUN      ]"); };
     lines.erase(lines.begin(), std::find_if(lines.rbegin(), lines.rend(), running).base());
@@ -80,7 +88,8 @@ std::string RankLog::last_lines(std::uint64_t start, bool of_latest_test) const 
     return trim(line).empty() || is_googletest_line(line);
   });
   if (lines.size() > most_lines) lines.erase(lines.begin(), lines.end() - most_lines);
-  return join(lines, "\n");
+  const std::string text = join(lines, "\n");
+  return text.substr(text.size() - std::min(text.size(), most_bytes));
 }
 
 void RankLog::follow(const std::function<void(std::string_view)>& show, bool to_end) {

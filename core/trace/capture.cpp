@@ -95,7 +95,10 @@ class Reader {
 
   Timeline finish() {
     for (const auto& [id, index] : open_) close(index, latest_);
-    if (timeline_.flaw.empty() && lost_ > 0) timeline_.flaw = "lost " + counted(lost_, "record");
+    if (timeline_.flaw.empty() && lost_ > 0) {
+      timeline_.flaw = "lost " + counted(lost_, "record") +
+                       ". Have the program wait for the GPU before it exits, or trace less work";
+    }
     if (timeline_.flaw.empty() && !ended_)
       timeline_.flaw = "was cut short, as its process was killed or left by _exit";
     arrange(timeline_, calls_);

@@ -15,6 +15,8 @@ namespace muster::tracing {
 namespace {
 
 void nest(std::vector<Range>& ranges) {
+  constexpr int deepest = 100;  // ranges that are never closed would nest without end
+  std::vector<int> depths(ranges.size(), 1);
   std::stable_sort(ranges.begin(), ranges.end(), [](const Range& a, const Range& b) {
     return std::tie(a.thread, a.start, b.end) < std::tie(b.thread, b.start, a.end);
   });
@@ -22,6 +24,8 @@ void nest(std::vector<Range>& ranges) {
     int parent = at > 0 && ranges[at - 1].thread == ranges[at].thread ? at - 1 : no_range;
     while (parent != no_range && ranges[parent].end < ranges[at].end)
       parent = ranges[parent].parent;
+    if (parent != no_range && depths[parent] == deepest) parent = ranges[parent].parent;
+    if (parent != no_range) depths[at] += depths[parent];
     ranges[at].parent = parent;
   }
 }
@@ -87,12 +91,12 @@ void arrange(Timeline& timeline, const std::vector<LaunchCall>& calls) {
   for (const LaunchCall& call : calls)
     launches.try_emplace(call.id, call.time, range_at(timeline.ranges, call));
   for (Operation& operation : operations) {
-    operation.range =
-        launches.try_emplace(operation.launch, operation.start, no_range).first->second.second;
+    std::tie(operation.queued, operation.range) =
+        launches.try_emplace(operation.launch, operation.start, no_range).first->second;
   }
   // Streams overtake each other by chance, so the order of starts would differ from run to run.
-  const auto place = [&](const Operation& one) {
-    return std::tuple(launches.at(one.launch).first, one.launch, one.node);
+  const auto place = [](const Operation& one) {
+    return std::tuple(one.queued, one.launch, one.node);
   };
   std::stable_sort(operations.begin(), operations.end(),
                    [&](const Operation& a, const Operation& b) { return place(a) < place(b); });

@@ -46,6 +46,7 @@ struct Operation {
   std::array<int, 3> block{};
   std::int64_t bytes = 0;  ///< copied or filled; for a kernel, a block's shared memory
   int range = no_range;    ///< the innermost that was open where it was queued
+  Nanoseconds queued = 0;  ///< when that was; its start, if the call is not known
 
   bool is_kernel() const { return kind == Kind::kernel; }
 };

@@ -1,6 +1,7 @@
 muster_library(muster_cli
   align.cpp
   baselines.cpp
+  collection.cpp
   compare.cpp
   completion.cpp
   conduct.cpp

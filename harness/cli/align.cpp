@@ -8,6 +8,7 @@
 #include "harness/run/output_folder.hpp"
 #include "harness/trace/alignment.hpp"
 #include "harness/trace/marks.hpp"
+#include "harness/trace/perfetto.hpp"
 #include "reporters/files.hpp"
 #include "reporters/printable.hpp"
 #include "reporters/workflow_commands.hpp"
@@ -28,13 +29,14 @@ struct Trace {
       if (at != std::string::npos) only = parse_number<int>(operand.substr(at + 1));
       if (only) path.resize(at);
     }
-    const std::filesystem::path problems = std::filesystem::path(path) / "profile-problems.csv";
+    std::filesystem::path folder = path;
+    if (folder.filename() == tracing::perfetto_file) folder.remove_filename();
+    const std::filesystem::path problems = folder / "profile-problems.csv";
     if (std::error_code ignored; !only && std::filesystem::exists(problems, ignored)) {
       throw UsageError("the profile " + path + " is not whole, as " + problems.string() +
                        " says. Choose a rank that is, as " + name_of(0));
     }
-    for (Timeline& timeline : tracing::load_timelines(path)) {
-      if (only && timeline.rank != only) continue;
+    for (Timeline& timeline : tracing::load_timelines(path, only)) {
       if (!timeline.flaw.empty())
         throw UsageError("the trace " + name_of(timeline.rank) + " " + timeline.flaw);
       if (!timeline.operations.empty()) ranks[timeline.rank].push_back(std::move(timeline));

@@ -8,6 +8,7 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "harness/cli/baselines.hpp"
+#include "harness/cli/collection.hpp"
 #include "harness/cli/launching.hpp"
 #include "harness/cli/run_settings.hpp"
 #include "harness/run/local_site.hpp"
@@ -99,6 +100,8 @@ int conduct(const Options& options, Survey found, Time began, Escort* escort) {
       console.begin(results.ledger().opened().manifest,
                     work.plan.cases.size() * std::abs(settings.repeat));
       if (cluster) cluster->use_folder(folder.path());
+      const Collection collection(settings);
+      const bool sees_ranks_files = !cluster || cluster->is_only_here();
       const auto run = [&] {
         const std::unique_ptr<Site> site =
             cluster ? std::unique_ptr<Site>(std::move(cluster)) : std::make_unique<LocalSite>();
@@ -106,6 +109,7 @@ int conduct(const Options& options, Survey found, Time began, Escort* escort) {
       };
       closed.signal =
           escort != nullptr ? escort->accompany(folder.path(), results.ledger(), run) : run();
+      if (closed.signal == 0 && sees_ranks_files) collection.require_a_recording(results.ledger());
       if (closed.signal == 0) save_baseline_if_asked(options, results.ledger(), console);
     }
   } catch (const std::exception& error) {  // whatever it is, the results so far are reported

@@ -50,6 +50,17 @@ void set(const char* name, const std::string& value, bool overwrite = true) {
   ::setenv(name, value.c_str(), overwrite ? 1 : 0);
 }
 
+/// nsys expands macros again when it exports, so no escape keeps a % in both of its files' names.
+/// It is given the folder by a descriptor, which stays open.
+std::string without_percent(const fs::path& stem) {
+  if (stem.string().find('%') == std::string::npos) return stem;
+  const int folder = ::open(stem.parent_path().c_str(), O_RDONLY | O_DIRECTORY);
+  if (folder < 0)
+    throw MachineError("cannot open " + stem.parent_path().string() + ": " + last_error());
+  return fs::path("/proc") / std::to_string(::getpid()) / "fd" / std::to_string(folder) /
+         stem.filename();
+}
+
 void inject(const std::string& tracer) {
   // The driver would pass over a library that does not load, and say nothing.
   if (::dlopen(tracer.c_str(), RTLD_NOW) == nullptr)
@@ -132,9 +143,10 @@ int wrap_rank(const Words& words) {
     become({command.begin() + 1, command.end()});
   }
   const std::string address = variable("MASTER_ADDR").value_or("127.0.0.1");
+  const std::string capture = tool == "nsys" ? without_percent(stem) : escaped;
   for (std::size_t i = 1; i < count; ++i)
     command[i] =
-        replaced(replaced(command[i], address_placeholder, address), capture_placeholder, escaped);
+        replaced(replaced(command[i], address_placeholder, address), capture_placeholder, capture);
   if (tool == "sanitizer") return run_sanitizer(command, stem);
   // Else only a range whose name was registered can start a capture.
   if (tool == "nsys") set("NSYS_NVTX_PROFILER_REGISTER_ONLY", "0", false);

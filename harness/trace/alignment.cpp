@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/text/phrases.hpp"
 
@@ -24,73 +25,131 @@ Spread spread_of(std::vector<double> values) {
   return {quantile(0.5), quantile(0.25), quantile(0.75)};
 }
 
-UnmatchedKernel per_iteration(const Position& position, std::size_t iterations) {
-  UnmatchedKernel mean{id_of(position), position.label};
-  for (const Operation* kernel : position.instances) {
-    if (kernel == nullptr) continue;
-    mean.calls += 1;
-    mean.time += seconds(kernel->end - kernel->start);
-  }
-  mean.calls /= static_cast<double>(iterations);
-  mean.time /= static_cast<double>(iterations);
-  return mean;
-}
+constexpr double rounding = 1e-9;
 
-Side side_of(const Typical& typical, const std::vector<std::size_t>& matched) {
-  Side side{.iterations = typical.iterations};
-  double matched_time = 0;
-  for (std::size_t i = 0; i < typical.positions.size(); ++i) {
-    const UnmatchedKernel mean = per_iteration(typical.positions[i], typical.iterations);
-    if (std::binary_search(matched.begin(), matched.end(), i)) {
-      matched_time += mean.time;
-    } else {
-      side.unmatched.push_back(mean);
-    }
-  }
-  for (const Position& stray : typical.strays)
-    side.unmatched.push_back(per_iteration(stray, typical.iterations));
-  double whole = matched_time;
-  for (const UnmatchedKernel& kernel : side.unmatched) whole += kernel.time;
-  side.matched_share = whole > 0 ? matched_time / whole : 0;
-  return side;
-}
+/// One side's kernels, the typical iteration's and then the strays, and how much of each is
+/// matched.
+class Stock {
+ public:
+  struct Entry {
+    const Position* position;
+    bool is_stray;
+    double calls;  ///< in an iteration, on average
+    double left = calls;
+  };
 
-std::vector<KernelTimes> times_of(const Typical& typical, const std::vector<std::size_t>& matched) {
-  std::vector<Nanoseconds> origins(typical.iterations, INT64_MAX);
-  for (const std::size_t place : matched) {
-    for (std::size_t i = 0; i < origins.size(); ++i) {
-      if (const Operation* kernel = typical.positions[place].instances[i])
-        origins[i] = std::min(origins[i], kernel->start);
+  explicit Stock(const Typical& typical) : typical_(typical) {
+    for (const auto* positions : {&typical.positions, &typical.strays}) {
+      for (const Position& one : *positions) {
+        entries.push_back({&one, positions == &typical.strays,
+                           static_cast<double>(one.instances.size()) / iterations()});
+      }
     }
   }
-  std::vector<KernelTimes> times;
-  for (const std::size_t place : matched) {
-    std::vector<double> durations;
-    std::vector<double> ends;
-    for (std::size_t i = 0; i < origins.size(); ++i) {
-      const Operation* kernel = typical.positions[place].instances[i];
-      if (kernel == nullptr) continue;
-      durations.push_back(seconds(kernel->end - kernel->start));
-      ends.push_back(seconds(kernel->end - origins[i]));
+
+  Side side() const {
+    Side side{.iterations = typical_.iterations, .notes = typical_.notes};
+    double matched = 0;
+    double unmatched = 0;
+    for (const Entry& entry : entries) {
+      Nanoseconds total = 0;
+      for (const Instance& one : entry.position->instances)
+        total += one.kernel->end - one.kernel->start;
+      const double time = seconds(total) / iterations();
+      const double share = entry.left < rounding ? 0 : entry.left / entry.calls;
+      matched += time * (1 - share);
+      unmatched += time * share;
+      if (share > 0)
+        side.unmatched.push_back(
+            {id_of(*entry.position), entry.position->label, entry.left, time * share});
     }
-    times.push_back({typical.positions[place].label, spread_of(durations), spread_of(ends)});
+    side.matched_share = matched > 0 ? matched / (matched + unmatched) : 0;
+    return side;
   }
-  return times;
+
+  /// Call it once all are matched, as ends count from each iteration's first matched kernel.
+  std::vector<KernelTimes> times() const {
+    std::vector<Nanoseconds> origins(typical_.iterations, INT64_MAX);
+    for (const Entry& entry : entries) {
+      if (entry.left == entry.calls) continue;
+      for (const auto& [iteration, kernel] : entry.position->instances)
+        origins[iteration] = std::min(origins[iteration], kernel->start);
+    }
+    std::vector<KernelTimes> times(entries.size());
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].left == entries[i].calls) continue;
+      std::vector<double> durations;
+      std::vector<double> ends;
+      for (const auto& [iteration, kernel] : entries[i].position->instances) {
+        durations.push_back(seconds(kernel->end - kernel->start));
+        ends.push_back(seconds(kernel->end - origins[iteration]));
+      }
+      times[i] = {entries[i].position->label, spread_of(durations), spread_of(ends)};
+    }
+    return times;
+  }
+
+  std::vector<Entry> entries;
+
+ private:
+  double iterations() const { return static_cast<double>(typical_.iterations); }
+
+  const Typical& typical_;
+};
+
+struct Match {
+  std::size_t reference;
+  std::size_t target;
+  double calls;
+};
+
+/// Iterations may differ in the same way on both sides, as where a grid follows the routing. A
+/// stray has no place in the order, so it goes with any like kernel that is left, call for call.
+void match_strays(Stock& ours, Stock& theirs, bool labelled, std::vector<Match>& matches) {
+  Alphabet alphabet;
+  const auto symbol = [&](const Stock::Entry& entry) {
+    return alphabet.symbol(*entry.position->kernel, labelled ? entry.position->label : Name());
+  };
+  // By symbol, and whether they are strays. The first is at the back.
+  std::map<std::pair<int, bool>, std::vector<std::size_t>> waiting;
+  for (std::size_t other = theirs.entries.size(); other-- > 0;) {
+    const Stock::Entry& entry = theirs.entries[other];
+    if (entry.left >= rounding) waiting[{symbol(entry), entry.is_stray}].push_back(other);
+  }
+  for (std::size_t own = 0; own < ours.entries.size(); ++own) {
+    Stock::Entry& entry = ours.entries[own];
+    for (const bool stray : {true, false}) {
+      if (!stray && !entry.is_stray) continue;
+      std::vector<std::size_t>& like = waiting[{symbol(entry), stray}];
+      while (entry.left >= rounding && !like.empty()) {
+        Stock::Entry& other = theirs.entries[like.back()];
+        const double calls = std::min(entry.left, other.left);
+        matches.push_back({own, like.back(), calls});
+        entry.left -= calls;
+        other.left -= calls;
+        if (other.left < rounding) like.pop_back();
+      }
+    }
+  }
 }
 
 void judge(Alignment& alignment) {
   const auto count = static_cast<double>(alignment.kernels.size());
-  double reference = 0, target = 0, apart = 0, ends_apart = 0, last_end = 0;
+  double reference = 0, target = 0, ends_apart = 0, last_end = 0;
+  double whole = 0, apart = 0, above = 0;
   for (const MatchedKernel& one : alignment.kernels) {
     reference += one.reference.duration.median;
     target += one.target.duration.median;
-    apart += std::abs(one.target.duration.median - one.reference.duration.median);
+    whole += one.calls * one.reference.duration.median;
+    const double change = one.calls * (one.target.duration.median - one.reference.duration.median);
+    apart += std::abs(change);
+    above += change;
     ends_apart += std::abs(one.target.end.median - one.reference.end.median);
     last_end = std::max(last_end, one.reference.end.median);
   }
   constexpr double tick = 1e-9;
-  alignment.error = apart / std::max(reference, tick);
-  alignment.bias = (target - reference) / std::max(reference, tick);
+  alignment.error = apart / std::max(whole, tick);
+  alignment.bias = above / std::max(whole, tick);
   alignment.end_error = ends_apart / std::max(count * last_end, tick);
   double xx = 0, yy = 0, xy = 0;
   for (const MatchedKernel& one : alignment.kernels) {
@@ -108,7 +167,6 @@ void judge(Alignment& alignment) {
 
 std::string Alignment::fault(const Limits& limits) const {
   if (kernels.empty()) return "no kernel matches";
-  constexpr double rounding = 1e-9;
   for (const Side* side : {&reference, &target}) {
     if (side->matched_share >= limits.least_match - rounding) continue;
     return "only " + percent_text(side->matched_share) + " of the " +
@@ -120,18 +178,22 @@ std::string Alignment::fault(const Limits& limits) const {
 }
 
 Alignment align(const Typical& reference, const Typical& target) {
-  std::vector<std::size_t> ours;
-  std::vector<std::size_t> theirs;
+  Stock ours(reference);
+  Stock theirs(target);
+  std::vector<Match> matches;
   for (const auto& [own, other] : match_positions(reference.positions, target.positions)) {
-    ours.push_back(own);
-    theirs.push_back(other);
+    matches.push_back({own, other, ours.entries[own].calls});
+    ours.entries[own].left = theirs.entries[other].left = 0;
   }
-  Alignment alignment{side_of(reference, ours), side_of(target, theirs)};
-  const auto our_times = times_of(reference, ours);
-  const auto their_times = times_of(target, theirs);
-  for (std::size_t i = 0; i < ours.size(); ++i)
+  for (const bool labelled : {true, false}) match_strays(ours, theirs, labelled, matches);
+
+  Alignment alignment{ours.side(), theirs.side()};
+  const auto our_times = ours.times();
+  const auto their_times = theirs.times();
+  for (const auto& [own, other, calls] : matches) {
     alignment.kernels.push_back(
-        {id_of(reference.positions[ours[i]]), our_times[i], their_times[i]});
+        {id_of(*ours.entries[own].position), our_times[own], their_times[other], calls});
+  }
   judge(alignment);
   return alignment;
 }

@@ -35,6 +35,7 @@ struct MatchedKernel {
   KernelId id;
   KernelTimes reference;
   KernelTimes target;
+  double calls = 1;  ///< in an iteration, on average
 };
 
 struct UnmatchedKernel {
@@ -49,6 +50,7 @@ struct Side {
   std::size_t iterations = 0;
   std::vector<UnmatchedKernel> unmatched;
   double matched_share = 0;  ///< of its kernels' time
+  std::vector<std::string> notes;
 };
 
 struct Limits {
@@ -60,7 +62,8 @@ struct Alignment {
   Side reference;
   Side target;
   std::vector<MatchedKernel> kernels;
-  /// The sum of the differences of the median durations, over the reference's sum of them.
+  /// The sum of the differences of the median durations, over the reference's sum of them. Each
+  /// counts as often as it is called.
   double error = 0;
   double bias = 0;       ///< the same with their signs: positive if the target is slower
   double end_error = 0;  ///< the mean difference of the end times, over the reference's last

@@ -51,17 +51,21 @@ std::string side(const Side& value) {
                            {"calls", decimal(one.calls)},
                            {"time", decimal(one.time)}});
   };
-  return object({{"name", json_string(value.name)},
-                 {"iterations", std::to_string(value.iterations)},
-                 {"matched_percent", decimal(100 * value.matched_share)},
-                 {"unmatched", array(value.unmatched, unmatched)}});
+  return object(
+      {{"name", json_string(value.name)},
+       {"iterations", std::to_string(value.iterations)},
+       {"matched_percent", decimal(100 * value.matched_share)},
+       {"notes", array(value.notes, [](const std::string& note) { return json_string(note); })},
+       {"unmatched", array(value.unmatched, unmatched)}});
 }
 
 }  // namespace
 
 std::string alignment_json(const std::vector<Alignment>& alignments, const Limits& limits) {
   const auto matched = [](const MatchedKernel& one) {
-    return kernel(one.id, {{"reference", times(one.reference)}, {"target", times(one.target)}});
+    return kernel(one.id, {{"calls", decimal(one.calls)},
+                           {"reference", times(one.reference)},
+                           {"target", times(one.target)}});
   };
   bool passed = true;
   const std::string list = array(alignments, [&](const Alignment& one) {

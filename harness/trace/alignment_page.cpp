@@ -21,7 +21,7 @@ using Kernels = std::vector<const MatchedKernel*>;
 constexpr std::size_t most_shown = 400;  ///< in a chart or a table
 
 double gap(const MatchedKernel& one) {
-  return std::abs(one.target.duration.median - one.reference.duration.median);
+  return one.calls * std::abs(one.target.duration.median - one.reference.duration.median);
 }
 
 /// Those that add most to the error, in their order.
@@ -58,6 +58,20 @@ Table overview(const std::vector<Alignment>& alignments) {
                           percent * one.end_error});
   }
   return table;
+}
+
+/// A reference's are given once, however many targets it has.
+std::vector<std::string> notes_of(const std::vector<Alignment>& alignments) {
+  std::vector<std::string> notes;
+  for (const Alignment& one : alignments) {
+    for (const Side* side : {&one.reference, &one.target}) {
+      for (const std::string& note : side->notes) {
+        const std::string line = printable_line(side->name + " " + note);
+        if (std::count(notes.begin(), notes.end(), line) == 0) notes.push_back(line);
+      }
+    }
+  }
+  return notes;
 }
 
 Table matched_table(const std::string& title, const Kernels& kernels, bool with_ends) {
@@ -135,6 +149,8 @@ std::string alignment_page(const std::vector<Alignment>& alignments, const Limit
       passed ? "passed" : "failed", html::style, passed ? "good" : "bad",
       percent_text(limits.tolerance), percent_text(limits.least_match));
   page += table_html(overview(alignments));
+  for (const std::string& note : notes_of(alignments))
+    page += "<p>" + html::escaped(note) + "</p>\n";
   for (const Alignment& one : alignments) page += details(one, limits);
   return page + "</body></html>\n";
 }
@@ -142,6 +158,7 @@ std::string alignment_page(const std::vector<Alignment>& alignments, const Limit
 std::string alignment_text(const std::vector<Alignment>& alignments, const Limits& limits) {
   constexpr std::size_t most_rows = 4;
   std::string text = table_text(overview(alignments), alignments.size());
+  for (const std::string& note : notes_of(alignments)) text += "NOTE  " + note + "\n";
   for (const Alignment& one : alignments) {
     const std::string fault = one.fault(limits);
     if (fault.empty()) continue;

@@ -21,6 +21,27 @@ struct Standing {
   Name label;
 };
 
+/// Another thread may queue a part of an iteration, as PyTorch's does the backward pass.
+class IterationClock {
+ public:
+  IterationClock(const std::vector<Range>& ranges, const std::vector<Standing>& standings) {
+    for (int at = 0; at < std::ssize(ranges); ++at) {
+      if (standings[at].iteration == at) by_start_[ranges[at].start] = {ranges[at].end, at};
+    }
+  }
+
+  /// The iteration that began last, if it is still open.
+  int open_at(Nanoseconds time) const {
+    const auto after = by_start_.upper_bound(time);
+    if (after == by_start_.begin()) return no_range;
+    const auto [end, range] = std::prev(after)->second;
+    return time < end ? range : no_range;
+  }
+
+ private:
+  std::map<Nanoseconds, std::pair<Nanoseconds, int>> by_start_;
+};
+
 class Cutter {
  public:
   Cutter(const Choice& choice, std::optional<std::string> iteration)
@@ -37,17 +58,24 @@ class Cutter {
           standing_of(range, index, paths[index].text(),
                       range.parent == no_range ? outside : standings[range.parent]));
     }
+    const IterationClock clock(timeline.ranges, standings);
     // A range in which nothing ran, such as one that a graph captured, is no iteration.
     std::map<int, std::size_t> places;
+    if (!iteration_ && !iterations.empty()) places[no_range] = 0;  // all processes make one whole
     for (const Operation& one : timeline.operations) {
       if (!one.is_kernel()) continue;
       const Standing& standing = one.range == no_range ? outside : standings[one.range];
       if (one.range != no_range) paths_seen.insert(paths[one.range].text());
-      if (iteration_ && standing.iteration == no_range) continue;
-      const auto [place, is_new] = places.try_emplace(standing.iteration, iterations.size());
+      const int iteration =
+          standing.iteration != no_range ? standing.iteration : clock.open_at(one.queued);
+      const bool is_left_out = iteration_ && iteration == no_range;
+      const bool is_chosen = choice_.ranges.empty() || !standing.chosen_by.empty();
+      if (is_chosen)
+        (is_left_out ? time_outside : time_inside) += static_cast<double>(one.end - one.start);
+      if (is_left_out) continue;
+      const auto [place, is_new] = places.try_emplace(iteration, iterations.size());
       if (is_new) iterations.emplace_back();
-      if (choice_.ranges.empty() || !standing.chosen_by.empty())
-        iterations[place->second].push_back({&one, standing.label});
+      if (is_chosen) iterations[place->second].push_back({&one, standing.label});
       used.insert(standing.chosen_by.begin(), standing.chosen_by.end());
     }
   }
@@ -55,6 +83,8 @@ class Cutter {
   std::vector<Iteration> iterations;
   std::set<std::string> paths_seen;  ///< of the ranges that hold kernels
   std::set<std::string> used;        ///< the patterns that chose any
+  double time_inside = 0;            ///< of the chosen kernels, in iterations
+  double time_outside = 0;
 
  private:
   Standing standing_of(const Range& range, int index, const std::string& path, Standing own) const {
@@ -77,24 +107,28 @@ class Cutter {
   std::optional<std::string> iteration_;
 };
 
-std::string hint(const Cutter& cutter, const Timelines& timelines) {
+std::string hint(const Cutter& cutter) {
   constexpr std::size_t most = 8;
   std::vector<std::string> paths(cutter.paths_seen.begin(), cutter.paths_seen.end());
   if (paths.size() > most) {
     paths.resize(most);
     paths.emplace_back("...");
   }
-  std::string text = paths.empty() ? ". It has no ranges with kernels"
-                                   : ". It has kernels in: " + join(paths, ", ");
-  for (const Timeline& timeline : timelines) {
-    for (const Operation& one : timeline.operations) {
-      if (one.node != 0) return text + ". Ranges inside a graph need --marks, and an eager trace";
-    }
-  }
-  return text;
+  return paths.empty() ? ". It has no ranges with kernels"
+                       : ". It has kernels in: " + join(paths, ", ");
 }
 
-std::vector<Iteration> chosen_iterations(const Timelines& timelines, const Choice& choice) {
+std::string hint_on_graphs(const Timelines& timelines) {
+  for (const Timeline& timeline : timelines) {
+    for (const Operation& one : timeline.operations) {
+      if (one.node != 0) return ". Ranges inside a graph need --marks, and an eager trace";
+    }
+  }
+  return "";
+}
+
+std::vector<Iteration> chosen_iterations(const Timelines& timelines, const Choice& choice,
+                                         std::vector<std::string>& notes) {
   const auto cut_at = [&](std::optional<std::string> iteration) {
     Cutter cutter(choice, std::move(iteration));
     for (const Timeline& timeline : timelines) cutter.cut(timeline);
@@ -103,17 +137,30 @@ std::vector<Iteration> chosen_iterations(const Timelines& timelines, const Choic
   Cutter by_range = cut_at(choice.iteration.value_or("iteration*"));
   const bool whole = by_range.iterations.empty() && !choice.iteration;
   Cutter cutter = whole ? cut_at(std::nullopt) : std::move(by_range);
-  if (choice.ranges_optional && cutter.used.empty())
-    return chosen_iterations(timelines, {choice.iteration, {}, choice.warm_up, choice.span});
+  if (choice.ranges_optional && !choice.ranges.empty() && cutter.used.empty()) {
+    notes.push_back("is taken whole, since it has no kernel in a range '" +
+                    join(choice.ranges, "' or '") + "'" + hint(cutter));
+    return chosen_iterations(timelines, {choice.iteration, {}, choice.warm_up, choice.span}, notes);
+  }
   std::vector<std::string> wanted = choice.ranges;
   std::erase_if(wanted, [&](const std::string& pattern) { return cutter.used.contains(pattern); });
   if (cutter.iterations.empty() && choice.iteration) wanted = {*choice.iteration};
-  if (!wanted.empty())
-    throw UsageError("has no kernel in a range '" + wanted.front() + "'" + hint(cutter, timelines));
+  if (!wanted.empty()) {
+    throw UsageError("has no kernel in a range '" + wanted.front() + "'" + hint(cutter) +
+                     hint_on_graphs(timelines));
+  }
+  if (cutter.time_outside > cutter.time_inside) {
+    notes.push_back("has " +
+                    percent_text(cutter.time_outside / (cutter.time_outside + cutter.time_inside)) +
+                    " of its kernel time outside the iterations, and that is not compared");
+  }
   std::vector<Iteration>& all = cutter.iterations;
   if (all.empty()) throw UsageError("has no kernels");
 
-  const IterationSpan span = choice.span.value_or(IterationSpan{choice.warm_up, all.size() - 1});
+  IterationSpan span = choice.span.value_or(IterationSpan{0, all.size() - 1});
+  span.first += choice.warm_up;
+  if (choice.span && span.first > span.last)
+    throw UsageError("has none of --reference-iterations left after --drop");
   if (std::max(span.first, span.last) >= all.size()) {
     throw UsageError("has only " + counted(std::ssize(all), "iteration") +
                      (whole ? ", as no range is called iteration. Name one with --iteration" : ""));
@@ -161,8 +208,9 @@ Pairs match_positions(const std::vector<Position>& a, const std::vector<Position
 Typical typical_iteration(const Timelines& timelines, const Choice& choice,
                           const std::string& origin) {
   std::vector<Iteration> all;
+  std::vector<std::string> notes;
   try {
-    all = chosen_iterations(timelines, choice);
+    all = chosen_iterations(timelines, choice, notes);
   } catch (const UsageError& error) {
     throw UsageError(origin + " " + error.what());
   }
@@ -177,20 +225,19 @@ Typical typical_iteration(const Timelines& timelines, const Choice& choice,
     most = std::max(most, count);
   }
 
-  Typical typical{all.size(), *commonest};
-  for (Position& position : typical.positions) position.instances.resize(all.size());
+  Typical typical{all.size(), *commonest, {}, notes};
   std::map<int, Position> strays;
   for (std::size_t number = 0; number < all.size(); ++number) {
     std::vector<bool> placed(all[number].size());
     for (const auto& [place, own] : match_positions(typical.positions, all[number])) {
-      typical.positions[place].instances[number] = all[number][own].kernel;
+      typical.positions[place].instances.push_back({number, all[number][own].kernel});
       placed[own] = true;
     }
     for (std::size_t own = 0; own < placed.size(); ++own) {
       const Position& one = all[number][own];
       if (placed[own]) continue;
       strays.try_emplace(alphabet.symbol(*one.kernel, one.label), one)
-          .first->second.instances.push_back(one.kernel);
+          .first->second.instances.push_back({number, one.kernel});
     }
   }
   for (auto& [symbol, stray] : strays) typical.strays.push_back(std::move(stray));

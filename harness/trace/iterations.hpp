@@ -19,17 +19,21 @@ struct Choice {
   std::optional<std::string> iteration;
   std::vector<std::string> ranges;    ///< only kernels inside one of these; all if it is empty
   std::size_t warm_up = 0;            ///< iterations to drop
-  std::optional<IterationSpan> span;  ///< the iterations to keep, in place of that
+  std::optional<IterationSpan> span;  ///< the iterations to keep, of which the first are dropped
   /// A trace that has none of the ranges is taken whole, as a run of just those layers would be.
   bool ranges_optional = false;
+};
+
+struct Instance {
+  std::size_t iteration = 0;
+  const Operation* kernel = nullptr;
 };
 
 /// One kernel of the typical iteration.
 struct Position {
   const Operation* kernel = nullptr;
   Name label;  ///< the path of its range, below the iteration
-  /// By iteration; null in one that lacks it.
-  std::vector<const Operation*> instances;
+  std::vector<Instance> instances;
 };
 
 /// It points into the timelines that it was made from.
@@ -37,6 +41,7 @@ struct Typical {
   std::size_t iterations = 0;
   std::vector<Position> positions;  ///< as in the most common sequence of kernels
   std::vector<Position> strays;     ///< kernels of other iterations that have no place in that
+  std::vector<std::string> notes;   ///< on what was taken that the user may not expect
 };
 
 /// Throws UsageError, which starts with `origin`, if the choice leaves no kernel.

@@ -40,14 +40,16 @@ Timelines load_file(const fs::path& path) {
                    "nsys export in SQLite");
 }
 
-Timelines load_folder(const fs::path& folder) {
+Timelines load_folder(const fs::path& folder, std::optional<int> rank) {
   Timelines all;
   for (const fs::path& place : {folder / captures_folder, folder}) {
     for (const char* ending : {trace_ending, export_ending}) {
-      for (const fs::path& file : rank_files(place, ending)) {
+      const std::vector<fs::path> files = rank_files(place, ending);
+      for (const fs::path& file : files) {
+        if (rank && rank_in_name(file) != rank) continue;
         for (Timeline& timeline : load_file(file)) all.push_back(std::move(timeline));
       }
-      if (!all.empty()) return all;
+      if (!files.empty()) return all;
     }
   }
   throw UsageError(folder.string() +
@@ -56,9 +58,11 @@ Timelines load_folder(const fs::path& folder) {
 
 }  // namespace
 
-Timelines load_timelines(const fs::path& path) {
+Timelines load_timelines(const fs::path& path, std::optional<int> rank) {
   std::error_code ignored;
-  return fs::is_directory(path, ignored) ? load_folder(path) : load_file(path);
+  Timelines all = fs::is_directory(path, ignored) ? load_folder(path, rank) : load_file(path);
+  std::erase_if(all, [&](const Timeline& timeline) { return rank && timeline.rank != rank; });
+  return all;
 }
 
 std::optional<int> rank_in_name(const fs::path& file) {

@@ -12,8 +12,9 @@ namespace muster::tracing {
 
 using Timelines = std::vector<Timeline>;
 
-/// A capture, a trace.json, an nsys export, or the output folder of a profile. By rank.
-Timelines load_timelines(const std::filesystem::path& path);
+/// A capture, a trace.json, an nsys export, or the output folder of a profile. By rank. With
+/// `rank`, only that one's: a folder's other files may then be damaged.
+Timelines load_timelines(const std::filesystem::path& path, std::optional<int> rank = {});
 
 /// A timeline for each process that used a GPU. They get the rank in the file's name, or else count
 /// up from 0 in the order of their devices.

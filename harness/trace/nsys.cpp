@@ -33,6 +33,10 @@ class Export {
       add_work(row, Operation::Kind::copy).name = Name(copy_name(row.number(8)));
     for (Rows row = work_in("MEMSET", {"bytes"}); row.next();)
       add_work(row, Operation::Kind::fill).name = Name("Memset");
+    // What nsys records of a graph by default. The name tells how to get its kernels.
+    for (Rows row = work_in("GRAPH_TRACE", {"0"}); row.next();)
+      add_work(row, Operation::Kind::kernel).name =
+          Name("A graph, without --cuda-graph-trace=node");
     read_calls("CUPTI_ACTIVITY_KIND_RUNTIME");
     read_calls("CUPTI_ACTIVITY_KIND_DRIVER");
     read_ranges();

@@ -51,6 +51,7 @@ void take(const Json& event, std::map<int, Timeline>& processes) {
                 arguments.at("launch"), arguments.at("node")});
   one.bytes = arguments.at("bytes");
   one.range = range_in(arguments.at("range"), timeline);
+  one.queued = arguments.contains("queued") ? time_in(arguments, "queued") : start;
   if (!one.is_kernel()) return;
   arguments.at("grid").get_to(one.grid);
   arguments.at("block").get_to(one.block);

@@ -123,6 +123,7 @@ class Writer {
       std::string arguments =
           fmt::format(R"("device":{},"stream":{},"launch":{},"node":{},"range":{},"bytes":{})",
                       one.device, one.stream, one.launch, one.node, one.range, one.bytes);
+      arguments += ",\"queued\":" + microseconds(one.queued - origin_);
       if (one.is_kernel()) {
         arguments += fmt::format(R"(,"grid":[{}],"block":[{}])", fmt::join(one.grid, ","),
                                  fmt::join(one.block, ","));
@@ -149,7 +150,8 @@ class Writer {
 std::string perfetto_json(const Timelines& timelines) {
   Nanoseconds origin = INT64_MAX;
   for (const Timeline& timeline : timelines) {
-    for (const Operation& one : timeline.operations) origin = std::min(origin, one.start);
+    for (const Operation& one : timeline.operations)
+      origin = std::min({origin, one.start, one.queued});
     for (const Range& range : timeline.ranges) origin = std::min(origin, range.start);
     for (const MemoryChange& change : timeline.memory) origin = std::min(origin, change.time);
   }

@@ -60,16 +60,46 @@ struct Tally {
 /// By range, then rank. The range without a name is all that a rank did.
 using Tallies = std::map<std::string, std::map<int, Tally>>;
 
+/// A rank's processes add up while they live. One is taken to end with its last record.
 double peak_memory(const Timelines& timelines, int rank) {
-  double peak = NAN;
+  std::vector<std::pair<Nanoseconds, double>> changes;
   for (const Timeline& timeline : timelines) {
-    double in_use = 0;
-    for (const MemoryChange& change : timeline.memory) {
-      in_use += static_cast<double>(change.bytes);
-      if (timeline.rank == rank) peak = std::fmax(peak, in_use);
-    }
+    if (timeline.rank != rank || timeline.memory.empty()) continue;
+    Nanoseconds end = timeline.memory.back().time;
+    for (const Operation& one : timeline.operations) end = std::max(end, one.end);
+    double held = 0;
+    for (const MemoryChange& change : timeline.memory)
+      held += changes.emplace_back(change.time, change.bytes).second;
+    changes.emplace_back(end, -held);
   }
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  double in_use = 0;
+  double peak = NAN;
+  for (const auto& [time, bytes] : changes) peak = std::fmax(peak, in_use += bytes);
   return peak;
+}
+
+/// The work of each set of a rank's processes that ran side by side. The time between one group
+/// and the next is not idle time.
+std::vector<Operations> stretches_of(const Timelines& timelines, int rank) {
+  std::vector<std::pair<Occupation, Operations>> processes;
+  for (const Timeline& timeline : timelines) {
+    if (timeline.rank != rank) continue;
+    Operations all;
+    for (const Operation& one : timeline.operations) all.push_back(&one);
+    processes.emplace_back(occupation_of(all), all);
+  }
+  std::sort(processes.begin(), processes.end(),
+            [](const auto& a, const auto& b) { return a.first.start < b.first.start; });
+  std::vector<Operations> stretches;
+  Nanoseconds end = INT64_MIN;
+  for (const auto& [occupation, operations] : processes) {
+    if (occupation.start >= end) stretches.emplace_back();
+    stretches.back().insert(stretches.back().end(), operations.begin(), operations.end());
+    end = std::max(end, occupation.end);
+  }
+  return stretches;
 }
 
 Table ranks_table(const std::map<int, Tally>& ranks, const Timelines& timelines) {
@@ -196,7 +226,7 @@ std::string plain_name(const Range& range) {
 }
 
 std::vector<Name> range_paths(const Timeline& timeline) {
-  constexpr std::size_t longest = 2000;  // ranges that are never closed nest without end
+  constexpr std::size_t longest = 2000;
   std::vector<Name> paths;
   paths.reserve(timeline.ranges.size());
   for (const Range& range : timeline.ranges) {
@@ -209,9 +239,10 @@ std::vector<Name> range_paths(const Timeline& timeline) {
 std::vector<Table> summary_tables(const Timelines& timelines) {
   Tallies tallies;
   for (const Timeline& timeline : timelines) {
-    Operations all;
-    for (const Operation& one : timeline.operations) all.push_back(&one);
-    tallies[""][timeline.rank].add(all);
+    if (const auto [whole, is_new] = tallies[""].try_emplace(timeline.rank); is_new) {
+      for (const Operations& stretch : stretches_of(timelines, timeline.rank))
+        whole->second.add(stretch);
+    }
     const auto paths = range_paths(timeline);
     const auto members = operations_by_range(timeline);
     for (std::size_t i = 0; i < members.size(); ++i) {

@@ -22,7 +22,7 @@ class Script {
   /// Inside a graph it leaves no mark.
   void range(const std::string& name, const std::function<void()>& body) {
     const std::uint64_t id = ++clock_;
-    if (node_ == 0) add_record(lines_, "open", {id, id, 1}, name);
+    if (node_ == 0) add_record(lines_, "open", {id, id, thread_}, name);
     body();
     if (node_ == 0) add_record(lines_, "close", {id, ++clock_});
   }
@@ -42,6 +42,17 @@ class Script {
                name);
   }
 
+  void on_another_thread(const std::function<void()>& body) {
+    ++thread_;
+    body();
+    --thread_;
+  }
+
+  void open_for_good(const std::string& name) {
+    const std::uint64_t id = ++clock_;
+    add_record(lines_, "open", {id, id, thread_}, name);
+  }
+
   /// All have the same kernels, and the experts of layer n take 10 (n + 1) µs and `extra`.
   void layers(int first, int last, int extra = 0) {
     for (int layer = first; layer <= last; ++layer) {
@@ -59,15 +70,17 @@ class Script {
   std::string text() const { return lines_ + "end\n"; }
 
  private:
-  void launch() { add_record(lines_, "launch", {++launch_, ++clock_, 1}); }
+  void launch() { add_record(lines_, "launch", {++launch_, ++clock_, thread_}); }
 
   std::string lines_;
-  std::uint64_t clock_ = 0, gpu_ = 1'000'000, launch_ = 0, node_ = 0;
+  std::uint64_t clock_ = 0, gpu_ = 1'000'000, launch_ = 0, node_ = 0, thread_ = 1;
 };
 
 class Align : public MusterRun {
  protected:
   Align() {
+    // ASan would hold on to what is freed.
+    env["ASAN_OPTIONS"] = variable("ASAN_OPTIONS").value_or("") + ":quarantine_size_mb=0";
     make("full",
          [](Script& s) { s.iterations(5, [&](int) { s.graph([&] { s.layers(0, 7); }); }); });
     make("eager", [](Script& s) { s.iterations(2, [&](int) { s.layers(0, 7); }); });
@@ -154,6 +167,82 @@ TEST_F(Align, ListsKernelsThatOnlyOneSideHas) {
   EXPECT_EQ(align({"alone", "other", "--min-match", "0"}), 1);
 }
 
+TEST_F(Align, DropsTheFirstOfTheChosenIterations) {
+  make("cold", [](Script& s) { s.iterations(9, [&](int i) { s.layers(5, 7, i == 5 ? 0 : 99); }); });
+  EXPECT_EQ(align({"cold", "alone", "--reference-iterations", "3-5", "--drop", "2"}), 0);
+  EXPECT_EQ(align({"cold", "alone", "--reference-iterations", "5", "--drop", "1"}), 2);
+  EXPECT_THAT(said, HasSubstr("none of --reference-iterations left after --drop"));
+}
+
+TEST_F(Align, CountsWhatAnotherThreadQueuesDuringAnIteration) {
+  for (const int backward : {100, 200}) {
+    make("backward" + std::to_string(backward), [&](Script& s) {
+      s.on_another_thread([&] { s.kernel("set-up", 1); });
+      s.iterations(3, [&](int) {
+        s.kernel("forward", 100);
+        s.on_another_thread([&] { s.range("grad", [&] { s.kernel("backward", backward); }); });
+      });
+    });
+  }
+  EXPECT_EQ(align({"backward100", "backward200"}), 1);
+  EXPECT_THAT(said, HasSubstr("the error is 50.0%"));
+  EXPECT_THAT(json(), Not(HasSubstr("set-up")));
+  EXPECT_EQ(align({"backward100", "backward200", "--range", "grad"}), 1);
+  EXPECT_THAT(said, HasSubstr("the error is 100.0%"));
+}
+
+TEST_F(Align, SaysWhatItLeavesOutOrTakesWhole) {
+  make("mostly", [](Script& s) {
+    s.kernel("set-up", 2700);
+    s.iterations(1, [&](int) { s.layers(5, 7); });
+  });
+  EXPECT_EQ(align({"alone", "mostly"}), 0);
+  const std::string outside = "has 90.0% of its kernel time outside the iterations";
+  for (const std::string& text : {said, json(), contents(out / "alignment.html")})
+    EXPECT_THAT(text, HasSubstr(outside));
+  align({"eager", "mostly", "--range", "layer [0-2]"});
+  EXPECT_THAT(said, HasSubstr("mostly@0 is taken whole, since it has no kernel in a range"));
+  align({"eager", "full"});
+  EXPECT_THAT(said, Not(HasSubstr("NOTE")));
+}
+
+TEST_F(Align, TakesARanksGroupsAsOneWhole) {
+  for (const int rank : {0, 1, 2}) {
+    for (const int group : {2, 3, 4}) {
+      make(
+          "groups/rank-" + std::to_string(rank) + "." + std::to_string(group) + ".trace",
+          [&](Script& s) { s.kernel(group == 4 ? "b" : "a", rank == 2 && group == 2 ? 40 : 10); },
+          rank);
+    }
+  }
+  EXPECT_EQ(align({"groups@0", "groups@1", "--tolerance", "0", "--min-match", "100"}), 0);
+  EXPECT_EQ(align({"groups@0", "groups@2"}), 1);
+  EXPECT_THAT(said, HasSubstr("the error is 100.0%"));
+  write("groups/rank-2.4.trace", "");
+  EXPECT_EQ(align({"groups@0", "groups@1"}), 0);
+}
+
+TEST_F(Align, MatchesKernelsWhoseGridChangesWithTheIteration) {
+  const auto routed = [&](const char* name, const std::vector<int>& grids, int first_time) {
+    make(name, [&](Script& s) {
+      s.iterations(4, [&](int i) {
+        s.kernel("attention", 100);
+        s.kernel("experts", grids[i] == 1 ? first_time : 100, grids[i]);
+      });
+    });
+  };
+  routed("a", {1, 2, 3, 4}, 100);
+  routed("shuffled", {4, 3, 1, 2}, 100);
+  routed("slower", {1, 2, 3, 4}, 260);
+  routed("skewed", {1, 1, 1, 4}, 100);
+  EXPECT_EQ(align({"a", "shuffled", "--tolerance", "0", "--min-match", "100"}), 0);
+  // 160 µs in one iteration of four, each of 200.
+  EXPECT_EQ(align({"a", "slower"}), 1);
+  EXPECT_THAT(said, HasSubstr("the error is 20.0%"));
+  EXPECT_EQ(align({"a", "skewed"}), 1);
+  EXPECT_THAT(said, HasSubstr("only 75.0% of the reference's kernel time matches"));
+}
+
 TEST_F(Align, PairsRanksOrComparesThemWithOne) {
   for (const int rank : {0, 1, 10}) {
     for (const std::string run : {"a", "b"}) {
@@ -195,13 +284,24 @@ TEST_F(Align, TakesTwentyThousandKernelsInLittleMemory) {
       for (int i = 0; i < 20000; ++i) s.kernel("k" + std::to_string(random() % 20), 5);
     });
   }
-  // ASan would hold on to what is freed.
-  env["ASAN_OPTIONS"] = variable("ASAN_OPTIONS").value_or("") + ":quarantine_size_mb=0";
   const auto began = std::chrono::steady_clock::now();
   EXPECT_EQ(align({"a", "b", "--min-match", "30"}), 0);
   RecordProperty("milliseconds",
                  (std::chrono::steady_clock::now() - began) / std::chrono::milliseconds(1));
   RecordProperty("peak_kib", ending.peak_memory_kib);
+  EXPECT_LT(ending.peak_memory_kib, 480'000);
+}
+
+TEST_F(Align, TakesRangesThatAreNeverClosedInLittleMemory) {
+  for (const char* name : {"a", "b"}) {
+    make(name, [&](Script& s) {
+      for (int i = 0; i < 20000; ++i) {
+        s.open_for_good("layer " + std::to_string(i));
+        s.kernel("k", 5);
+      }
+    });
+  }
+  EXPECT_EQ(align({"a", "b"}), 0);
   EXPECT_LT(ending.peak_memory_kib, 480'000);
 }
 

@@ -66,6 +66,8 @@ TEST_F(Profile, RefusesBadUsageAndUnfitToolsBeforeItWritesAnything) {
   refused(command("ncu", {"true"}, {"--retries", "1"}), "a retry would hide");
   refused(command("ncu", {"true"}, {"--replay", "."}), "holds no recording");
   refused(command("ncu", {"true"}, {"--tool-arg=--export=x"}), "muster sets --export itself");
+  refused(command("ncu", {"true"}, {"--tool-arg=-ox"}), "muster sets --export itself");
+  refused(command("ncu", {"true"}, {"--kernel", "a", "--tool-arg=-k"}), "sets --kernel-name");
   env["VERSION"] = "2025.3.1.0";
   refused(command("ncu", {"true"}, {"--lockstep"}), "--lockstep needs ncu 2025.4 or later");
   env["VERSION"] = "2021.1";
@@ -84,6 +86,25 @@ TEST_F(Profile, FixesSeedAndIterationsAndWarmsUpWithoutTheTool) {
   EXPECT_EQ(command("ncu", {"false"}, {"--warm-up"}), 3);
   EXPECT_THAT(said, HasSubstr("the warm-up run failed"));
   EXPECT_FALSE(exists(out / "profile.json"));
+}
+
+TEST_F(Profile, DoesNotPassACollectionThatSavedNothing) {
+  const auto collect = [&](const std::string& script) {
+    return muster("exec", {"-o", out, "--collect", ".", "--", "sh", "-c", script});
+  };
+  EXPECT_EQ(collect("echo >$MUSTER_COLLECT/routing.rank-$RANK.rec"), 0);
+  EXPECT_EQ(collect("true"), 3);
+  EXPECT_THAT(said, HasSubstr("--collect saved nothing"));
+  EXPECT_EQ(collect("false"), 1);
+  EXPECT_EQ(collect("echo >$MUSTER_COLLECT/routing.rank-$RANK.rec"), 0);
+}
+
+TEST_F(Profile, ShowsWhatAFailingCommandSaidBeforeAProgressBar) {
+  const std::string script =
+      R"(printf 'the cause\r\n'; for i in $(seq 200); do printf '\r%80s' $i%; done; exit 1)";
+  EXPECT_EQ(command("ncu", {"sh", "-c", script}), 1);
+  EXPECT_THAT(entry("exec.sh").message,
+              AllOf(ContainsRegex("the cause\n +200%"), Not(HasSubstr("199%"))));
 }
 
 TEST_F(Profile, PutsNcusMetricsSideBySide) {
@@ -214,8 +235,8 @@ TEST_F(Profile, SummarisesNsysAndTakesNoEarlierCaptureForThisRuns) {
   ASSERT_EQ(
       command("nsys", {"printenv", "NCCL_DEBUG_FILE"}, {"--capture-range", "work", "--nccl-logs"}),
       0);
-  EXPECT_THAT(words(0),
-              AllOf(HasSubstr("--cuda-graph-trace=node"), HasSubstr("--nvtx-capture=work")));
+  EXPECT_THAT(words(0), AllOf(HasSubstr("--cuda-graph-trace=node"),
+                              HasSubstr("--nvtx-capture=work"), Not(HasSubstr("%"))));
   EXPECT_THAT(log(1), HasSubstr("/captures/rank-1.nccl\n"));
   EXPECT_THAT(result("profile-ranges.csv"), HasSubstr(" / work / iteration\",1,20,40,"));
   EXPECT_THAT(result("report.html"), HasSubstr("spin(int)"));
@@ -244,6 +265,8 @@ TEST_F(Profile, MissesOneGroupsCaptureAndAlignRefusesTheRest) {
   EXPECT_EQ(muster("align", align), 2);
   EXPECT_THAT(said, HasSubstr("is not whole"));
   EXPECT_FALSE(exists(dir / "aligned/alignment.json"));
+  EXPECT_EQ(muster("align", {align[0], out / "trace.json"}), 2);
+  EXPECT_THAT(said, HasSubstr("is not whole"));
 }
 #endif
 
@@ -268,7 +291,7 @@ TEST_F(Profile, DoesNotPassATraceThatIsMissingOrPartial) {
   env["MUSTER_CUPTI"] = "";
   is_error({"true"}, "no capture with GPU work came from ranks 0, 1");
   is_error({program("standin_traced"), "_exit"}, "was cut short");
-  is_error({program("standin_traced"), "drops"}, "lost 3 records");
+  is_error({program("standin_traced"), "drops"}, "lost 3 records. Have the program wait");
   is_error({program("standin_traced"), "refuses"}, "Run without the other profiler");
   env["MUSTER_CUPTI"] = dir / "absent.so";
   is_error({program("standin_traced")}, "cannot load CUPTI");

@@ -81,6 +81,18 @@ TEST_F(Readers, SummariseOverlapIdleTimeAndNestedRanges) {
                                           "1,\"outer / =inner\",3,1,1,3,0,0,0,3,0,0\r\n"));
 }
 
+TEST_F(Readers, AddUpProcessesOfARankOnlyWhileTheyRunSideBySide) {
+  const auto process = [&](int start, int end) {
+    const std::string from = std::to_string(start) + "000000000 ";
+    return read("muster-trace 1\ntake " + from + "0 100\nkernel " + from + std::to_string(end) +
+                "000000000 0 7 1 0 0 1 1 1 32 1 1 k\nend\n")
+        .at(0);
+  };
+  // A span of 4 s and one of 1 s, with an overlap of 1 s.
+  EXPECT_THAT(csv({process(1, 3), process(20, 21), process(2, 5)}, 0),
+              EndsWith("\n1,0,3,6,0,0,0,5,1,0,200\r\n"));
+}
+
 TEST_F(Readers, EndACopyWhereTheNextOnItsStreamStarts) {
   const Timelines timelines =
       read("muster-trace 1\ncopy 10 900 0 7 1 0 8 8\nfill 15 16 0 8 2 0 8\nfill 20 30 0 7 3 0 8\n");
@@ -92,6 +104,10 @@ TEST_F(Readers, GiveThePerfettoFileBack) {
     const Timelines again = read(perfetto_json(timelines));
     EXPECT_EQ(csv(again, 2), csv(timelines, 2));
     EXPECT_EQ(csv(again, 3), csv(timelines, 3));
+    const auto waited = [](const Timelines& all) {
+      return all.at(0).operations.back().start - all.at(0).operations.back().queued;
+    };
+    EXPECT_EQ(waited(again), waited(timelines));
   }
   EXPECT_THAT(perfetto_json(read(capture)),
               HasSubstr(R"("GPU 0 memory","ts":0.001,"args":{"bytes":1200})"));
@@ -176,6 +192,16 @@ TEST_F(Nsys, TellsApartLaunchesOfAGraphThatHaveNoIds) {
     if (one.node != 0) ++sizes[one.launch];
   }
   EXPECT_THAT(sizes, AllOf(SizeIs(10), Each(Pair(_, 2))));
+}
+
+TEST_F(Nsys, TakesAGraphThatWasNotTracedByNodeAsOneKernel) {
+  const Timelines timelines = changed_by(
+      "create table CUPTI_ACTIVITY_KIND_GRAPH_TRACE as select min(start) as start, max(end) as "
+      "end, deviceId, streamId, correlationId, globalPid from" +
+      kernels + "where graphNodeId > 0 group by correlationId; delete from" + kernels +
+      "where graphNodeId > 0");
+  EXPECT_THAT(csv(timelines, 3),
+              HasSubstr("iteration\",0,\"A graph, without --cuda-graph-trace=node\",10,"));
 }
 
 TEST_F(Nsys, RefusesWhatIsDamaged) {

@@ -24,6 +24,8 @@ check "nsys captures both ranks" profile nsys nsys 'Work.*'
 check "their counts are equal in every range" diff <(counts trace) <(counts nsys)
 check "their times agree" "$bin/muster" align "$out/nsys" "$out/trace" --tolerance 3 --min-match 100 -o "$out"
 check "nsys takes a capture range" profile range nsys Work.EagerAndInGraph --capture-range work
+check "nsys takes graphs whole, in a folder with a %" profile 'whole%h' nsys Work.EagerAndInGraph --tool-arg=--cuda-graph-trace=graph
+check "their 20 launches are counted" grep -q 'trace=node",20,' "$out/whole%h/profile-kernels.csv"
 check "ncu captures both ranks" profile ncu ncu 'Work.*' --kernel increment --launch-count 2
 
 for pair in memcheck:Overrun racecheck:Race initcheck:Uninitialised synccheck:WrongMask; do

@@ -71,6 +71,8 @@ Listing list_binary(const std::string& path, const std::vector<std::string>& arg
   } catch (const protocol::ProtocolError& error) {
     throw UsageError("cannot list " + path + ": " + error.what());
   }
+  if (captured.output.find(protocol::no_listing_text) != std::string::npos)
+    throw UsageError("cannot list " + path + ": " + protocol::no_listing_text);
   if (!captured.exit) throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
   if (filtered) command.emplace_back("--gtest_filter=*");
   return list_plain_binary(path, std::move(command), variables, limit);

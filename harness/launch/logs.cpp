@@ -77,6 +77,7 @@ std::string RankLog::last_lines(std::uint64_t start, bool of_latest_test) const 
   constexpr std::size_t most_bytes = 4096;
   constexpr std::size_t most_lines = 20;
   const std::uint64_t end = size_of_file(fd());
+  if (start > end) start = 0;  // as in `follow`
   const std::uint64_t from = std::max(start, end - std::min<std::uint64_t>(end, chunk_size));
   std::vector<std::string> lines = split(read_at(fd(), from, chunk_size), '\n');
   std::transform(lines.begin(), lines.end(), lines.begin(), last_drawing);
@@ -96,6 +97,7 @@ void RankLog::follow(const std::function<void(std::string_view)>& show, bool to_
   // A rank that writes faster than the terminal takes it must not keep the runner here.
   constexpr std::uint64_t most_at_once = 1 << 20;
   const std::uint64_t size = size_of_file(fd());
+  if (followed_ > size) followed_ = 0;  // a rank has emptied it, as `> /dev/stderr` does
   const std::uint64_t end = to_end ? size : std::min(size, followed_ + most_at_once);
   while (followed_ < end) {
     const std::string bytes = read_at(fd(), followed_, chunk_size);

@@ -68,6 +68,14 @@ void Agenda::settle(std::size_t index, const RankResult& each) {
 
 bool Agenda::has_work(bool idle) {
   if (failed_fast_) return false;
+  if (idle && queue_.empty() && !red_) {
+    for (Job& job : rechecks_.take_due()) {
+      announce();
+      console_.notice("running " + counted(std::ssize(job.attempts), "passed test") +
+                      " again, since a flaky one ended the group before its tear-down and exit");
+      queue_.push_back(std::move(job));
+    }
+  }
   if (idle && queue_.empty() && settings_.repeat < 0 && !cut_short_ && !work_.plan.groups.empty())
     plan_repeats(1);
   return !queue_.empty();
@@ -86,7 +94,7 @@ Assignment Agenda::assignment_for(const Job& job) const {
   Assignment assignment{.world_size = lead.placement.world_size,
                         .limit = settings_.timeout * settings_.timeout_scale,
                         .grace = settings_.grace,
-                        .patient = settings_.debugged_rank.has_value(),
+                        .debugged_rank = settings_.debugged_rank,
                         .hold = settings_.hold,
                         .allow_partial_skips = settings_.policy.allow_partial_skips,
                         .fail_fast = settings_.fail_fast,
@@ -113,9 +121,9 @@ std::vector<Gpu> Agenda::gpus_to_lock(const Job& job) const {
 }
 
 void Agenda::take_report(const Job& job, Command command) {
-  if (const auto* began = std::get_if<command::StepBegan>(&command);
-      began != nullptr && began->attempt) {
-    results_.add(record::Began{*began->attempt});
+  if (const auto* began = std::get_if<command::StepBegan>(&command)) {
+    if (began->attempt) results_.add(record::Began{*began->attempt});
+    if (began->step.kind == StepKind::exit) rechecks_.reached_exit(job);
   } else if (auto* noted = std::get_if<command::Noted>(&command)) {
     results_.add(std::move(*noted));
   } else if (auto* result = std::get_if<command::Result>(&command)) {
@@ -133,9 +141,12 @@ int Agenda::retries_of(const Attempt& attempt) const {
 void Agenda::take_result(const Job& job, command::Result result) {
   const Attempt attempt = result.attempt;
   const Attempt next{attempt.case_index, attempt.number + 1};
-  const bool passed =
-      outcome_of(result.ranks, settings_.policy.allow_partial_skips) == Outcome::passed;
-  if (!gate_.judge(attempt.case_index, circumstance_of(planned(attempt), work_.machine), passed,
+  const Outcome as_run = outcome_of(result.ranks, settings_.policy.allow_partial_skips);
+  const bool passed = as_run == Outcome::passed;
+  const bool is_recheck = rechecks_.conclude(attempt);
+  if (is_recheck && !is_bad(as_run)) return rechecks_.passed(job, attempt);
+  if (!is_recheck &&
+      !gate_.judge(attempt.case_index, circumstance_of(planned(attempt), work_.machine), passed,
                    result.ranks)) {
     return to_measure_again_[&job].push_back(next);
   }
@@ -145,16 +156,19 @@ void Agenda::take_result(const Job& job, command::Result result) {
   if (reported_failure && !is_bad(outcome)) outcome = Outcome::failed;
   const bool went_wrong = is_bad(outcome) && outcome != Outcome::not_run;
   const int retries = retries_of(attempt);
-  if (went_wrong) ended.rerun = rerun_command(attempt);
+  if (went_wrong) ended.rerun = rerun_command({attempt});
   results_.add(std::move(ended));
   if (went_wrong && retries < settings_.retries) {
     retries_[attempt.case_index] = retries + 1;
+    rechecks_.failed(job);
     announce();
     console_.notice(planned(attempt).info.id.name + " " + in_words(outcome) + "; retry " +
                     std::to_string(retries + 1) + " of " + std::to_string(settings_.retries) +
                     " will follow");
     return queue_.push_front({job.lease, {next}});
   }
+  if (outcome == Outcome::passed) rechecks_.passed(job, attempt);
+  red_ = red_ || is_bad(outcome) || (retries > 0 && (!passed || settings_.policy.fail_on_flaky));
   failed_fast_ = failed_fast_ || (settings_.fail_fast &&
                                   (went_wrong || (retries > 0 && outcome != Outcome::passed)));
   if (work_.writes_junit) reported_[attempt.case_index].announce(results_);
@@ -177,7 +191,7 @@ bool Agenda::take_reports(record::Ended& ended) {
   ended.superseded = found.agree;
   const bool any_wrong = reported_[ended.attempt.case_index].record(
       planned(ended.attempt).info, ended.attempt.number, std::move(found.cases),
-      rerun_command(ended.attempt), results_);
+      rerun_command({ended.attempt}), results_);
   planned_.resize(results_.ledger().size());
   return any_wrong;
 }
@@ -185,10 +199,14 @@ bool Agenda::take_reports(record::Ended& ended) {
 void Agenda::take_entry(const Job& job, command::Entry entry) {
   announce();
   const std::string suite = entry.name.substr(0, entry.name.find('.'));
-  const auto of_suite =
-      std::find_if(job.attempts.begin(), job.attempts.end(),
-                   [&](const Attempt& attempt) { return planned(attempt).info.suite == suite; });
-  const Attempt& witness = of_suite == job.attempts.end() ? job.attempts.front() : *of_suite;
+  std::vector<Attempt> witnesses = job.attempts;
+  std::erase_if(witnesses, [&](const Attempt& one) { return planned(one).info.suite != suite; });
+  if (witnesses.empty()) witnesses = job.attempts;
+  // Any test before a tear-down or an exit may be what spoils it.
+  const bool comes_last = entry.name.find(".TearDown") != std::string::npos ||
+                          entry.name == StepId{StepKind::exit}.name();
+  if (!comes_last) witnesses.resize(1);
+  const Attempt& witness = witnesses.front();
   CaseId id = planned(witness).info.id;
   id.name = entry.name;
   id.repeat = repeat_of(witness);
@@ -198,13 +216,15 @@ void Agenda::take_entry(const Job& job, command::Entry entry) {
   planned_.push_back(nullptr);
   results_.add(record::Planned{{{.id = id, .suite = suite}}});
   results_.add(record::Ended{
-      {index, 0}, std::move(entry.ranks), entry.unlisted ? "" : rerun_command(witness)});
+      {index, 0}, std::move(entry.ranks), entry.unlisted ? "" : rerun_command(witnesses)});
   results_.announce(index);
+  red_ = true;
   failed_fast_ = failed_fast_ || settings_.fail_fast;
 }
 
 void Agenda::finish(const Job& job, const std::vector<AssignedCase>& unfinished) {
   queue_.give_back(job.lease);
+  rechecks_.ended(job);
   if (auto again = to_measure_again_.extract(&job))
     queue_.push_front({job.lease, std::move(again.mapped())});
   Job rest{job.lease, {}};
@@ -215,12 +235,16 @@ void Agenda::finish(const Job& job, const std::vector<AssignedCase>& unfinished)
 void Agenda::give_up(const Job& job, const std::string& why) {
   announce();
   queue_.give_back(job.lease);
+  const std::vector<RankResult> ranks = not_run(placement_of(job).world_size, why);
+  bool is_recheck = false;
   for (const Attempt& attempt : job.attempts) {
-    const auto ranks = static_cast<std::size_t>(planned(attempt).placement.world_size);
-    results_.add(record::Ended{attempt, {ranks, {.outcome = Outcome::not_run, .cause = why}}});
+    is_recheck = rechecks_.conclude(attempt);
+    if (is_recheck) continue;
+    results_.add(record::Ended{attempt, ranks});
     results_.announce(attempt.case_index);
   }
-  cut_short_ = true;
+  if (is_recheck) take_entry(job, {StepId{StepKind::exit}.name(), ranks});
+  red_ = cut_short_ = true;
 }
 
 void Agenda::excuse_the_rest() {

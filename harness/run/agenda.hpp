@@ -11,6 +11,7 @@
 #include "harness/plan/plan.hpp"
 #include "harness/run/group.hpp"
 #include "harness/run/queue.hpp"
+#include "harness/run/rechecks.hpp"
 #include "harness/run/reported_cases.hpp"
 
 namespace muster {
@@ -27,13 +28,14 @@ struct Work {
 Circumstance circumstance_of(const PlannedCase& one, const Machine& machine);
 
 /// Turns the plan into jobs, and their results into records and further jobs: repeats, retries,
-/// further measurements, and what a retired group left undone. It starts no process.
+/// rechecks, further measurements, and what a retired group left undone. It starts no process.
 class Agenda {
  public:
   Agenda(const Work& work, const Settings& settings, const std::filesystem::path& output,
          Results& results, Console& console);
 
-  /// Whether anything is left to run. It plans the next repeat of a run without end when `idle`.
+  /// Whether anything is left to run. When `idle` it plans the rechecks, or the next repeat of a
+  /// run without end.
   bool has_work(bool idle);
 
   /// The next job whose lease is free.
@@ -76,7 +78,8 @@ class Agenda {
   void take_entry(const Job& job, command::Entry entry);
   void settle(std::size_t index, const RankResult& each);
   int retries_of(const Attempt& attempt) const;
-  std::string rerun_command(const Attempt& attempt) const;
+  /// For tests of one job.
+  std::string rerun_command(const std::vector<Attempt>& attempts) const;
   int repeat_of(const Attempt& attempt) const {
     return results_.ledger().info(attempt.case_index).id.repeat;
   }
@@ -87,6 +90,7 @@ class Agenda {
   Results& results_;
   Console& console_;
   JobQueue queue_;
+  Rechecks rechecks_;
   Gate gate_{settings_.gate};
   std::map<std::size_t, int> retries_;  ///< by case index, where any were made
   /// What each running job's tests must measure again. They share their next processes too.
@@ -98,6 +102,7 @@ class Agenda {
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
   std::vector<std::size_t> unannounced_;
   int repeats_planned_ = 0;
+  bool red_ = false;  ///< for good, so a recheck could change no verdict
   bool failed_fast_ = false;
   bool cut_short_ = false;  ///< a job could not start, so endless repeats end
 };

@@ -1,4 +1,4 @@
-// The commands that start a job's ranks, and those that repeat one test.
+// The commands that start a job's ranks, and those that repeat its tests.
 
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
@@ -46,8 +46,18 @@ GroupLaunch Agenda::launch_for(const Job& job, const Assignment& assignment) con
   return launch;
 }
 
-std::string Agenda::rerun_command(const Attempt& attempt) const {
-  const PlannedCase& one = planned(attempt);
+std::string Agenda::rerun_command(const std::vector<Attempt>& attempts) const {
+  constexpr std::size_t most_named = 10;  // beyond that, whole suites
+  std::vector<std::string> patterns;
+  bool any_disabled = false;
+  for (const Attempt& attempt : attempts) {
+    const CaseInfo& info = planned(attempt).info;
+    const std::string pattern =
+        attempts.size() > most_named ? pattern_for(info.suite) + ".*" : pattern_for(info.id.name);
+    if (patterns.empty() || patterns.back() != pattern) patterns.push_back(pattern);
+    any_disabled = any_disabled || is_disabled(info.id.name);
+  }
+  const PlannedCase& one = planned(attempts.front());
   const Binary& binary = work_.binaries[one.binary];
   const ProgramKind kind = binary.listing.kind;
   std::vector<std::string> words;
@@ -55,11 +65,10 @@ std::string Agenda::rerun_command(const Attempt& attempt) const {
   if (settings_.profiled) words = {"muster", "profile"};
   if (kind != ProgramKind::command) words.push_back(command_word(binary));
   words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
-  if (kind != ProgramKind::command)
-    words.push_back("--gtest_filter=" + pattern_for(one.info.id.name));
+  if (kind != ProgramKind::command) words.push_back("--gtest_filter=" + join(patterns, ":"));
   if (kind == ProgramKind::linked)
     words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
-  if (kind != ProgramKind::command && is_disabled(one.info.id.name))
+  if (kind != ProgramKind::command && any_disabled)
     words.emplace_back("--gtest_also_run_disabled_tests");
   words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
   return shell_join(words);

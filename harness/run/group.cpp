@@ -1,5 +1,6 @@
 #include "harness/run/group.hpp"
 
+#include <termios.h>
 #include <unistd.h>
 
 #include <utility>
@@ -147,6 +148,8 @@ void Group::add_last_output(std::vector<RankResult>& results) {
 
 void Group::announce_hold(const std::vector<int>& ranks) {
   holding_ = true;
+  // An Enter from before the hold is no answer to it.
+  if (::tcgetpgrp(STDIN_FILENO) == ::getpgrp()) ::tcflush(STDIN_FILENO, TCIFLUSH);
   std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
   for (const int rank : ranks) {
     const auto pid = crew_->pid(rank);

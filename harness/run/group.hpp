@@ -51,6 +51,7 @@ class Group {
 
   void show_output(bool to_end = false);
 
+  bool has_exited(int rank) const { return exited_.at(rank); }
   bool holding() const { return holding_; }
   void resume();
   void interrupt() { carry_out(supervisor_.interrupt(context_.now())); }

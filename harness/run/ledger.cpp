@@ -126,10 +126,14 @@ std::vector<RankResult> Ledger::final_results(const Case& one) const {
     return one.attempts.back();
   std::vector<RankResult> ranks = *last;
   if (last == one.attempts.begin()) return ranks;
+  std::vector<const std::vector<RankResult>*> failures;  // a pass may come before a recheck's
+  for (auto tried = one.attempts.begin(); tried != last; ++tried) {
+    if (outcome(*tried) != Outcome::passed) failures.push_back(&*tried);
+  }
   const bool flaky = outcome(ranks) == Outcome::passed;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     if (flaky) ranks[rank].outcome = Outcome::flaky;
-    for (auto tried = one.attempts.begin(); tried != last; ++tried)
+    for (const std::vector<RankResult>* tried : failures)
       ranks[rank].earlier.emplace_back((*tried)[rank]).earlier.clear();
   }
   return ranks;

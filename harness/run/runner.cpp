@@ -70,6 +70,7 @@ class Runner {
         wake = std::min(wake, one.group->deadline().value_or(wake));
       loop_.run_for(wake - clock_.now());
       for (Running& one : running_) {
+        if (one.terminal && one.group->has_exited(*settings_.debugged_rank)) one.terminal.reset();
         one.group->on_time();
         if (agenda_.failed_fast()) one.group->stop_after_step();
       }

@@ -34,7 +34,7 @@ struct Assignment {
   std::vector<AssignedCase> cases;
   Seconds limit{};  ///< for each step that is not a test; 0 is none
   Seconds grace{};
-  bool patient = false;  ///< a debugger is attached, so no clock counts
+  std::optional<int> debugged_rank;  ///< no clock counts until its debugger has exited
   bool hold = false;
   bool allow_partial_skips = false;
   bool fail_fast = false;

@@ -1,6 +1,7 @@
 #include "harness/supervise/nccl_lineup.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/model/needs.hpp"
 #include "core/text/phrases.hpp"
@@ -26,12 +27,13 @@ void NcclLineup::add(int rank, const event::NcclCalls& news, bool after_failure)
   if (communicator.members.empty()) communicator.size = news.comm_size;
   communicator.members[news.comm_rank] = {rank, news.stalled};
   used_ = used_ || !news.calls.empty();
+  communicator.abandoned = communicator.abandoned || news.abandoned;
   // Ranks that disagree on the size fail inside NCCL, which says so.
-  if (news.abandoned || news.comm_size != communicator.size) {
-    communicator.abandoned = true;
+  if (news.comm_size != communicator.size) {
+    communicator.unusable = true;
     std::erase_if(lanes_, [&](const auto& lane) { return std::get<0>(lane.first) == news.comm; });
   }
-  if (communicator.abandoned) return;
+  if (communicator.unusable) return;
   for (const NcclCall& call : news.calls) append(news, {call, after_failure});
 }
 
@@ -71,6 +73,11 @@ bool NcclLineup::differs(const Lane& lane) {
   return false;
 }
 
+/// An abort excuses a call that is missing, but not one that differs.
+bool NcclLineup::is_excused(const LaneKey& key, const Lane& lane) const {
+  return communicators_.at(std::get<0>(key)).abandoned && !differs(lane);
+}
+
 const NcclLineup::Member* NcclLineup::member(const LaneKey& key, const Party& party) const {
   const auto& members = communicators_.at(std::get<0>(key)).members;
   const auto found = members.find(party.comm_rank);
@@ -79,6 +86,7 @@ const NcclLineup::Member* NcclLineup::member(const LaneKey& key, const Party& pa
 
 bool NcclLineup::waits(int rank) const {
   for (const auto& [key, lane] : lanes_) {
+    if (is_excused(key, lane)) continue;
     for (const Party& party : lane.parties) {
       if (!party.calls.empty() && member(key, party)->rank == rank) return true;
     }
@@ -88,6 +96,7 @@ bool NcclLineup::waits(int rank) const {
 
 bool NcclLineup::stalled(int rank) const {
   for (const auto& [key, lane] : lanes_) {
+    if (is_excused(key, lane)) continue;
     for (const Party& party : lane.parties) {
       const Member* own = member(key, party);
       if (!party.calls.empty() && own->rank == rank && own->stalled) return true;
@@ -98,6 +107,7 @@ bool NcclLineup::stalled(int rank) const {
 
 bool NcclLineup::waits_for(int rank, const std::function<bool(int)>& peers) const {
   for (const auto& [key, lane] : lanes_) {
+    if (is_excused(key, lane)) continue;
     std::size_t own_calls = 0;
     for (const Party& party : lane.parties) {
       if (!party.calls.empty() && member(key, party)->rank == rank) own_calls = party.calls.size();
@@ -159,24 +169,54 @@ NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
   return finding;
 }
 
-std::optional<NcclLineup::Finding> NcclLineup::disagreement(const Instead& instead) const {
-  std::optional<Finding> missing;
+/// A send against its receive is always a tie. A rank that has the same part in several such
+/// faults explains them all.
+void NcclLineup::narrow(Finding& finding, const Instead& instead) const {
+  constexpr std::size_t most_lines = 4;
+  std::optional<std::set<std::pair<int, bool>>> common;  // a rank, and whether it made its call
+  std::vector<std::string> lines;
   for (const auto& [key, lane] : lanes_) {
+    if (std::get<1>(key) < 0 || is_excused(key, lane)) continue;
+    const Finding other = examine(key, lane, instead);
+    if (other.odd_ranks.size() != 2 || other.mismatch != finding.mismatch) continue;
+    std::set<std::pair<int, bool>> parts;
+    for (const Party& party : lane.parties) {
+      const std::pair part(member(key, party)->rank, !party.calls.empty());
+      if (!common || common->contains(part)) parts.insert(part);
+    }
+    common = std::move(parts);
+    if (common->empty()) return;
+    if (lines.size() < most_lines) lines.push_back(other.text);
+  }
+  if (!common || common->size() != 1) return;
+  finding.odd_ranks = {common->begin()->first};
+  finding.text = join(lines, "\n");
+}
+
+std::optional<NcclLineup::Finding> NcclLineup::disagreement(const Instead& instead) const {
+  std::optional<Finding> found;
+  bool of_a_pair = false;
+  for (const auto& [key, lane] : lanes_) {
+    if (is_excused(key, lane)) continue;
     const auto has_call = [](const Party& party) { return !party.calls.empty(); };
     if (std::none_of(lane.parties.begin(), lane.parties.end(), has_call)) continue;
     Finding finding = examine(key, lane, instead);
-    if (finding.mismatch) return finding;
     // Ranks that are stuck in one call miss others too. The fewest who explain it are to blame.
     const std::size_t odd = finding.odd_ranks.size();
-    if (odd > 0 && (!missing || odd < missing->odd_ranks.size())) missing = std::move(finding);
+    if (!finding.mismatch && (odd == 0 || (found && odd >= found->odd_ranks.size()))) continue;
+    found = std::move(finding);
+    of_a_pair = std::get<1>(key) >= 0;
+    if (found->mismatch) break;
   }
-  return missing;
+  if (found && of_a_pair) narrow(*found, instead);
+  return found;
 }
 
 std::vector<std::string> NcclLineup::waiting_lines() const {
   constexpr std::size_t most_lines = 16;
   std::vector<std::string> lines;
   for (const auto& [key, lane] : lanes_) {
+    if (is_excused(key, lane)) continue;
     Finding finding = examine(key, lane, [](int) { return std::string(); });
     if (!finding.text.empty() && lines.size() < most_lines)
       lines.push_back(std::move(finding.text));

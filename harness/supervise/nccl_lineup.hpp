@@ -55,7 +55,8 @@ class NcclLineup {
   };
   struct Communicator {
     int size = 0;
-    bool abandoned = false;
+    bool abandoned = false;  ///< a member has aborted it, so no call is owed
+    bool unusable = false;
     std::map<int, Member> members;  ///< by rank in the communicator
   };
   struct Pending {
@@ -77,6 +78,8 @@ class NcclLineup {
   void append(const event::NcclCalls& news, const Pending& pending);
   const Member* member(const LaneKey& key, const Party& party) const;
   Finding examine(const LaneKey& key, const Lane& lane, const Instead& instead) const;
+  void narrow(Finding& finding, const Instead& instead) const;
+  bool is_excused(const LaneKey& key, const Lane& lane) const;
   static bool differs(const Lane& lane);
 
   int world_size_;

@@ -49,7 +49,9 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
   }
   if (!cancelled() && waiting_count_ == ranks_.size()) refuse_if_too_large();
   if (untold_) return *std::exchange(untold_, std::nullopt);
-  return complete_collective();
+  auto delivery = complete_collective();
+  if (delivery) last_collective_ = elapsed;
+  return delivery;
 }
 
 void StepJudge::record(int rank, Event&& event) {

@@ -123,6 +123,7 @@ class StepJudge {
   std::size_t gone_count_ = 0;
   std::size_t waiting_count_ = 0;
   std::size_t collectives_done_ = 0;
+  Seconds last_collective_{};
   Cause cause_ = Cause::none;
   std::optional<order::Cancel> untold_;
   Seconds limit_{};

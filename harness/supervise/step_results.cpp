@@ -55,7 +55,7 @@ StepJudge::Blame StepJudge::host_divergence() const {
     if (self.waiting) {
       everyone.add(rank, self.waiting->call);
       callers.add(rank, self.waiting->call);
-    } else if (self.finished && !self.released) {
+    } else if (self.finished && !self.released && !self.fatal) {
       everyone.add(rank, {});
       finishers.push_back(rank);
     }
@@ -86,6 +86,10 @@ StepJudge::Blame StepJudge::time_out_blame() const {
   }
   if (blame.ranks.size() == ranks_.size() && ranks_.size() > 1) blame.ranks.clear();
   std::vector<std::string> lines = {"timed out after " + decimal(limit_.count()) + " s"};
+  if (last_collective_ > 0.9 * limit_) {
+    lines.push_back("host calls were still completing, " + std::to_string(collectives_done_) +
+                    " in all, so the test may be slow and not stuck");
+  }
   if (waiting_count_ > 0) lines.push_back(host_divergence().text);
   for (std::string& line : lineup_.waiting_lines()) lines.push_back(std::move(line));
   blame.text = join(lines, "\n");

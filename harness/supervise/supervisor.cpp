@@ -80,7 +80,13 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
 }
 
 Commands Supervisor::on_event(int rank, Event event, Time now) {
-  if (std::holds_alternative<event::Exited>(event)) ++exited_;
+  if (std::holds_alternative<event::Exited>(event)) {
+    ++exited_;
+    if (assignment_.debugged_rank == rank) {
+      assignment_.debugged_rank.reset();
+      limit_ = {};  // the debugger has used it up
+    }
+  }
   if (phase_ == Phase::winding_down || phase_ == Phase::killed) return {};
   if (auto* tests = std::get_if<event::Registered>(&event)) {
     registered_.at(rank) = std::move(*tests);
@@ -113,7 +119,7 @@ void Supervisor::advance(Time now) {
 }
 
 std::optional<Time> Supervisor::deadline() const {
-  if (over() || phase_ == Phase::killed || phase_ == Phase::holding || assignment_.patient)
+  if (over() || phase_ == Phase::killed || phase_ == Phase::holding || assignment_.debugged_rank)
     return std::nullopt;
   if (phase_ != Phase::running) return phase_ends_;
   std::optional<Time> soonest;

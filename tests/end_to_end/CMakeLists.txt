@@ -8,6 +8,11 @@ target_link_libraries(timed PRIVATE muster::main)
 target_link_libraries(own_main PRIVATE muster::muster)
 target_link_libraries(plain PRIVATE GTest::gtest)
 
+add_library(stuck_library MODULE subjects/stuck_library.cpp)
+add_dependencies(faulty stuck_library)
+target_compile_definitions(faulty PRIVATE "STUCK_LIBRARY=\"$<TARGET_FILE:stuck_library>\"")
+target_link_libraries(faulty PRIVATE ${CMAKE_DL_LIBS})
+
 add_library(standin_mpi SHARED subjects/calls_mpi.cpp)
 target_compile_definitions(standin_mpi PRIVATE AS_LIBRARY)
 muster_test_program(calls_mpi subjects/calls_mpi.cpp)

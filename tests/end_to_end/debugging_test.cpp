@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <thread>
 
 #include "core/os/descriptor.hpp"
 #include "tests/support/muster_run.hpp"
@@ -107,6 +108,20 @@ TEST_F(Debugging, InProcessRunsOneRankAndSkipsWhatNeedsMore) {
   EXPECT_THAT(said, HasSubstr("--require-gpus"));
 }
 
+TEST_F(Debugging, InProcessDoesNotPassAnEarlyExit) {
+  env["FAULT"] = "first test exit";
+  EXPECT_EQ(call({program("own_main"), "--in-process"}), 1);
+  EXPECT_THAT(said, HasSubstr("exited with code 0 before its tests had ended"));
+}
+
+TEST_F(Debugging, PeersGetNoMoreThanTheGraceOnceTheDebuggerHasExited) {
+  // Rank 0 gives up its wait for rank 1, which hangs.
+  EXPECT_EQ(run("faulty", "Fault.Hangs",
+                {"--debug", "0", "--debugger", "timeout 3", "--grace", "0.1"}, 2),
+            1);
+  EXPECT_THAT(entry("Fault.Hangs").message, HasSubstr("wait_for_ever"));
+}
+
 TEST_F(Debugging, UnderADebuggerABinaryRunsItsTestsItself) {
   if (!has_gdb()) GTEST_SKIP() << "needs gdb, and leave to trace";
   call(
@@ -136,7 +151,9 @@ TEST_F(Debugging, OneRankStopsAtABreakpointWhileItsPeersWait) {
 
 TEST_F(Debugging, HeldRanksStayAliveUntilEnter) {
   Process runner(run_command("faulty", "Fault.Hangs:Later.*", {"--hold"}, 2), dir, env, terminal());
+  type("\n");  // too early to count
   ASSERT_TRUE(sees("Press Enter"));
+  std::this_thread::sleep_for(1s);
   const std::string offer = "rank 1  gdb -p ";
   const int pid = std::stoi(said.substr(said.find(offer) + offer.size()));
   EXPECT_THAT(contents("/proc/" + std::to_string(pid) + "/environ"),

@@ -54,6 +54,8 @@ INSTANTIATE_TEST_SUITE_P(
            Expected{"Fault.FailsAgainAndAgain", "failed", "19900 more messages"},
            Expected{"Fault.Aborts", "crashed", "SIGABRT.*faulty.cpp:[0-9]+.*the last words"},
            Expected{"Fault.OverflowsItsStack", "crashed", "SIGSEGV.*recurse.* times"},
+           Expected{"Fault.PrintsAndIsKilled", "crashed", "SIGKILL.*the last words"},
+           Expected{"Fault.EmptiesItsLog", "crashed", "the last words"},
            Expected{"Fault.IsTerminated", "crashed", "SIGTERM"},
            Expected{"Fault.ExitsZero", "crashed", "exited with code 0"},
            Expected{"Fault.ExitsEleven", "crashed", "exited with code 11"},
@@ -63,6 +65,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "wait_for_ever.*ranks 0, 2, 3 still running.*World::barrier"},
            Expected{"Fault.HangsInASleep", "timed_out", "sleep"},
            Expected{"Fault.HangsOnAThread", "timed_out", "1 more thread.*worker_waits_for_ever"},
+           Expected{"Fault.HangsInDlopen", "timed_out", "loads_for_ever.*HangsInDlopen"},
            Expected{"Fault.Stops", "timed_out", "stopped"},
            Expected{"Fault.SkipsAlone", "diverged", "not me"},
            Expected{"Fault.SkipsBeforeBarrier", "diverged", "rank 1 skipped"},
@@ -74,6 +77,14 @@ INSTANTIATE_TEST_SUITE_P(
                     "rank 1 called all_gather.8-byte float"},
            Expected{"Fault.BroadcastsFromAnotherRoot", "diverged",
                     "root 0.; rank 1 called .*root 1"}));
+
+#ifdef __x86_64__
+TEST_F(Faults, ACallThroughABadPointerShowsItsCaller) {
+  EXPECT_EQ(run_fault("Fault.CallsNowhere"), 1);
+  EXPECT_THAT(entry("Fault.CallsNowhere").message,
+              ContainsRegex("SIGSEGV.*CallsNowhere.*faulty.cpp"));
+}
+#endif
 
 TEST_F(Faults, StuckPeersGiveTheirStacksAfterGraceAndAreNotBlamed) {
   const std::string name = "Fault.AssertsWhilePeersAreStuck";
@@ -100,6 +111,13 @@ TEST_F(Faults, AMainMayShuffleButMustCallInit) {
   env["FAULT"] = "no init";
   EXPECT_EQ(call({program("own_main")}), 2);
   EXPECT_THAT(said, HasSubstr("muster::init"));
+  env["FAULT"] = "GoogleTest's main";
+  EXPECT_EQ(run("own_main", "*"), 2);
+  EXPECT_THAT(said, HasSubstr("must return muster::run_all_tests()"));
+  env["FAULT"] = "early barrier";
+  EXPECT_EQ(run("own_main", "*"), 1);
+  EXPECT_THAT(entry("Process.start-up").message,
+              HasSubstr("barrier was called before muster::init"));
 }
 
 TEST_F(Faults, AHangOfAllBlamesNobodyAndShowsOneStack) {
@@ -146,6 +164,29 @@ TEST_F(Faults, APassOnARetryIsFlaky) {
   EXPECT_THAT(contents(out / "junit.xml"), ContainsRegex("flakyError.*SIGABRT"));
   remove(dir / "tried");
   EXPECT_EQ(run_fault("Fault.FailsOnce", {"--retries", "1", "--fail-on-flaky"}), 1);
+}
+
+TEST_F(Faults, AFlakyTestDoesNotHideWhatAnEarlierOneLeftForTheExit) {
+  EXPECT_EQ(run("faulty", "Before.*:*SpoilsTheExit:*FailsOnce:Later.*", {"--retries", "1"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"Before.Passes", "passed"},
+                                  {"Earlier.SpoilsTheExit", "passed"},
+                                  {"Fault.FailsOnce", "flaky"},
+                                  {"Later.Passes", "passed"},
+                                  {"Process.exit", "crashed"}}));
+  EXPECT_THAT(entry("Process.exit").blamed, ElementsAre(1));
+  EXPECT_THAT(entry("Process.exit").rerun, HasSubstr("=Before.Passes:Earlier.SpoilsTheExit "));
+}
+
+TEST_F(Faults, APassedTestThatFailsWhenItRunsAgainIsFlakyToo) {
+  EXPECT_EQ(run("faulty", "*FailsItsSecondRun:*FailsOnce", {"--retries", "1"}), 0);
+  EXPECT_EQ(outcomes(),
+            (Outcomes{{"Earlier.FailsItsSecondRun", "flaky"}, {"Fault.FailsOnce", "flaky"}}));
+  EXPECT_EQ(contents(dir / "runs"), "xxx");
+}
+
+TEST_F(Faults, NoPassedTestRunsAgainInARunThatHasFailed) {
+  EXPECT_EQ(run("faulty", "*FailsItsSecondRun:Fault.Aborts", {"--retries", "1"}), 1);
+  EXPECT_EQ(contents(dir / "runs"), "x");
 }
 
 TEST_F(Faults, RetriesDoNotHideAFailure) {

@@ -1,10 +1,12 @@
 // Each Fault test misbehaves on rank 1.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
@@ -47,6 +49,16 @@ void start_daemon() {
 
 TEST(Before, Passes) { barrier(); }
 
+TEST(Earlier, SpoilsTheExit) {
+  if (culprit()) std::atexit([] { _exit(9); });
+}
+TEST(Earlier, FailsItsSecondRun) {
+  if (!culprit()) return;
+  std::ofstream runs(scratch("runs"), std::ios::app | std::ios::ate);
+  EXPECT_NE(runs.tellp(), 1) << "the real cause";
+  runs << 'x';
+}
+
 TEST(Fault, Asserts) {
   ASSERT_FALSE(culprit()) << "the real cause";
   barrier();
@@ -71,6 +83,22 @@ TEST(Fault, Aborts) {
     std::cerr << "the last words" << std::endl;
     std::abort();
   }
+  barrier();
+}
+TEST(Fault, PrintsAndIsKilled) {
+  if (!culprit()) return;
+  std::printf("the last words\n");
+  std::raise(SIGKILL);
+}
+TEST(Fault, EmptiesItsLog) {
+  if (!culprit()) return;
+  std::ofstream("/dev/stderr") << "the last words\n";
+  std::abort();
+}
+TEST(Fault, CallsNowhere) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): no code is there.
+  void (*volatile nowhere)() = reinterpret_cast<void (*)()>(std::uintptr_t{64});
+  if (culprit()) nowhere();
   barrier();
 }
 TEST(Fault, OverflowsItsStack) {
@@ -107,6 +135,9 @@ TEST(Fault, HangsInASleep) {
 }
 TEST(Fault, HangsOnAThread) {
   if (culprit()) std::thread(worker_waits_for_ever).join();
+}
+TEST(Fault, HangsInDlopen) {
+  if (culprit()) dlopen(STUCK_LIBRARY, RTLD_NOW);
 }
 TEST(Fault, HangsEverywhere) { wait_for_ever(); }
 TEST(Fault, Stops) {

@@ -18,6 +18,7 @@ bool here(const std::string& fault) { return everywhere(fault) && variable("RANK
 void stage(const std::string& name) {
   std::cout << "in " << name << std::endl;
   if (here(name + " crash")) std::abort();
+  if (everywhere(name + " exit")) std::exit(0);
   if (here(name + " lone skip") || everywhere(name + " skip")) GTEST_SKIP() << "no device";
   ASSERT_FALSE(here(name + " failure")) << "the real cause";
   muster::world().barrier();
@@ -59,7 +60,9 @@ struct LeakChecker : testing::EmptyTestEventListener {
 int main(int argc, char** argv) {
   if (here("start-up crash")) std::abort();
   if (everywhere("no init")) return muster::run_all_tests();
+  if (here("early barrier")) muster::world().barrier();
   muster::init(&argc, argv);
+  if (everywhere("GoogleTest's main")) return RUN_ALL_TESTS();
   if (!muster::listing()) {
     for (int i = 1; i < argc; ++i) std::cout << "argument " << argv[i] << std::endl;
     muster::world().barrier();

@@ -73,6 +73,7 @@ std::vector<Expected> faults() {
       {"Fault.MissesSum", "diverged", waiting + "finished without it"},
       {"Fault.MissesSum", "diverged", waiting + "finished without it", true},
       {"Fault.MissesSumAndWaitsInBarrier", "diverged", waiting + "went on to barrier without it"},
+      {"Fault.MissesARing", "diverged", "ncclRecv of 1024 floats from peer 2; rank 2 finished"},
       {"Fault.SumsOnceMore", "diverged", "rank 2 waits in call 2, ncclAllReduce"},
       {"Fault.OtherOperation", "diverged",
        "ranks 0, 1, 3 wait in call 7, ncclAllReduce of 1024 floats; rank 2 called ncclBroadcast"},

@@ -159,6 +159,18 @@ TEST_F(Fault, OtherCount) {
   check_total();
 }
 
+TEST_F(Fault, MissesARing) {
+  if (culprit()) return;
+  const int rank = muster::world().rank();
+  MUSTER_NCCL_CHECK(ncclGroupStart());
+  MUSTER_NCCL_CHECK(
+      ncclSend(ones.data(), count, ncclFloat, (rank + 1) % 4, muster::comm(), muster::stream()));
+  MUSTER_NCCL_CHECK(
+      ncclRecv(total.data(), count, ncclFloat, (rank + 3) % 4, muster::comm(), muster::stream()));
+  MUSTER_NCCL_CHECK(ncclGroupEnd());
+  muster::synchronize();
+}
+
 TEST_F(Fault, OtherType) {
   sum(muster::comm(), count, culprit() ? ncclInt32 : ncclFloat);
   check_total();

@@ -37,6 +37,27 @@ TEST(FirstCause, NorHaveThePeersThatItLeavesInWaitsOfTheirOwnTimedOut) {
   EXPECT_EQ(test.verdict(), "failed, rank 1");
 }
 
+TEST(FirstCause, ARankThatFailsAfterADivergenceHasNoVoteInIt) {
+  OneTest test(4);
+  test.barrier({0, 3});
+  test.finish({2});
+  test.assertion_fails({1});
+  test.finish({1});
+  test.release({0, 3});
+  EXPECT_EQ(test.verdict(), "diverged, rank 2");
+}
+
+TEST(FirstCause, ATimeOutSaysIfTheRanksWereStillMeeting) {
+  for (const int seconds : {10, 59}) {
+    OneTest test(2);
+    test.wait(Seconds(seconds));
+    test.barrier({0, 1, 0});
+    test.wait(past_the_limit);
+    EXPECT_EQ(test.verdict(), "timed_out, rank 1");
+    EXPECT_EQ(test.cause().find("may be slow and not stuck") != std::string::npos, seconds == 59);
+  }
+}
+
 TEST(FirstCause, APeerKilledAfterAnAssertionIsNotBlamed) {
   OneTest test(3);
   test.assertion_fails({1});

@@ -81,6 +81,45 @@ TEST(NcclMismatch, BetweenASendAndItsReceiveBlamesBoth) {
             "rank 2 called ncclRecv of 8 floats from peer 0");
 }
 
+TEST(NcclMismatch, InARingBlamesTheRankThatIsInEveryBadPair) {
+  OneTest test(4);
+  for (const int rank : {0, 1, 2, 3}) {
+    NcclCall receive = receive_from((rank + 3) % 4);
+    receive.count = rank == 2 ? 4 : 8;
+    test.launch({rank}, send_to((rank + 1) % 4, receive.count));
+    test.launch({rank}, receive);
+  }
+  test.release({0, 1, 2, 3});
+  EXPECT_EQ(test.verdict(), "diverged, rank 2");
+  EXPECT_EQ(test.cause(),
+            "rank 1 waits in call 1, ncclSend of 8 floats to peer 2; "
+            "rank 2 called ncclRecv of 4 floats from peer 1\n"
+            "rank 2 waits in call 1, ncclSend of 4 floats to peer 3; "
+            "rank 3 called ncclRecv of 8 floats from peer 2");
+}
+
+TEST(NcclMismatch, IsNotExcusedByAnAbort) {
+  OneTest test(3);
+  const int comm = test.communicator({0, 1, 2});
+  for (const int rank : {2, 0, 1}) {
+    test.launch({rank}, rank == 2 ? broadcast : all_reduce, comm);
+    test.abort(rank, comm);
+    test.finish({rank});
+  }
+  EXPECT_EQ(test.verdict(), "diverged, rank 2");
+}
+
+TEST(NcclMissingCall, InARingBlamesTheRankThatLeftIt) {
+  OneTest test(4);
+  for (const int rank : {0, 1, 3}) {
+    test.launch({rank}, send_to((rank + 1) % 4));
+    test.launch({rank}, receive_from((rank + 3) % 4));
+  }
+  test.finish({2, 0});
+  test.release({1, 3});
+  EXPECT_EQ(test.verdict(), "diverged, rank 2");
+}
+
 TEST(NcclMismatch, IsTheCauseOfGarbageThatIsSeenFirst) {
   OneTest test(3);
   test.launch({0}, all_reduce);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "harness/run/queue.hpp"
+
+namespace muster {
+
+/// A group that a failure ends has no tear-down or exit, where leaks, mocks and wrappers are
+/// checked. If retries clear that failure, the tests that had passed in the group must run again.
+class Rechecks {
+ public:
+  void passed(const Job& job, const Attempt& attempt) {
+    unchecked_[&job].push_back({attempt.case_index, attempt.number + 1});
+  }
+  void failed(const Job& job) { failed_.insert(&job); }
+  void reached_exit(const Job& job) { unchecked_.erase(&job); }
+  void ended(const Job& job) {
+    auto left = unchecked_.extract(&job);
+    // Each failure uses up a retry, so rechecks come to an end.
+    if (failed_.erase(&job) > 0 && left) due_.push_back({job.lease, std::move(left.mapped())});
+  }
+
+  std::vector<Job> take_due() {
+    for (const Job& job : due_) {
+      for (const Attempt& attempt : job.attempts) running_.insert(attempt.case_index);
+    }
+    return std::exchange(due_, {});
+  }
+
+  /// Call it for each result. Returns whether the case had its pass already.
+  bool conclude(const Attempt& attempt) { return running_.erase(attempt.case_index) > 0; }
+
+ private:
+  std::map<const Job*, std::vector<Attempt>> unchecked_;
+  std::set<const Job*> failed_;
+  std::vector<Job> due_;
+  std::set<std::size_t> running_;
+};
+
+}  // namespace muster

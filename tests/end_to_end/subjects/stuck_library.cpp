@@ -1,0 +1,7 @@
+// A library that never finishes loading.
+
+#include <unistd.h>
+
+[[gnu::constructor]] void loads_for_ever() {
+  for (;;) pause();
+}

@@ -36,6 +36,9 @@ class Stock {
     bool is_stray;
     double calls;  ///< in an iteration, on average
     double left = calls;
+    bool is_paired_out_of_order = false;
+
+    bool is_free() const { return left >= rounding && !is_paired_out_of_order; }
   };
 
   explicit Stock(const Typical& typical) : typical_(typical) {
@@ -103,8 +106,16 @@ struct Match {
   double calls;
 };
 
+/// Calls that one side makes more often than the other stay unmatched.
+Match pair_up(Stock& ours, std::size_t own, Stock& theirs, std::size_t other) {
+  const double calls = std::min(ours.entries[own].left, theirs.entries[other].left);
+  ours.entries[own].left -= calls;
+  theirs.entries[other].left -= calls;
+  return {own, other, calls};
+}
+
 /// Iterations may differ in the same way on both sides, as where a grid follows the routing. A
-/// stray has no place in the order, so it goes with any like kernel that is left, call for call.
+/// stray has no place in the order, so it goes with the next like kernel that is left.
 void match_strays(Stock& ours, Stock& theirs, bool labelled, std::vector<Match>& matches) {
   Alphabet alphabet;
   const auto symbol = [&](const Stock::Entry& entry) {
@@ -114,21 +125,17 @@ void match_strays(Stock& ours, Stock& theirs, bool labelled, std::vector<Match>&
   std::map<std::pair<int, bool>, std::vector<std::size_t>> waiting;
   for (std::size_t other = theirs.entries.size(); other-- > 0;) {
     const Stock::Entry& entry = theirs.entries[other];
-    if (entry.left >= rounding) waiting[{symbol(entry), entry.is_stray}].push_back(other);
+    if (entry.is_free()) waiting[{symbol(entry), entry.is_stray}].push_back(other);
   }
   for (std::size_t own = 0; own < ours.entries.size(); ++own) {
     Stock::Entry& entry = ours.entries[own];
     for (const bool stray : {true, false}) {
       if (!stray && !entry.is_stray) continue;
       std::vector<std::size_t>& like = waiting[{symbol(entry), stray}];
-      while (entry.left >= rounding && !like.empty()) {
-        Stock::Entry& other = theirs.entries[like.back()];
-        const double calls = std::min(entry.left, other.left);
-        matches.push_back({own, like.back(), calls});
-        entry.left -= calls;
-        other.left -= calls;
-        if (other.left < rounding) like.pop_back();
-      }
+      if (!entry.is_free() || like.empty()) continue;
+      matches.push_back(pair_up(ours, own, theirs, like.back()));
+      entry.is_paired_out_of_order = theirs.entries[like.back()].is_paired_out_of_order = true;
+      like.pop_back();
     }
   }
 }
@@ -181,10 +188,8 @@ Alignment align(const Typical& reference, const Typical& target) {
   Stock ours(reference);
   Stock theirs(target);
   std::vector<Match> matches;
-  for (const auto& [own, other] : match_positions(reference.positions, target.positions)) {
-    matches.push_back({own, other, ours.entries[own].calls});
-    ours.entries[own].left = theirs.entries[other].left = 0;
-  }
+  for (const auto& [own, other] : match_positions(reference.positions, target.positions))
+    matches.push_back(pair_up(ours, own, theirs, other));
   for (const bool labelled : {true, false}) match_strays(ours, theirs, labelled, matches);
 
   Alignment alignment{ours.side(), theirs.side()};

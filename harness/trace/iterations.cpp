@@ -226,21 +226,23 @@ Typical typical_iteration(const Timelines& timelines, const Choice& choice,
   }
 
   Typical typical{all.size(), *commonest, {}, notes};
-  std::map<int, Position> strays;
+  std::map<std::pair<int, int>, std::size_t> strays;  // by symbol, and which of its calls it is
   for (std::size_t number = 0; number < all.size(); ++number) {
     std::vector<bool> placed(all[number].size());
     for (const auto& [place, own] : match_positions(typical.positions, all[number])) {
       typical.positions[place].instances.push_back({number, all[number][own].kernel});
       placed[own] = true;
     }
+    std::map<int, int> calls;
     for (std::size_t own = 0; own < placed.size(); ++own) {
       const Position& one = all[number][own];
       if (placed[own]) continue;
-      strays.try_emplace(alphabet.symbol(*one.kernel, one.label), one)
-          .first->second.instances.push_back({number, one.kernel});
+      const int symbol = alphabet.symbol(*one.kernel, one.label);
+      const auto [stray, is_new] = strays.try_emplace({symbol, calls[symbol]++}, strays.size());
+      if (is_new) typical.strays.push_back(one);
+      typical.strays[stray->second].instances.push_back({number, one.kernel});
     }
   }
-  for (auto& [symbol, stray] : strays) typical.strays.push_back(std::move(stray));
   return typical;
 }
 

@@ -243,6 +243,38 @@ TEST_F(Align, MatchesKernelsWhoseGridChangesWithTheIteration) {
   EXPECT_THAT(said, HasSubstr("only 75.0% of the reference's kernel time matches"));
 }
 
+TEST_F(Align, TellsApartLikeKernelsOfAnOccasionalStep) {
+  const auto stepping = [&](const char* name, int first, int middle) {
+    make(name, [&](Script& s) {
+      s.iterations(4, [&](int i) {
+        s.kernel("forward", 100);
+        if (i % 2 != first) return;
+        for (const int time : {10, middle, 10}) s.kernel("update", time);
+      });
+    });
+  };
+  stepping("even", 0, 180);
+  stepping("odd", 1, 180);
+  stepping("slower", 0, 380);
+  EXPECT_EQ(align({"even", "odd", "--tolerance", "0", "--min-match", "100"}), 0);
+  EXPECT_EQ(align({"odd", "even", "--tolerance", "0", "--min-match", "100"}), 0);
+  EXPECT_EQ(align({"even", "slower"}), 1);
+  EXPECT_THAT(said, HasSubstr("the error is 50.0%"));
+}
+
+TEST_F(Align, DoesNotMatchCallsThatOneSideMakesMoreOften) {
+  for (const int from : {0, 3}) {
+    make("from" + std::to_string(from), [&](Script& s) {
+      s.iterations(4, [&](int i) {
+        s.kernel("gate", 100, i);
+        if (i >= from) s.kernel("experts", 100);
+      });
+    });
+  }
+  EXPECT_EQ(align({"from0", "from3"}), 1);
+  EXPECT_THAT(said, HasSubstr("only 62.5% of the reference's kernel time matches"));
+}
+
 TEST_F(Align, PairsRanksOrComparesThemWithOne) {
   for (const int rank : {0, 1, 10}) {
     for (const std::string run : {"a", "b"}) {

@@ -35,6 +35,9 @@ void NcclLineup::add(int rank, const event::NcclCalls& news, bool after_failure)
   }
   if (communicator.unusable) return;
   for (const NcclCall& call : news.calls) append(news, {call, after_failure});
+  if (!news.abandoned) return;
+  communicator.members[news.comm_rank].aborted = true;
+  for (auto& [key, lane] : lanes_) advance(key, lane);
 }
 
 void NcclLineup::append(const event::NcclCalls& news, const Pending& pending) {
@@ -45,17 +48,34 @@ void NcclLineup::append(const event::NcclCalls& news, const Pending& pending) {
   const int receiver = !paired ? -1 : sends ? call.root : news.comm_rank;
   if (paired && (call.root < 0 || call.root >= news.comm_size)) return;
 
-  Lane& lane = lanes_[{news.comm, sender, receiver}];
+  const LaneKey key{news.comm, sender, receiver};
+  Lane& lane = lanes_[key];
   if (lane.parties.empty()) {
     for (int i = 0; i < (paired ? 2 : news.comm_size); ++i) {
       lane.parties.push_back({.comm_rank = !paired ? i : i == 0 ? sender : receiver});
     }
   }
   lane.parties[!paired ? news.comm_rank : sends ? 0 : 1].calls.push_back(pending);
+  advance(key, lane);
+}
+
+/// Forgets the calls that all have made alike, but for those who have aborted.
+void NcclLineup::advance(const LaneKey& key, Lane& lane) const {
   const auto has_call = [](const Party& party) { return !party.calls.empty(); };
-  if (!std::all_of(lane.parties.begin(), lane.parties.end(), has_call) || differs(lane)) return;
-  if (lane.parties[0].calls.front().call.operation != NcclOperation::init) ++lane.matched;
-  for (Party& party : lane.parties) party.calls.pop_front();
+  const auto is_ready = [&](const Party& party) {
+    if (has_call(party)) return true;
+    const Member* who = member(key, party);
+    return who != nullptr && who->aborted;
+  };
+  auto& parties = lane.parties;
+  while (std::all_of(parties.begin(), parties.end(), is_ready) && !differs(lane)) {
+    const auto caller = std::find_if(parties.begin(), parties.end(), has_call);
+    if (caller == parties.end()) return;
+    if (caller->calls.front().call.operation != NcclOperation::init) ++lane.matched;
+    for (Party& party : parties) {
+      if (has_call(party)) party.calls.pop_front();
+    }
+  }
 }
 
 void NcclLineup::next_step() {
@@ -105,6 +125,15 @@ bool NcclLineup::stalled(int rank) const {
   return false;
 }
 
+bool NcclLineup::is_in_nccl(int rank) const {
+  for (const auto& [id, communicator] : communicators_) {
+    for (const auto& [comm_rank, one] : communicator.members) {
+      if (one.rank == rank && one.stalled) return true;
+    }
+  }
+  return false;
+}
+
 bool NcclLineup::waits_for(int rank, const std::function<bool(int)>& peers) const {
   for (const auto& [key, lane] : lanes_) {
     if (is_excused(key, lane)) continue;
@@ -130,7 +159,7 @@ NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
   std::vector<int> silent;
   for (const Party& party : lane.parties) {
     const Member* who = member(key, party);
-    if (who == nullptr) continue;
+    if (who == nullptr || (who->aborted && party.calls.empty())) continue;
     if (!party.calls.empty()) {
       const std::string call = describe(party.calls.front().call);
       finding.after_failure = finding.after_failure || party.calls.front().after_failure;
@@ -169,27 +198,48 @@ NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
   return finding;
 }
 
+/// Whether the lane's sender (side 0) or receiver has done the same with another peer, and rightly.
+bool NcclLineup::pairs_up_elsewhere(const LaneKey& key, int side) const {
+  const auto& [comm, sender, receiver] = key;
+  for (int peer = 0; peer < communicators_.at(comm).size; ++peer) {
+    if (peer == (side == 0 ? sender : receiver)) continue;
+    const auto found =
+        lanes_.find(side == 0 ? LaneKey{comm, sender, peer} : LaneKey{comm, peer, receiver});
+    if (found == lanes_.end()) continue;
+    const auto& parties = found->second.parties;
+    if (parties[0].calls.empty() && parties[1].calls.empty()) return true;
+  }
+  return false;
+}
+
 /// A send against its receive is always a tie. A rank that has the same part in several such
-/// faults explains them all.
+/// faults explains them all, unless it is right with other peers, as the root of a gather may be.
 void NcclLineup::narrow(Finding& finding, const Instead& instead) const {
   constexpr std::size_t most_lines = 4;
   std::optional<std::set<std::pair<int, bool>>> common;  // a rank, and whether it made its call
+  std::set<int> involved;
+  std::set<int> right_elsewhere;
   std::vector<std::string> lines;
   for (const auto& [key, lane] : lanes_) {
     if (std::get<1>(key) < 0 || is_excused(key, lane)) continue;
     const Finding other = examine(key, lane, instead);
     if (other.odd_ranks.size() != 2 || other.mismatch != finding.mismatch) continue;
     std::set<std::pair<int, bool>> parts;
-    for (const Party& party : lane.parties) {
+    for (const int side : {0, 1}) {
+      const Party& party = lane.parties[side];
       const std::pair part(member(key, party)->rank, !party.calls.empty());
-      if (!common || common->contains(part)) parts.insert(part);
+      involved.insert(part.first);
+      if (common && !common->contains(part)) continue;
+      parts.insert(part);
+      if (pairs_up_elsewhere(key, side)) right_elsewhere.insert(part.first);
     }
     common = std::move(parts);
     if (common->empty()) return;
     if (lines.size() < most_lines) lines.push_back(other.text);
   }
   if (!common || common->size() != 1) return;
-  finding.odd_ranks = {common->begin()->first};
+  if (const int rank = common->begin()->first; !right_elsewhere.contains(rank)) involved = {rank};
+  finding.odd_ranks.assign(involved.begin(), involved.end());
   finding.text = join(lines, "\n");
 }
 

@@ -42,6 +42,10 @@ class NcclLineup {
   /// Whether it also cannot go on before that call completes.
   bool stalled(int rank) const;
 
+  /// Whether it is inside NCCL or waits for it, even if all its calls are matched. Connecting to a
+  /// peer takes that peer, which may be stuck on another.
+  bool is_in_nccl(int rank) const;
+
   /// A call that can never complete: different calls first, else one that a rank will not make.
   std::optional<Finding> disagreement(const Instead& instead) const;
 
@@ -52,6 +56,7 @@ class NcclLineup {
   struct Member {
     int rank = 0;
     bool stalled = false;
+    bool aborted = false;
   };
   struct Communicator {
     int size = 0;
@@ -78,6 +83,8 @@ class NcclLineup {
   void append(const event::NcclCalls& news, const Pending& pending);
   const Member* member(const LaneKey& key, const Party& party) const;
   Finding examine(const LaneKey& key, const Lane& lane, const Instead& instead) const;
+  void advance(const LaneKey& key, Lane& lane) const;
+  bool pairs_up_elsewhere(const LaneKey& key, int side) const;
   void narrow(Finding& finding, const Instead& instead) const;
   bool is_excused(const LaneKey& key, const Lane& lane) const;
   static bool differs(const Lane& lane);

@@ -271,9 +271,14 @@ bool StepJudge::only_stuck_ranks_remain() const {
     return ranks_[peer].settled() || ranks_[peer].waiting;
   };
   const std::vector<int> remaining = unsettled();
-  return std::all_of(remaining.begin(), remaining.end(), [&](int rank) {
-    return !ranks_[rank].released && !ranks_[rank].fatal && lineup_.waits_for(rank, has_stopped);
-  });
+  bool any_for_good = false;
+  for (const int rank : remaining) {
+    if (ranks_[rank].released || ranks_[rank].fatal) return false;
+    const bool for_good = lineup_.waits_for(rank, has_stopped);
+    if (!for_good && !lineup_.is_in_nccl(rank)) return false;
+    any_for_good = any_for_good || for_good;
+  }
+  return any_for_good;
 }
 
 std::vector<int> StepJudge::unsettled() const {

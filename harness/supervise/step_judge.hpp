@@ -34,7 +34,8 @@ class StepJudge {
   /// The ranks have diverged, and those that are yet to show their hand could change who is blamed.
   bool blame_is_open() const;
 
-  /// Cancelled, and all who still run are in NCCL calls that will never complete.
+  /// Cancelled, and all who still run are in NCCL calls that will never complete, or in NCCL with
+  /// peers that are.
   bool only_stuck_ranks_remain() const;
 
   /// Ranks that have neither finished nor exited.

@@ -119,7 +119,8 @@ bool StepJudge::blame_is_open() const {
   std::size_t undecided = 0;
   for (const int rank : unsettled()) {
     const Rank& self = ranks_[rank];
-    undecided += self.waiting || self.released || self.gone || lineup_.waits(rank) ? 0 : 1;
+    const bool in_nccl = lineup_.waits(rank) || lineup_.is_in_nccl(rank);
+    undecided += self.waiting || self.released || self.gone || in_nccl ? 0 : 1;
   }
   return undecided > 0 && lone_skippers().empty() &&
          2 * (blame().ranks.size() + undecided) >= ranks_.size();

@@ -120,6 +120,39 @@ TEST(NcclMissingCall, InARingBlamesTheRankThatLeftIt) {
   EXPECT_EQ(test.verdict(), "diverged, rank 2");
 }
 
+TEST(NcclMissingCall, InARingEndsRanksThatAreStuckConnecting) {
+  OneTest test(4);
+  test.finish({2});
+  for (const int rank : {0, 1, 3}) {
+    test.launch({rank}, send_to((rank + 1) % 4));
+    test.launch_and_wait({rank}, receive_from((rank + 3) % 4));
+  }
+  test.wait(a_while);
+  EXPECT_EQ(test.verdict(), "diverged, rank 2");
+}
+
+TEST(NcclMismatch, InAGatherDoesNotSingleOutARootThatIsRightWithAnother) {
+  OneTest test(4);
+  for (const int rank : {1, 2, 3}) {
+    test.launch({0}, receive_from(rank));
+    test.launch({rank}, send_to(0, rank == 3 ? 8 : 4));
+  }
+  test.release({0, 1, 2, 3});
+  EXPECT_EQ(test.verdict(), "diverged, ranks 0, 1, 2");
+}
+
+TEST(NcclMismatch, IsSeenBehindACallThatAnAbortExcuses) {
+  OneTest test(4);
+  const int comm = test.communicator({0, 1, 2, 3});
+  for (const int rank : {0, 1, 3}) {
+    test.launch({rank}, all_reduce, comm);
+    test.launch({rank}, rank == 1 ? broadcast : all_reduce, comm);
+  }
+  test.abort(2, comm);
+  test.finish({0, 1, 2, 3});
+  EXPECT_EQ(test.verdict(), "diverged, rank 1");
+}
+
 TEST(NcclMismatch, IsTheCauseOfGarbageThatIsSeenFirst) {
   OneTest test(3);
   test.launch({0}, all_reduce);

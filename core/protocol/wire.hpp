@@ -28,7 +28,7 @@ inline constexpr const char* connect_variable = "MUSTER_CONNECT";
 inline constexpr const char* list_variable = "MUSTER_LIST_FD";
 /// What such a binary prints if its main ends without having written it.
 inline constexpr const char* no_listing_text =
-    "after muster::init, main must return muster::run_all_tests(), and not RUN_ALL_TESTS()";
+    "main must return muster::run_all_tests(), not leave before it or call RUN_ALL_TESTS()";
 inline constexpr const char* seed_variable = "MUSTER_SEED";
 /// The rank's place among those on its node, where that is not its rank.
 inline constexpr const char* node_rank_variable = "MUSTER_RANK_ON_NODE";

@@ -20,7 +20,7 @@ int report_one(const Options& options) {
   const Ledger ledger = replay(options.operands.front());
   const OutputFolder folder(options.output.value_or(options.operands.front()), {});
   const bool strict = options.strict_junit || ledger.opened().strict_junit;
-  std::vector<RankReport> ranks = ledger.rank_reports();
+  std::vector<RankReport> ranks = ledger.final_rank_reports();
   write_rank_reports(ranks, folder.path(), strict);
   const Report report = ledger.report(std::move(ranks));
   publish(report, folder.path(), strict);

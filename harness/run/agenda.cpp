@@ -71,7 +71,7 @@ bool Agenda::has_work(bool idle) {
   if (idle && queue_.empty() && !red_) {
     for (Job& job : rechecks_.take_due()) {
       announce();
-      console_.notice("running " + counted(std::ssize(job.attempts), "passed test") +
+      console_.notice("running " + counted(std::ssize(job.attempts), "earlier test") +
                       " again, since a flaky one ended the group before its tear-down and exit");
       queue_.push_back(std::move(job));
     }
@@ -167,7 +167,7 @@ void Agenda::take_result(const Job& job, command::Result result) {
                     " will follow");
     return queue_.push_front({job.lease, {next}});
   }
-  if (outcome == Outcome::passed) rechecks_.passed(job, attempt);
+  if (!is_bad(outcome)) rechecks_.passed(job, attempt);
   red_ = red_ || is_bad(outcome) || (retries > 0 && (!passed || settings_.policy.fail_on_flaky));
   failed_fast_ = failed_fast_ || (settings_.fail_fast &&
                                   (went_wrong || (retries > 0 && outcome != Outcome::passed)));

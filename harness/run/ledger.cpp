@@ -31,6 +31,10 @@ bool has_links_for_its_gpus(const Machine& machine) {
   return std::all_of(nodes.begin(), nodes.end(), has_links_for_its_gpus);
 }
 
+CaseInfo completion_of(const Manifest& manifest) {
+  return {.id = {.name = "Run.completion", .world_size = manifest.ranks}, .suite = "Run"};
+}
+
 }  // namespace
 
 void overrule(Report& report, Verdict verdict, const std::string& problem) {
@@ -38,9 +42,7 @@ void overrule(Report& report, Verdict verdict, const std::string& problem) {
   report.problems.push_back(problem);
   if (std::any_of(report.cases.begin(), report.cases.end(), is_failure)) return;
   CaseResult& entry = report.cases.emplace_back();
-  entry.info.suite = "Run";
-  entry.info.id.name = "Run.completion";
-  entry.info.id.world_size = report.manifest.ranks;
+  entry.info = completion_of(report.manifest);
   entry.cause = problem;
 }
 
@@ -128,7 +130,7 @@ std::vector<RankResult> Ledger::final_results(const Case& one) const {
   if (last == one.attempts.begin()) return ranks;
   std::vector<const std::vector<RankResult>*> failures;  // a pass may come before a recheck's
   for (auto tried = one.attempts.begin(); tried != last; ++tried) {
-    if (outcome(*tried) != Outcome::passed) failures.push_back(&*tried);
+    if (is_bad(outcome(*tried))) failures.push_back(&*tried);
   }
   const bool flaky = outcome(ranks) == Outcome::passed;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
@@ -158,6 +160,20 @@ std::vector<RankReport> Ledger::rank_reports() const {
     std::vector<RankResult> ranks = final_results(one);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank)
       reports[rank].cases.push_back({one.info, std::move(ranks[rank])});
+  }
+  return reports;
+}
+
+std::vector<RankReport> Ledger::final_rank_reports() const {
+  std::vector<RankReport> reports = rank_reports();
+  const bool has_error = closed_ && !closed_->error.empty();
+  if (closed_ && closed_->signal == 0 && !has_error) return reports;
+  const std::vector<CaseResult> cases = merge(reports, opened_.policy).cases;
+  if (std::any_of(cases.begin(), cases.end(), is_failure)) return reports;
+  for (RankReport& one : reports) {
+    one.cases.push_back(
+        {completion_of(opened_.manifest),
+         {.outcome = Outcome::not_run, .cause = has_error ? closed_->error : why_cut_short()}});
   }
   return reports;
 }

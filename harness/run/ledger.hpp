@@ -30,6 +30,8 @@ class Ledger {
   CaseResult result(std::size_t index) const;
 
   std::vector<RankReport> rank_reports() const;
+  /// For the ranks' files: a merge of those of a run that did not complete is not green either.
+  std::vector<RankReport> final_rank_reports() const;
 
   /// The merge of `reports`, which come from `rank_reports`, with what ended the run.
   Report report(std::vector<RankReport> reports) const;

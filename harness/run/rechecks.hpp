@@ -14,6 +14,7 @@ namespace muster {
 /// checked. If retries clear that failure, the tests that had passed in the group must run again.
 class Rechecks {
  public:
+  /// Or skipped, which it may have done after its set-up.
   void passed(const Job& job, const Attempt& attempt) {
     unchecked_[&job].push_back({attempt.case_index, attempt.number + 1});
   }

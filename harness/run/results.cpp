@@ -46,7 +46,7 @@ int Results::close(record::Closed closed) {
   }
 
   const bool strict = ledger_.opened().strict_junit;
-  std::vector<RankReport> ranks = ledger_.rank_reports();
+  std::vector<RankReport> ranks = ledger_.final_rank_reports();
   attempt([&] { write_rank_reports(ranks, folder_, strict); });
   Report report = ledger_.report(std::move(ranks));
   const auto own_up = [&] {

@@ -68,7 +68,7 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
   judge_.emplace(step_.id, step_.gpu, assignment_.world_size,
                  is_test && assignment_.allow_partial_skips, lineup_, assignment_.unpaced,
                  assignment_.launched);
-  began_ = now;
+  limit_began_ = began_ = now;
   limit_ = test != nullptr ? test->limit : assignment_.limit;
   cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;
   // A filter cannot spell every name, so ranks may have tests that are not theirs to run.
@@ -84,7 +84,7 @@ Commands Supervisor::on_event(int rank, Event event, Time now) {
     ++exited_;
     if (assignment_.debugged_rank == rank) {
       assignment_.debugged_rank.reset();
-      limit_ = {};  // the debugger has used it up
+      limit_began_ = now;
     }
   }
   if (phase_ == Phase::winding_down || phase_ == Phase::killed) return {};
@@ -126,7 +126,7 @@ std::optional<Time> Supervisor::deadline() const {
   const auto consider = [&](const std::optional<Time>& start, Seconds span) {
     if (start) soonest = std::min(soonest.value_or(Time::max()), after(*start, span));
   };
-  if (limit_ > Seconds::zero()) consider(began_, limit_);
+  if (limit_ > Seconds::zero()) consider(limit_began_, limit_);
   consider(cancelled_at_, assignment_.grace);
   consider(stuck_since_, stuck_patience);
   consider(deadlocked_since_, deadlock_patience);

@@ -78,6 +78,7 @@ class Supervisor {
   PlannedStep step_;
   std::optional<StepJudge> judge_;
   Time began_;
+  Time limit_began_;  ///< later, if a debugger has held the step up
   Seconds limit_{};
   std::optional<Time> cancelled_at_;
   std::optional<Time> stuck_since_;

@@ -114,12 +114,16 @@ TEST_F(Debugging, InProcessDoesNotPassAnEarlyExit) {
   EXPECT_THAT(said, HasSubstr("exited with code 0 before its tests had ended"));
 }
 
-TEST_F(Debugging, PeersGetNoMoreThanTheGraceOnceTheDebuggerHasExited) {
+TEST_F(Debugging, LimitsCountAgainOnceTheDebuggerHasExited) {
   // Rank 0 gives up its wait for rank 1, which hangs.
   EXPECT_EQ(run("faulty", "Fault.Hangs",
                 {"--debug", "0", "--debugger", "timeout 3", "--grace", "0.1"}, 2),
             1);
   EXPECT_THAT(entry("Fault.Hangs").message, HasSubstr("wait_for_ever"));
+  EXPECT_EQ(
+      run("faulty", "*HangsTheExit", {"--debug", "0", "--debugger", "env", "--timeout", "1"}, 2),
+      1);
+  EXPECT_EQ(entry("Process.exit").outcome, "timed_out");
 }
 
 TEST_F(Debugging, UnderADebuggerABinaryRunsItsTestsItself) {

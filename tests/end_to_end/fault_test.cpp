@@ -1,5 +1,6 @@
 // A misbehaving rank is named, never passes, and costs no other test its result.
 
+#include <csignal>
 #include <ostream>
 
 #include "tests/support/muster_run.hpp"
@@ -167,7 +168,7 @@ TEST_F(Faults, APassOnARetryIsFlaky) {
 }
 
 TEST_F(Faults, AFlakyTestDoesNotHideWhatAnEarlierOneLeftForTheExit) {
-  EXPECT_EQ(run("faulty", "Before.*:*SpoilsTheExit:*FailsOnce:Later.*", {"--retries", "1"}), 1);
+  EXPECT_EQ(run("faulty", "Before.*:*.SpoilsTheExit:*FailsOnce:Later.*", {"--retries", "1"}), 1);
   EXPECT_EQ(outcomes(), (Outcomes{{"Before.Passes", "passed"},
                                   {"Earlier.SpoilsTheExit", "passed"},
                                   {"Fault.FailsOnce", "flaky"},
@@ -175,6 +176,19 @@ TEST_F(Faults, AFlakyTestDoesNotHideWhatAnEarlierOneLeftForTheExit) {
                                   {"Process.exit", "crashed"}}));
   EXPECT_THAT(entry("Process.exit").blamed, ElementsAre(1));
   EXPECT_THAT(entry("Process.exit").rerun, HasSubstr("=Before.Passes:Earlier.SpoilsTheExit "));
+  remove(dir / "tried");
+  EXPECT_EQ(run("faulty", "*SkipsAndSpoilsTheExit:*FailsOnce", {"--retries", "1"}), 1);
+  EXPECT_THAT(entry("Process.exit").blamed, ElementsAre(1));
+}
+
+TEST_F(Faults, TheFilesOfARunThatIsInterruptedAfterItsTestsDoNotMergeToAPass) {
+  Process runner(run_command("faulty", "*HangsTheExit", {}, 2), dir, env);
+  ASSERT_TRUE(eventually([&] { return exists(dir / "exiting"); }, std::chrono::seconds(60)));
+  kill(runner.pid(), SIGINT);
+  EXPECT_EQ(runner.wait(std::chrono::seconds(60)).code, 128 + SIGINT);
+  const Outcomes as_run = outcomes();
+  EXPECT_EQ(call({"sh", "-c", "\"$0\" merge -o out out/ranks/*.xml", program("muster")}), 1);
+  EXPECT_EQ(outcomes(), as_run);
 }
 
 TEST_F(Faults, APassedTestThatFailsWhenItRunsAgainIsFlakyToo) {

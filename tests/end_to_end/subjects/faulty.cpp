@@ -52,6 +52,17 @@ TEST(Before, Passes) { barrier(); }
 TEST(Earlier, SpoilsTheExit) {
   if (culprit()) std::atexit([] { _exit(9); });
 }
+TEST(Earlier, SkipsAndSpoilsTheExit) {
+  if (culprit()) std::atexit([] { _exit(9); });
+  GTEST_SKIP();
+}
+TEST(Earlier, HangsTheExit) {
+  if (!culprit()) return;
+  std::atexit([] {
+    leave_mark("exiting");
+    wait_for_ever();
+  });
+}
 TEST(Earlier, FailsItsSecondRun) {
   if (!culprit()) return;
   std::ofstream runs(scratch("runs"), std::ios::app | std::ios::ate);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <utility>
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
@@ -174,10 +175,18 @@ void LaunchedCrew::take_file(int rank, relay::FilePart& part) {
 }
 
 void LaunchedCrew::happen(int rank, Event event) {
+  Rank& self = ranks_[rank];
   const auto* exit = std::get_if<event::Exited>(&event);
-  if (exit == nullptr) return source_->take(rank, std::move(event));
-  ranks_[rank].exit = *exit;
-  ranks_[rank].exited_at = std::chrono::steady_clock::now().time_since_epoch();
+  if (exit == nullptr) {
+    // A command's failure may end the test, but only the exit behind it tells whose fault it was.
+    const bool has_failed = std::holds_alternative<event::Failed>(event) || !self.held.empty();
+    if (program_.kind == ProgramKind::command && has_failed)
+      return self.held.push_back(std::move(event));
+    return source_->take(rank, std::move(event));
+  }
+  self.exit = *exit;
+  self.exited_at = std::chrono::steady_clock::now().time_since_epoch();
+  for (Event& earlier : std::exchange(self.held, {})) source_->take(rank, std::move(earlier));
   // Only the launcher can tell that a command has left its peers waiting in MPI.
   if (program_.kind == ProgramKind::command && exit->code == 0 && exit->signal == 0)
     agents_.hang_up(rank);

@@ -54,6 +54,7 @@ class LaunchedCrew : public Crew {
     int log = -1;
     std::optional<int> pid;
     std::string last_output;
+    std::vector<Event> held;  ///< until its exit is known
     FileReceiver files;
     std::optional<event::Exited> exit;
     Seconds exited_at{};

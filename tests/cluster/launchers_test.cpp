@@ -68,6 +68,18 @@ TEST_F(Launchers, UnderMpichOnlyTheCommandThatLeftIsBlamed) {
   EXPECT_THAT(entries(), ElementsAre(Field(&Entry::blamed, ElementsAre(2))));
 }
 
+TEST_F(Launchers, TheLastCommandToMeetAnErrorInMpiIsExcusedToo) {
+  // Real ranks meet that error only by chance, so these say to the launcher what MPICH would.
+  const std::string script = R"(
+    if ((RANK == 2)); then echo application called MPI_Abort; else sleep 0.$((RANK + 2)); fi
+    echo cmd=abort exitcode=15 >&$PMI_FD
+    sleep 60)";
+  EXPECT_EQ(muster("exec", mpich.options + Words{"-n", "3", "--grace", "30", "-o", out, "--",
+                                                 "bash", "-c", script}),
+            1);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::blamed, ElementsAre(2))));
+}
+
 TEST_F(Launchers, AVerboseLauncherDoesNotGiveTheSecretAway) {
   ASSERT_EQ(
       muster("exec", mpich.options + Words{"--launcher-arg=-verbose", "-o", out, "--", "true"}), 0);

@@ -1,3 +1,6 @@
+#include <initializer_list>
+#include <string_view>
+
 #include "core/text/phrases.hpp"
 #include "harness/trace/alignment.hpp"
 #include "reporters/table.hpp"
@@ -5,20 +8,30 @@
 namespace muster::tracing {
 namespace {
 
-using Fields = std::vector<std::pair<std::string, std::string>>;
+/// Views, since a value may hold tens of megabytes.
+using Fields = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
-std::string object(const Fields& fields) {
+std::string object(Fields fields, Fields more = {}, std::string_view ending = "}") {
+  std::size_t size = ending.size();
+  for (const Fields part : {fields, more}) {
+    for (const auto& [key, value] : part) size += key.size() + value.size() + 4;
+  }
   std::string json;
-  for (const auto& [key, value] : fields)
-    json.append(",\"").append(key).append("\":").append(value);
-  return "{" + json.substr(1) + "}";
+  json.reserve(size);
+  for (const Fields part : {fields, more}) {
+    for (const auto& [key, value] : part)
+      json.append(json.empty() ? "{\"" : ",\"").append(key).append("\":").append(value);
+  }
+  json += ending;
+  return json;
 }
 
 template <class Item, class Write>
 std::string array(const std::vector<Item>& items, Write write) {
   std::string json = "[";
-  for (const Item& item : items) json += (json.size() > 1 ? ",\n" : "\n") + write(item);
-  return json + "]";
+  for (const Item& item : items) json.append(json.size() > 1 ? ",\n" : "\n").append(write(item));
+  json += ']';
+  return json;
 }
 
 std::string extents(const std::array<int, 3>& sizes) {
@@ -27,10 +40,10 @@ std::string extents(const std::array<int, 3>& sizes) {
 }
 
 std::string kernel(const KernelId& id, Fields fields) {
-  fields.insert(fields.begin(), {{"name", json_string(id.name.text())},
-                                 {"grid", extents(id.grid)},
-                                 {"block", extents(id.block)}});
-  return object(fields);
+  return object({{"name", json_string(id.name.text())},
+                 {"grid", extents(id.grid)},
+                 {"block", extents(id.block)}},
+                fields);
 }
 
 std::string spread(const Spread& value) {
@@ -87,8 +100,8 @@ std::string alignment_json(const std::vector<Alignment>& alignments, const Limit
                  {"verdict", passed ? "\"passed\"" : "\"failed\""},
                  {"tolerance_percent", decimal(100 * limits.tolerance)},
                  {"min_match_percent", decimal(100 * limits.least_match)},
-                 {"alignments", list}}) +
-         "\n";
+                 {"alignments", list}},
+                {}, "}\n");
 }
 
 }  // namespace muster::tracing

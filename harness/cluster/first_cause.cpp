@@ -18,23 +18,29 @@ bool asked_for_abort(const std::string& output) {
 
 bool is_at_fault(const RankResult& result) { return is_bad(result.outcome) && !result.held_up; }
 
-/// srun answers MPI_Abort with SIGKILL for every process, and may reach a rank before its agent.
+/// srun answers MPI_Abort with SIGKILL for every process. It may reach a rank before its agent, and
+/// other nodes before the rank that asked has exited.
 void excuse_killed_peers(std::vector<RankResult>& results, const std::vector<Ending>& endings) {
+  using Way = event::Exited::Way;
   const auto aborter = std::find_if(endings.begin(), endings.end(), [](const Ending& ending) {
-    return ended_in(ending, event::Exited::Way::aborted) && asked_for_abort(ending.last_output);
+    return (ended_in(ending, Way::own) || ended_in(ending, Way::aborted)) &&
+           asked_for_abort(ending.last_output);
   });
   if (aborter == endings.end() || !is_bad(results[aborter - endings.begin()].outcome)) return;
   RankResult& culprit = results[aborter - endings.begin()];
   for (std::size_t rank = 0; rank < results.size(); ++rank) {
-    if (!is_at_fault(results[rank]) || !ended_in(endings[rank], event::Exited::Way::own) ||
-        endings[rank].exit->signal != SIGKILL || results[rank].outcome != Outcome::crashed) {
+    const Ending& ending = endings[rank];
+    const bool killed = (ended_in(ending, Way::own) && ending.exit->signal == SIGKILL) ||
+                        (ended_in(ending, Way::vanished) && ended_in(*aborter, Way::own));
+    if (!killed || !is_at_fault(results[rank]) || results[rank].outcome != Outcome::crashed)
       continue;
-    }
-    culprit.held_up = false;
+    const bool is_culprit = &results[rank] == &culprit;
     results[rank].held_up = true;
     results[rank].outcome = culprit.outcome;
+    culprit.held_up = false;
     for (Note& note : results[rank].notes) {
-      if (note.text.starts_with("killed by SIGKILL")) note.text = "ended by the launcher";
+      if (note.text.starts_with("killed by SIGKILL"))
+        note.text = is_culprit ? "aborted the MPI job" : "ended by the launcher";
     }
   }
 }

@@ -42,6 +42,23 @@ TEST(LaunchedBlame, ARankThatSlurmKillsForAPeersAbortIsExcused) {
   EXPECT_THAT(with("MPI_ERRORS_ARE_FATAL"), ElementsAre(0));
 }
 
+TEST(LaunchedBlame, AnAborterThatSlurmKillsWithItsPeerIsBlamedAlone) {
+  const Ending peer = ended({.signal = SIGKILL}, 1);
+  const Ending aborter = ended({.signal = SIGKILL}, 2, "MPI_ABORT was invoked");
+  EXPECT_THAT(blamed({crashed, crashed, crashed}, {peer, aborter, peer}, true), ElementsAre(1));
+}
+
+TEST(LaunchedBlame, AgentsThatSlurmKillsBeforeTheAborterExitsAreExcused) {
+  const auto with = [](event::Exited exit, const std::string& output) {
+    const Ending vanished = ended({.signal = SIGKILL, .way = Way::vanished}, 1);
+    return blamed({crashed, crashed, held_up}, {vanished, vanished, ended(exit, 2, output)}, false);
+  };
+  EXPECT_THAT(with({.code = 7}, "MPI_ABORT was invoked on rank 2"), ElementsAre(2));
+  EXPECT_THAT(with({.code = 7}, "MPI_ERRORS_ARE_FATAL"), ElementsAre(0, 1));
+  // The agent has kept this request from the launcher, so something else killed them.
+  EXPECT_THAT(with({.code = 7, .way = Way::aborted}, "called MPI_Abort"), ElementsAre(0, 1));
+}
+
 TEST(LaunchedBlame, ErrorsInMpiFollowAnyOtherFaultOfACommand) {
   const event::Exited aborted{.code = 15, .way = Way::aborted};
   const auto error_at = [&](double at) { return ended(aborted, at, "Fatal error in Allreduce"); };

@@ -194,6 +194,8 @@ TEST_P(CollectiveGemmOverlapSpeed, AgainstThePlainForm) {
                   {"backward, overlapped", [&](cudaStream_t on) { p.backward(overlapped, on); }},
                   gemms(2));
   p.dx.poison();
+  p.dw.poison();
+  p.dbias.poison();
   p.workspace.poison();
   p.backward(overlapped);
   p.expect_right_gradients();

@@ -1,4 +1,4 @@
-// What needs no GPU: the reference against values worked out by hand, and what the layer refuses.
+// What needs no GPU: the reference against known values, and what the layer refuses.
 
 #include <gmock/gmock.h>
 

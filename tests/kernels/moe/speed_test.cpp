@@ -77,6 +77,7 @@ class MoeSpeed : public HopperTest {
       // forms check each other: to within the roundings to bf16, in runs so short that one wrong
       // slot would show.
       batch.output.poison();
+      batch.expert_counts.poison();
       fused.run(batch);
       expect_right(model, batch, 1);
       const std::size_t run = std::min(tokens, 64) * std::size_t{shape.hidden};

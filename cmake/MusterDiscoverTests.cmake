@@ -38,6 +38,9 @@ function(muster_discover_tests target)
   _muster_append_words(options arg_EXTRA_ARGS)
   set(properties "")
   _muster_append_words(properties arg_PROPERTIES)
+  # As NAME=VALUE, since execute_process would take WORKING_DIRECTORY or TIMEOUT for its own.
+  string(REGEX REPLACE " \\[======\\[([A-Za-z0-9_]+)]======] \\[======\\[" " [======[\\1=" assignments
+         "${properties}")
 
   get_property(calls DIRECTORY PROPERTY TEST_INCLUDE_FILES)
   list(LENGTH calls serial)

@@ -1,11 +1,14 @@
 muster_library(muster_core
+  model/checklist.cpp
   model/listing.cpp
   model/machine.cpp
   model/nccl_call.cpp
   model/needs.cpp
   model/step.cpp
   os/descriptor.cpp
+  os/ports.cpp
   os/process.cpp
+  os/valgrind.cpp
   protocol/wire.cpp
   model/merge.cpp
   model/merge_case.cpp
@@ -14,5 +17,6 @@ muster_library(muster_core
   stats/regression.cpp
   stats/summary.cpp
   text/filter.cpp
-  text/phrases.cpp)
+  text/phrases.cpp
+  text/placeholders.cpp)
 add_subdirectory(trace)

@@ -84,6 +84,9 @@ Json manifest_json(const Manifest& manifest) {
   // A string, since many readers of JSON keep only 53 bits of a number.
   json["seed"] = manifest.seed ? Json(std::to_string(*manifest.seed)) : Json();
   json["shuffle_seed"] = manifest.shuffle_seed ? Json(*manifest.shuffle_seed) : Json();
+  json["shard"] = manifest.shard
+                      ? Json{{"index", manifest.shard->index}, {"count", manifest.shard->count}}
+                      : Json();
   json["machine"] = manifest.machine ? machine_json(*manifest.machine) : Json();
   json["versions"] = object_of(manifest.versions);
   return json;
@@ -99,6 +102,7 @@ Json measurement_json(const MeasurementRecord& record) {
   json["name"] = printable_line(record.name);
   json["mode"] = printable_line(record.mode);
   json["gpu"] = printable_line(record.gpu);
+  json["processor"] = printable_line(record.processor);
   json["shared"] = record.shared;
   json["samples"] = record.samples;
   json["median"] = record.median;
@@ -202,6 +206,8 @@ std::string result_json(const Report& report) {
   head["format"] = json_format;
   head["verdict"] = name_of(report.verdict);
   head["problems"] = texts(report.problems);
+  head["expected"] = texts(report.expected);
+  head["runs"] = texts(report.runs);
   head["duration"] = rounded(report.duration);
   head["totals"]["tests"] = report.cases.size();
   for (const Outcome outcome : all_outcomes) {

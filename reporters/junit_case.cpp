@@ -186,8 +186,12 @@ RankCase foreign_case(const XMLElement& testcase, std::string_view suite_name) {
   return entry;
 }
 
+RankCase failed_suite(std::string_view suite_name) {
+  return {named_after(suite_name), {.outcome = Outcome::failed}};
+}
+
 RankCase suite_failure(const XMLElement& failure, std::string_view suite_name) {
-  RankCase entry{named_after(suite_name), {.outcome = Outcome::failed}};
+  RankCase entry = failed_suite(suite_name);
   add_note(failure, "failed", entry.result);
   return entry;
 }

@@ -16,6 +16,9 @@ Properties properties_in(const tinyxml2::XMLElement& element);
 /// A <testcase> as any tool writes it.
 RankCase foreign_case(const tinyxml2::XMLElement& testcase, std::string_view suite_name);
 
+/// An entry for a suite that failed outside its cases.
+RankCase failed_suite(std::string_view suite_name);
+
 /// A <failure> or <error> that stands in a suite, outside any case.
 RankCase suite_failure(const tinyxml2::XMLElement& failure, std::string_view suite_name);
 

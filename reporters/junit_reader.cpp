@@ -9,13 +9,16 @@
 #include <iterator>
 #include <memory>
 #include <new>
+#include <span>
 #include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
 
+#include "core/text/phrases.hpp"
 #include "reporters/junit_case.hpp"
 #include "reporters/junit_properties.hpp"
+#include "reporters/junit_values.hpp"
 #include "reporters/xml_reader.hpp"
 
 namespace muster {
@@ -70,12 +73,33 @@ struct Scope {
   CaseId id;
 };
 
+/// A suite's totals are otherwise not trusted, but a failure in them is never passed over.
+/// Surefire counts the failed attempts of a flaky test there.
+void check_declared_failures(const XMLElement& suite, std::size_t first_case,
+                             std::vector<RankCase>& cases) {
+  long long unexplained = 0;
+  for (const char* total : {"failures", "errors"})
+    unexplained += whole_number(trim(attribute_of(suite, total))).value_or(0);
+  if (unexplained == 0) return;
+  for (const RankCase& one : std::span(cases).subspan(first_case)) {
+    if (is_bad(one.result.outcome)) return;
+    unexplained -= std::ssize(one.result.earlier);
+  }
+  if (unexplained <= 0) return;
+  cases.push_back(failed_suite(attribute_of(suite, "name")));
+  cases.back().result.notes = {{.text = "has a suite that declares " +
+                                        counted(unexplained, "failure") +
+                                        ", which none of its cases shows"}};
+}
+
 /// Looks everywhere, since a case in an unexpected place may be the one that failed.
 void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   if (++scope.depth > max_junit_depth) refuse_depth();
   const std::string_view parent_name = parent.Name();
   Properties properties;
-  if (parent_name == "testsuite" || parent_name == "testsuites") {
+  const bool is_suite = parent_name == "testsuite" || parent_name == "testsuites";
+  const std::size_t first_case = report.cases.size();
+  if (is_suite) {
     scope.suite_name = attribute_of(parent, "name");
     properties = properties_in(parent);
   }
@@ -99,10 +123,12 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
     } else if ((name == "failure" || name == "error") && parent_name != "testcase") {
       add(report.cases, suite_failure(*child, scope.suite_name));
     }
-    if (child->FirstChildElement() != nullptr) read_children(*child, scope, report);
+    if (child->FirstChildElement() != nullptr || name.starts_with("testsuite"))
+      read_children(*child, scope, report);
   }
   if (is_own) read_case_properties(properties, own_cases);
   std::move(own_cases.begin(), own_cases.end(), std::back_inserter(report.cases));
+  if (is_suite) check_declared_failures(parent, first_case, report.cases);
 }
 
 /// Near enough to reserve room by, which spares a large file's cases being moved again and again.
@@ -124,7 +150,7 @@ RankReport read_from(Source source) {
     const std::size_t expected = likely_cases(bytes);
     const XMLElement& root = root_of(std::move(bytes), document);
     report.cases.reserve(expected);
-    if (root.FirstChildElement() != nullptr) read_children(root, {}, report);
+    read_children(root, {}, report);
   } catch (const BadJunit& error) {
     report.unreadable = error.what();
   } catch (const std::bad_alloc&) {

@@ -73,7 +73,8 @@ void check_possible(const ListedTest& test, const Needs& needs) {
 
 }  // namespace
 
-std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>& base) {
+std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>& base,
+                                 bool is_whole) {
   std::vector<Needs> needs(listing.tests.size());
   const auto index = by_source_name(listing.tests);
   const auto apply_declarations = [&] {
@@ -81,7 +82,7 @@ std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>
       for (const Declaration& declaration : listing.declarations) {
         if (layer_of(declaration) != layer) continue;
         const Indices targets = targets_of(declaration, listing.tests, index);
-        if (targets.empty())
+        if (targets.empty() && is_whole)
           throw UsageError(place_of(declaration) + " names no test in this binary");
         try {
           for (const std::size_t target : targets) {

@@ -43,8 +43,9 @@ struct Listing {
 };
 
 /// Each test's needs, in the listing's order: `base`, then its suite's, then those of matching
-/// filters, then its own. Throws UsageError for a declaration that names no test, and for needs
-/// that no world size can meet.
-std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>& base);
+/// filters, then its own. Throws UsageError for needs that no world size can meet and, if the
+/// listing has all of its binary's tests, for a declaration that names none.
+std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>& base,
+                                 bool is_whole = true);
 
 }  // namespace muster

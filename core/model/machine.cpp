@@ -11,7 +11,7 @@ Machine cluster_of(const std::vector<std::string>& names, const std::vector<Mach
   std::vector<std::string> drivers;
   for (int at = 0; at < std::ssize(nodes); ++at) {
     const Machine& node = nodes[at];
-    cluster.nodes.push_back({names.at(at), node.links, node.driver_version});
+    cluster.nodes.push_back({names.at(at), node.links, node.driver_version, node.processor});
     for (const Gpu& gpu : node.gpus) cluster.gpus.emplace_back(gpu).node = at;
     cluster.topology_file = node.topology_file;
     const std::string& driver = node.driver_version;
@@ -27,7 +27,8 @@ std::vector<Machine> nodes_of(const Machine& cluster) {
   std::vector<Machine> nodes;
   nodes.reserve(cluster.nodes.size());
   for (const Node& node : cluster.nodes)
-    nodes.push_back({{}, node.links, node.driver_version, cluster.topology_file});
+    nodes.push_back(
+        {{}, node.links, node.driver_version, cluster.topology_file, {}, node.processor});
   for (const Gpu& gpu : cluster.gpus) nodes.at(gpu.node).gpus.emplace_back(gpu).node = 0;
   return nodes;
 }

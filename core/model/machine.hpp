@@ -38,6 +38,7 @@ struct Node {
   std::string name;
   Links links;  ///< among its own GPUs
   std::string driver_version;
+  std::string processor;
 };
 
 struct Machine {
@@ -46,6 +47,7 @@ struct Machine {
   std::string driver_version;  ///< empty where unknown
   std::string topology_file;   ///< empty where the machine was probed
   std::vector<Node> nodes;     ///< empty without a launcher
+  std::string processor;       ///< the model; under a launcher, each node has its own
 };
 
 /// The ranks that a node runs of one world.

@@ -53,8 +53,9 @@ struct MeasurementRecord {
   std::optional<Pairing> pairing;
 
   // Added by the runner.
-  std::string gpu;      ///< the model; empty without GPUs
-  bool shared = false;  ///< ranks took turns on a GPU, so the time says nothing of real machines
+  std::string gpu;        ///< the model; empty without GPUs
+  std::string processor;  ///< the model, for a host time
+  bool shared = false;    ///< ranks took turns on a GPU, so the time says nothing of real machines
   /// Each process's median. With several, the figures above are those of the middle process.
   std::vector<double> process_medians;
   std::optional<Standing> standing;

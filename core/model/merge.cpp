@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/model/checklist.hpp"
 #include "core/model/error.hpp"
 #include "core/model/verdict.hpp"
 
@@ -27,11 +28,12 @@ void check_absent_ranks(const std::vector<RankReport>& reports, int count) {
 }
 
 /// Puts each report at its rank. A rank without a report gets an unreadable one.
-std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
-  int count = static_cast<int>(reports.size());
+std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ranks) {
+  int count = std::max(static_cast<int>(reports.size()), expected_ranks);
   for (const RankReport& report : reports) {
     if (report.rank.value_or(0) < 0) throw UsageError(report.origin + " states a negative rank");
-    count = std::max({count, report.rank.value_or(0) + 1, report.rank_count.value_or(0)});
+    count = std::max({count, report.rank.value_or(report.named_rank.value_or(0)) + 1,
+                      report.rank_count.value_or(0)});
   }
   check_absent_ranks(reports, count);
 
@@ -39,11 +41,11 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
   std::vector<int> unseated;
   for (int place = 0; place < std::ssize(reports); ++place) {
     RankReport& report = reports[place];
-    if (!report.rank && !report.unreadable.empty()) {
+    if (!report.rank && !report.named_rank && !report.unreadable.empty()) {
       unseated.push_back(place);
       continue;
     }
-    const int rank = report.rank.value_or(place);
+    const int rank = report.rank.value_or(report.named_rank.value_or(place));
     if (seats[rank] != nullptr) {
       throw UsageError(seats[rank]->origin + " and " + report.origin +
                        " are both the report of rank " + std::to_string(rank) +
@@ -51,8 +53,7 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports) {
     }
     seats[rank] = &report;
   }
-  // A broken file cannot state its rank, and its place may be wrong: a shell lists rank-10.xml
-  // before rank-2.xml. So it takes what the others have left.
+  // A broken file cannot state its rank, so it takes what the others have left.
   for (const int place : unseated) {
     RankReport*& seat =
         seats[place] == nullptr ? seats[place] : *std::find(seats.begin(), seats.end(), nullptr);
@@ -143,30 +144,39 @@ class Table {
 
 RankResult without_report() { return {.notes = {{.text = "left no readable report"}}}; }
 
-CaseResult unreadable_entry(const RankReport& report, int rank, int rank_count) {
-  const std::string subject = "report of rank " + std::to_string(rank);
-  return {.info = {.id = {.name = "(" + subject + ")", .world_size = rank_count}},
-          .outcome = Outcome::not_run,
-          .blamed_ranks = {rank},
-          .cause = "cannot read the " + subject + ": " +
-                   (report.origin.empty() ? "" : report.origin + ": ") + report.unreadable};
+/// A rank's number means little where it was only taken from a file's name or place.
+void name_files_of_blamed_ranks(CaseResult& result, const std::vector<RankReport>& reports) {
+  for (const int rank : result.blamed_ranks) {
+    const RankReport& report = reports[rank];
+    if (report.rank || report.origin.empty()) continue;
+    if (result.ranks[rank]) {
+      result.ranks[rank]->notes.push_back({.text = "reported it in " + report.origin});
+    } else {
+      result.cause += "\nit is not in " + report.origin;
+    }
+  }
 }
 
 }  // namespace
 
-Report merge(std::vector<RankReport> reports, const Policy& policy) {
-  reports = by_rank(std::move(reports));
+Report merge(std::vector<RankReport> reports, const Policy& policy, int expected_ranks) {
+  reports = by_rank(std::move(reports), expected_ranks);
   const Policy rules = combined(policy, reports);
   const int rank_count = static_cast<int>(reports.size());
 
   Report report;
   Table table(rank_count);
   std::vector<int> unreadable;
+  Checklist expected;
   for (int rank = 0; rank < rank_count; ++rank) {
-    if (!reports[rank].unreadable.empty()) {
+    const std::string subject = "report of rank " + std::to_string(rank);
+    if (const RankReport& one = reports[rank]; !one.unreadable.empty()) {
+      expected.expect(subject, "cannot read the " + subject + ": " +
+                                   (one.origin.empty() ? "" : one.origin + ": ") + one.unreadable);
       unreadable.push_back(rank);
       continue;
     }
+    expected.found(subject);
     // Moved out, so that one rank's memory is freed before the next is added.
     std::vector<RankCase> cases = std::move(reports[rank].cases);
     for (RankCase& entry : cases) table.add(rank, std::move(entry));
@@ -183,11 +193,13 @@ Report merge(std::vector<RankReport> reports, const Policy& policy) {
       if (rank < std::ssize(row.ranks)) row.ranks[rank] = without_report();
     }
     report.cases.push_back(merge_case(std::move(row.info), std::move(row.ranks), rules));
+    name_files_of_blamed_ranks(report.cases.back(), reports);
     report.duration += report.cases.back().duration;
   }
-  for (const int rank : unreadable) {
-    report.cases.push_back(unreadable_entry(reports[rank], rank, rank_count));
-  }
+  auto rank = unreadable.begin();
+  for (const Gap& gap : expected.gaps())
+    report.cases.emplace_back(entry_for(gap, rank_count)).blamed_ranks = {*rank++};
+  report.expected = expected.subjects();
   judge(report, rules);
   return report;
 }

@@ -20,9 +20,10 @@ CaseResult merge_case(CaseInfo info, std::vector<std::optional<RankResult>> rank
 
 /// Lines the ranks' cases up by identity (the nth of equal identities with the nth), merges each,
 /// and judges the whole under `policy` together with any policy that the reports state. A report's
-/// rank is the one it states, else its place. A missing or unreadable report gets a `not_run` entry
+/// rank is the one it states, else the one in its name, else its place. There are at least
+/// `expected_ranks`. A missing or unreadable report gets a `not_run` entry
 /// that blames its rank, and no case passes without it. Throws UsageError if two reports claim one
 /// rank, or if millions of results are missing. Fills in all but the manifest.
-Report merge(std::vector<RankReport> reports, const Policy& policy);
+Report merge(std::vector<RankReport> reports, const Policy& policy, int expected_ranks = 0);
 
 }  // namespace muster

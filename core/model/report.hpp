@@ -88,6 +88,7 @@ struct RankReport {
   std::string origin;             ///< the file, for messages
   std::optional<int> rank;        ///< where stated
   std::optional<int> rank_count;  ///< how many such files the run wrote, where stated
+  std::optional<int> named_rank;  ///< where the file's name gives it
   std::string unreadable;         ///< why the file could not be read; empty if it could
   Policy policy;                  ///< the run's, where stated
   std::vector<RankCase> cases;
@@ -114,6 +115,15 @@ struct CaseResult {
   }
 };
 
+inline constexpr int most_shards = 1 << 16;
+
+/// One of the parts into which GTEST_TOTAL_SHARDS divides a selection of tests.
+struct Shard {
+  int index = 0;
+  int count = 1;
+  std::string selection;  ///< a digest, which all shards of one selection have alike
+};
+
 /// What is needed to tell where a result came from. A merge of files fills in what it knows.
 struct Manifest {
   std::string muster_version;
@@ -129,6 +139,7 @@ struct Manifest {
   std::optional<Machine> machine;
   Properties versions;   ///< of other software, by name
   std::string launcher;  ///< as --launcher named it; empty if muster started the ranks itself
+  std::optional<Shard> shard;
 };
 
 struct Report {
@@ -136,6 +147,10 @@ struct Report {
   std::vector<CaseResult> cases;
   /// Reasons for the verdict that no outcome shows: a forbidden skip, a signal, a full disk.
   std::vector<std::string> problems;
+  /// What the verdict expected besides the cases. Whatever of it was lacking is a case too.
+  std::vector<std::string> expected;
+  /// The folders of the runs that `muster report` made it from, unless it lies in that of its run.
+  std::vector<std::string> runs;
   Seconds duration{};
   Manifest manifest;
   std::map<std::string, std::vector<Properties>> suite_properties;  ///< by name, then by rank

@@ -1,5 +1,7 @@
 #include "core/os/process.hpp"
 
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,6 +14,20 @@
 #include "core/text/phrases.hpp"
 
 namespace muster {
+namespace {
+
+/// The value in the first line of the form "field: value".
+std::string field_in(const std::string& path, const std::string& field) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const std::string_view text = line;
+    const std::size_t colon = text.find(':');
+    if (trim(text.substr(0, colon)) == field) return std::string(trim(text.substr(colon + 1)));
+  }
+  return {};
+}
+
+}  // namespace
 
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
@@ -32,11 +48,37 @@ std::string signal_name(int signal) {
 }
 
 std::string process_status(int pid, const std::string& field) {
-  std::ifstream status("/proc/" + std::to_string(pid) + "/status");
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(field + ":")) return std::string(trim(line.substr(field.size() + 1)));
-  }
-  return {};
+  return field_in("/proc/" + std::to_string(pid) + "/status", field);
+}
+
+std::string processor_model() {
+  const std::string path = "/proc/cpuinfo";
+  const std::string name = field_in(path, "model name");
+  // Arm's kernel gives numbers only.
+  return !name.empty() ? name
+                       : "implementer " + field_in(path, "CPU implementer") + ", part " +
+                             field_in(path, "CPU part");
+}
+
+void end_as(int status) {
+  if (!WIFSIGNALED(status)) ::_exit(WEXITSTATUS(status));
+  const int signal = WTERMSIG(status);
+  ::prctl(PR_SET_DUMPABLE, 0);  // the core worth having is the child's
+  std::signal(signal, SIG_DFL);
+  sigset_t others;
+  sigfillset(&others);
+  sigdelset(&others, signal);
+  ::sigprocmask(SIG_SETMASK, &others, nullptr);
+  ::kill(::getpid(), signal);
+  ::_exit(128 + signal);
+}
+
+void become(std::vector<std::string> command, const std::string& program) {
+  std::vector<char*> pointers;
+  pointers.reserve(command.size() + 1);
+  for (std::string& word : command) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  ::execvp(program.empty() ? pointers[0] : program.c_str(), pointers.data());
 }
 
 AbstractAddress::AbstractAddress(const std::string& name) {

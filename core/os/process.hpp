@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace muster {
 
@@ -13,11 +14,21 @@ std::optional<std::string> variable(const char* name);
 
 std::string host_name();
 
+/// The model of this machine's CPU.
+std::string processor_model();
+
 /// As "SIGSEGV".
 std::string signal_name(int signal);
 
 /// A field of /proc/PID/status, as "State" or "PPid". Empty if there is no such process.
 std::string process_status(int pid, const std::string& field);
+
+/// Ends this process as a child did, with its exit code or by its signal. `status` is waitpid's.
+[[noreturn]] void end_as(int status);
+
+/// Replaces this process with `program`, or else with the command's first word. If it returns,
+/// errno says why.
+void become(std::vector<std::string> command, const std::string& program = {});
 
 /// The address of a Unix socket in the abstract namespace, which leaves no file behind.
 struct AbstractAddress {

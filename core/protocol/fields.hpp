@@ -67,6 +67,7 @@ std::enable_if_t<std::is_empty_v<Message>, std::tuple<>> fields(Message& /*messa
   return {};
 }
 
+constexpr ProgramKind last_of(ProgramKind /*any*/) { return ProgramKind::command; }
 constexpr StepKind last_of(StepKind /*any*/) { return StepKind::exit; }
 constexpr NcclOperation last_of(NcclOperation /*any*/) { return NcclOperation::receive; }
 constexpr order::Action last_of(order::Action /*any*/) { return order::Action::stop; }

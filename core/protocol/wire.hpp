@@ -24,11 +24,13 @@ inline constexpr std::size_t largest_frame = std::size_t{1} << 30;
 /// In a rank: "socket:token:group". The rank removes it, so that its children do not take its
 /// place.
 inline constexpr const char* connect_variable = "MUSTER_CONNECT";
-/// In a binary that is being listed: the descriptor to write the listing to.
+/// In a binary that is being listed: the descriptor to write the listing to. One that has muster's
+/// library and exits without having listed its tests writes an empty frame there.
 inline constexpr const char* list_variable = "MUSTER_LIST_FD";
-/// What such a binary prints if its main ends without having written it.
-inline constexpr const char* no_listing_text =
-    "main must return muster::run_all_tests(), not leave before it or call RUN_ALL_TESTS()";
+/// What to tell the author of such a binary.
+inline constexpr const char* main_advice =
+    "main must call muster::init(&argc, argv) and return muster::run_all_tests(), not leave before "
+    "it or call RUN_ALL_TESTS(). Without a main of your own, link muster::main and not gtest_main";
 inline constexpr const char* seed_variable = "MUSTER_SEED";
 /// The rank's place among those on its node, where that is not its rank.
 inline constexpr const char* node_rank_variable = "MUSTER_RANK_ON_NODE";

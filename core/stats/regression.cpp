@@ -16,19 +16,39 @@ double squared_log_deviations(const std::vector<double>& values) {
   return sum;
 }
 
+/// Leaves out processes that something disturbed: those far from the median, and one that stands
+/// well apart from all the others.
+std::vector<double> without_wild(std::vector<double> medians) {
+  constexpr double far = 0.25;
+  constexpr double apart = 0.1;
+  constexpr double times_the_next = 3;
+  std::sort(medians.begin(), medians.end());
+  // The lower of two middle values, since a disturbance only ever adds time.
+  const double middle = medians[(medians.size() - 1) / 2];
+  const auto distance = [&](double value) { return std::abs(value / middle - 1); };
+  std::erase_if(medians, [&](double value) { return distance(value) > far; });
+  std::sort(medians.begin(), medians.end(),
+            [&](double a, double b) { return distance(a) < distance(b); });
+  if (medians.size() > 1 &&
+      distance(medians.back()) > std::max(apart, times_the_next * distance(medians.end()[-2])))
+    medians.pop_back();
+  return medians;
+}
+
 }  // namespace
 
-Standing stand(const std::vector<double>& baseline, const std::vector<double>& now,
+Standing stand(const std::vector<double>& stored, const std::vector<double>& now,
                double tolerance) {
   constexpr double standard_errors = 3;
   constexpr double median_over_mean = 1.25;  // of their standard errors
   constexpr double beyond_furthest = 1.25;
+  const std::vector<double> baseline = without_wild(stored);
   Standing standing{.kind = Standing::Kind::unchanged, .baseline = summarise(baseline).median};
   standing.change = summarise(now).median / standing.baseline - 1;
 
   // Only the baseline's noise counts, or a change that makes the code erratic would excuse itself.
   // A baseline of one process has none to give.
-  const std::vector<double>& witness = baseline.size() > 1 ? baseline : now;
+  const std::vector<double> witness = stored.size() > 1 ? baseline : without_wild(now);
   const double variance =
       witness.size() > 1 ? squared_log_deviations(witness) / static_cast<double>(witness.size() - 1)
                          : 0;

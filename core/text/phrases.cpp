@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
 
 namespace muster {
 namespace {
@@ -79,6 +80,14 @@ std::string_view trim(std::string_view text) {
   const std::size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string digest(std::string_view bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
+  std::string digits(16, '0');
+  std::to_chars(digits.data(), digits.data() + digits.size(), hash, 16);
+  return digits;
 }
 
 std::string shell_quote(std::string_view word) {

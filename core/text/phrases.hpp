@@ -31,6 +31,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 
 std::string_view trim(std::string_view text);
 
+/// 16 hexadecimal digits that are the same on every machine. No defence against forgery.
+std::string digest(std::string_view bytes);
+
 /// The word as a POSIX shell must be given it.
 std::string shell_quote(std::string_view word);
 

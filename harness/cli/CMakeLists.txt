@@ -6,7 +6,9 @@ muster_library(muster_cli
   completion.cpp
   conduct.cpp
   ctest_entries.cpp
+  ctest_properties.cpp
   ctest_resources.cpp
+  discovery.cpp
   exec.cpp
   googletest_flags.cpp
   launching.cpp
@@ -18,10 +20,12 @@ muster_library(muster_cli
   profile.cpp
   profile_options.cpp
   publish.cpp
+  rank_files.cpp
   report.cpp
   run.cpp
   run_settings.cpp
   subcommands.cpp
+  survey.cpp
   topology.cpp
   values.cpp)
 target_compile_definitions(muster_cli PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")

@@ -1,7 +1,6 @@
 #include "harness/cli/collection.hpp"
 
 #include "core/model/error.hpp"
-#include "core/model/merge.hpp"
 #include "core/trace/variables.hpp"
 
 namespace muster {
@@ -15,7 +14,7 @@ Collection::Collection(const Settings& settings) {
 
 void Collection::require_a_recording(const Ledger& ledger) const {
   if (folder_.empty() || recordings() != before_) return;
-  if (merge(ledger.rank_reports(), ledger.opened().policy).verdict != Verdict::passed) return;
+  if (ledger.so_far().verdict != Verdict::passed) return;
   throw MachineError("--collect saved nothing in " + folder_.string() +
                      ". Select a test that has a muster::Recorded");
 }

@@ -7,10 +7,12 @@
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
+#include "core/text/phrases.hpp"
 #include "harness/cli/baselines.hpp"
 #include "harness/cli/collection.hpp"
 #include "harness/cli/launching.hpp"
 #include "harness/cli/run_settings.hpp"
+#include "harness/launch/inquiries.hpp"
 #include "harness/run/local_site.hpp"
 #include "harness/run/output_folder.hpp"
 #include "harness/run/runner.hpp"
@@ -30,8 +32,24 @@ bool writes_junit(const Work& work, const Settings& settings) {
   });
 }
 
-Manifest manifest_of(const Options& options, const Work& work, const Settings& settings) {
+/// Shards add up only if they divide the same tests, and run them in the same way.
+Shard shard_of(const Options& options, const SelectedTests& selected) {
+  std::vector<std::string> parts = selected.in_all_shards;
+  parts.insert(parts.end(), {options.entry, std::to_string(options.ranks.value_or(0))});
+  if (options.is_command) parts.push_back(std::filesystem::path(options.operands[0]).filename());
+  parts.insert(parts.end(), options.arguments.begin(), options.arguments.end());
+  for (const Need& need : options.selection.needs) parts.push_back(need.name + "=" + need.value);
+  Environment variables = options.settings.variables;
+  for (const auto& [name, value] : selection_variables()) variables.erase(name);
+  for (const auto& [name, value] : variables) parts.push_back((name + "=").append(value));
+  return {options.googletest.shard_index, options.googletest.shard_count,
+          digest(shell_join(parts))};
+}
+
+Manifest manifest_of(const Options& options, const Work& work, const Settings& settings,
+                     const SelectedTests& selected) {
   Manifest manifest = basic_manifest(options);
+  if (options.googletest.shard_count > 1) manifest.shard = shard_of(options, selected);
   manifest.ranks = work.plan.ranks;
   manifest.shared_gpus =
       std::any_of(work.plan.cases.begin(), work.plan.cases.end(), [](const PlannedCase& one) {
@@ -51,6 +69,15 @@ Manifest manifest_of(const Options& options, const Work& work, const Settings& s
   return manifest;
 }
 
+void tell_of_empty_selection(const Selection& selection, Console& console) {
+  std::vector<std::string> words;
+  if (selection.filter) words.push_back("--gtest_filter=" + *selection.filter);
+  for (const std::string& label : selection.labels) words.insert(words.end(), {"--label", label});
+  for (const std::string& label : selection.excluded_labels)
+    words.insert(words.end(), {"--exclude-label", label});
+  if (!words.empty()) console.notice("no test is selected by " + shell_join(words));
+}
+
 void set_up(Console& console, const Options& options) {
   if (options.googletest.colour) console.force_colour(*options.googletest.colour);
   if (options.settings.debugged_rank) console.disable_progress();
@@ -59,22 +86,28 @@ void set_up(Console& console, const Options& options) {
 
 }  // namespace
 
-int conduct(const Options& options, Survey found, Time began, Escort* escort) {
-  // An unfit machine is a verdict, and must replace any earlier run's. Bad usage touches nothing.
+int conduct(const Options& options, Escort* escort) {
+  const auto began = std::chrono::steady_clock::now();
+  refuse_foreign_launcher();
+  if (!options.is_command)
+    std::for_each(options.operands.begin(), options.operands.end(), require_runnable);
+  // An unfit machine is a verdict. Bad usage is none, and writes nothing.
   record::Closed closed;
-  Work work{.selection = found.selection};
+  Work work;
+  Survey found;
   Settings settings = options.settings;
   std::unique_ptr<Cluster> cluster;
   try {
     cluster = cluster_for(options);
     work.machine = find_machine(options, cluster.get());
-    survey_in_world(options, work.machine, cluster.get(), found);
+    found = survey(options, work.machine, cluster.get());
+    work.selection = found.selection;
     work.plan = plan_for(options, found, work.machine);
     work.binaries = std::move(found.binaries);
     settings = run_settings(options, work, !cluster || cluster->is_only_here());
     refuse_lone_mpi_ranks(options, work, cluster.get());
     work.writes_junit = writes_junit(work, settings);
-    settings.gate = gate_settings(options, work);
+    settings.gate = gate_settings(options);
     if (escort != nullptr) escort->adjust(work, settings);
   } catch (const MachineError& error) {
     closed.error = error.what();
@@ -82,11 +115,8 @@ int conduct(const Options& options, Survey found, Time began, Escort* escort) {
 
   const OutputFolder folder(options.output, options.output_root);
   folder.clear_earlier_run();
+  folder.make_rank_folder();
   const auto junit_copy = options.googletest.junit_path(options.operands.front());
-  if (std::error_code ignored;
-      junit_copy && std::filesystem::is_regular_file(*junit_copy, ignored)) {
-    std::filesystem::resize_file(*junit_copy, 0, ignored);
-  }
   if (const auto file = variable("GTEST_SHARD_STATUS_FILE")) write_file(*file, "");
 
   Console console(STDOUT_FILENO);
@@ -94,11 +124,20 @@ int conduct(const Options& options, Survey found, Time began, Escort* escort) {
   Results results(folder.path(), junit_copy, console);
   try {
     const bool empty_shard = found.selected.tests.empty() && found.selected.any_in_other_shards;
-    results.add(record::Opened{manifest_of(options, work, settings), settings.policy,
-                               options.strict_junit, empty_shard});
+    const Checklist baseline_entries = expected_of_baseline(work, settings.gate);
+    results.add(record::Opened{manifest_of(options, work, settings, found.selected),
+                               settings.policy, options.strict_junit, empty_shard,
+                               baseline_entries.subjects()});
     if (closed.error.empty()) {
       console.begin(results.ledger().opened().manifest,
                     work.plan.cases.size() * std::abs(settings.repeat));
+      if (found.selected.tests.empty() && !empty_shard)
+        tell_of_empty_selection(work.selection, console);
+      for (const Binary& binary : work.binaries) {
+        if (binary.fault) results.add(*binary.fault);
+      }
+      for (const Gap& gap : found.selected.uncovered) results.add(gap);
+      for (const Gap& gap : baseline_entries.gaps()) results.add(gap);
       if (cluster) cluster->use_folder(folder.path());
       const Collection collection(settings);
       const bool sees_ranks_files = !cluster || cluster->is_only_here();
@@ -109,8 +148,15 @@ int conduct(const Options& options, Survey found, Time began, Escort* escort) {
       };
       closed.signal =
           escort != nullptr ? escort->accompany(folder.path(), results.ledger(), run) : run();
+      if (closed.signal == 0 && (options.baseline || !found.doubts.empty())) {
+        const Report so_far = results.ledger().so_far();
+        if (so_far.verdict != Verdict::failed) {
+          for (const Gap& gap : found.doubts) results.add(gap);
+          for (const Gap& gap : idle_gates(work, settings.gate, so_far)) results.add(gap);
+        }
+      }
       if (closed.signal == 0 && sees_ranks_files) collection.require_a_recording(results.ledger());
-      if (closed.signal == 0) save_baseline_if_asked(options, results.ledger(), console);
+      if (closed.signal == 0) save_baseline_if_asked(options, work, results.ledger(), console);
     }
   } catch (const std::exception& error) {  // whatever it is, the results so far are reported
     closed.error = error.what();

@@ -17,9 +17,9 @@ class Escort {
                         const std::function<int()>& run) = 0;
 };
 
-/// Plans and runs what has been found, writes the reports, and returns the exit code. `began` is
-/// when the command did. Throws UsageError before anything is written.
-int conduct(const Options& options, Survey found, Time began, Escort* escort = nullptr);
+/// Lists, plans and runs the tests, writes the reports, and returns the exit code. Throws
+/// UsageError before anything is written.
+int conduct(const Options& options, Escort* escort = nullptr);
 
 /// The same for the command in the operands.
 int exec_command(const Options& given, Escort* escort);

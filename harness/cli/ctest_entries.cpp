@@ -6,6 +6,7 @@
 #include "core/model/error.hpp"
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/cli/discovery.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/run/gpu_locks.hpp"
@@ -89,19 +90,26 @@ Demand demand_of(const Entry& entry, const Survey& found, const Machine& machine
   return demand;
 }
 
-/// A fault of the machine or the options is left for the entries to report as they run.
-std::vector<Demand> demands_of(const std::vector<Entry>& entries, const Survey& found,
-                               const Options& options) {
-  std::vector<Demand> demands;
-  // Listing entries must start no job, so under a launcher they rely on the GPUs' locks.
-  if (options.launcher.chosen()) return std::vector<Demand>(entries.size());
+/// Listing entries must start no job, so under a launcher they rely on the GPUs' locks. A fault of
+/// the machine is left for the entries to report as they run.
+std::optional<Machine> machine_if_known(const Options& options) {
   try {
-    const Machine machine = whole_machine(options);
-    for (const Entry& entry : entries) demands.push_back(demand_of(entry, found, machine, options));
-  } catch (const std::runtime_error&) {
-    demands.resize(entries.size());
+    if (!options.launcher.chosen()) return whole_machine(options);
+  } catch (const MachineError&) {
+    return std::nullopt;
   }
-  return demands;
+  return std::nullopt;
+}
+
+std::string save_discovery(const Options& options, const std::vector<Entry>& entries, Survey& found,
+                           bool knows_machine) {
+  Discovery discovery{.world_size = knows_machine ? found.world_size : 0};
+  for (const Entry& entry : entries) discovery.entries.push_back(entry.name);
+  if (knows_machine && !options.relist) {
+    discovery.stamp = stamp_of(options.operands.front());
+    discovery.listing = std::move(found.binaries.front().listing);
+  }
+  return write_discovery(discovery, options.discovery);
 }
 
 int ctest_entries(const Options& given) {
@@ -112,7 +120,10 @@ int ctest_entries(const Options& given) {
   Options options = given;
   options.googletest.shard_index = 0;
   options.googletest.shard_count = 1;
-  const Survey found = survey(options, {options.operands[1]});
+  options.operands = {given.operands[1]};
+  const std::optional<Machine> machine = machine_if_known(options);
+  Survey found = survey(options, machine.value_or(Machine{}), nullptr);
+  require_listings(found);
 
   std::vector<Entry> entries;
   std::map<std::string, std::size_t> places;
@@ -130,18 +141,21 @@ int ctest_entries(const Options& given) {
   // A binary without tests must not vanish from the run: this entry fails, as empty.
   if (found.binaries[0].listing.tests.empty()) entries.push_back({found.binaries[0].name, "*"});
 
-  const std::vector<Demand> demands = demands_of(entries, found, options);
   std::string text;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Entry& entry = entries[i];
+  for (const Entry& entry : entries) {
+    const Demand demand = machine ? demand_of(entry, found, *machine, options) : Demand{};
     constexpr double longest_for_ctest = 9'000'000;
     const double seconds =
         std::min(entry.seconds + options.probe_timeout.count(), longest_for_ctest);
     text += "_muster_entry(" + quoted(harmless(entry.name)) + " " +
             quoted(harmless_filter(entry.filter)) + " " + std::to_string(std::lround(seconds)) +
             " " + quoted(harmless(join({entry.labels.begin(), entry.labels.end()}, ";"))) + " " +
-            std::to_string(demands[i].gpus) + " " + std::to_string(demands[i].ranks) + " " +
+            std::to_string(demand.gpus) + " " + std::to_string(demand.ranks) + " " +
             quoted(waiting_words) + ")\n";
+  }
+  if (per != "BINARY" && !found.selected.tests.empty() && !options.discovery.empty()) {
+    const std::string file = save_discovery(options, entries, found, machine.has_value());
+    text.insert(0, "set(_muster_discovery " + quoted("--discovery=" + file) + ")\n");
   }
   print(text);
   return 0;

@@ -47,8 +47,8 @@ int resource_spec(const Options& options) {
     resources["gpus"].push_back({{"id", std::to_string(position)}, {"slots", 1}});
   const Json spec = {{"version", {{"major", 1}, {"minor", 0}}},
                      {"local", Json::array({resources})}};
-  if (options.output) {
-    write_file(*options.output, spec.dump(2) + "\n");
+  if (options.output_file) {
+    write_file(*options.output_file, spec.dump(2) + "\n");
   } else {
     print(spec.dump(2) + "\n");
   }

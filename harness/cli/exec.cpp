@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "core/model/error.hpp"
 #include "harness/cli/conduct.hpp"
-#include "harness/cli/launching.hpp"
 #include "harness/cli/subcommands.hpp"
 
 namespace muster {
@@ -12,11 +10,15 @@ namespace {
 Options for_a_command(const Options& given) {
   Options options = given;
   options.arguments.assign(given.operands.begin() + 1, given.operands.end());
+  options.operands.resize(1);
+  options.is_command = true;
   options.selection = {.needs = given.selection.needs};
   options.googletest = {};
   options.googletest.brief = given.googletest.brief;
   options.googletest.colour = given.googletest.colour;
   options.googletest.output = given.googletest.output;
+  options.googletest.shard_index = given.googletest.shard_index;  // to be recorded
+  options.googletest.shard_count = given.googletest.shard_count;
   options.baseline = options.save_baseline = std::nullopt;
   Settings& settings = options.settings;
   settings.variables.merge(selection_variables());
@@ -32,17 +34,7 @@ int exec(const Options& given) { return exec_command(given, nullptr); }
 }  // namespace
 
 int exec_command(const Options& given, Escort* escort) {
-  const auto began = std::chrono::steady_clock::now();
-  refuse_foreign_launcher();
-  const Options options = for_a_command(given);
-  const std::string& program = options.operands.front();
-  const std::string name = std::filesystem::path(program).filename();
-  Survey found{.selection = options.selection};
-  found.selection.also_disabled = true;
-  found.binaries.push_back(
-      {program, name, {.tests = {{"exec", name}}, .kind = ProgramKind::command}});
-  found.selected = select_tests(found.binaries, found.selection);
-  return conduct(options, std::move(found), began, escort);
+  return conduct(for_a_command(given), escort);
 }
 
 const Subcommand exec_subcommand = {
@@ -58,6 +50,7 @@ const Subcommand exec_subcommand = {
     "  muster exec --ranks 4 --share-gpus -- python3 train_one_step.py",
     machine_options | launcher_options | planning_options | running_options | verdict_options |
         output_options | recording_options,
-    exec};
+    exec,
+    true};
 
 }  // namespace muster

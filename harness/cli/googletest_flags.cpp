@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "core/model/error.hpp"
+#include "core/model/report.hpp"
 #include "core/os/descriptor.hpp"
 #include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
@@ -125,6 +126,8 @@ void GoogleTestFlags::read_shards() {
     throw UsageError("GTEST_TOTAL_SHARDS and GTEST_SHARD_INDEX must be set together");
   shard_count = whole_number(*count, "GTEST_TOTAL_SHARDS");
   shard_index = whole_number(*index, "GTEST_SHARD_INDEX");
+  if (shard_count > most_shards)
+    throw UsageError("GTEST_TOTAL_SHARDS is above the limit of " + std::to_string(most_shards));
   if (shard_index < 0 || shard_index >= shard_count) {
     throw UsageError("GTEST_SHARD_INDEX=" + *index + " is not one of GTEST_TOTAL_SHARDS=" + *count +
                      " shards");
@@ -147,11 +150,14 @@ void GoogleTestFlags::read_environment() {
   read_shards();
 }
 
+std::optional<std::filesystem::path> GoogleTestFlags::junit_file() const {
+  if (output.empty() || output.ends_with('/')) return std::nullopt;
+  return output.size() <= 4 ? "test_detail.xml" : output.substr(4);
+}
+
 std::optional<std::filesystem::path> GoogleTestFlags::junit_path(const std::string& binary) const {
-  if (output.empty()) return std::nullopt;
-  if (output.size() <= 4) return "test_detail.xml";
-  std::filesystem::path given = output.substr(4);
-  if (given.has_filename()) return given;
+  if (!output.ends_with('/')) return junit_file();
+  const std::filesystem::path given = output.substr(4);
   const std::string stem = std::filesystem::path(binary).filename();
   std::filesystem::path file = given / (stem + ".xml");
   // Like GoogleTest, number the files. Making one claims its name against runs side by side.

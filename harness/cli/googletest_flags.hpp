@@ -26,16 +26,18 @@ struct GoogleTestFlags {
 
   /// All three throw UsageError.
   void read_environment();
+  void read_shards();
   /// Takes a word that starts with --gtest_ or --gmock_.
   void read(const std::string& word);
-  /// Where --gtest_output wants the merged JUnit of this binary.
+  /// The file that --gtest_output names, unless it names a folder.
+  std::optional<std::filesystem::path> junit_file() const;
+  /// Where it wants the merged JUnit of this binary.
   std::optional<std::filesystem::path> junit_path(const std::string& binary) const;
 
  private:
   void set(const std::string& name, const std::optional<std::string>& value,
            const std::string& source);
   void read_file(const std::string& path);
-  void read_shards();
   bool in_flag_file_ = false;
 };
 

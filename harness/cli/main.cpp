@@ -6,7 +6,12 @@
 #include <string_view>
 
 #include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "core/os/valgrind.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/cli/ctest_properties.hpp"
 #include "harness/cli/preparation.hpp"
+#include "harness/cli/publish.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/cluster/agent.hpp"
 #include "harness/cluster/mpi_world.hpp"
@@ -62,6 +67,13 @@ const Subcommand& subcommand_named(std::string_view name) {
   throw UsageError("unknown command '" + std::string(name) + "'.\n\n" + overview());
 }
 
+/// It is the tests that the user wants checked, as does `ctest -T memcheck`, and not the runner.
+[[noreturn]] void hand_valgrind_to_ranks(std::vector<std::string> command) {
+  command.insert(command.begin() + 2, "--valgrind=" + shell_join(valgrind_for_ranks()));
+  become(command, own_executable());
+  throw MachineError("cannot start again without valgrind: " + last_error());
+}
+
 int dispatch(int argc, char** argv) {
   if (argc < 2) throw UsageError("expected a command.\n\n" + overview());
   const std::string_view name = argv[1];
@@ -69,6 +81,7 @@ int dispatch(int argc, char** argv) {
   prepare_process();
   // No destructors: those of a sick driver may hang.
   if (name == probe_subcommand) ::_exit(probe(argc > 2 ? argv[2] : nullptr));
+  if (name == as_entry_subcommand) run_as_entry({argv + 2, argv + argc});
   if (name == agent_subcommand) return be_agent({argv + 2, argv + argc});
   // No exit handlers: under ASan, they would count Open MPI's own leaks against muster.
   if (name == mpi_world_subcommand && argc == 4) ::_exit(tell_mpi_world(argv[2], argv[3]));
@@ -83,7 +96,12 @@ int dispatch(int argc, char** argv) {
   }
   const Subcommand& subcommand = subcommand_named(name);
   const auto options = parse_options(subcommand, {argv + 2, argv + argc});
-  return options ? subcommand.run(*options) : 0;
+  if (!options) return 0;
+  if ((subcommand.option_sets & running_options) != 0 && !options->valgrind && under_valgrind())
+    hand_valgrind_to_ranks(options->command);
+  if (subcommand.gives_verdict) return give_verdict(subcommand, *options);
+  if (options->mistake) throw UsageError(*options->mistake);
+  return subcommand.run(*options);
 }
 
 int complain(const std::exception& error, int code) {

@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <future>
 
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/publish.hpp"
+#include "harness/cli/rank_files.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/run/output_folder.hpp"
 #include "reporters/junit_reader.hpp"
@@ -26,28 +29,46 @@ std::vector<RankReport> read_all(const std::vector<std::string>& files) {
 }
 
 int merge_files(const Options& options) {
-  std::vector<RankReport> reports = read_all(options.operands);
-  int ranks = static_cast<int>(reports.size());
+  const std::vector<std::string>& files = options.operands;
+  refuse_repeated_file(files);
+  std::vector<RankReport> reports = read_all(files);
+  int ranks = options.merged_ranks.value_or(0);
   for (const RankReport& one : reports) ranks = std::max(ranks, one.rank_count.value_or(0));
-  Report report = merge(std::move(reports), options.settings.policy);
+  if (ranks == 0) {
+    throw UsageError(
+        "the files do not state how many ranks ran, and a rank that crashed leaves "
+        "none. Give --ranks N");
+  }
+  if (ranks < std::ssize(files)) {
+    throw UsageError(counted(std::ssize(files), "file") + " were given for " +
+                     counted(ranks, "rank") + "; give one file per rank, all from one run");
+  }
+  const auto states_rank = [](const RankReport& one) { return one.rank.has_value(); };
+  if (!std::all_of(reports.begin(), reports.end(), states_rank)) {
+    const std::vector<int> named = ranks_in_names(files, ranks);
+    for (std::size_t i = 0; i < named.size(); ++i) reports[i].named_rank = named[i];
+  }
+  Report report = merge(std::move(reports), options.settings.policy, ranks);
   report.manifest = basic_manifest(options);
   report.manifest.ranks = ranks;
   // Nothing is cleared: the files being merged may be this folder's own.
   const OutputFolder folder(options.output, options.output_root);
+  folder.drop_withdrawn_reports();
   publish(report, folder.path(), options.strict_junit);
   return exit_code(report.verdict);
 }
 
 }  // namespace
 
-const Subcommand merge_subcommand = {
-    "merge",
-    "Merge one JUnit file per rank into one verdict",
-    "FILE...",
-    "A file's rank is the one it states, else its place in the list.\n\n"
-    "Example:\n"
-    "  muster merge -o merged results/ranks/*.xml",
-    verdict_options | output_options,
-    merge_files};
+const Subcommand merge_subcommand = {"merge",
+                                     "Merge one JUnit file per rank into one verdict",
+                                     "FILE...",
+                                     "A file's rank is the one it states, else the number in its "
+                                     "name, else its place in the list.\n\n"
+                                     "Example:\n"
+                                     "  muster merge --ranks 8 -o merged rank-*.xml",
+                                     merge_options | verdict_options | output_options,
+                                     merge_files,
+                                     true};
 
 }  // namespace muster

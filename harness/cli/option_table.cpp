@@ -4,6 +4,7 @@
 #include "core/text/numbers.hpp"
 #include "harness/cli/values.hpp"
 #include "harness/cluster/launcher.hpp"
+#include "reporters/junit_properties.hpp"
 
 namespace muster {
 namespace {
@@ -91,6 +92,12 @@ const std::vector<OptionSpec>& option_table() {
        [](Options& o, Text v) { o.selection.within = v; }},
       {selecting_options, "--entry-ranks", "N", nullptr, false,
        [](Options& o, Text v) { o.entry_ranks = read_count(v, 1, largest_world); }},
+      {selecting_options, "--entry", "NAME", nullptr, false,
+       [](Options& o, Text v) { o.entry = v; }},
+      {selecting_options, "--discovery", "PATH", nullptr, false,
+       [](Options& o, Text v) { o.discovery = v; }},
+      {selecting_options, "--relist", nullptr, nullptr, false,
+       [](Options& o, Text v) { o.relist = v == "1"; }},
       {selecting_options, "-j,--jobs", "N",
        "Run at most N groups side by side. Default: as many as the GPUs allow", false,
        [](Options& o, Text v) { o.settings.jobs = read_count(v, 1, largest_world); }},
@@ -113,6 +120,8 @@ const std::vector<OptionSpec>& option_table() {
       {running_options, "--wrap", "COMMAND",
        "Start ranks behind a tool. {rank} and the like are filled in", true,
        [](Options& o, Text v) { o.settings.wrapper = read_words(v); }},
+      {running_options, "--valgrind", "COMMAND", nullptr, true,
+       [](Options& o, Text v) { o.valgrind = read_words(v); }},
       {running_options, "--wrap-ranks", "RANKS", "Wrap only these ranks", true,
        [](Options& o, Text v) { o.settings.wrapped_ranks = read_ranks(v); }},
       {running_options, "--debug", "RANK",
@@ -126,6 +135,8 @@ const std::vector<OptionSpec>& option_table() {
       {selecting_options, "--in-process", nullptr, "Run one rank with no runner", false,
        [](Options& o, Text v) { o.in_process = v == "1"; }},
 
+      {merge_options, "-n,--ranks", "N", "How many ranks ran. Required unless the files state it",
+       false, [](Options& o, Text v) { o.merged_ranks = read_count(v, 1, max_stated_ranks); }},
       {verdict_options, "--fail-on-skip", nullptr,
        "A skip fails the run, unless the test is disabled or allowed", false,
        [](Options& o, Text v) { o.settings.policy.fail_on_skip = v == "1"; }},
@@ -165,7 +176,7 @@ const std::vector<OptionSpec>& option_table() {
        [](Options& o, Text v) { o.strict_junit = v == "1"; }},
 
       {output_file_option, "-o,--output", "FILE", "Write it to this file", false,
-       [](Options& o, Text v) { o.output = not_empty(v); }},
+       [](Options& o, Text v) { o.output_file = not_empty(v); }},
 
       {json_option, "--json", nullptr, "Print JSON", false,
        [](Options& o, Text v) { o.json = v == "1"; }},

@@ -21,8 +21,12 @@ const char* heading_of(OptionSet set) {
       {verdict_options, "Verdict"},   {output_options, "Output"},     {json_option, "Output"},
       {baseline_options, "Speed"},    {tolerance_option, "Speed"},    {selecting_options, "Plan"},
       {output_file_option, "Output"}, {launcher_options, "Launcher"}, {recording_options, "Replay"},
-      {profile_options, "Profiler"},  {align_options, "Alignment"}};
+      {profile_options, "Profiler"},  {align_options, "Alignment"},   {merge_options, "Verdict"}};
   return headings.at(set);
+}
+
+void note_mistake(Options& options, const std::string& text) {
+  if (!options.mistake) options.mistake = text;
 }
 
 void apply(const OptionSpec& spec, Options& options, const std::string& value) {
@@ -31,7 +35,7 @@ void apply(const OptionSpec& spec, Options& options, const std::string& value) {
   try {
     spec.apply(options, value);
   } catch (const UsageError& error) {
-    throw UsageError(flag + ": " + error.what());
+    return note_mistake(options, flag + ": " + error.what());
   }
   options.given.push_back(flag);
   if (!spec.in_rerun) return;
@@ -61,17 +65,22 @@ void declare(CLI::App& app, const OptionSpec& spec, Options& options) {
     };
     option = app.add_option(spec.names, take, help)->type_name(spec.value)->take_all();
   }
+  // Before a later word can end the parsing.
+  if ((spec.set == output_options && spec.value != nullptr) || std::string(spec.names) == "--entry")
+    option->trigger_on_parse();
   option->group(spec.help == nullptr ? "" : heading_of(spec.set));
 }
 
-/// Returns false if it has printed the help.
+/// Returns false if it has printed the help. Options outside the sets in `wanted` are only checked.
 bool read_into(Options& options, const Subcommand& subcommand,
-               const std::vector<std::string>& words) {
+               const std::vector<std::string>& words, unsigned wanted) {
+  Options unwanted;
   CLI::App app(subcommand.summary, std::string("muster ") + subcommand.name);
   app.footer(subcommand.examples);
   app.allow_extras();
   for (const OptionSpec& spec : option_table()) {
-    if ((spec.set & subcommand.option_sets) != 0) declare(app, spec, options);
+    if ((spec.set & subcommand.option_sets) != 0)
+      declare(app, spec, (spec.set & wanted) != 0 ? options : unwanted);
   }
   const bool takes_tests = (subcommand.option_sets & selecting_options) != 0;
   const bool takes_command = !takes_tests && (subcommand.option_sets & running_options) != 0;
@@ -79,9 +88,13 @@ bool read_into(Options& options, const Subcommand& subcommand,
   std::vector<std::string> own;
   for (auto word = words.begin(); word != dashes; ++word) {
     if (takes_tests && is_googletest_flag(*word)) {
-      options.googletest.read(*word);
+      try {
+        options.googletest.read(*word);
+      } catch (const UsageError& error) {
+        note_mistake(options, error.what());
+      }
     } else if (word->starts_with("--") && word->find('=') == word->size() - 1) {
-      throw UsageError(*word + " lacks its value");  // CLI11 would take the next word for it
+      note_mistake(options, *word + " lacks its value");  // CLI11 would take the next word for it
     } else {
       own.push_back(*word);
     }
@@ -101,6 +114,7 @@ bool read_into(Options& options, const Subcommand& subcommand,
   } catch (const CLI::Error& error) {
     throw UsageError(error.what());
   }
+  if (unwanted.mistake) note_mistake(options, *unwanted.mistake);
   for (const std::string& word : app.remaining()) {
     if (takes_command) {
       throw UsageError("'" + word + "' is no option of muster " + subcommand.name +
@@ -119,24 +133,45 @@ bool read_into(Options& options, const Subcommand& subcommand,
   return true;
 }
 
+/// Of an option that may be repeated, the command line's values replace those of MUSTER_FLAGS.
+void drop_replaced(std::vector<std::string>& values, const std::vector<std::string>& from_flags) {
+  if (values.size() > from_flags.size())
+    values.erase(values.begin(), values.begin() + std::ssize(from_flags));
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(const Subcommand& subcommand,
                                      const std::vector<std::string>& words) {
   Options options;
-  if ((subcommand.option_sets & planning_options) != 0) options.googletest.read_environment();
+  bool goes_on = true;
+  const auto read = [&](const std::string& source, const auto& step) {
+    const bool was_sound = !options.mistake;
+    try {
+      step();
+    } catch (const UsageError& error) {
+      note_mistake(options, error.what());
+    }
+    if (was_sound && options.mistake) options.mistake->insert(0, source);
+  };
+  if ((subcommand.option_sets & planning_options) != 0)
+    read("", [&] { options.googletest.read_environment(); });
   // One variable serves every subcommand, so it may hold options that this one has no use for.
-  try {
+  read("in MUSTER_FLAGS: ", [&] {
     const Subcommand any{"run", "", nullptr, "", all_run_options, nullptr};
     const auto flags = read_words(variable("MUSTER_FLAGS").value_or(""));
-    if (!flags.empty() && !read_into(options, any, flags)) return std::nullopt;
-  } catch (const UsageError& error) {
-    throw UsageError(std::string("in MUSTER_FLAGS: ") + error.what());
-  }
-  if (!read_into(options, subcommand, words)) return std::nullopt;
+    goes_on = flags.empty() || read_into(options, any, flags, subcommand.option_sets);
+  });
+  const Options from_flags = options;
+  read("",
+       [&] { goes_on = goes_on && read_into(options, subcommand, words, subcommand.option_sets); });
+  if (!goes_on) return std::nullopt;
+  drop_replaced(options.selection.labels, from_flags.selection.labels);
+  drop_replaced(options.selection.excluded_labels, from_flags.selection.excluded_labels);
+  drop_replaced(options.settings.policy.allow_skip, from_flags.settings.policy.allow_skip);
   if (subcommand.operands != nullptr && *subcommand.operands != '[' && options.operands.empty()) {
-    throw UsageError(std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
-                     subcommand.operands);
+    note_mistake(options, std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
+                              subcommand.operands);
   }
   options.command = {"muster", subcommand.name};
   options.command.insert(options.command.end(), words.begin(), words.end());

@@ -21,9 +21,17 @@ struct Options {
   std::vector<std::string> arguments;  ///< what follows --
   std::vector<std::string> given;      ///< the options that were, by their long names
   GoogleTestFlags googletest;
+  /// The first fault in the options. Reading goes on, to learn where this command's reports belong.
+  std::optional<std::string> mistake;
+  bool is_command = false;  ///< the operands are a command and its arguments, not binaries
 
   std::optional<int> ranks;
   std::optional<int> entry_ranks;  ///< the largest world of a ctest entry
+  std::string entry;               ///< its name
+  std::string discovery;           ///< the file in which ctest's discovery left what it found
+  bool relist = false;             ///< discovery must not let the entries trust its listing
+  std::optional<int> merged_ranks;
+  std::optional<std::vector<std::string>> valgrind;  ///< that the user started a binary under
   bool share_gpus = false;
   int require_gpus = 0;
   std::optional<std::string> topology;
@@ -42,6 +50,7 @@ struct Options {
   AlignOptions align;
 
   std::optional<std::filesystem::path> output;
+  std::optional<std::filesystem::path> output_file;
   std::filesystem::path output_root = "muster-results";
   bool strict_junit = false;
   bool json = false;
@@ -63,6 +72,7 @@ enum OptionSet : unsigned {
   recording_options = 2048,
   profile_options = 4096,
   align_options = 8192,
+  merge_options = 16384,
   all_run_options = 511 - json_option + launcher_options + recording_options,
 };
 
@@ -73,9 +83,10 @@ struct Subcommand {
   const char* examples;
   unsigned option_sets;
   int (*run)(const Options&);
+  bool gives_verdict = false;  ///< and writes its reports
 };
 
-/// Returns nothing if it has printed the help. Throws UsageError.
+/// Returns nothing if it has printed the help. A fault is left in `mistake`.
 std::optional<Options> parse_options(const Subcommand& subcommand,
                                      const std::vector<std::string>& words);
 

@@ -8,8 +8,10 @@ namespace muster {
 namespace {
 
 int plan(const Options& options) {
-  const Survey found = survey(options, options.operands);
-  const Machine machine = find_machine(options, cluster_for(options).get());
+  const auto cluster = cluster_for(options);
+  const Machine machine = find_machine(options, cluster.get());
+  const Survey found = survey(options, machine, cluster.get());
+  require_listings(found);
   const Plan plan = plan_for(options, found, machine);
   print(options.json ? json_without_commands(plan_json(plan, machine))
                      : without_commands(plan_text(plan, machine)));

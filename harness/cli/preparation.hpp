@@ -23,23 +23,23 @@ struct Survey {
   std::vector<Binary> binaries;
   Selection selection;
   SelectedTests selected;
+  int world_size = 1;  ///< that the binaries were listed for
+  /// Lists that the ranks could not give. They matter only if nothing else fails to show why.
+  std::vector<Gap> doubts;
 };
 
-/// Lists the binaries and selects their tests. It touches no GPU.
-Survey survey(const Options& options, const std::vector<std::string>& paths);
+/// Lists the binaries, in the world that they will run in on this machine, and selects their tests.
+/// A command is its own one test. Throws UsageError.
+Survey survey(const Options& options, const Machine& machine, Cluster* cluster);
 
-/// Lists the plain binaries again, as the ranks that will run them, and selects anew.
-void survey_in_world(const Options& options, const Machine& machine, Cluster* cluster,
-                     Survey& found);
+/// Throws UsageError if a binary could not be listed.
+void require_listings(const Survey& found);
 
 /// Throws UsageError.
 Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
 
 /// With what is known of any command: version, command line, place and time.
 Manifest basic_manifest(const Options& options);
-
-/// A run as its journal tells it. Throws UsageError.
-Ledger replay(const std::filesystem::path& folder);
 
 /// Throws MachineError if it cannot be written.
 void print(const std::string& text);

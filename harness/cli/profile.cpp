@@ -81,9 +81,7 @@ std::set<int> ranks_with_captures(const Work& work, const Settings& settings) {
 }
 
 int run_or_exec(const Options& options, Escort* escort) {
-  const auto began = std::chrono::steady_clock::now();
-  if (!options.operands.empty())
-    return conduct(options, survey(options, options.operands), began, escort);
+  if (!options.operands.empty()) return conduct(options, escort);
   Options command = options;
   command.operands = options.arguments;
   return exec_command(command, escort);
@@ -124,7 +122,7 @@ class Profiler : public Escort {
                 const std::function<int()>& run) override {
     constexpr int signalled = 128;
     clear_captures(folder);
-    if (const int code = own_.warm_up ? warm_up(folder / "warm-up") : 0; code > signalled)
+    if (const int code = own_.warm_up ? warm_up(folder / warm_up_folder_name) : 0; code > signalled)
       return code - signalled;
     if (const int signal = run(); signal != 0) return signal;
 
@@ -214,6 +212,7 @@ const Subcommand profile_subcommand = {
     "  muster profile --tool sanitizer --check racecheck build/kernel_tests\n\n"
     "Exit: as muster run; 2 if the tool is missing or too old, 3 if a capture is missing",
     (all_run_options & ~(baseline_options | tolerance_option)) | profile_options,
-    profile_run};
+    profile_run,
+    true};
 
 }  // namespace muster

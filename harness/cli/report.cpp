@@ -1,11 +1,10 @@
 #include <algorithm>
-#include <iterator>
-#include <set>
 
 #include "harness/cli/preparation.hpp"
 #include "harness/cli/publish.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/run/output_folder.hpp"
+#include "harness/run/run_folders.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
@@ -16,80 +15,52 @@ int exit_code_of(const Report& report, int otherwise) {
   return report.verdict == Verdict::interrupted ? 1 : otherwise;
 }
 
-int report_one(const Options& options) {
-  const Ledger ledger = replay(options.operands.front());
-  const OutputFolder folder(options.output.value_or(options.operands.front()), {});
+/// Clears the folder of any other run, unless it is one of those being reported. Returns which.
+bool clear_unless_among(const OutputFolder& folder, const std::vector<std::string>& runs) {
+  folder.drop_withdrawn_reports();
+  const bool is_a_run = std::any_of(runs.begin(), runs.end(), [&](const std::string& run) {
+    std::error_code missing;
+    return std::filesystem::equivalent(run, folder.path(), missing);
+  });
+  if (!is_a_run) folder.clear_earlier_run();
+  return !is_a_run;
+}
+
+int report_one(const Options& options, const std::string& run) {
+  const Ledger ledger = replay(run);
+  const OutputFolder folder(options.output.value_or(run), {});
+  const bool is_elsewhere = clear_unless_among(folder, {run});
+  if (is_elsewhere) folder.copy_logs_from(run);
   const bool strict = options.strict_junit || ledger.opened().strict_junit;
   std::vector<RankReport> ranks = ledger.final_rank_reports();
   write_rank_reports(ranks, folder.path(), strict);
-  const Report report = ledger.report(std::move(ranks));
+  Report report = ledger.report(std::move(ranks));
+  if (is_elsewhere) report.runs = {run};
   publish(report, folder.path(), strict);
   return exit_code_of(report, ledger.exit_code(report));
 }
 
-/// A pass outweighs runs that skipped or selected nothing, and any trouble outweighs a pass.
-Verdict graver(Verdict a, Verdict b) {
-  for (const Verdict verdict :
-       {Verdict::error, Verdict::failed, Verdict::interrupted, Verdict::passed, Verdict::skipped}) {
-    if (a == verdict || b == verdict) return verdict;
-  }
-  return Verdict::empty;
-}
-
-int report_several(const Options& options) {
-  Report all{.manifest = basic_manifest(options)};
-  for (const std::string& run : options.operands) {
-    const Ledger ledger = replay(run);
-    Report report = ledger.report(ledger.rank_reports());
-    all.verdict = graver(all.verdict, report.verdict);
-    all.duration += report.duration;
-    all.manifest.ranks = std::max(all.manifest.ranks, report.manifest.ranks);
-    all.manifest.shared_gpus = all.manifest.shared_gpus || report.manifest.shared_gpus;
-    // Under ctest, each run knows only of the GPUs that it was allotted.
-    const auto& machine = report.manifest.machine;
-    if (machine &&
-        (!all.manifest.machine || machine->gpus.size() > all.manifest.machine->gpus.size()))
-      all.manifest.machine = machine;
-    std::move(report.cases.begin(), report.cases.end(), std::back_inserter(all.cases));
-    for (const std::string& problem : report.problems)
-      all.problems.push_back((run + ": ").append(problem));
-  }
+int report_several(const Options& options, const std::vector<std::string>& runs) {
+  GoogleTestFlags flags;
+  flags.read_shards();
+  std::optional<Shard> meant;
+  if (flags.shard_count > 1) meant = {flags.shard_index, flags.shard_count};
+  auto [report, only_empty_shards] = combine_runs(runs, meant);
+  const Manifest of_runs = std::exchange(report.manifest, basic_manifest(options));
+  report.manifest.ranks = of_runs.ranks;
+  report.manifest.shared_gpus = of_runs.shared_gpus;
+  report.manifest.machine = of_runs.machine;
   const OutputFolder folder(options.output, options.output_root);
-  publish(all, folder.path(), options.strict_junit);
-  return exit_code_of(all, exit_code(all.verdict));
+  clear_unless_among(folder, runs);
+  publish(report, folder.path(), options.strict_junit);
+  if (report.verdict == Verdict::empty && only_empty_shards) return 0;
+  return exit_code_of(report, exit_code(report.verdict));
 }
 
-/// The folder itself, or the runs in it if it is an --output-root. Folders of `merge` and `report`
-/// have a result and no journal, and are no runs.
-std::vector<std::string> runs_in(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  const auto has = [&](const std::filesystem::path& place, const char* name) {
-    return std::filesystem::exists(place / name, ignored);
-  };
-  std::vector<std::string> runs;
-  if (!has(folder, journal_name)) {
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      if (has(entry, journal_name) || (has(entry, "ranks") && !has(entry, "result.json")))
-        runs.push_back(entry.path());
-    }
-  }
-  std::sort(runs.begin(), runs.end());
-  return runs.empty() ? std::vector{folder.string()} : runs;
-}
-
-int report(const Options& given) {
-  Options options = given;
-  options.operands.clear();
-  std::set<std::filesystem::path> seen;
-  for (const std::string& folder : given.operands) {
-    for (std::string& run : runs_in(folder)) {
-      std::error_code missing;
-      const auto place = std::filesystem::canonical(run, missing);
-      if (missing || seen.insert(place).second) options.operands.push_back(std::move(run));
-    }
-  }
-  const bool one_run = given.operands.size() == 1 && options.operands == given.operands;
-  return one_run ? report_one(options) : report_several(options);
+int report(const Options& options) {
+  const std::vector<std::string> runs = find_runs(options.operands, options.output);
+  const bool names_one_run = runs.size() == 1 && options.operands == runs;
+  return names_one_run ? report_one(options, runs.front()) : report_several(options, runs);
 }
 
 }  // namespace
@@ -100,10 +71,11 @@ const Subcommand report_subcommand = {
     "DIR...",
     "One run's reports go to its own folder, unless --output names another.\n"
     "It exits as the run would, or 1 if the run was cut short.\n"
-    "An --output-root stands for all the runs in it.\n\n"
+    "A folder stands for all the runs below it. A missing or doubled shard fails.\n\n"
     "Example:\n"
     "  MUSTER_FLAGS=\"--output-root $PWD/runs\" ctest -j 8; muster report runs -o verdict",
     output_options,
-    report};
+    report,
+    true};
 
 }  // namespace muster

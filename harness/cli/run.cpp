@@ -4,8 +4,9 @@
 #include <set>
 
 #include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "core/os/valgrind.hpp"
 #include "harness/cli/conduct.hpp"
-#include "harness/cli/launching.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "reporters/workflow_commands.hpp"
@@ -17,10 +18,18 @@ namespace {
   if (options.operands.size() > 1) throw UsageError("--in-process takes one binary");
   const std::set<std::string> honoured = {
       "--in-process", "--ranks",       "--share-gpus", "--seed",   "--env",
-      "--within",     "--entry-ranks", "--collect",    "--replay", "--replay-iterations"};
+      "--within",     "--entry-ranks", "--collect",    "--replay", "--replay-iterations",
+      "--entry",      "--discovery",   "--valgrind"};
   for (const std::string& option : options.given) {
     if (!honoured.contains(option))
       throw UsageError(option + " needs the runner, so it cannot go with --in-process");
+  }
+  require_runnable(options.operands[0]);
+  if (list_binary(options.operands[0], options.arguments, options.settings.variables, true, 1, {})
+          .listing.kind != ProgramKind::linked) {
+    throw UsageError(
+        options.operands[0] +
+        " is not linked with muster, so --in-process could not check it. Give --ranks 1 instead");
   }
   ::unsetenv("MUSTER_FLAGS");
   const GoogleTestFlags& flags = options.googletest;
@@ -31,14 +40,14 @@ namespace {
   if (!flags.filter && options.selection.within != "*")
     words.push_back("--gtest_filter=" + options.selection.within);
   words.emplace_back("--");
-  words.insert(words.end(), options.arguments.begin(), options.arguments.end());
+  const Placeholders placeholders{.master_port = free_port()};
+  ::setenv("MASTER_PORT", std::to_string(placeholders.master_port).c_str(), 1);
   for (const auto& [name, value] : options.settings.variables)
-    ::setenv(name.c_str(), fill_placeholders(value, {}, 0).c_str(), 1);
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  ::execv(pointers[0], pointers.data());
+    ::setenv(name.c_str(), placeholders.fill(value).c_str(), 1);
+  for (const std::string& word : options.arguments) words.push_back(placeholders.fill(word));
+  if (options.valgrind && !under_valgrind())
+    words.insert(words.begin(), options.valgrind->begin(), options.valgrind->end());
+  become(words);
   throw UsageError("cannot run " + options.operands[0] + ": " + last_error());
 }
 
@@ -53,16 +62,20 @@ std::string test_list(const std::vector<SelectedTest>& tests) {
   return text;
 }
 
+int list_tests(Options options) {
+  // As in GoogleTest, a list knows no shards. It touches no GPU, and starts no launcher.
+  options.googletest.shard_index = 0;
+  options.googletest.shard_count = 1;
+  const Survey found = survey(options, {}, nullptr);
+  require_listings(found);
+  print(harmless(test_list(found.selected.tests)));
+  return 0;
+}
+
 int run(const Options& options) {
-  const auto began = std::chrono::steady_clock::now();
+  if (options.googletest.list_tests) return list_tests(options);
   if (options.in_process) run_in_process(options);
-  if (!options.googletest.list_tests) refuse_foreign_launcher();
-  Survey found = survey(options, options.operands);
-  if (options.googletest.list_tests) {
-    print(harmless(test_list(found.selected.tests)));
-    return 0;
-  }
-  return conduct(options, std::move(found), began);
+  return conduct(options);
 }
 
 }  // namespace
@@ -79,6 +92,7 @@ const Subcommand run_subcommand = {
     "  build/kernel_tests --ranks 8 --share-gpus\n\n"
     "Exit: 0 passed, 1 failed, 2 bad usage, 3 machine unfit, 4 nothing selected, 77 all skipped",
     all_run_options,
-    run};
+    run,
+    true};
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/model/error.hpp"
+#include "core/os/valgrind.hpp"
 #include "core/text/phrases.hpp"
 #include "core/trace/variables.hpp"
 #include "harness/cli/values.hpp"
@@ -68,6 +69,10 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
     throw UsageError("--gtest_repeat=" + std::to_string(flags.repeat) +
                      " makes over ten million cases. -1 repeats without end");
   }
+  // If the runner is still under valgrind, that follows its children by itself.
+  if (options.valgrind && !under_valgrind())
+    settings.wrapper.insert(settings.wrapper.end(), options.valgrind->begin(),
+                            options.valgrind->end());
   if (programs_are_here) check_program("--wrap", settings.wrapper);
   if (!settings.wrapped_ranks.all && settings.wrapper.empty() && options.profile.tool.empty())
     throw UsageError("--wrap-ranks needs --wrap");

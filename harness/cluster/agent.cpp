@@ -1,10 +1,8 @@
 #include "harness/cluster/agent.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstdlib>
 
@@ -15,6 +13,7 @@
 #include "harness/cluster/returned_files.hpp"
 #include "harness/run/attentive_clock.hpp"
 #include "harness/run/gpu_locks.hpp"
+#include "harness/run/output_pipe.hpp"
 #include "harness/run/sources.hpp"
 
 namespace muster {
@@ -102,13 +101,9 @@ class Agent {
   }
 
   void start(relay::Start start) {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-      throw MachineError("cannot make a pipe: " + last_error());
-    log_ = Descriptor(ends[0]);
-    const Descriptor into_log(ends[1]);
-    ::fcntl(log_.get(), F_SETFL, O_NONBLOCK);
-
+    output_.emplace(loop_,
+                    [this](std::string_view bytes) { tell(relay::Output{std::string(bytes)}); });
+    const Descriptor into_log = output_->take_write_end();
     Launch launch{std::move(start.command), inherited_environment(), into_log.get()};
     pmi_.emplace(loop_, launch);
     for (std::string& word : launch.command) fill_in_output(word, start);
@@ -136,7 +131,7 @@ class Agent {
         !std::holds_alternative<event::Disconnected>(event) &&
         (pmi_->abort_code() || (dismissed_at_ && std::holds_alternative<event::Finished>(event))))
       return;
-    pass_on_output();  // what was printed before the event belongs to its step
+    output_->read();  // what was printed before the event belongs to its step
     if (ends) tell_late_faults();
     tell(relay::pack(std::move(event)));
   }
@@ -147,18 +142,6 @@ class Agent {
       if (!folder_) folder_.emplace(start, rank_, !peer_address(runner_.fd()).empty());
       text.replace(at, token.size(), folder_->path());
     }
-  }
-
-  /// Returns whether the pipe held anything.
-  bool pass_on_output() {
-    std::array<char, 1 << 16> chunk;
-    const ssize_t got = log_ ? ::read(log_.get(), chunk.data(), chunk.size()) : -1;
-    if (got > 0) tell(relay::Output{{chunk.data(), static_cast<std::size_t>(got)}});
-    if (got == 0) {
-      following_.reset();
-      log_ = Descriptor();
-    }
-    return got > 0;
   }
 
   void go_on() {
@@ -185,12 +168,9 @@ class Agent {
   void watch_rank(Clock::time_point now) {
     source_->on_time();
     if (pmi_->aborted() || (dismissed_at_ && now - *dismissed_at_ > time_to_exit)) child_->kill();
-    if (runner_.backlog() > most_backlog) {
-      following_.reset();
-      if (!child_->poll()) return;
-    } else if (log_ && !following_) {
-      following_ = loop_.watch(log_.get(), EventLoop::Ready::to_read, [this] { pass_on_output(); });
-    }
+    const bool congested = runner_.backlog() > most_backlog;
+    output_->pause(congested);
+    if (congested && !child_->poll()) return;
     if (!told_pid_) {
       const auto pid = kind_ == ProgramKind::linked ? source_->pid(0) : child_->command_pid();
       told_pid_ = pid.has_value();
@@ -211,7 +191,7 @@ class Agent {
 
   /// The exit comes last, once the output and the files have gone.
   void report(event::Exited exit) {
-    while (pass_on_output()) {
+    while (output_->read()) {
     }
     while (folder_) {
       flush();
@@ -257,8 +237,7 @@ class Agent {
   int refusals_ = 0;
 
   std::optional<NodeOutput> folder_;
-  Descriptor log_;
-  EventLoop::Watch following_;
+  std::optional<OutputPipe> output_;
   std::optional<PmiTap> pmi_;
   ProgramKind kind_ = ProgramKind::command;
   bool told_pid_ = false;

@@ -161,9 +161,10 @@ int be_agent(const std::vector<std::string>& words) {
   const bool under_srun = orders.rank_variable.starts_with("SLURM_");
   const std::string slurm_name = under_srun ? variable("SLURMD_NODENAME").value_or("") : "";
   write_all(socket.get(),
-            relay::encode(relay::Hello{
-                tasks, own_node_id() + slurm_name, slurm_name.empty() ? host_name() : slurm_name,
-                variable("CUDA_VISIBLE_DEVICES"), rank == 0 ? reserve_port({}).port : 0}));
+            relay::encode(relay::Hello{tasks, own_node_id() + slurm_name,
+                                       slurm_name.empty() ? host_name() : slurm_name,
+                                       variable("CUDA_VISIBLE_DEVICES"),
+                                       rank == 0 ? reserve_port({}).port : 0, processor_model()}));
   stand_behind_task(socket);
   return serve_runner(std::move(socket), rank, orders.node_timeout, under_srun);
 }

@@ -88,7 +88,6 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
   std::vector<std::string> names;
   names.reserve(nodes_.size());
   for (const KnownNode& node : nodes_) names.push_back(node.name);
-  if (each) return cluster_of(names, std::vector(names.size(), *each));
   // One that failed comes before those that were not waited for.
   for (const bool ended : {true, false}) {
     for (std::size_t at = 0; at < answers.size(); ++at) {
@@ -97,7 +96,7 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
       throw MachineError("on " + names[at] + ": the GPU probe " + how.describe(probe_limit));
     }
   }
-  std::vector<Machine> machines;
+  std::vector<Machine> machines(each ? names.size() : 0, each.value_or(Machine{}));
   for (std::size_t at = 0; at < answers.size(); ++at) {
     try {
       machines.push_back(machine_from_probe(answers[at].file));
@@ -105,6 +104,8 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
       throw MachineError("on " + names[at] + ": " + error.what());
     }
   }
+  for (std::size_t at = 0; at < machines.size(); ++at)
+    machines[at].processor = nodes_[at].hello.processor;
   return cluster_of(names, machines);
 }
 

@@ -1,7 +1,5 @@
 // Commands that the nodes run before the tests: the probe, listings, and the check of MPI.
 
-#include <deque>
-
 #include "harness/cluster/cluster.hpp"
 
 namespace muster {
@@ -9,9 +7,7 @@ namespace muster {
 std::vector<Cluster::Answer> Cluster::run_errand(
     const Errand& errand, LaunchedCrew::Terms terms,
     const std::function<void(const RollCall&)>& when_ready) {
-  constexpr std::size_t most_output = 2000;
   std::vector<Answer> answers;
-  std::deque<LentFile> outputs;
   terms.notice = [](const std::string&) {};
   terms.take_answer = [&](int rank, const std::string& bytes) { answers[rank].file += bytes; };
   LaunchedCrew crew(exchange_, nodes_, std::move(terms));
@@ -36,23 +32,20 @@ std::vector<Cluster::Answer> Cluster::run_errand(
   Source& source = crew.engage(command, take_exit, [](int) {});
   source.abandon();
   for (int rank = 0; rank < seating.world_size; ++rank) {
-    Launch launch{{errand.command.front()}, {}, outputs.emplace_back().fd()};
+    Launch launch{{errand.command.front()}};
     for (std::size_t at = 1; at < errand.command.size(); ++at)
       launch.command.push_back(fill_placeholders(errand.command[at], seating, rank));
     if (errand.as_ranks)
       launch.environment =
           rank_environment(crew.base_environment(), seating, rank, errand.variables);
-    crew.start(rank, std::move(launch));
+    crew.start(rank, std::move(launch),
+               [&answers, rank](std::string_view bytes) { answers[rank].how.add_output(bytes); });
   }
   const auto began = exchange_.now();
   while (running > 0 && !failed &&
          (errand.limit == Seconds::zero() || exchange_.now() - began < errand.limit)) {
     loop().run_for(tick);
     source.on_time();
-  }
-  for (std::size_t rank = 0; rank < answers.size(); ++rank) {
-    const std::string output = outputs[rank].content();
-    answers[rank].how.output = output.substr(std::max(output.size(), most_output) - most_output);
   }
   return answers;
 }

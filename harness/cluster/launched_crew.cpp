@@ -111,8 +111,8 @@ Source& LaunchedCrew::engage(const Program& program, Source::Sink sink,
   return *source_;
 }
 
-void LaunchedCrew::start(int rank, Launch launch) {
-  ranks_[rank].log = launch.output;
+void LaunchedCrew::start(int rank, Launch launch, OutputSink output) {
+  ranks_[rank].output = std::move(output);
   launch.environment[held_gpus_variable] = held_;
   std::error_code ignored;
   const relay::Start start{program_,
@@ -149,7 +149,7 @@ void LaunchedCrew::hear(int rank, relay::ToRunner message) {
           [&](relay::Happened& happened) { happen(rank, relay::unpack(std::move(happened))); },
           [&](relay::Output& output) {
             constexpr std::size_t kept = 1024;
-            write_all(self.log, output.bytes);
+            if (self.output) self.output(output.bytes);
             self.last_output += output.bytes;
             self.last_output.erase(0, std::max(self.last_output.size(), kept) - kept);
           },

@@ -40,7 +40,7 @@ class LaunchedCrew : public Crew {
   Environment base_environment() const override;
   Source& engage(const Program& program, Source::Sink sink,
                  std::function<void(int)> on_exit) override;
-  void start(int rank, Launch launch) override;
+  void start(int rank, Launch launch, OutputSink output) override;
   void kill() override;
   std::optional<int> pid(int rank) const override { return ranks_.at(rank).pid; }
   std::string host(int rank) const override;
@@ -51,7 +51,7 @@ class LaunchedCrew : public Crew {
  private:
   struct Rank {
     int node = 0;
-    int log = -1;
+    OutputSink output;
     std::optional<int> pid;
     std::string last_output;
     std::vector<Event> held;  ///< until its exit is known

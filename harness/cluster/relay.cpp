@@ -8,7 +8,6 @@ using protocol::Is;
 
 auto fields(Is<Gpu> auto& m) { return std::tie(m.index, m.uuid); }
 auto fields(Is<Program> auto& m) { return std::tie(m.kind, m.welcome, m.tests); }
-constexpr ProgramKind last_of(ProgramKind /*any*/) { return ProgramKind::command; }
 
 namespace event {
 constexpr Exited::Way last_of(Exited::Way /*any*/) { return Exited::Way::left_mpi; }
@@ -22,7 +21,7 @@ auto fields(Is<Start> auto& m) {
   return std::tie(m.program, m.command, m.variables, m.directory, m.output, m.output_token);
 }
 auto fields(Is<Hello> auto& m) {
-  return std::tie(m.tasks, m.node_id, m.host, m.visible_gpus, m.free_port);
+  return std::tie(m.tasks, m.node_id, m.host, m.visible_gpus, m.free_port, m.processor);
 }
 auto fields(Is<WaitsForGpu> auto& m) { return std::tie(m.index); }
 auto fields(Is<Locked> auto& m) { return std::tie(m.held); }

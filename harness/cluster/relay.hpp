@@ -15,7 +15,7 @@
 
 namespace muster::relay {
 
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 
 /// In an agent: "token:proof". The agent shows the first, and the runner answers with the second.
 inline constexpr const char* secret_variable = "MUSTER_SECRET";
@@ -55,6 +55,7 @@ struct Hello {
   std::string host;
   std::optional<std::string> visible_gpus;  ///< CUDA_VISIBLE_DEVICES
   std::int32_t free_port = 0;
+  std::string processor;
 };
 
 struct Heartbeat {};

@@ -1,92 +1,58 @@
 #include "harness/gate/baseline.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
-#include <fstream>
-#include <functional>
-#include <limits>
-#include <nlohmann/json.hpp>
+#include <set>
 
-#include "core/model/error.hpp"
-#include "core/os/descriptor.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/encoding.hpp"
 #include "reporters/printable.hpp"
 
 namespace muster {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr double microseconds = 1e6;
-
-std::string as_json_string(const std::string& text) {
-  return Json(printable_line(text, std::string::npos)).dump();
-}
-
-/// The library would turn 2.5, true or 4294967298 into an int, and not name a field that is wrong.
-template <typename Fits>
-const Json& field(const Json& object, const char* name, const char* expected, Fits fits) {
-  if (!object.contains(name)) throw std::invalid_argument(fmt::format("{} is missing", name));
-  const Json& value = object.at(name);
-  if (!std::invoke(fits, value)) {
-    throw std::invalid_argument(fmt::format("{} must be {}", name, expected));
-  }
-  return value;
-}
-
-bool is_between(const Json& value, double least, double most) {
-  return value.is_number() && value.get<double>() >= least && value.get<double>() <= most;
-}
-
-int count_in(const Json& object, const char* name) {
-  return field(object, name, "a whole number above 0", [](const Json& value) {
-    return is_between(value, 1, std::numeric_limits<int>::max()) &&
-           value.get<double>() == value.get<int>();
-  });
-}
-
-/// As it would be saved, so that two spellings of a name are one.
-std::string name_in(const Json& entry, const char* name) {
-  return printable_line(field(entry, name, "a string", &Json::is_string).get<std::string>(),
-                        std::string::npos);
-}
-
-/// Beyond these bounds a ratio of two times can overflow, and then no slowdown would fail.
-bool are_times(const Json& list) {
-  const auto is_time = [](const Json& median) { return is_between(median, 1e-9, 1e15); };
-  return list.is_array() && !list.empty() && std::all_of(list.begin(), list.end(), is_time);
-}
-
-bool is_percentage(const Json& value) {
-  return is_between(value, 0, std::numeric_limits<double>::max());
-}
-
-void add_entry(const Json& entry, Baseline& baseline) {
-  const Circumstance where{name_in(entry, "test"), count_in(entry, "world_size"),
-                           name_in(entry, "gpu"),
-                           field(entry, "shared", "true or false", &Json::is_boolean)};
-  Timing timing;
-  for (const double median :
-       field(entry, "medians_us", "a list of one or more times from 1e-9 to 1e15", are_times)) {
-    timing.medians.push_back(median / microseconds);
-  }
-  if (entry.contains("tolerance")) {
-    timing.tolerance =
-        field(entry, "tolerance", "a number, 0 or more", is_percentage).get<double>();
-  }
-  if (!baseline[where].emplace(name_in(entry, "measurement"), std::move(timing)).second) {
-    throw std::invalid_argument("it repeats an earlier one");
-  }
-}
+bool agree(const std::string& a, const std::string& b) { return a.empty() || b.empty() || a == b; }
 
 }  // namespace
 
-std::string Circumstance::hardware() const {
+bool BaselineKey::is_same_test(const BaselineKey& other) const {
+  return test == other.test && agree(binary, other.binary);
+}
+
+bool BaselineKey::is_same_machine(const BaselineKey& other) const {
+  return gpu == other.gpu && agree(processor, other.processor);
+}
+
+bool BaselineKey::fits(const BaselineKey& other) const {
+  return is_same_test(other) && is_same_machine(other) && world_size == other.world_size &&
+         shared == other.shared;
+}
+
+std::string BaselineKey::hardware() const {
   return counted(world_size, "rank") +
-         (gpu.empty() ? " without a GPU" : (shared ? " sharing " : " on ") + gpu);
+         (gpu.empty() ? " without a GPU" : (shared ? " sharing " : " on ") + gpu) +
+         (processor.empty() ? "" : " (" + processor + ")");
+}
+
+std::string BaselineKey::describe() const {
+  return test + (binary.empty() ? "" : " of " + binary) + ", at " + hardware();
+}
+
+std::vector<const Baseline::value_type*> entries_of_test(const Baseline& baseline,
+                                                         const BaselineKey& key) {
+  std::vector<const Baseline::value_type*> entries;
+  for (auto entry = baseline.lower_bound({key.test});
+       entry != baseline.end() && entry->first.test == key.test; ++entry) {
+    if (entry->first.is_same_test(key)) entries.push_back(&*entry);
+  }
+  return entries;
+}
+
+Timings timings_for(const Baseline& baseline, const BaselineKey& key) {
+  Timings timings;
+  for (const auto* entry : entries_of_test(baseline, key)) {
+    if (!entry->first.fits(key)) continue;
+    for (const auto& [name, timing] : entry->second) timings[name] = timing;
+  }
+  return timings;
 }
 
 std::string model_of(const std::vector<Gpu>& gpus) {
@@ -95,86 +61,39 @@ std::string model_of(const std::vector<Gpu>& gpus) {
   return join({models.begin(), models.end()}, " + ");
 }
 
-std::string baseline_json(const Baseline& baseline) {
-  std::vector<std::string> lines;
-  for (const auto& [where, timings] : baseline) {
-    for (const auto& [name, timing] : timings) {
-      std::vector<double> medians = timing.medians;
-      std::sort(medians.begin(), medians.end());
-      std::vector<std::string> numbers;
-      numbers.reserve(medians.size());
-      for (const double median : medians)
-        numbers.push_back(fmt::format("{:.5g}", median * microseconds));
-      lines.push_back(fmt::format(
-          R"(    {{"test": {}, "measurement": {}, "world_size": {}, "gpu": {}, "shared": {}, {}"medians_us": [{}]}})",
-          as_json_string(where.test), as_json_string(name), where.world_size,
-          as_json_string(where.gpu), where.shared,
-          timing.tolerance ? fmt::format(R"("tolerance": {}, )", *timing.tolerance) : "",
-          join(numbers, ", ")));
-    }
+std::string processors_of(const Machine& machine, const std::vector<NodeShare>& nodes) {
+  if (machine.nodes.empty()) return machine.processor;
+  std::set<std::string> models;
+  for (int node = 0; node < std::ssize(machine.nodes); ++node) {
+    const auto is_it = [node](const NodeShare& share) { return share.node == node; };
+    if (nodes.empty() || std::any_of(nodes.begin(), nodes.end(), is_it))
+      models.insert(machine.nodes[node].processor);
   }
-  return fmt::format("{{\n  \"format\": {},\n  \"measurements\": [\n{}\n  ]\n}}\n", baseline_format,
-                     join(lines, ",\n"));
+  return join({models.begin(), models.end()}, " + ");
 }
 
-Baseline parse_baseline(std::string_view bytes, const std::string& origin) {
-  std::string place = "the baseline " + origin;
-  try {
-    const Json json = Json::parse(xml_as_utf8(std::string(bytes)));
-    if (const int format = count_in(json, "format"); format != baseline_format) {
-      throw UsageError(fmt::format("{} has format {}, and this muster reads format {}", place,
-                                   format, baseline_format));
-    }
-    Baseline baseline;
-    int number = 0;
-    for (const Json& entry : field(json, "measurements", "a list", &Json::is_array)) {
-      place = fmt::format("measurement {} of the baseline {}", ++number, origin);
-      add_entry(entry, baseline);
-    }
-    return baseline;
-  } catch (const UsageError&) {
-    throw;
-  } catch (const std::exception& error) {
-    const std::string_view cause = error.what();
-    const std::size_t prefix = cause.starts_with("[json.") ? cause.find("] ") + 2 : 0;
-    throw UsageError(
-        fmt::format("{} is damaged: {}", place, printable_line(cause.substr(prefix), 400)));
-  }
-}
-
-Baseline read_baseline(const std::string& path) {
-  constexpr std::size_t largest = 64 << 20;
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  for (std::array<char, 1 << 16> chunk; file && bytes.size() <= largest;) {
-    bytes.append(chunk.data(), file.read(chunk.data(), chunk.size()).gcount());
-  }
-  if (bytes.size() > largest) throw UsageError("the baseline " + path + " is larger than 64 MiB");
-  if (!file.eof() || file.bad())
-    throw UsageError("cannot read the baseline " + path + ": " + last_error());
-  return parse_baseline(bytes, path);
-}
-
-Baseline baseline_of(const Report& report) {
-  const std::vector<Gpu> gpus =
-      report.manifest.machine ? report.manifest.machine->gpus : std::vector<Gpu>();
-  Baseline baseline;
+void add_measurements(const Report& report, Baseline& baseline) {
+  const Machine machine = report.manifest.machine.value_or(Machine{});
   for (const CaseResult& result : report.cases) {
     const CaseId& id = result.info.id;
     const std::string test = printable_line(id.name, std::string::npos);
+    const std::string binary = printable_line(id.binary, std::string::npos);
     if (result.measurements().empty() && result.outcome != Outcome::skipped) {
-      baseline[{test, id.world_size, model_of(gpus),
-                !gpus.empty() && id.world_size > std::ssize(gpus)}];
+      baseline[{test, id.world_size, model_of(machine.gpus),
+                !machine.gpus.empty() && id.world_size > std::ssize(machine.gpus), binary,
+                processors_of(machine)}];
     }
     for (const MeasurementRecord& record : result.measurements()) {
-      Timing& timing = baseline[{test, id.world_size, record.gpu, record.shared}][record.name];
+      // Every test that ran has an entry that names the processor, though it may stay empty.
+      baseline[{test, id.world_size, record.gpu, record.shared, binary, processors_of(machine)}];
+      Timing& timing = baseline[{test, id.world_size, record.gpu, record.shared, binary,
+                                 record.processor}][record.name];
       timing.medians.insert(timing.medians.end(), record.process_medians.begin(),
                             record.process_medians.end());
       if (record.process_medians.empty()) timing.medians.push_back(record.median);
       timing.tolerance = record.tolerance;
     }
   }
-  return baseline;
 }
 
 }  // namespace muster

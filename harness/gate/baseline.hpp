@@ -3,25 +3,31 @@
 #include <compare>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/model/report.hpp"
 
 namespace muster {
 
-/// A test as it ran. Times compare only within one of these.
-struct Circumstance {
+/// A test as it ran. Times compare only under keys that fit each other.
+struct BaselineKey {
   std::string test;
   int world_size = 0;
   std::string gpu;  ///< the model; empty without GPUs
   bool shared = false;
-  auto operator<=>(const Circumstance&) const = default;
+  std::string binary;     ///< empty in format 1, and then fits any
+  std::string processor;  ///< the model. Empty for GPU times and in format 1, and then fits any
+  auto operator<=>(const BaselineKey&) const = default;
+
+  bool is_same_test(const BaselineKey& other) const;
+  bool is_same_machine(const BaselineKey& other) const;
+  bool fits(const BaselineKey& other) const;
 
   /// As "4 ranks sharing NVIDIA H100".
   std::string hardware() const;
+  /// As "Gemm.Speed of kernel_tests, at 4 ranks sharing NVIDIA H100".
+  std::string describe() const;
 };
 
 struct Timing {
@@ -29,22 +35,26 @@ struct Timing {
   std::optional<double> tolerance;  ///< the measurement's own, in percent
 };
 
-/// Timings by the name of their measurement. A test that ran and measured nothing has none.
-using Baseline = std::map<Circumstance, std::map<std::string, Timing>>;
+/// By the name of their measurement.
+using Timings = std::map<std::string, Timing>;
 
-inline constexpr int baseline_format = 1;
+/// A test that ran and measured nothing has an entry without timings.
+using Baseline = std::map<BaselineKey, Timings>;
 
-/// Sorted, with a line for each measurement, so that a change is a small diff.
-std::string baseline_json(const Baseline& baseline);
+/// Those of the key's test, on any hardware. Where several fit a key, the most exact comes last.
+std::vector<const Baseline::value_type*> entries_of_test(const Baseline& baseline,
+                                                         const BaselineKey& key);
 
-/// Both throw UsageError, naming the file.
-Baseline parse_baseline(std::string_view bytes, const std::string& origin);
-Baseline read_baseline(const std::string& path);
+/// Of all entries that fit the key.
+Timings timings_for(const Baseline& baseline, const BaselineKey& key);
 
 /// The models among these GPUs, as "NVIDIA H100". Empty for none.
 std::string model_of(const std::vector<Gpu>& gpus);
 
-/// What a run measured, and which of its tests ran without measuring.
-Baseline baseline_of(const Report& report);
+/// The models of the processors of these nodes, or of the whole machine if none are given.
+std::string processors_of(const Machine& machine, const std::vector<NodeShare>& nodes = {});
+
+/// Adds what a run measured, and which of its tests ran without measuring.
+void add_measurements(const Report& report, Baseline& baseline);
 
 }  // namespace muster

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
-#include "core/model/error.hpp"
 #include "core/stats/regression.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/printable.hpp"
@@ -43,6 +43,18 @@ void fail(std::vector<RankResult>& results, std::optional<int> culprit, const st
 
 std::string in_quotes(const std::string& name) { return "\"" + name + "\""; }
 
+/// The hardware of the entries that the baseline has for this measurement, none of which fits. If
+/// it has no entry at all for the test as it ran, those of its other measurements count too.
+std::string other_hardware(const Baseline& baseline, const BaselineKey& where,
+                           const std::string& measurement, bool has_entry_here) {
+  std::set<std::string> hardware;
+  for (const auto* entry : entries_of_test(baseline, where)) {
+    if (!has_entry_here || entry->second.contains(measurement))
+      hardware.insert(entry->first.hardware());
+  }
+  return join({hardware.begin(), hardware.end()}, "; ");
+}
+
 }  // namespace
 
 std::string describe(const Standing& standing) {
@@ -52,15 +64,17 @@ std::string describe(const Standing& standing) {
          " allowed)";
 }
 
-bool Gate::judge(std::size_t case_index, Circumstance where, bool passed,
+bool Gate::judge(std::size_t case_index, BaselineKey where, bool passed,
                  std::vector<RankResult>& results) {
   Records& records = results.at(0).measurements;
   if (records.empty() && !settings_.baseline && taken_.empty()) return true;
   // As a file would hold them, so that they are found there again.
   where.test = printable_line(where.test, std::string::npos);
+  where.binary = printable_line(where.binary, std::string::npos);
   for (MeasurementRecord& record : records) {
     record.name = printable_line(record.name, std::string::npos);
     record.gpu = where.gpu;
+    if (record.mode == "host") record.processor = where.processor;
     record.shared = where.shared;
     record.process_medians = {record.median};
     if (where.shared) record.peak_bytes_per_second = record.peak_flops_per_second = 0;
@@ -71,9 +85,7 @@ bool Gate::judge(std::size_t case_index, Circumstance where, bool passed,
   processes.push_back(records);
   records = pooled(processes);
 
-  static const std::map<std::string, Timing> nothing;
-  const bool baselined = settings_.baseline && settings_.baseline->contains(where);
-  const auto& timings = baselined ? settings_.baseline->at(where) : nothing;
+  const Timings timings = settings_.baseline ? timings_for(*settings_.baseline, where) : Timings();
   bool again = !records.empty() && std::ssize(processes) < settings_.processes;
   for (MeasurementRecord& record : records) {
     if (settings_.baseline) record.standing.emplace();
@@ -96,6 +108,16 @@ bool Gate::judge(std::size_t case_index, Circumstance where, bool passed,
              std::to_string(record.process_medians.size()) + " fresh processes" +
              (record.shared ? " on a shared GPU" : ""));
   }
+  for (const MeasurementRecord& record : records) {
+    if (!settings_.baseline || timings.contains(record.name) || settings_.is_being_renewed)
+      continue;
+    const std::string others =
+        other_hardware(*settings_.baseline, where, record.name, !timings.empty());
+    if (others.empty()) continue;
+    fail(results, std::nullopt,
+         in_quotes(record.name) + " was not compared: the baseline has nothing for " +
+             where.hardware() + ", only for " + others + ". Add to it with --save-baseline");
+  }
   for (const auto& entry : timings) {
     const auto is_it = [&](const MeasurementRecord& record) { return record.name == entry.first; };
     if (std::any_of(records.begin(), records.end(), is_it)) continue;
@@ -104,35 +126,6 @@ bool Gate::judge(std::size_t case_index, Circumstance where, bool passed,
              ", which the test no longer measures. If that is meant, save the baseline again");
   }
   return true;
-}
-
-void check_applies(const Baseline& baseline, const std::string& origin, const Machine& machine,
-                   const std::vector<Circumstance>& planned) {
-  std::set<std::string> models = {model_of(machine.gpus)};
-  for (const Gpu& gpu : machine.gpus) models.insert(model_of({gpu}));
-  std::map<std::string, std::string> planned_as;
-  for (const Circumstance& where : planned) {
-    if (baseline.contains(where)) return;
-    planned_as[where.test] = where.hardware();
-  }
-  bool knows_the_gpu = false;
-  std::string here = machine.gpus.empty() ? "a machine without GPUs" : model_of(machine.gpus);
-  std::set<std::string> has;
-  bool misses_a_test = false;
-  for (const auto& entry : baseline) {
-    const Circumstance& where = entry.first;
-    knows_the_gpu = knows_the_gpu || models.contains(where.gpu);
-    has.insert(where.hardware());
-    if (const auto test = planned_as.find(where.test); test != planned_as.end()) {
-      misses_a_test = true;
-      here = test->second;
-    }
-  }
-  // Under ctest one baseline serves every entry, also those that measure nothing.
-  if (knows_the_gpu && !misses_a_test) return;
-  throw UsageError("the baseline " + origin + " has nothing for " + here +
-                   (has.empty() ? "" : ". It has " + join({has.begin(), has.end()}, "; ")) +
-                   ". Add to it with --save-baseline");
 }
 
 }  // namespace muster

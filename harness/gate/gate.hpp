@@ -12,8 +12,9 @@ namespace muster {
 
 struct GateSettings {
   std::optional<Baseline> baseline;
-  double tolerance = 5;  ///< in percent
-  int processes = 1;     ///< to sample every measurement in: more than one for a baseline
+  double tolerance = 5;           ///< in percent
+  int processes = 1;              ///< to sample every measurement in: more than one for a baseline
+  bool is_being_renewed = false;  ///< the run saves to `baseline`, and so fills what that lacks
 };
 
 /// Decides which tests must measure again in fresh processes, and fails those that are slower than
@@ -27,7 +28,7 @@ class Gate {
 
   /// Takes an attempt's results, and completes their measurements. Returns false if the case must
   /// run again; otherwise `results` are final, and may now hold a failure.
-  bool judge(std::size_t case_index, Circumstance where, bool passed,
+  bool judge(std::size_t case_index, BaselineKey where, bool passed,
              std::vector<RankResult>& results);
 
  private:
@@ -35,11 +36,6 @@ class Gate {
   /// For each case in progress: what each of its processes measured.
   std::map<std::size_t, std::vector<std::vector<MeasurementRecord>>> taken_;
 };
-
-/// Throws UsageError if the baseline could gate nothing here: it has no measurement for this
-/// machine's GPUs, or has some for the planned tests but none for how they would run.
-void check_applies(const Baseline& baseline, const std::string& origin, const Machine& machine,
-                   const std::vector<Circumstance>& planned);
 
 /// As "25.0% slower than its baseline: 1.250 ms against 1.000 ms (5.0% allowed)".
 std::string describe(const Standing& standing);

@@ -2,18 +2,41 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <filesystem>
-#include <thread>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
+#include "harness/gate/baseline_file.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// Waits for other savers. Each replaces the file by rename, so the one that has been locked may no
+/// longer be the one at the path.
+Descriptor lock_file(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_other(path, ignored)) return {};
+  fs::create_directories(fs::absolute(path).parent_path(), ignored);
+  for (;;) {
+    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (!file) throw MachineError("cannot write " + path + ": " + last_error());
+    // Any error but a signal is a file system without locks, which is no reason to stop.
+    if (::flock(file.get(), LOCK_EX) != 0 && errno == EINTR) continue;
+    struct stat locked {};
+    struct stat current {};
+    if (::fstat(file.get(), &locked) != 0 ||
+        (::stat(path.c_str(), &current) == 0 && locked.st_ino == current.st_ino))
+      return file;
+  }
+}
+
+}  // namespace
 
 Baseline baseline_to_extend(const std::string& path) {
   std::error_code error;
@@ -22,21 +45,20 @@ Baseline baseline_to_extend(const std::string& path) {
   return nothing ? Baseline() : read_baseline(path);
 }
 
-void save_baseline(const std::string& path, const Baseline& measured) {
-  // The file is replaced by rename, so the lock is on a file that stays: its folder.
-  const fs::path folder = fs::absolute(path).parent_path();
-  std::error_code ignored;
-  fs::create_directories(folder, ignored);
-  const Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // Not for long: the lock may be this run's own, on its output folder.
-  for (int tries = 0;
-       tries < 200 && ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-       ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
+void save_baseline(const std::string& path, const Baseline& measured,
+                   const std::vector<BaselineKey>& stale) {
+  const Descriptor lock = lock_file(path);
   try {
     Baseline baseline = baseline_to_extend(path);
-    for (const auto& [where, timings] : measured) baseline[where] = timings;
+    for (const BaselineKey& key : stale) baseline.erase(key);
+    for (const auto& [key, timings] : measured) {
+      for (const auto* entry : entries_of_test(baseline, key)) {
+        // An entry of GPU times fits every processor, but must not displace their host times.
+        const bool is_replaced = entry->first.processor.empty() || !key.processor.empty();
+        if (is_replaced && entry->first.fits(key)) baseline.erase(BaselineKey(entry->first));
+      }
+    }
+    baseline.insert(measured.begin(), measured.end());
     write_file(path, baseline_json(baseline));
   } catch (const UsageError& error) {
     throw MachineError(error.what());

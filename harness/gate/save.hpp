@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "harness/gate/baseline.hpp"
 
@@ -10,7 +11,8 @@ namespace muster {
 Baseline baseline_to_extend(const std::string& path);
 
 /// Replaces the entries of the tests that ran, and keeps those of other tests and other hardware.
-/// Runs side by side may save to one file. Throws MachineError.
-void save_baseline(const std::string& path, const Baseline& measured);
+/// Drops the `stale` ones. Runs side by side may save to one file. Throws MachineError.
+void save_baseline(const std::string& path, const Baseline& measured,
+                   const std::vector<BaselineKey>& stale);
 
 }  // namespace muster

@@ -11,7 +11,7 @@ muster_library(muster_launch
   plain_listing.cpp
   spawn.cpp)
 target_link_libraries(muster_launch PUBLIC muster_core
-                      PRIVATE muster_topology Boost::filesystem Threads::Threads tinyxml2::tinyxml2)
+                      PRIVATE muster_supervise muster_topology Boost::filesystem Threads::Threads tinyxml2::tinyxml2)
 if(TARGET Boost::process)
   target_link_libraries(muster_launch PRIVATE Boost::process)
 endif()

@@ -12,6 +12,7 @@
 #include "core/os/process.hpp"
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/supervise/last_output.hpp"
 
 namespace muster {
 namespace {
@@ -40,15 +41,23 @@ struct Pipe {
 
 }  // namespace
 
+void Captured::add_output(std::string_view bytes) {
+  constexpr std::size_t most_output = 1 << 16;
+  output += bytes;
+  output.erase(0, std::max(output.size(), most_output) - most_output);
+}
+
 std::string Captured::describe(Seconds limit) const {
   const std::string how = !exit               ? "gave no answer in " + decimal(limit.count()) + " s"
                           : exit->signal != 0 ? "was killed by " + signal_name(exit->signal)
                                               : "exited with code " + std::to_string(exit->code);
-  return trim(output).empty() ? how : how + ". Its last output:\n" + std::string(trim(output));
+  std::optional<Note> words = sanitizer_report(output);
+  if (!words) words = last_printed(output);
+  return words ? how + ". It " + words->text : how;
 }
 
 Captured capture(std::vector<std::string> command, Environment environment, Seconds limit) {
-  constexpr std::size_t most_output = 2000;
+  constexpr std::size_t most_output = 1 << 16;  // a sanitizer's report is long
   constexpr std::chrono::seconds time_to_die(2);
   Pipe output;
   Pipe channel;

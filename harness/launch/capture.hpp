@@ -13,6 +13,7 @@ struct Captured {
   std::string output;                 ///< the end of stdout and stderr
   std::string channel;                ///< all that it wrote to descriptor 3
 
+  void add_output(std::string_view bytes);
   bool succeeded() const { return exit && exit->code == 0 && exit->signal == 0; }
 
   /// As "exited with code 1", followed by the output.

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/os/process.hpp"
+#include "core/os/valgrind.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/keeper.hpp"
 #include "harness/launch/spawn.hpp"
@@ -76,6 +77,9 @@ std::optional<std::string> find_program(const std::string& word) {
   return std::nullopt;
 }
 
-std::string own_executable() { return "/proc/self/exe"; }
+std::string own_executable() {
+  // Under valgrind --trace-children, running that link would run valgrind's own program.
+  return under_valgrind() ? std::filesystem::read_symlink("/proc/self/exe") : "/proc/self/exe";
+}
 
 }  // namespace muster

@@ -1,15 +1,11 @@
 #include "harness/launch/environment.hpp"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <string_view>
 
-#include "core/model/error.hpp"
-#include "core/os/descriptor.hpp"
 #include "core/os/process.hpp"
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
@@ -85,7 +81,7 @@ int Seating::ranks_per_node(const Seat& seat) const {
 }
 
 Environment rank_environment(Environment base, const Seating& seating, int rank,
-                             const Environment& wanted) {
+                             Environment wanted) {
   const Seat seat = seating.seat_of(rank);
   const bool on_one_node = seat.company == seating.world_size;
   const int per_node = seating.ranks_per_node(seat);
@@ -122,6 +118,12 @@ Environment rank_environment(Environment base, const Seating& seating, int rank,
     base["NCCL_MNNVL_ENABLE"] = "0";
     base["NCCL_NVLS_ENABLE"] = "0";
   }
+  // A finding then ends the test that caused it. The user's own options come later, and win.
+  for (const char* name : {"TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    const std::string own = wanted.contains(name) ? wanted.at(name) : variable(name).value_or("");
+    wanted[name] = "halt_on_error=1" + (own.empty() ? "" : ":" + own);
+  }
+  base.emplace("PYTHONUNBUFFERED", "1");  // or a rank that is killed loses its last output
   for (const auto& [name, value] : wanted) base[name] = fill_placeholders(value, seating, rank);
   return base;
 }
@@ -129,40 +131,9 @@ Environment rank_environment(Environment base, const Seating& seating, int rank,
 std::string fill_placeholders(const std::string& text, const Seating& seating, int rank) {
   if (text.find('{') == std::string::npos) return text;
   const Seat seat = seating.seat_of(rank);
-  const std::map<std::string, std::string> values = {
-      {"{rank}", std::to_string(rank)},
-      {"{local_rank}", std::to_string(seat.place % seating.ranks_per_node(seat))},
-      {"{world_size}", std::to_string(seating.world_size)},
-      {"{master_port}", std::to_string(seating.master_port)},
-      {"{junit}", junit_of(seating.output, rank)},
-      {"{output}", seating.output},
-  };
-  std::string filled;
-  for (std::size_t at = 0; at < text.size();) {
-    const auto found = std::find_if(values.begin(), values.end(), [&](const auto& entry) {
-      return text.compare(at, entry.first.size(), entry.first) == 0;
-    });
-    filled += found == values.end() ? text.substr(at, 1) : found->second;
-    at += found == values.end() ? 1 : found->first.size();
-  }
-  return filled;
-}
-
-std::filesystem::path junit_of(const std::filesystem::path& output, int rank) {
-  return output / "ranks" / ("rank-" + std::to_string(rank) + ".junit");
-}
-
-int bind_to_loopback(int socket) {
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(socket, generic, size) != 0 || ::getsockname(socket, generic, &size) != 0)
-    throw MachineError("cannot find a free port on 127.0.0.1: " + last_error());
-  return ntohs(address.sin_port);
-}
-
-int free_port() {
-  return bind_to_loopback(Descriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get());
+  return Placeholders{rank, seat.place % seating.ranks_per_node(seat), seating.world_size,
+                      seating.master_port, seating.output}
+      .fill(text);
 }
 
 }  // namespace muster

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "core/model/machine.hpp"
+#include "core/os/ports.hpp"
+#include "core/text/placeholders.hpp"
 
 namespace muster {
 
@@ -48,18 +50,9 @@ struct Seating {
 
 /// `base` with torchrun's variables, the group's GPUs and NCCL's settings, and then `wanted`.
 Environment rank_environment(Environment base, const Seating& seating, int rank,
-                             const Environment& wanted);
+                             Environment wanted);
 
 /// Fills in {rank}, {local_rank}, {world_size}, {master_port}, {junit} and {output}.
 std::string fill_placeholders(const std::string& text, const Seating& seating, int rank);
-
-/// The file that {junit} names.
-std::filesystem::path junit_of(const std::filesystem::path& output, int rank);
-
-/// Binds a TCP socket to a free port on loopback, and returns that. Throws MachineError.
-int bind_to_loopback(int socket);
-
-/// A TCP port that is free on loopback at this moment.
-int free_port();
 
 }  // namespace muster

@@ -19,26 +19,21 @@
 namespace muster {
 namespace {
 
-/// A main that knows nothing of muster may read torchrun's variables before it lists.
-Listing list_plain_binary(const std::string& path, std::vector<std::string> command,
-                          const Environment& variables, Seconds limit) {
-  const LentFile xml;
-  command.push_back("--gtest_output=xml:" + xml.path());
-  const Seating alone{.master_port = free_port()};
-  Environment environment = rank_environment(inherited_environment(), alone, 0, variables);
-  environment.erase("CUDA_VISIBLE_DEVICES");
-  if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
-    environment["CUDA_VISIBLE_DEVICES"] = *visible;
-  const Captured captured = capture(std::move(command), std::move(environment), limit);
-  if (auto listing = read_plain_listing(xml.content())) return *listing;
-  if (!captured.succeeded()) {
-    throw UsageError(
-        "cannot list " + path + ": it " + captured.describe(limit) +
-        "\nIt ran alone, with RANK=0 and WORLD_SIZE=1. --env WORLD_SIZE=N changes that");
+/// Nothing unless the binary has muster's library, and so has written to the channel.
+std::optional<Listed> answer_of_linked(const std::string& path, const Captured& captured) {
+  try {
+    protocol::FrameReader frames;
+    frames.feed(captured.channel);
+    const auto body = frames.next();
+    if (!body) return std::nullopt;
+    // A fault after the listing is one at exit, which the ranks will show and be blamed for.
+    if (!body->empty()) return Listed{protocol::decode_listing(*body)};
+  } catch (const protocol::ProtocolError& error) {
+    throw UsageError("cannot list " + path + ": " + error.what());
   }
+  if (!captured.succeeded()) return Listed{.failure = captured};
   throw UsageError(path +
-                   " gave no list of tests for --gtest_list_tests, so it seems to be no GoogleTest "
-                   "binary. muster exec runs any program");
+                   " calls muster, but does not hand it its tests: " + protocol::main_advice);
 }
 
 }  // namespace
@@ -47,35 +42,52 @@ std::string as_command(const std::string& path) {
   return path.find('/') == std::string::npos ? "./" + path : path;
 }
 
-Listing list_binary(const std::string& path, const std::vector<std::string>& arguments,
-                    const Environment& variables, bool filtered, Seconds limit) {
+void require_runnable(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored))
     throw UsageError(path + " is a folder, not a test binary");
   if (::access(path.c_str(), X_OK) != 0)
     throw UsageError("cannot run " + path + ": " + last_error());
+}
 
-  // The flag keeps a binary that does not know the variable from running its tests.
-  std::vector<std::string> command = {as_command(path), "--gtest_list_tests"};
-  for (const std::string& argument : arguments)
-    command.push_back(fill_placeholders(argument, {}, 0));
+Listed list_binary(const std::string& path, const std::vector<std::string>& arguments,
+                   const Environment& variables, bool filtered, int world_size, Seconds limit) {
+  const auto list = [&](const Seating& seating, Environment environment,
+                        const std::vector<std::string>& flags) {
+    // The flag keeps a binary that does not know the variable from running its tests.
+    std::vector<std::string> command = {as_command(path), "--gtest_list_tests"};
+    for (const std::string& argument : arguments)
+      command.push_back(fill_placeholders(argument, seating, 0));
+    command.insert(command.end(), flags.begin(), flags.end());
+    for (const auto& [name, value] : variables)
+      environment[name] = fill_placeholders(value, seating, 0);
+    environment[protocol::list_variable] = std::to_string(channel_fd);
+    return capture(std::move(command), std::move(environment), limit);
+  };
+  // A linked binary is told the size of the world, on which its tests may depend, but is no rank.
   Environment environment = inherited_environment();
-  for (const auto& [name, value] : variables) environment[name] = fill_placeholders(value, {}, 0);
-  environment[protocol::list_variable] = std::to_string(channel_fd);
-  const Captured captured = capture(command, std::move(environment), limit);
-  try {
-    protocol::FrameReader frames;
-    frames.feed(captured.channel);
-    // A fault after the listing is one at exit, which the ranks will show and be blamed for.
-    if (const auto body = frames.next()) return protocol::decode_listing(*body);
-  } catch (const protocol::ProtocolError& error) {
-    throw UsageError("cannot list " + path + ": " + error.what());
-  }
-  if (captured.output.find(protocol::no_listing_text) != std::string::npos)
-    throw UsageError("cannot list " + path + ": " + protocol::no_listing_text);
-  if (!captured.exit) throw UsageError("cannot list " + path + ": it " + captured.describe(limit));
-  if (filtered) command.emplace_back("--gtest_filter=*");
-  return list_plain_binary(path, std::move(command), variables, limit);
+  environment["WORLD_SIZE"] = std::to_string(world_size);
+  environment[protocol::seed_variable] = "0";
+  const Captured first = list({.world_size = world_size}, std::move(environment), {});
+  if (auto answer = answer_of_linked(path, first)) return std::move(*answer);
+  if (!first.exit) return {.failure = first};
+
+  // A main that knows nothing of muster may read torchrun's variables before it lists.
+  const Seating alone{.master_port = free_port()};
+  environment = rank_environment(inherited_environment(), alone, 0, {});
+  environment.erase("CUDA_VISIBLE_DEVICES");
+  if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
+    environment["CUDA_VISIBLE_DEVICES"] = *visible;
+  const LentFile xml;
+  std::vector<std::string> flags = {"--gtest_output=xml:" + xml.path()};
+  if (filtered) flags.emplace_back("--gtest_filter=*");
+  const Captured second = list(alone, std::move(environment), flags);
+  if (auto answer = answer_of_linked(path, second)) return std::move(*answer);
+  if (auto listing = read_plain_listing(xml.content())) return {std::move(*listing)};
+  if (!second.succeeded()) return {{.kind = ProgramKind::plain}, second};
+  throw UsageError(path +
+                   " gave no list of tests for --gtest_list_tests, so it seems to be no GoogleTest "
+                   "binary. muster exec runs any program");
 }
 
 std::optional<Listing> list_in_world(const std::string& path,
@@ -84,7 +96,7 @@ std::optional<Listing> list_in_world(const std::string& path,
                                      const Seating& seating, Seconds limit) {
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
   const std::vector<LentFile> lists(seating.world_size);
-  std::list<Child> ranks;
+  std::list<std::pair<int, Child>> ranks;
   for (int rank = 0; rank < seating.world_size; ++rank) {
     Launch launch{{as_command(path), "--gtest_list_tests"},
                   rank_environment(inherited_environment(), seating, rank, variables),
@@ -93,15 +105,15 @@ std::optional<Listing> list_in_world(const std::string& path,
       launch.command.push_back(fill_placeholders(argument, seating, rank));
     if (filtered) launch.command.emplace_back("--gtest_filter=*");
     launch.command.push_back("--gtest_output=xml:" + lists[rank].path());
-    ranks.emplace_back(launch);
+    ranks.emplace_back(rank, launch);
   }
   const auto began = std::chrono::steady_clock::now();
   for (bool failed = false; !ranks.empty() && !failed;) {
-    ranks.front().wait_for(std::chrono::milliseconds(20));
-    ranks.remove_if([&](Child& rank) {
-      const auto exit = rank.poll();
-      failed = failed || (exit && (exit->code != 0 || exit->signal != 0));
-      return exit.has_value();
+    ranks.front().second.wait_for(std::chrono::milliseconds(20));
+    ranks.remove_if([&](auto& rank) {
+      const bool has_ended = rank.second.poll().has_value();
+      failed = failed || (has_ended && size_of_file(lists[rank.first].fd()) == 0);
+      return has_ended;
     });
     failed =
         failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
@@ -124,10 +136,10 @@ Machine probe_machine(Seconds limit) {
 }
 
 std::string current_commit() {
-  if (!find_program("git")) return {};
-  const Captured captured =
-      capture({"git", "rev-parse", "--verify", "-q", "HEAD"}, inherited_environment(), Seconds(5));
-  return captured.succeeded() ? std::string(trim(captured.output)) : "";
+  // The answer takes the channel, since git's warnings and traces go to the output.
+  const Captured captured = capture({"sh", "-c", "exec git rev-parse --verify -q HEAD >&3"},
+                                    inherited_environment(), Seconds(5));
+  return captured.succeeded() ? std::string(trim(captured.channel)) : "";
 }
 
 }  // namespace muster

@@ -8,20 +8,28 @@
 
 #include "core/model/listing.hpp"
 #include "core/model/machine.hpp"
-#include "harness/launch/environment.hpp"
+#include "harness/launch/capture.hpp"
 
 namespace muster {
 
 inline constexpr const char* probe_subcommand = "probe";
 
-/// Throws UsageError for a binary that is missing, does not start, or has no GoogleTest in it.
-/// `arguments` and `variables` are the user's, as they may decide which tests exist. `filtered`
-/// says that the user's filter replaces any that the binary's main sets.
-Listing list_binary(const std::string& path, const std::vector<std::string>& arguments,
-                    const Environment& variables, bool filtered, Seconds limit);
+struct Listed {
+  Listing listing;
+  std::optional<Captured> failure;  ///< how the binary ended, if it gave no list
+};
+
+/// Throws UsageError.
+void require_runnable(const std::string& path);
+
+/// Throws UsageError for a binary that has no GoogleTest in it, or that calls muster from the wrong
+/// main. `arguments` and `variables` are the user's, as they may decide which tests exist.
+/// `filtered` says that the user's filter replaces any that the binary's main sets.
+Listed list_binary(const std::string& path, const std::vector<std::string>& arguments,
+                   const Environment& variables, bool filtered, int world_size, Seconds limit);
 
 /// The tests that any rank of this world has, for a plain binary whose tests may depend on it.
-/// Nothing if a rank gives no list, since running it will show why.
+/// Nothing if a rank gives no list.
 std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,

@@ -100,19 +100,6 @@ void kill_descendants() {
   }
 }
 
-[[noreturn]] void end_as(int status) {
-  if (!WIFSIGNALED(status)) ::_exit(WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  ::prctl(PR_SET_DUMPABLE, 0);  // the core worth having is the command's
-  std::signal(signal, SIG_DFL);
-  sigset_t others;
-  sigfillset(&others);
-  sigdelset(&others, signal);
-  ::sigprocmask(SIG_SETMASK, &others, nullptr);
-  ::kill(::getpid(), signal);
-  ::_exit(128 + signal);
-}
-
 }  // namespace
 
 void keep(char** words) {

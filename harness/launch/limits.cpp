@@ -8,7 +8,7 @@
 namespace muster {
 
 void allow_descriptors_for(int ranks, std::size_t more) {
-  const rlim_t wanted = 3 * static_cast<rlim_t>(ranks) + more + 32;
+  const rlim_t wanted = 4 * static_cast<rlim_t>(ranks) + more + 32;
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted) return;
   limit.rlim_cur = wanted;

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/os/descriptor.hpp"
 
 namespace muster {
 
-/// The files ranks/rank-N.log. Ranks write to them directly, so a flood costs the runner nothing.
+/// The files ranks/rank-N.log.
 class LogFolder {
  public:
   explicit LogFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -20,46 +19,46 @@ class LogFolder {
  private:
   friend class RankLog;
   struct Use {
-    bool busy = false;
-    std::vector<Descriptor> spools;  ///< finished, and waiting for the file to be free
+    bool busy = false;         ///< a running group writes to the file
+    bool interrupted = false;  ///< another group's stretch has been added since it last did
   };
-  Descriptor open(int rank) const;
 
   std::filesystem::path folder_;
   std::map<int, Use> uses_;
+  int spools_ = 0;
 };
 
-/// One group's stretch of a rank's log. While another group has the file, it goes to a spool.
+/// One group's stretch of a rank's log. While another group has the file, it goes to rank-N.log.K,
+/// and is moved to the log when its group ends. A killed runner thus loses nothing.
 class RankLog {
  public:
-  RankLog(LogFolder& folder, int rank, const std::string& heading);
+  using Show = std::function<void(std::string_view line)>;
+
+  /// `show`, if there is one, gets each line. Throws MachineError.
+  RankLog(LogFolder& folder, int rank, std::string heading, Show show);
   RankLog(const RankLog&) = delete;
   RankLog& operator=(const RankLog&) = delete;
   ~RankLog();
 
-  int fd() const { return file_.get(); }
+  void append(std::string_view bytes);
+  void show_unfinished_line();
 
-  void mark_step() { step_began_ = size_of_file(fd()); }
+  void mark_step() { step_began_ = recent_.size(); }
 
-  /// The last lines since `mark_step`, without GoogleTest's own.
-  std::string tail() const { return last_lines(step_began_, false); }
-
-  /// For a rank that keeps no step with the runner: the last lines of the latest test.
-  std::string latest() const { return last_lines(group_began_, true); }
-
-  /// Gives the lines that have appeared since the last call. `to_end` adds an unfinished one.
-  void follow(const std::function<void(std::string_view)>& show, bool to_end);
+  /// The end of what the rank has printed in this group, and since `mark_step`.
+  std::string_view recent() const { return recent_; }
+  std::string_view in_step() const { return recent().substr(step_began_); }
 
  private:
-  std::string last_lines(std::uint64_t start, bool of_latest_test) const;
-
-  LogFolder& folder_;
-  int rank_;
-  bool spooled_;
+  LogFolder::Use& use_;
+  std::string heading_;
+  Show show_;
+  std::filesystem::path log_;
+  std::filesystem::path spool_;  ///< empty if it writes to the log
   Descriptor file_;
-  std::uint64_t group_began_ = 0;
-  std::uint64_t step_began_ = 0;
-  std::uint64_t followed_ = 0;
+  std::string recent_;
+  std::size_t step_began_ = 0;
+  std::string unshown_;
 };
 
 }  // namespace muster

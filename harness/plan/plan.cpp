@@ -42,11 +42,15 @@ std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine) {
   return gpus;
 }
 
+int default_ranks(const Machine& machine) {
+  if (!machine.gpus.empty()) return static_cast<int>(machine.gpus.size());
+  return std::max(default_host_ranks, static_cast<int>(machine.nodes.size()));
+}
+
 Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
                const Machine& machine, std::optional<int> ranks, bool share_gpus, int jobs) {
   const int gpus = static_cast<int>(machine.gpus.size());
-  const int nodes = static_cast<int>(machine.nodes.size());
-  Plan plan{.ranks = ranks.value_or(gpus > 0 ? gpus : std::max(default_host_ranks, nodes))};
+  Plan plan{.ranks = ranks.value_or(default_ranks(machine))};
   if (gpus > 0 && plan.ranks > gpus && !share_gpus) {
     throw UsageError("--ranks " + std::to_string(plan.ranks) + " is more than the " +
                      counted(gpus, "GPU") + " here. Add --share-gpus to put several ranks on each");
@@ -67,7 +71,7 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
           {std::move(info), selected.binary, selected.needs, placement, selected.disabled});
     }
   }
-  if (nodes <= 1) spread(plan.cases, machine, placer, jobs);
+  if (machine.nodes.size() <= 1) spread(plan.cases, machine, placer, jobs);
   plan.groups = group(plan.cases);
   return plan;
 }

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
+#include "core/model/checklist.hpp"
 #include "core/model/listing.hpp"
 #include "core/model/machine.hpp"
 #include "core/model/report.hpp"
@@ -16,18 +18,23 @@ struct Binary {
   std::string path;  ///< as the user gave it
   std::string name;  ///< its file name, or its path where two share one
   Listing listing;
+  std::optional<Gap> fault;  ///< it died or hung while it was listed, and so has no tests
 };
 
 /// Which tests to run.
 struct Selection {
   std::optional<std::string> filter;  ///< each binary's own if none is given
   std::string within = "*";           ///< a second filter, that of a ctest entry
+  /// Under ctest: the suites or tests that have entries.
+  std::optional<std::unordered_set<std::string>> entries;
   bool also_disabled = false;
   std::vector<std::string> labels;
   std::vector<std::string> excluded_labels;
   int shard_index = 0;
   int shard_count = 1;
   std::vector<Need> needs;  ///< for every test
+
+  bool no_entry_covers(const std::string& test) const;
 };
 
 struct SelectedTest {
@@ -40,6 +47,8 @@ struct SelectedTest {
 struct SelectedTests {
   std::vector<SelectedTest> tests;
   bool any_in_other_shards = false;
+  std::vector<std::string> in_all_shards;  ///< their binaries and names, where there are shards
+  std::vector<Gap> uncovered;              ///< by any of ctest's entries
 };
 
 /// Throws UsageError for a mistake in a binary's needs, or for two selected tests of one name.
@@ -62,6 +71,9 @@ struct Plan {
   /// Cases that one set of processes runs: equal in binary, placement and environment.
   std::vector<std::vector<std::size_t>> groups;
 };
+
+/// The world size where --ranks gives none.
+int default_ranks(const Machine& machine);
 
 /// Throws UsageError for more ranks than GPUs, unless they may be shared. `jobs` is how many
 /// groups may run side by side.

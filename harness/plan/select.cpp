@@ -17,19 +17,31 @@ std::string place_of(const ListedTest& test) { return test.file + ":" + std::to_
 
 }  // namespace
 
+bool Selection::no_entry_covers(const std::string& test) const {
+  return entries && !entries->contains(test) && !entries->contains(test.substr(0, test.find('.')));
+}
+
 SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection& selection) {
   SelectedTests selected;
   const Filter within(selection.within);
   long long runnable = 0;
   for (std::size_t binary = 0; binary < binaries.size(); ++binary) {
-    const Listing& listing = binaries[binary].listing;
-    const Filter filter(selection.filter.value_or(listing.default_filter));
-    std::vector<Needs> needs = resolve_needs(listing, selection.needs);
+    const Listing& whole = binaries[binary].listing;
+    const Filter filter(selection.filter.value_or(whole.default_filter));
+    // Each of ctest's entries comes here, so it works out the needs of its own tests only.
+    Listing listing{.declarations = whole.declarations};
+    for (const ListedTest& test : whole.tests) {
+      const std::string name = test.name();
+      if (within.matches(name) || (selection.no_entry_covers(name) && filter.matches(name)))
+        listing.tests.push_back(test);
+    }
+    std::vector<Needs> needs =
+        resolve_needs(listing, selection.needs, listing.tests.size() == whole.tests.size());
     std::unordered_map<std::string, const ListedTest*> seen;
     for (std::size_t i = 0; i < listing.tests.size(); ++i) {
       const ListedTest& test = listing.tests[i];
       const std::string name = test.name();
-      if (!filter.matches(name) || !within.matches(name)) continue;
+      if (!filter.matches(name)) continue;
       if (const auto [first, is_new] = seen.emplace(name, &test); !is_new) {
         throw UsageError("two tests are named " + name + " (" + place_of(*first->second) + " and " +
                          place_of(test) + "), so neither can be run or reported alone. Rename one");
@@ -38,6 +50,17 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
       if (!selection.labels.empty() && !has_any(needs[i], selection.labels)) continue;
       // As in GoogleTest, disabled tests take no turn. The first shard reports them.
       const bool disabled = !selection.also_disabled && is_disabled(name);
+      if (!within.matches(name)) {
+        if (disabled) continue;
+        selected.uncovered.push_back(
+            {name,
+             "no ctest entry runs this test, which did not exist when ctest started. Make what it "
+             "depends on before that, or give muster_discover_tests PER BINARY",
+             binaries[binary].name});
+        continue;
+      }
+      if (selection.shard_count > 1)
+        selected.in_all_shards.push_back(binaries[binary].name + ":" + name);
       if ((disabled ? 0 : runnable++ % selection.shard_count) == selection.shard_index) {
         selected.tests.push_back({binary, test, std::move(needs[i]), disabled});
       } else {

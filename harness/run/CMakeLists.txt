@@ -13,7 +13,9 @@ muster_library(muster_run
   linked_source.cpp
   local_site.cpp
   output_folder.cpp
+  output_pipe.cpp
   plain_source.cpp
+  run_folders.cpp
   queue.cpp
   reported_cases.cpp
   results.cpp

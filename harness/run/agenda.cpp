@@ -9,12 +9,17 @@
 #include "reporters/junit_reader.hpp"
 
 namespace muster {
+namespace {
 
-Circumstance circumstance_of(const PlannedCase& one, const Machine& machine) {
+BaselineKey baseline_key_of(const PlannedCase& one, const Machine& machine) {
   const std::vector<Gpu> gpus = gpus_of(one, machine);
   const int size = one.placement.world_size;
-  return {one.info.id.name, size, model_of(gpus), !gpus.empty() && std::ssize(gpus) < size};
+  return {one.info.id.name,   size,
+          model_of(gpus),     !gpus.empty() && std::ssize(gpus) < size,
+          one.info.id.binary, processors_of(machine, one.placement.shares)};
 }
+
+}  // namespace
 
 Agenda::Agenda(const Work& work, const Settings& settings, const std::filesystem::path& output,
                Results& results, Console& console)
@@ -88,7 +93,8 @@ Assignment Agenda::assignment_for(const Job& job) const {
       [&listed = listed_[lead.binary], &selection, within = Filter(selection.within),
        filter = Filter(selection.filter.value_or(
            work_.binaries[lead.binary].listing.default_filter))](const std::string& name) {
-        return !listed.contains(name) && filter.matches(name) && within.matches(name) &&
+        return !listed.contains(name) && filter.matches(name) &&
+               (within.matches(name) || selection.no_entry_covers(name)) &&
                (selection.also_disabled || !is_disabled(name));
       };
   Assignment assignment{.world_size = lead.placement.world_size,
@@ -146,7 +152,7 @@ void Agenda::take_result(const Job& job, command::Result result) {
   const bool is_recheck = rechecks_.conclude(attempt);
   if (is_recheck && !is_bad(as_run)) return rechecks_.passed(job, attempt);
   if (!is_recheck &&
-      !gate_.judge(attempt.case_index, circumstance_of(planned(attempt), work_.machine), passed,
+      !gate_.judge(attempt.case_index, baseline_key_of(planned(attempt), work_.machine), passed,
                    result.ranks)) {
     return to_measure_again_[&job].push_back(next);
   }

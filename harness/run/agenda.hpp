@@ -25,8 +25,6 @@ struct Work {
   bool writes_junit = false;  ///< it is a command, and has been given {junit}
 };
 
-Circumstance circumstance_of(const PlannedCase& one, const Machine& machine);
-
 /// Turns the plan into jobs, and their results into records and further jobs: repeats, retries,
 /// rechecks, further measurements, and what a retired group left undone. It starts no process.
 class Agenda {

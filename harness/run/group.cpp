@@ -8,6 +8,7 @@
 #include "core/model/error.hpp"
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/supervise/last_output.hpp"
 
 namespace muster {
 
@@ -30,17 +31,22 @@ Group::Group(Context context, Assignment assignment, GroupLaunch launch, std::un
   const Environment inherited = crew_->base_environment();
   for (int rank = 0; rank < launch.seating.world_size; ++rank) {
     const std::string host = crew_->host(rank);
-    logs_.emplace_back(context_.logs, rank,
-                       launch.heading + (host.empty() ? "" : ", this one on " + host) + "\n");
-    crew_->start(rank, launch_of(launch, inherited, rank));
+    RankLog::Show show;
+    if (context_.settings.shown_ranks.contains(rank))
+      show = [this, rank](std::string_view line) { context_.console.output(rank, line); };
+    RankLog& log = logs_.emplace_back(
+        context_.logs, rank, launch.heading + (host.empty() ? "" : ", this one on " + host), show);
+    OutputSink output;
+    if (context_.settings.debugged_rank != rank)
+      output = [&log](std::string_view bytes) { log.append(bytes); };
+    crew_->start(rank, launch_of(launch, inherited, rank), output);
   }
   source_.begin();
 }
 
 Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const {
   const Settings& settings = context_.settings;
-  Launch own{.environment = rank_environment(inherited, launch.seating, rank, launch.variables),
-             .output = logs_.back().fd()};
+  Launch own{.environment = rank_environment(inherited, launch.seating, rank, launch.variables)};
   const auto add = [&](const std::vector<std::string>& words) {
     for (const std::string& word : words)
       own.command.push_back(fill_placeholders(word, launch.seating, rank));
@@ -48,7 +54,6 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
   if (settings.wrapped_ranks.contains(rank)) add(settings.wrapper);
   if (settings.debugged_rank == rank) {
     add(settings.debugger);
-    own.output = -1;
     context_.console.notice("rank " + std::to_string(rank) + " starts under " +
                             settings.debugger.at(0) +
                             ", with time-outs off. Set breakpoints, type run, and quit when it has "
@@ -77,7 +82,7 @@ void Group::on_time() {
 }
 
 void Group::close() {
-  show_output(true);
+  read_output();
   for (command::Entry& entry : source_.late_faults()) {
     crew_->explain(entry.ranks);
     context_.report(std::move(entry));
@@ -88,11 +93,9 @@ void Group::resume() {
   if (std::exchange(holding_, false)) carry_out(supervisor_.resume(context_.now()));
 }
 
-void Group::show_output(bool to_end) {
-  for (int rank = 0; rank < static_cast<int>(logs_.size()); ++rank) {
-    if (!context_.settings.shown_ranks.contains(rank)) continue;
-    logs_[rank].follow([&](std::string_view line) { context_.console.output(rank, line); }, to_end);
-  }
+void Group::read_output() {
+  crew_->read_output();
+  for (RankLog& log : logs_) log.show_unfinished_line();
 }
 
 /// A source may answer a command with an event at once, whose commands must wait their turn.
@@ -105,9 +108,9 @@ void Group::carry_out(Commands commands) {
 
 void Group::execute(Command command) {
   const auto report_result = [&](auto& result) {
+    read_output();
     add_last_output(result.ranks);
     crew_->explain(result.ranks);
-    show_output(true);
     context_.report(std::move(result));
   };
   std::visit(Overloaded{
@@ -115,6 +118,7 @@ void Group::execute(Command command) {
                  [&](command::AskForStacks& ask) { source_.ask_for_stacks(ask.rank); },
                  [&](command::StepBegan& began) {
                    step_name_ = began.step.name();
+                   crew_->read_output();
                    for (RankLog& log : logs_) log.mark_step();
                    context_.report(std::move(began));
                  },
@@ -138,11 +142,14 @@ void Group::add_last_output(std::vector<RankResult>& results) {
     const bool silent = result.outcome == Outcome::crashed ||
                         result.outcome == Outcome::timed_out ||
                         (result.outcome == Outcome::failed && kind_ == ProgramKind::command);
-    if (result.held_up || !silent) continue;
-    const RankLog& log = logs_[rank];
-    if (const std::string tail = kind_ == ProgramKind::linked ? log.tail() : log.latest();
-        !tail.empty())
-      result.notes.push_back({.text = "last printed:\n" + tail});
+    // Only a linked rank is sure to be in this step still.
+    const bool linked = kind_ == ProgramKind::linked;
+    if (result.held_up || !(silent || (linked && result.outcome == Outcome::failed))) continue;
+    const std::string_view output =
+        linked ? logs_[rank].in_step() : since_latest_test(logs_[rank].recent());
+    std::optional<Note> note = sanitizer_report(output);
+    if (!note && silent) note = last_printed(output);
+    if (note) result.notes.push_back(std::move(*note));
   }
 }
 

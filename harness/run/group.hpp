@@ -49,8 +49,6 @@ class Group {
   void on_time();
   std::optional<Time> deadline() const { return supervisor_.deadline(); }
 
-  void show_output(bool to_end = false);
-
   bool has_exited(int rank) const { return exited_.at(rank); }
   bool holding() const { return holding_; }
   void resume();
@@ -65,6 +63,7 @@ class Group {
 
  private:
   Launch launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const;
+  void read_output();
   void carry_out(Commands commands);
   void execute(Command command);
   void add_last_output(std::vector<RankResult>& results);

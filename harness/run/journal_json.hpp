@@ -36,6 +36,7 @@ void fields(Node& v, auto&& field) {
   field("name", v.name);
   field("links", v.links);
   field("driver_version", v.driver_version);
+  field("processor", v.processor);
 }
 void fields(Machine& v, auto&& field) {
   field("gpus", v.gpus);
@@ -43,10 +44,16 @@ void fields(Machine& v, auto&& field) {
   field("driver_version", v.driver_version);
   field("topology_file", v.topology_file);
   field("nodes", v.nodes);
+  field("processor", v.processor);
 }
 void fields(Properties::value_type& v, auto&& field) {
   field("name", v.first);
   field("value", v.second);
+}
+void fields(Shard& v, auto&& field) {
+  field("index", v.index);
+  field("count", v.count);
+  field("selection", v.selection);
 }
 void fields(Manifest& v, auto&& field) {
   field("muster_version", v.muster_version);
@@ -62,6 +69,7 @@ void fields(Manifest& v, auto&& field) {
   field("machine", v.machine);
   field("versions", v.versions);
   field("launcher", v.launcher);
+  field("shard", v.shard);
 }
 void fields(Policy& v, auto&& field) {
   field("fail_on_skip", v.fail_on_skip);
@@ -117,6 +125,7 @@ void fields(MeasurementRecord& v, auto&& field) {
   field("tolerance", v.tolerance);
   field("pairing", v.pairing);
   field("gpu", v.gpu);
+  field("processor", v.processor);
   field("shared", v.shared);
   field("process_medians", v.process_medians);
   field("standing", v.standing);
@@ -142,6 +151,7 @@ void fields(record::Opened& v, auto&& field) {
   field("policy", v.policy);
   field("strict_junit", v.strict_junit);
   field("empty_shard", v.empty_shard);
+  field("expected", v.expected);
 }
 void fields(record::Planned& v, auto&& field) { field("cases", v.cases); }
 void fields(record::Began& v, auto&& field) { fields(v.attempt, field); }
@@ -160,6 +170,7 @@ void fields(record::Closed& v, auto&& field) {
   field("seconds", v.duration);
   field("signal", v.signal);
   field("error", v.error);
+  field("records", v.records);
 }
 
 template <class T>

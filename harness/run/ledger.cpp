@@ -56,43 +56,49 @@ std::size_t Ledger::rank_count(const Case& one) const {
 }
 
 void Ledger::apply(Record record) {
-  std::visit(Overloaded{
-                 [&](record::Opened& opened) {
-                   require(opened.manifest.ranks >= 0 && opened.manifest.ranks <= largest_world,
-                           "the world size is out of range");
-                   require(has_links_for_its_gpus(opened.manifest.machine.value_or(Machine{})),
-                           "the links do not fit the GPUs");
-                   opened_ = std::move(opened);
-                 },
-                 [&](record::Planned& planned) {
-                   for (CaseInfo& info : planned.cases) {
-                     require(info.id.world_size > 0 && opened_.manifest.ranks > 0,
-                             "a case has no ranks");
-                     cases_.push_back({std::move(info)});
-                   }
-                 },
-                 [&](record::Began& began) { case_of(began.attempt).running = true; },
-                 [&](record::Noted& noted) {
-                   Case& one = case_of(noted.attempt);
-                   require(static_cast<std::size_t>(noted.rank) < rank_count(one),
-                           "a rank is out of range");
-                   one.failures.emplace_back(noted.rank, std::move(noted.note));
-                 },
-                 [&](record::Ended& ended) {
-                   Case& one = case_of(ended.attempt);
-                   require(ended.ranks.size() == rank_count(one), "a result lacks ranks");
-                   one.superseded = ended.superseded && (one.superseded || one.attempts.empty());
-                   one.attempts.push_back(std::move(ended.ranks));
-                   one.running = false;
-                   one.failures.clear();
-                   if (!ended.rerun.empty()) one.info.rerun = std::move(ended.rerun);
-                 },
-                 [&](record::Closed& closed) {
-                   require(closed.signal >= 0 && closed.signal < NSIG, "the signal is unknown");
-                   closed_ = std::move(closed);
-                 },
-             },
-             record);
+  require(!closed_, "a record follows the end of the run");
+  std::visit(
+      Overloaded{
+          [&](record::Opened& opened) {
+            require(opened.manifest.ranks >= 0 && opened.manifest.ranks <= largest_world,
+                    "the world size is out of range");
+            require(has_links_for_its_gpus(opened.manifest.machine.value_or(Machine{})),
+                    "the links do not fit the GPUs");
+            const Shard shard = opened.manifest.shard.value_or(Shard{});
+            require(shard.index >= 0 && shard.index < shard.count && shard.count <= most_shards,
+                    "the shard is out of range");
+            opened_ = std::move(opened);
+          },
+          [&](record::Planned& planned) {
+            for (CaseInfo& info : planned.cases) {
+              require(info.id.world_size > 0 && opened_.manifest.ranks > 0, "a case has no ranks");
+              cases_.push_back({std::move(info)});
+            }
+          },
+          [&](record::Began& began) { case_of(began.attempt).running = true; },
+          [&](record::Noted& noted) {
+            Case& one = case_of(noted.attempt);
+            require(static_cast<std::size_t>(noted.rank) < rank_count(one),
+                    "a rank is out of range");
+            one.failures.emplace_back(noted.rank, std::move(noted.note));
+          },
+          [&](record::Ended& ended) {
+            Case& one = case_of(ended.attempt);
+            require(ended.ranks.size() == rank_count(one), "a result lacks ranks");
+            one.superseded = ended.superseded && (one.superseded || one.attempts.empty());
+            one.attempts.push_back(std::move(ended.ranks));
+            one.running = false;
+            one.failures.clear();
+            if (!ended.rerun.empty()) one.info.rerun = std::move(ended.rerun);
+          },
+          [&](record::Closed& closed) {
+            require(closed.signal >= 0 && closed.signal < NSIG, "the signal is unknown");
+            require(closed.records.value_or(records_) == records_, "lines are missing or doubled");
+            closed_ = std::move(closed);
+          },
+      },
+      record);
+  ++records_;
 }
 
 std::string Ledger::why_cut_short() const {
@@ -181,12 +187,19 @@ std::vector<RankReport> Ledger::final_rank_reports() const {
 Report Ledger::report(std::vector<RankReport> reports) const {
   Report report = merge(std::move(reports), opened_.policy);
   report.manifest = opened_.manifest;
+  report.expected.insert(report.expected.end(), opened_.expected.begin(), opened_.expected.end());
   if (closed_) report.duration = closed_->duration;
   if (closed_ && !closed_->error.empty()) {
     overrule(report, Verdict::error, closed_->error);
   } else if (!closed_ || closed_->signal != 0) {
     overrule(report, closed_ ? Verdict::interrupted : Verdict::failed, why_cut_short());
   }
+  return report;
+}
+
+Report Ledger::so_far() const {
+  Report report = merge(rank_reports(), opened_.policy);
+  report.manifest = opened_.manifest;
   return report;
 }
 

@@ -21,6 +21,7 @@ class Ledger {
   void apply(Record record);
 
   const record::Opened& opened() const { return opened_; }
+  std::size_t record_count() const { return records_; }
   std::size_t size() const { return cases_.size(); }
   const CaseInfo& info(std::size_t index) const { return cases_.at(index).info; }
   bool has_result(std::size_t index) const { return !cases_.at(index).attempts.empty(); }
@@ -35,6 +36,9 @@ class Ledger {
 
   /// The merge of `reports`, which come from `rank_reports`, with what ended the run.
   Report report(std::vector<RankReport> reports) const;
+
+  /// The merge of the cases as they stand, while the run goes on.
+  Report so_far() const;
 
   int exit_code(const Report& report) const;
 
@@ -54,6 +58,7 @@ class Ledger {
   std::string why_cut_short() const;
 
   record::Opened opened_;
+  std::size_t records_ = 0;
   std::vector<Case> cases_;
   std::optional<record::Closed> closed_;
 };

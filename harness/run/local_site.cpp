@@ -1,6 +1,7 @@
 #include "harness/run/local_site.hpp"
 
 #include <deque>
+#include <map>
 #include <utility>
 
 #include "harness/run/attentive_clock.hpp"
@@ -11,8 +12,13 @@ namespace {
 
 class LocalCrew : public Crew {
  public:
-  LocalCrew(Sources& sources, int world_size, const std::vector<Gpu>& locks, Site::Notice notice)
-      : sources_(sources), turn_(locks), notice_(std::move(notice)), exited_(world_size) {}
+  LocalCrew(EventLoop& loop, Sources& sources, int world_size, const std::vector<Gpu>& locks,
+            Site::Notice notice)
+      : loop_(loop),
+        sources_(sources),
+        turn_(locks),
+        notice_(std::move(notice)),
+        exited_(world_size) {}
 
   bool get_ready() override {
     const auto now = std::chrono::steady_clock::now();
@@ -34,10 +40,18 @@ class LocalCrew : public Crew {
     return *source_;
   }
 
-  void start(int rank, Launch launch) override {
+  void start(int rank, Launch launch, OutputSink output) override {
+    const Descriptor pipe =
+        output ? outputs_.try_emplace(rank, loop_, std::move(output)).first->second.take_write_end()
+               : Descriptor();
+    launch.output = pipe.get();
     launch.environment[held_gpus_variable] = turn_.held();
     source_->prepare(rank, launch);
     children_.emplace_back(launch);
+  }
+
+  void read_output() override {
+    for (auto& [rank, output] : outputs_) output.read();
   }
 
   void notice_exits() override {
@@ -45,6 +59,8 @@ class LocalCrew : public Crew {
       const auto exit = exited_[rank] ? std::nullopt : children_[rank].poll();
       if (!exit) continue;
       exited_[rank] = true;
+      while (outputs_.contains(rank) && outputs_.at(rank).read()) {
+      }
       source_->exited(rank, *exit);
       on_exit_(rank);
     }
@@ -59,6 +75,7 @@ class LocalCrew : public Crew {
   }
 
  private:
+  EventLoop& loop_;
   Sources& sources_;
   GpuTurn turn_;
   Site::Notice notice_;
@@ -66,6 +83,7 @@ class LocalCrew : public Crew {
   bool linked_ = false;
   std::function<void(int)> on_exit_;
   std::unique_ptr<Source> source_;
+  std::map<int, OutputPipe> outputs_;  ///< by rank
   std::deque<Child> children_;
   std::vector<bool> exited_;
 };
@@ -74,7 +92,8 @@ class LocalCrew : public Crew {
 
 std::unique_ptr<Crew> LocalSite::hire(const Placement& placement, const std::vector<Gpu>& locks,
                                       Notice notice) {
-  return std::make_unique<LocalCrew>(sources_, placement.world_size, locks, std::move(notice));
+  return std::make_unique<LocalCrew>(loop_, sources_, placement.world_size, locks,
+                                     std::move(notice));
 }
 
 }  // namespace muster

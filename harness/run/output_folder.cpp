@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <ctime>
@@ -11,8 +12,10 @@
 
 #include "core/model/error.hpp"
 #include "core/text/numbers.hpp"
+#include "core/text/phrases.hpp"
 #include "harness/run/journal.hpp"
 #include "harness/run/switchboard.hpp"
+#include "reporters/files.hpp"
 
 namespace muster {
 namespace {
@@ -23,11 +26,32 @@ void check(const std::error_code& error, const std::string& doing, const fs::pat
   if (error) throw MachineError("cannot " + doing + " " + path.string() + ": " + error.message());
 }
 
-bool is_rank_file(const fs::path& file) {
-  const std::string stem = file.stem();
-  const std::string extension = file.extension();
-  return stem.starts_with("rank-") && parse_number<int>(stem.substr(5)) &&
-         (extension == ".xml" || extension == ".log" || extension == ".junit");
+constexpr std::array report_names = {"result.json", "junit.xml", "summary.md", "report.html",
+                                     "measurements.csv"};
+
+/// The files ranks/rank-N.ENDING. A log's ending may have a number after it.
+std::vector<fs::path> rank_files(const fs::path& folder, const std::set<std::string>& endings) {
+  std::vector<fs::path> files;
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(folder / "ranks", none)) {
+    std::vector<std::string> parts = split(entry.path().filename().string(), '.');
+    if (parts.size() == 3 && parts[1] == "log" && parse_number<int>(parts[2])) parts.pop_back();
+    if (parts.size() > 1 && parts[0].starts_with("rank-") &&
+        parse_number<int>(parts[0].substr(5)) &&
+        endings.contains(join({parts.begin() + 1, parts.end()}, ".")))
+      files.push_back(entry.path());
+  }
+  return files;
+}
+
+fs::path withdrawn(const fs::path& file) { return file.string() + ".earlier"; }
+
+void remove_all_of(const std::vector<fs::path>& files) {
+  for (const fs::path& file : files) {
+    std::error_code error;
+    fs::remove(file, error);
+    check(error, "remove", file);
+  }
 }
 
 void add_profile_files(const fs::path& folder, std::vector<fs::path>& files) {
@@ -52,10 +76,21 @@ void clear_captures(const fs::path& folder) {
         endings.contains(entry.path().extension()))
       files.push_back(entry.path());
   }
-  for (const fs::path& file : files) {
-    fs::remove(file, error);
-    check(error, "remove", file);
-  }
+  remove_all_of(files);
+}
+
+void withdraw(const fs::path& file) {
+  std::error_code error;
+  const fs::path real = fs::canonical(file, error);
+  if (error || !fs::is_regular_file(real, error) || fs::is_empty(real, error)) return;
+  fs::rename(real, withdrawn(real), error);
+  check(error, "set aside", file);
+  if (fs::is_symlink(file, error)) write_file(real, "");
+}
+
+void drop_withdrawn(const fs::path& file) {
+  std::error_code ignored;
+  fs::remove(withdrawn(fs::weakly_canonical(file, ignored)), ignored);
 }
 
 std::string utc_now(const char* format) {
@@ -78,29 +113,57 @@ OutputFolder::OutputFolder(const std::optional<fs::path>& chosen, const fs::path
   }
 }
 
-void OutputFolder::clear_earlier_run() const {
-  std::vector<fs::path> files;
-  for (const char* name : {"result.json", "junit.xml", "summary.md", "report.html",
-                           "measurements.csv", journal_name, launcher_log_name})
-    files.push_back(path_ / name);
-  std::error_code error;
-  fs::create_directories(path_ / "ranks", error);
-  check(error, "make", path_ / "ranks");
-  for (const auto& entry : fs::directory_iterator(path_ / "ranks", error)) {
-    if (is_rank_file(entry.path())) files.push_back(entry.path());
+void OutputFolder::withdraw_reports(const std::vector<std::string>& inputs) const {
+  for (const char* name : report_names) {
+    const auto is_it = [&](const std::string& input) {
+      std::error_code missing;
+      return fs::equivalent(input, path_ / name, missing);
+    };
+    if (std::none_of(inputs.begin(), inputs.end(), is_it)) withdraw(path_ / name);
   }
-  check(error, "read", path_ / "ranks");
+}
+
+void OutputFolder::withdraw_earlier_run() const {
+  withdraw_reports({});
+  withdraw(path_ / journal_name);
+  for (const fs::path& file : rank_files(path_, {"xml", "junit"})) withdraw(file);
+}
+
+void OutputFolder::drop_withdrawn_reports() const {
+  for (const char* name : report_names) drop_withdrawn(path_ / name);
+}
+
+void OutputFolder::clear_earlier_run() const {
+  drop_withdrawn_reports();
+  drop_withdrawn(path_ / journal_name);
+  std::vector<fs::path> files =
+      rank_files(path_, {"xml", "junit", "log", "xml.earlier", "junit.earlier"});
+  for (const char* name : report_names) files.push_back(path_ / name);
+  files.insert(files.end(), {path_ / journal_name, path_ / launcher_log_name});
   // The mark by which nodes knew the folder of a runner that was killed.
-  for (const auto& entry : fs::directory_iterator(path_, error)) {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(path_, ignored)) {
     const std::string name = entry.path().filename();
     const std::string_view prefix = ".muster-";
     if (name.starts_with(prefix) && name.size() == prefix.size() + 16)
       files.push_back(entry.path());
   }
   add_profile_files(path_, files);
-  for (const fs::path& file : files) {
-    fs::remove(file, error);
-    check(error, "remove", file);
+  remove_all_of(files);
+}
+
+void OutputFolder::make_rank_folder() const {
+  std::error_code error;
+  fs::create_directories(path_ / "ranks", error);
+  check(error, "make", path_ / "ranks");
+}
+
+void OutputFolder::copy_logs_from(const fs::path& run) const {
+  make_rank_folder();
+  for (const fs::path& log : rank_files(run, {"log"})) {
+    std::error_code error;
+    fs::copy_file(log, path_ / "ranks" / log.filename(), error);
+    check(error, "copy", log);
   }
 }
 

@@ -2,12 +2,15 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "core/os/descriptor.hpp"
 
 namespace muster {
 
 inline constexpr const char* launcher_log_name = "launcher.log";
+inline constexpr const char* warm_up_folder_name = "warm-up";
 
 /// Where a run's files go. It is locked against other runners for as long as this lives.
 class OutputFolder {
@@ -19,13 +22,28 @@ class OutputFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
+  // All of these throw MachineError.
+
+  /// Withdraws the reports, except any among `inputs`; or the journal and the ranks' reports too.
+  void withdraw_reports(const std::vector<std::string>& inputs) const;
+  void withdraw_earlier_run() const;
+  void drop_withdrawn_reports() const;
+
   /// Removes the files that an earlier run wrote here, and no others.
   void clear_earlier_run() const;
+
+  void make_rank_folder() const;
+  void copy_logs_from(const std::filesystem::path& run) const;
 
  private:
   std::filesystem::path path_;
   Descriptor lock_;
 };
+
+/// Renames an earlier report to NAME.earlier. It then cannot pass for this command's, however that
+/// ends, and is not lost to a mistake in the command. Throws MachineError.
+void withdraw(const std::filesystem::path& file);
+void drop_withdrawn(const std::filesystem::path& file);
 
 /// Removes what a profiler wrote for the ranks in this output folder. Throws MachineError.
 void clear_captures(const std::filesystem::path& folder);

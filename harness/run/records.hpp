@@ -2,6 +2,7 @@
 
 // What a run writes to its journal. The reports are made from these alone.
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,7 +17,8 @@ struct Opened {
   Manifest manifest;
   Policy policy;
   bool strict_junit = false;
-  bool empty_shard = false;  ///< tests were selected, but all fell to other shards
+  bool empty_shard = false;           ///< tests were selected, but all fell to other shards
+  std::vector<std::string> expected;  ///< besides the planned cases and the ranks' reports
 };
 
 /// The plan's cases, and later any others. They are numbered in the order in which they appear.
@@ -40,8 +42,9 @@ struct Ended {
 
 struct Closed {
   Seconds duration{};
-  int signal = 0;     ///< that interrupted the run
-  std::string error;  ///< why the machine was not fit
+  int signal = 0;                      ///< that interrupted the run
+  std::string error;                   ///< why the machine was not fit
+  std::optional<std::size_t> records;  ///< before this one, so that a lost line is noticed
 };
 
 }  // namespace record

@@ -24,6 +24,16 @@ void Results::add(Record record) {
   ledger_.apply(std::move(record));
 }
 
+void Results::add(const Gap& gap) {
+  // Any other outcome blames its ranks, and only one process lists a binary.
+  const int ranks = gap.outcome == Outcome::not_run ? ledger_.opened().manifest.ranks : 1;
+  const std::size_t index = ledger_.size();
+  add(record::Planned{{entry_for(gap, ranks).info}});
+  add(record::Ended{{index, 0},
+                    std::vector<RankResult>(ranks, {.outcome = gap.outcome, .cause = gap.cause})});
+  announce(index);
+}
+
 void Results::announce(std::size_t index) {
   announced_.resize(ledger_.size());
   announced_[index] = true;
@@ -39,6 +49,7 @@ int Results::close(record::Closed closed) {
       if (unwritten.empty()) unwritten = error.what();
     }
   };
+  closed.records = ledger_.record_count();
   attempt([&] { add(closed); });
   announced_.resize(ledger_.size());
   for (std::size_t index = 0; index < announced_.size(); ++index) {

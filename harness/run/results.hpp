@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/model/checklist.hpp"
 #include "harness/run/journal.hpp"
 #include "harness/run/ledger.hpp"
 #include "reporters/console.hpp"
@@ -20,6 +21,9 @@ class Results {
 
   /// Throws MachineError if the journal cannot be written.
   void add(Record record);
+
+  /// Records and announces an entry that fails the run.
+  void add(const Gap& gap);
 
   /// Tells the console of a case's final result.
   void announce(std::size_t index);

@@ -168,7 +168,6 @@ class Runner {
     next_tick_ = clock_.now() + tick;
     std::vector<std::string> names;
     for (Running& one : running_) {
-      one.group->show_output();
       if (one.group->holding() && enter_was_pressed()) one.group->resume();
       names.push_back(one.group->step_name());
     }

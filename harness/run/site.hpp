@@ -11,6 +11,7 @@
 #include "harness/launch/child.hpp"
 #include "harness/plan/placement.hpp"
 #include "harness/run/event_loop.hpp"
+#include "harness/run/output_pipe.hpp"
 #include "harness/run/source.hpp"
 
 namespace muster {
@@ -33,7 +34,11 @@ class Crew {
   /// even one that the source holds back.
   virtual Source& engage(const Program& program, Source::Sink sink,
                          std::function<void(int rank)> on_exit) = 0;
-  virtual void start(int rank, Launch launch) = 0;
+  /// Without an `output`, the rank gets the terminal.
+  virtual void start(int rank, Launch launch, OutputSink output) = 0;
+
+  /// Passes on all that the ranks printed before their latest events.
+  virtual void read_output() {}
 
   /// Called after SIGCHLD.
   virtual void notice_exits() {}

@@ -1,5 +1,6 @@
 muster_library(muster_supervise
   itinerary.cpp
+  last_output.cpp
   nccl_lineup.cpp
   passes.cpp
   step_judge.cpp

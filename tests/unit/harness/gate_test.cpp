@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/model/error.hpp"
+#include "harness/gate/baseline_file.hpp"
 #include "harness/supervise/supervisor.hpp"
 
 namespace muster {
@@ -20,7 +21,7 @@ const std::string format_one = R"({
 }
 )";
 
-const Circumstance here{"S.a", 2, "H100", false};
+const BaselineKey here{"S.a", 2, "H100", false};
 
 TEST(Baseline, FormatOneIsReadAndWrittenBackUnchanged) {
   const Baseline baseline = parse_baseline(format_one, "b.json");
@@ -70,25 +71,6 @@ TEST(Baseline, AValueThatDoesNotFitIsRefusedByName) {
                 ThrowsMessage<UsageError>(HasSubstr(std::string(field) + " must be")))
         << to;
   }
-}
-
-TEST(Baseline, MustBeAbleToGateSomethingHere) {
-  const Baseline baseline = parse_baseline(format_one, "b.json");
-  const auto check = [&](const std::string& gpu, const Circumstance& planned) {
-    check_applies(baseline, "b.json", {.gpus = {{.name = gpu}}}, {planned});
-  };
-  EXPECT_NO_THROW(check("H100", here));
-  EXPECT_NO_THROW(check("H100", {"S.other", 1, "H100", false}));
-  EXPECT_THAT(
-      [&] {
-        check("A100", {"S.other", 1, "A100", false});
-      },
-      ThrowsMessage<UsageError>(HasSubstr("nothing for A100")));
-  EXPECT_THAT(
-      [&] {
-        check("H100", {"S.a", 2, "H100", true});
-      },
-      ThrowsMessage<UsageError>(HasSubstr("nothing for 2 ranks sharing H100")));
 }
 
 class Gating : public Test {

@@ -1,0 +1,21 @@
+#pragma once
+
+// What a rank's own output adds to the message of a step that went wrong.
+
+#include <optional>
+#include <string_view>
+
+#include "core/model/report.hpp"
+
+namespace muster {
+
+/// From GoogleTest's last "[ RUN      ]" line on; all of it if there is none.
+std::string_view since_latest_test(std::string_view output);
+
+/// The last lines, without GoogleTest's own.
+std::optional<Note> last_printed(std::string_view output);
+
+/// The start of a sanitizer's first report, with its error line and top frames, and its summary.
+std::optional<Note> sanitizer_report(std::string_view output);
+
+}  // namespace muster

@@ -1,4 +1,4 @@
-// The worked example of docs/profiling.md: do layers 5 to 7, run alone, behave as they do in a
+// The worked example of docs/alignment.md: do layers 5 to 7, run alone, behave as they do in a
 // stack of 8? align.sh profiles these tests and gives the answer.
 
 #include "tests/stack/stack.hpp"

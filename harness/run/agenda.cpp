@@ -27,7 +27,8 @@ Agenda::Agenda(const Work& work, const Settings& settings, const std::filesystem
       settings_(settings),
       output_(std::filesystem::absolute(output)),
       results_(results),
-      console_(console) {
+      console_(console),
+      planned_(results.ledger().size()) {
   for (const Binary& binary : work.binaries) {
     auto& names = listed_.emplace_back();
     for (const ListedTest& test : binary.listing.tests) names.insert(test.name());

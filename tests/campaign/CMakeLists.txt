@@ -1,7 +1,15 @@
 muster_library(campaign_scenario scenario.cpp)
 
-muster_test_program(campaign_subject misdeeds.cpp subject.cpp)
-target_link_libraries(campaign_subject PRIVATE campaign_scenario muster::main)
+muster_library(campaign_injection injection.cpp misdeeds.cpp)
+# An optimiser could turn the endless recursion into a loop.
+target_compile_options(campaign_injection PRIVATE -O0)
+target_link_libraries(campaign_injection PUBLIC campaign_scenario)
+
+muster_test_program(campaign_subject subject.cpp)
+target_link_libraries(campaign_subject PRIVATE campaign_injection muster::main)
+
+muster_test_program(campaign_plain_subject plain_subject.cpp)
+target_link_libraries(campaign_plain_subject PRIVATE campaign_injection GTest::gtest)
 
 muster_test_program(fault_campaign main.cpp oracle.cpp trial.cpp)
 target_link_libraries(fault_campaign
@@ -13,3 +21,5 @@ add_dependencies(fault_campaign campaign_subject muster_runner)
 
 add_test(NAME fault_campaign COMMAND fault_campaign --faults 100 --seed 1 --jobs 2)
 set_tests_properties(fault_campaign PROPERTIES TIMEOUT 600)
+
+add_subdirectory(routes)

@@ -9,7 +9,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <muster/world.hpp>
 #include <stdexcept>
 
 namespace muster::campaign {
@@ -89,7 +88,7 @@ void close_descriptors(int first, int last) {
 
 }  // namespace
 
-void misbehave(const Fault& fault) {
+void misbehave(const Fault& fault, void (*collective)()) {
   switch (fault.kind) {
     case Kind::signal:
       return die_of_signal(fault.detail);
@@ -110,8 +109,8 @@ void misbehave(const Fault& fault) {
     case Kind::daemon:
       return leave_daemon(fault.detail);
     case Kind::forked_child:
-      return in_a_child([] {
-        world().barrier();
+      return in_a_child([collective] {
+        collective();
         std::abort();
       });
     case Kind::changed_directory:

@@ -5,6 +5,7 @@
 namespace muster::campaign {
 
 /// Does what the fault says, if that needs neither GoogleTest nor a peer.
-void misbehave(const Fault& fault);
+/// A forked child calls `collective`.
+void misbehave(const Fault& fault, void (*collective)());
 
 }  // namespace muster::campaign

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <random>
+
+#include "tests/campaign/random.hpp"
 
 namespace muster::campaign {
 namespace {
@@ -63,6 +64,13 @@ bool can_happen(Kind kind, Point point) {
   }
 }
 
+bool suits_small_scenario(Kind kind, bool plain) {
+  if (hangs(kind) || kind == Kind::flood || kind == Kind::daemon) return false;
+  const bool needs_muster = kind == Kind::missed_collective || kind == Kind::extra_collective ||
+                            kind == Kind::different_collective || kind == Kind::closed_descriptors;
+  return !(plain && needs_muster);
+}
+
 class Drawing {
  public:
   explicit Drawing(std::uint64_t seed) : random_(seed) {}
@@ -87,16 +95,45 @@ class Drawing {
     return scenario_;
   }
 
+  Scenario draw_small() {
+    small_ = true;
+    scenario_ = {.world_size = 2 + below(3), .limit = ample_limit, .plain = one_in(2)};
+    for (const char* suite : {"First", "Second"}) {
+      const int count = scenario_.tests.size() == 1 ? 2 : 1 + below(2);
+      for (int i = 0; i < count; ++i) add_test(suite, i, false);
+    }
+    if (one_in(3)) {
+      add_test(one_in(2) ? "Second" : "Third", 2, !one_in(3));
+      scenario_.tests.back().late = true;
+    }
+    if (!scenario_.faults.empty() || one_in(3)) return scenario_;
+    const Test& test = scenario_.tests.at(below(3));
+    if (!one_in(4)) {
+      add_fault(test.full_name(), draw_point_in_test());
+    } else if (one_in(2)) {
+      add_outside(test.suite, one_in(2) ? Point::suite_set_up : Point::suite_tear_down);
+    } else {
+      add_outside(whole_program,
+                  random_.pick(std::array{Point::start_up, Point::environment_set_up,
+                                          Point::environment_tear_down, Point::exit}));
+    }
+    return scenario_;
+  }
+
  private:
-  // The standard's distributions differ between libraries, and a seed must not.
-  int below(int bound) { return static_cast<int>(random_() % bound); }
-  bool one_in(int count) { return below(count) == 0; }
+  int below(int bound) { return random_.below(bound); }
+  bool one_in(int count) { return random_.one_in(count); }
+
+  Point draw_point_in_test() {
+    return static_cast<Point>(static_cast<int>(Point::constructor) + below(7));
+  }
 
   Kind draw_kind(Point point) {
     constexpr int heaviest = 8;
     for (;;) {
       const int row = below(kinds.size());
       const auto kind = static_cast<Kind>(row);
+      if (small_ && !suits_small_scenario(kind, scenario_.plain)) continue;
       if (below(heaviest) < kinds[row].weight && can_happen(kind, point)) return kind;
     }
   }
@@ -127,12 +164,13 @@ class Drawing {
 
   void add_test(const std::string& suite, int number, bool faulty) {
     Test test{suite, "Test" + std::to_string(number), ample_limit};
-    const auto point = static_cast<Point>(static_cast<int>(Point::constructor) + below(7));
+    const Point point = draw_point_in_test();
     if (faulty && hangs(add_fault(test.full_name(), point))) test.limit = hanging_test_limit;
     scenario_.tests.push_back(test);
   }
 
-  std::mt19937_64 random_;
+  Random random_;
+  bool small_ = false;
   Scenario scenario_;
 };
 
@@ -150,5 +188,7 @@ const char* name_of(Point point) {
 const char* name_of(Kind kind) { return kinds.at(static_cast<int>(kind)).name; }
 
 Scenario draw_scenario(std::uint64_t seed) { return Drawing(seed).draw(); }
+
+Scenario draw_small_scenario(std::uint64_t seed) { return Drawing(seed).draw_small(); }
 
 }  // namespace muster::campaign

@@ -11,6 +11,10 @@ namespace muster::campaign {
 inline constexpr const char* seed_variable = "CAMPAIGN_SEED";
 /// The file in which the ranks record what they really did, as lines of "fired|ran subject rank".
 inline constexpr const char* record_variable = "CAMPAIGN_RECORD";
+/// If it is set, the seed stands for a small scenario.
+inline constexpr const char* small_variable = "CAMPAIGN_SMALL";
+/// Names the file without which the late tests do not exist.
+inline constexpr const char* late_variable = "CAMPAIGN_LATE_FILE";
 
 /// In the order in which a rank passes them.
 enum class Point {
@@ -69,7 +73,8 @@ inline constexpr const char* whole_program = "program";
 struct Test {
   std::string suite;
   std::string name;
-  double limit = 0;  ///< seconds
+  double limit = 0;   ///< seconds
+  bool late = false;  ///< exists only in a world of several ranks, and once a file is there
   std::string full_name() const { return suite + "." + name; }
 };
 
@@ -78,8 +83,13 @@ struct Scenario {
   double limit = 0;  ///< seconds, for each step that is not a test
   std::vector<Test> tests;
   std::vector<Fault> faults;  ///< in the order of the run; at most one for each subject
+  bool plain = false;         ///< for the subject that does not link muster
 };
 
 Scenario draw_scenario(std::uint64_t seed);
+
+/// Cheap enough to run several times over: 3 to 5 tests on 2 to 4 ranks, and nothing hangs. It
+/// has one fault or none, since a second fault would keep a verdict red that had lost the first.
+Scenario draw_small_scenario(std::uint64_t seed);
 
 }  // namespace muster::campaign

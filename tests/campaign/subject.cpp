@@ -1,9 +1,5 @@
 // The program under the campaign: healthy tests, into which it injects the scenario's faults.
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <muster/muster.hpp>
@@ -11,45 +7,11 @@
 #include <random>
 #include <thread>
 
+#include "tests/campaign/injection.hpp"
 #include "tests/campaign/misdeeds.hpp"
-#include "tests/campaign/scenario.hpp"
 
 namespace muster::campaign {
 namespace {
-
-std::string setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::uint64_t scenario_seed() { return std::strtoull(setting(seed_variable).c_str(), nullptr, 10); }
-
-const Scenario& scenario() {
-  static const auto* const drawn = new Scenario(draw_scenario(scenario_seed()));
-  return *drawn;
-}
-
-/// The process that lists the tests is not one.
-bool is_rank() { return !setting("RANK").empty(); }
-
-/// Opens the file each time, since a fault may have closed every descriptor.
-void record(const std::string& what, const std::string& subject) {
-  const std::string line = what + " " + subject + " " + std::to_string(world().rank()) + "\n";
-  const int file = ::open(setting(record_variable).c_str(), O_WRONLY | O_APPEND | O_CREAT, 0600);
-  if (::write(file, line.data(), line.size()) != std::ssize(line)) std::abort();
-  ::close(file);
-}
-
-const Fault* fault_of(const std::string& subject) {
-  for (const Fault& fault : scenario().faults) {
-    if (fault.subject == subject) return &fault;
-  }
-  return nullptr;
-}
-
-bool is_mine(const Fault& fault) {
-  return is_rank() && std::binary_search(fault.ranks.begin(), fault.ranks.end(), world().rank());
-}
 
 void dawdle() {
   static std::minstd_rand random(scenario_seed() * 16 + world().rank());
@@ -89,15 +51,14 @@ void fire(const Fault& fault) {
   if (fault.kind == Kind::expectation) ADD_FAILURE() << "injected";
   if (fault.kind == Kind::extra_collective || fault.kind == Kind::different_collective)
     world().all_gather(0.5);
-  misbehave(fault);
+  misbehave(fault, [] { world().barrier(); });
 }
 
 /// Injects this point's fault, if any, and makes the collective that follows it. Returns false
 /// where ASSERT or GTEST_SKIP would have left the calling function.
 bool pass(Point point, const std::string& subject) {
   dawdle();
-  const Fault* fault = fault_of(subject);
-  if (fault != nullptr && fault->point == point && is_mine(*fault)) {
+  if (const Fault* fault = fault_at(point, subject)) {
     fire(*fault);
     if (fault->kind == Kind::assertion || fault->kind == Kind::skip) return false;
     if (fault->kind == Kind::missed_collective || fault->kind == Kind::different_collective)
@@ -143,14 +104,6 @@ class Surroundings : public testing::Environment {
     std::atexit([] { pass(Point::exit, whole_program); });
   }
 };
-
-bool exists_here(const Test& test) {
-  const Fault* fault = fault_of(test.full_name());
-  if (fault == nullptr || (fault->kind != Kind::unregistered && fault->kind != Kind::unlisted))
-    return true;
-  if (is_mine(*fault)) record("fired", fault->subject);
-  return is_mine(*fault) == (fault->kind == Kind::unlisted);
-}
 
 bool start_up() {
   testing::AddGlobalTestEnvironment(new Surroundings);

@@ -11,11 +11,12 @@ libraries=(libgtest-dev libgmock-dev libtinyxml2-dev libcli11-dev nlohmann-json3
 case $level in
   build) ;;
   test)
-    tools+=(gdb:gdb unshare:util-linux git:git dpkg-shlibdeps:dpkg-dev file:file)
+    tools+=(gdb:gdb valgrind:valgrind unshare:util-linux git:git dpkg-shlibdeps:dpkg-dev file:file)
     libraries+=(libexpat1-dev)
     ;;
   lint)
-    tools+=(gdb:gdb unshare:util-linux chromium:chromium git:git make:make xmllint:libxml2-utils pip3:python3-pip
+    tools+=(gdb:gdb valgrind:valgrind unshare:util-linux chromium:chromium git:git make:make
+      xmllint:libxml2-utils pip3:python3-pip
       clang-format-14:clang-format-14 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck dpkg-shlibdeps:dpkg-dev file:file)
     libraries+=(libexpat1-dev)
     ;;

@@ -47,7 +47,7 @@ for style in "${styles[@]}"; do
   for _ in {1..5}; do
     rm -rf out
     timed theirs xmllint --noout rank-*.xml
-    timed ours "$bin/muster" merge --output out rank-*.xml || (($? == 1))
+    timed ours "$bin/muster" merge --ranks 8 --output out rank-*.xml || (($? == 1))
     if ! grep -q '100000 tests: 98900 passed, 1000 skipped, 100 failed' said; then
       echo "merge_cost.sh: the merge gave another result: $(tail -n 3 said)" >&2
       exit 1

@@ -31,7 +31,38 @@ muster_test_program(commanding subjects/commanding.cpp)
 target_compile_options(commanding PRIVATE -g1)
 target_link_libraries(commanding PRIVATE muster::main)
 target_sources(end_to_end_tests PRIVATE github_test.cpp)
-set_property(SOURCE github_test.cpp sharing_test.cpp PROPERTY COMPILE_DEFINITIONS
+set(cmake_definitions
   "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\"" "CMAKE_PROGRAM=\"${CMAKE_COMMAND}\""
   "GENERATOR=\"${CMAKE_GENERATOR}\"" "CTEST_PROGRAM=\"${CMAKE_CTEST_COMMAND}\"")
+set_property(SOURCE github_test.cpp sharing_test.cpp PROPERTY COMPILE_DEFINITIONS
+             ${cmake_definitions})
 add_dependencies(end_to_end_tests commanding)
+
+# One object serves with and without the sanitizer, whose memset checks its bounds by itself.
+add_library(varying_object OBJECT subjects/varying.cpp)
+muster_own_target(varying_object)
+target_compile_options(varying_object PRIVATE -O0 -g1)
+target_compile_definitions(varying_object PRIVATE LINKED)
+target_link_libraries(varying_object PUBLIC muster::muster)
+muster_test_program(varying)
+target_link_libraries(varying PRIVATE varying_object)
+muster_test_program(varying_plain subjects/varying.cpp)
+target_link_libraries(varying_plain PRIVATE GTest::gtest)
+
+muster_unit_test(evidence_tests
+  baseline_test.cpp ctest_test.cpp logs_test.cpp merge_test.cpp options_test.cpp report_test.cpp
+  unchecked_test.cpp)
+target_link_libraries(evidence_tests PRIVATE muster_test_run)
+target_compile_definitions(evidence_tests PRIVATE ${cmake_definitions})
+add_dependencies(evidence_tests ordinary timed varying varying_plain)
+
+# A sanitized build runs under neither valgrind nor another sanitizer.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fsanitize=address MUSTER_LINKS_ASAN)
+if(MUSTER_LINKS_ASAN AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  muster_test_program(varying_asan)
+  target_link_libraries(varying_asan PRIVATE varying_object)
+  target_link_options(varying_asan PRIVATE -fsanitize=address)
+  target_compile_definitions(evidence_tests PRIVATE CAN_CHECK_MEMORY)
+  add_dependencies(evidence_tests varying_asan)
+endif()

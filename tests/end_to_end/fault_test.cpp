@@ -114,7 +114,8 @@ TEST_F(Faults, AMainMayShuffleButMustCallInit) {
   EXPECT_THAT(said, HasSubstr("muster::init"));
   env["FAULT"] = "GoogleTest's main";
   EXPECT_EQ(run("own_main", "*"), 2);
-  EXPECT_THAT(said, HasSubstr("must return muster::run_all_tests()"));
+  EXPECT_THAT(said, AllOf(HasSubstr("does not hand it its tests"),
+                          HasSubstr("return muster::run_all_tests()")));
   env["FAULT"] = "early barrier";
   EXPECT_EQ(run("own_main", "*"), 1);
   EXPECT_THAT(entry("Process.start-up").message,

@@ -217,6 +217,7 @@ struct Mistake {
 
 TEST_F(Running, BadUsageIsNamedAndLosesNothing) {
   ASSERT_EQ(run("ordinary", "Pass.*"), 0);
+  const std::string earlier_result = contents(out / "result.json");
   write("topo.txt", "Failed to initialize NVML\n");
   write("text", "not a program");
   const std::vector<Mistake> mistakes = {
@@ -243,13 +244,14 @@ TEST_F(Running, BadUsageIsNamedAndLosesNothing) {
       {{"text"}, "text"},
       {{"out"}, "folder"},
       {{"/bin/true"}, "muster exec"},
-      {{"/bin/false"}, "exited with code 1"},
   };
   for (const Mistake& mistake : mistakes) {
     EXPECT_EQ(run("ordinary", "Pass.*", mistake.words), 2) << mistake.named;
     EXPECT_THAT(said, AllOf(StartsWith("muster: "), HasSubstr(mistake.named)));
   }
-  EXPECT_EQ(verdict(), "passed");
+  EXPECT_FALSE(exists(out / "result.json"));
+  EXPECT_EQ(contents(out / "result.json.earlier"), earlier_result);
+  EXPECT_THAT(log(0), HasSubstr("Pass.First"));
   EXPECT_EQ(muster("frobnicate", {}), 2);
   EXPECT_EQ(muster("run", {}), 2);
 }

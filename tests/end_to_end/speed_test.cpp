@@ -55,16 +55,16 @@ TEST_F(Speed, TheGateFollowsTheSlowestRank) {
 
 TEST_F(Speed, SavingKeepsOtherEntriesAndSparesTheFileOfAFailedRun) {
   ASSERT_EQ(gated("1", save), 0);
-  EXPECT_EQ(gated("1", gate, 3), 2);
-  EXPECT_THAT(said, HasSubstr("base.json has nothing for 3 ranks without a GPU"));
+  EXPECT_EQ(gated("1", gate, 3), 1);
+  EXPECT_THAT(entry("Gated.Nap").message, HasSubstr("has nothing for 3 ranks without a GPU"));
   ASSERT_EQ(gated("1", save, 3), 0);
   const std::string both = contents(dir / "base.json");
-  EXPECT_THAT(both, ContainsRegex("\"world_size\": 2.*\"world_size\": 3"));
+  EXPECT_THAT(both, ContainsRegex("\"world_size\":2.*\"world_size\":3"));
   EXPECT_EQ(run("timed", "Gated.*:Faulty.*", save, 2), 1);
   EXPECT_EQ(contents(dir / "base.json"), both);
   ASSERT_EQ(gated("none", save, 3), 0);
   EXPECT_THAT(contents(dir / "base.json"),
-              AllOf(HasSubstr("\"world_size\": 2"), Not(HasSubstr("\"world_size\": 3"))));
+              AllOf(HasSubstr("\"world_size\":2"), Not(HasSubstr("\"world_size\":3"))));
 }
 
 TEST_F(Speed, ABadBaselineIsNamedAndNotOverwritten) {

@@ -89,6 +89,24 @@ TEST(Regression, ASlowModeThatTheBaselineSawIsNoLoss) {
   EXPECT_EQ(stand(baseline, {1.08, 1.08, 1.081, 1.08, 1.08}, 0.05).kind, Kind::unchanged);
 }
 
+TEST(Regression, WildProcessesOfTheBaselineDoNotWidenTheAllowance) {
+  const std::vector<std::vector<double>> baselines = {{1, 1.01, 0.99, 1, 1, 1.01, 3},
+                                                      {1, 1.01, 0.99, 1, 1, 2, 40},
+                                                      {1, 1.01, 0.99, 1, 1, 1.01, 1.2},
+                                                      {1, 1.01, 0.99, 1, 1, 1.01, 0.3},
+                                                      {1, 3}};
+  for (const std::vector<double>& baseline : baselines) {
+    const Standing standing = stand(baseline, {1.1, 1.1, 1.1, 1.1, 1.1}, 0.05);
+    EXPECT_EQ(standing.kind, Kind::slower) << baseline.back();
+    EXPECT_DOUBLE_EQ(standing.baseline, 1) << baseline.back();
+    EXPECT_DOUBLE_EQ(standing.allowed, 0.05) << baseline.back();
+  }
+}
+
+TEST(Regression, ASlowModeOfSeveralProcessesIsNotWild) {
+  EXPECT_EQ(stand({1, 1, 1, 1, 1, 1.2, 1.2}, {1.2, 1.2, 1.2}, 0.05).kind, Kind::unchanged);
+}
+
 TEST(Regression, ErraticCodeDoesNotExcuseItself) {
   EXPECT_EQ(stand({1, 1.001, 1}, {1.2, 9, 1.3, 20, 1.2}, 0.05).kind, Kind::slower);
   EXPECT_EQ(stand({1, 1.001, 1}, {0.5}, 0.05).kind, Kind::faster);

@@ -11,7 +11,7 @@ namespace {
 
 using namespace testing;
 
-// Users keep baselines, so this text must stay readable as it is.
+// Users keep baselines, so these texts must stay readable as they are.
 const std::string format_one = R"({
   "format": 1,
   "measurements": [
@@ -21,25 +21,52 @@ const std::string format_one = R"({
 }
 )";
 
+const std::string format_two = R"({
+  "format": 2,
+  "measurements": [
+    {"test":"S.a","measurement":"copy","binary":"kernels","world_size":2,"gpu":"H100","shared":false,"medians_us":[99.9,100.0,100.1]},
+    {"test":"S.a","measurement":"sort","binary":"kernels","world_size":2,"gpu":"H100","shared":false,"processor":"Xeon","tolerance":2.5,"medians_us":[1234500.0]}
+  ]
+}
+)";
+
 const BaselineKey here{"S.a", 2, "H100", false};
 
-TEST(Baseline, FormatOneIsReadAndWrittenBackUnchanged) {
+TEST(Baseline, FormatTwoIsReadAndWrittenBackUnchanged) {
+  const Baseline baseline = parse_baseline(format_two, "b.json");
+  EXPECT_THAT(timings_for(baseline, {"S.a", 2, "H100", false, "kernels", "Xeon"}),
+              ElementsAre(Key("copy"), Key("sort")));
+  EXPECT_THAT(timings_for(baseline, {"S.a", 2, "H100", false, "kernels", "Epyc"}),
+              ElementsAre(Key("copy")));
+  EXPECT_THAT(timings_for(baseline, {"S.a", 2, "H100", false, "others", "Xeon"}), IsEmpty());
+  EXPECT_EQ(baseline_json(baseline), format_two);
+}
+
+TEST(Baseline, FormatOneFitsAnyBinaryAndProcessorAndIsSavedWithoutLoss) {
   const Baseline baseline = parse_baseline(format_one, "b.json");
-  EXPECT_DOUBLE_EQ(baseline.at(here).at("copy").medians.at(1), 100e-6);
-  EXPECT_EQ(baseline_json(baseline), format_one);
+  const Timings timings = timings_for(baseline, {"S.a", 2, "H100", false, "kernels", "Xeon"});
+  EXPECT_DOUBLE_EQ(timings.at("copy").medians.at(1), 100e-6);
+  EXPECT_EQ(baseline_json(baseline), R"({
+  "format": 2,
+  "measurements": [
+    {"test":"S.a","measurement":"copy","world_size":2,"gpu":"H100","shared":false,"medians_us":[99.9,100.0,100.1]},
+    {"test":"S.b","measurement":"\"q\"","world_size":4,"gpu":"H100","shared":true,"tolerance":2.5,"medians_us":[1234500.0]}
+  ]
+}
+)");
 }
 
 TEST(Baseline, IsReadAsWindowsSavesIt) {
   std::string wide = "\xFF\xFE";
-  for (const char c : format_one)
+  for (const char c : format_two)
     wide += c == '\n' ? std::string("\r\0\n\0", 4) : std::string{c, '\0'};
-  EXPECT_EQ(baseline_json(parse_baseline(wide, "b.json")), format_one);
-  EXPECT_EQ(baseline_json(parse_baseline("\xEF\xBB\xBF" + format_one, "b.json")), format_one);
+  EXPECT_EQ(baseline_json(parse_baseline(wide, "b.json")), format_two);
+  EXPECT_EQ(baseline_json(parse_baseline("\xEF\xBB\xBF" + format_two, "b.json")), format_two);
 }
 
 TEST(Baseline, DamageIsNamed) {
   const std::vector<std::pair<std::string, std::string>> edits = {
-      {"\"format\": 1", "\"format\": 2"},
+      {"\"format\": 1", "\"format\": 3"},
       {"99.9", "-1"},
       {"99.9, 100, 100.1", ""},
       {"\"gpu\"", "\"gup\""},
@@ -120,6 +147,23 @@ TEST_F(Gating, AMeasurementsOwnToleranceWins) {
 TEST_F(Gating, AMeasurementThatIsNoLongerMadeFails) {
   EXPECT_EQ(run({100}, {.name = "renamed"}), 1);
   EXPECT_EQ(outcome(), Outcome::failed);
+  EXPECT_EQ(record().standing->kind, Standing::Kind::no_baseline);
+}
+
+TEST_F(Gating, AnEntryForAnotherWorldSizeFailsUnlessTheRunRenewsIt) {
+  settings.baseline = {{{"S.a", 4, "H100", false}, {{"copy", {{100e-6}}}}}};
+  EXPECT_EQ(run({100}), 1);
+  EXPECT_EQ(outcome(), Outcome::failed);
+  EXPECT_THAT(results[0].cause, HasSubstr("nothing for 2 ranks on H100, only for 4 ranks on H100"));
+  settings.is_being_renewed = true;
+  EXPECT_EQ(run({100}), 1);
+  EXPECT_EQ(outcome(), Outcome::passed);
+}
+
+TEST_F(Gating, AWhollyNewTestPasses) {
+  settings.baseline->erase(here);
+  EXPECT_EQ(run({100}), 1);
+  EXPECT_EQ(outcome(), Outcome::passed);
   EXPECT_EQ(record().standing->kind, Standing::Kind::no_baseline);
 }
 

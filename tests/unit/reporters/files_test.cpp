@@ -103,7 +103,7 @@ TEST(ResultJson, HoldsEveryFieldOfAMeasurementAndItsRates) {
     "peak_bytes_per_second": 8e9, "peak_flops_per_second": 8e12, "bytes_per_second": 2e9,
     "bus_bytes_per_second": 3e9, "flops_per_second": 4e12, "share_of_peak_bandwidth": 0.25,
     "share_of_peak_flops": 0.5, "peak_memory": 1572864, "straggler": 1, "throttled": 3,
-    "includes_launch": true, "tolerance": 2.0,
+    "includes_launch": true, "tolerance": 2.0, "processor": "Xeon",
     "pairing": {"other": "tree", "speedup": 1.5, "low": 1.4, "high": 1.6},
     "standing": {"kind": "faster", "baseline": 0.004, "change": -0.5, "allowed": 0.05}})")
                                         .dump());

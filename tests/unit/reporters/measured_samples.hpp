@@ -34,6 +34,7 @@ inline MeasurementRecord full_record() {
   record.tolerance = 2;
   record.pairing = Pairing{"tree", 1.5, 1.4, 1.6};
   record.gpu = "H100";
+  record.processor = "Xeon";
   record.shared = true;
   record.process_medians = {0.001, 0.002, 0.003};
   record.standing = Standing{Standing::Kind::faster, 0.004, -0.5, 0.05};

@@ -1,5 +1,6 @@
 muster_unit_test(supervise_test
   first_cause_test.cpp
+  last_output_test.cpp
   nccl_test.cpp
   nonsense_test.cpp
   one_test.cpp

@@ -9,41 +9,41 @@ add_custom_command(OUTPUT "${assets}"
   VERBATIM)
 
 muster_library(muster_reporters
-  account.cpp
-  across_ranks.cpp
-  annotations.cpp
-  bounded.cpp
-  console.cpp
-  csv.cpp
-  encoding.cpp
+  console/console.cpp
+  console/terminal.cpp
+  data/csv.cpp
+  data/json.cpp
+  data/table.cpp
+  data/table_file.cpp
   files.cpp
-  github_actions.cpp
+  github/actions.cpp
+  github/annotations.cpp
+  github/step_summary.cpp
+  github/workflow_commands.cpp
+  github/workspace.cpp
   html/data.cpp
   html/failures.cpp
   html/log_excerpt.cpp
   html/page.cpp
-  json.cpp
-  junit_case.cpp
-  junit_document.cpp
-  junit_notes.cpp
-  junit_properties.cpp
-  junit_reader.cpp
-  junit_values.cpp
-  junit_writer.cpp
-  markdown.cpp
-  markdown_measurements.cpp
-  measurement_list.cpp
-  measurement_text.cpp
-  overview.cpp
-  printable.cpp
-  step_summary.cpp
-  table.cpp
-  table_file.cpp
-  terminal.cpp
-  workflow_commands.cpp
-  workspace.cpp
-  xml_reader.cpp
-  xml_writer.cpp
+  junit/case.cpp
+  junit/document.cpp
+  junit/encoding.cpp
+  junit/notes.cpp
+  junit/properties.cpp
+  junit/reader.cpp
+  junit/values.cpp
+  junit/writer.cpp
+  junit/xml_reader.cpp
+  junit/xml_writer.cpp
+  markdown/measurements.cpp
+  markdown/summary.cpp
+  text/across_ranks.cpp
+  text/bounded.cpp
+  text/case_message.cpp
+  text/measurement_list.cpp
+  text/measurement_text.cpp
+  text/overview.cpp
+  text/printable.cpp
   "${assets}")
 target_link_libraries(muster_reporters
   PUBLIC muster_core

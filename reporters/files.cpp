@@ -11,12 +11,12 @@
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
-#include "reporters/csv.hpp"
+#include "reporters/data/csv.hpp"
+#include "reporters/data/json.hpp"
+#include "reporters/data/table.hpp"
 #include "reporters/html/page.hpp"
-#include "reporters/json.hpp"
-#include "reporters/junit_writer.hpp"
-#include "reporters/markdown.hpp"
-#include "reporters/table.hpp"
+#include "reporters/junit/writer.hpp"
+#include "reporters/markdown/summary.hpp"
 
 namespace muster {
 namespace {

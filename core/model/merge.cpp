@@ -55,9 +55,9 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ra
   }
   // A broken file cannot state its rank, so it takes what the others have left.
   for (const int place : unseated) {
-    RankReport*& seat =
+    RankReport*& complete_world =
         seats[place] == nullptr ? seats[place] : *std::find(seats.begin(), seats.end(), nullptr);
-    seat = &reports[place];
+    complete_world = &reports[place];
   }
 
   std::vector<RankReport> seated;

@@ -3,15 +3,15 @@
 #include "core/model/error.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
-#include "harness/run/output_folder.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/session/preparation.hpp"
 #include "harness/trace/alignment.hpp"
 #include "harness/trace/marks.hpp"
 #include "harness/trace/perfetto.hpp"
 #include "reporters/files.hpp"
-#include "reporters/printable.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "reporters/github/workflow_commands.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {

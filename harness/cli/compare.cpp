@@ -2,14 +2,14 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/gate/baseline_file.hpp"
 #include "harness/gate/comparison.hpp"
 #include "harness/gate/gate.hpp"
-#include "harness/run/run_folders.hpp"
-#include "reporters/printable.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "harness/results/run_folders.hpp"
+#include "harness/session/preparation.hpp"
+#include "reporters/github/workflow_commands.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {

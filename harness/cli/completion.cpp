@@ -3,8 +3,8 @@
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/cli/option_table.hpp"
-#include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/session/preparation.hpp"
 
 namespace muster {
 namespace {

@@ -6,11 +6,11 @@
 #include "core/model/error.hpp"
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/discovery.hpp"
-#include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/run/gpu_locks.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "harness/session/discovery.hpp"
+#include "harness/session/preparation.hpp"
+#include "reporters/github/workflow_commands.hpp"
 
 namespace muster {
 namespace {

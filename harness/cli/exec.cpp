@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "harness/cli/conduct.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/session/session.hpp"
 
 namespace muster {
 namespace {
@@ -33,8 +33,8 @@ int exec(const Options& given) { return exec_command(given, nullptr); }
 
 }  // namespace
 
-int exec_command(const Options& given, Escort* escort) {
-  return conduct(for_a_command(given), escort);
+int exec_command(const Options& given, RunHooks* hooks) {
+  return run_session(for_a_command(given), hooks);
 }
 
 const Subcommand exec_subcommand = {

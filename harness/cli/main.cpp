@@ -10,17 +10,17 @@
 #include "core/os/valgrind.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/cli/ctest_properties.hpp"
-#include "harness/cli/preparation.hpp"
-#include "harness/cli/publish.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/cli/verdict.hpp"
 #include "harness/cluster/agent.hpp"
 #include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/launch/keeper.hpp"
 #include "harness/profile/rank_wrapper.hpp"
+#include "harness/session/preparation.hpp"
 #include "harness/topology/probe.hpp"
-#include "reporters/printable.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "reporters/github/workflow_commands.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {

@@ -6,12 +6,12 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/preparation.hpp"
-#include "harness/cli/publish.hpp"
-#include "harness/cli/rank_files.hpp"
 #include "harness/cli/subcommands.hpp"
-#include "harness/run/output_folder.hpp"
-#include "reporters/junit_reader.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/results/rank_files.hpp"
+#include "harness/session/preparation.hpp"
+#include "harness/session/publish.hpp"
+#include "reporters/junit/reader.hpp"
 
 namespace muster {
 namespace {

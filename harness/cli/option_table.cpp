@@ -4,7 +4,8 @@
 #include "core/text/numbers.hpp"
 #include "harness/cli/values.hpp"
 #include "harness/cluster/launcher.hpp"
-#include "reporters/junit_properties.hpp"
+#include "harness/launch/shell_words.hpp"
+#include "reporters/junit/properties.hpp"
 
 namespace muster {
 namespace {

@@ -11,6 +11,7 @@
 #include "core/os/process.hpp"
 #include "harness/cli/option_table.hpp"
 #include "harness/cli/values.hpp"
+#include "harness/launch/shell_words.hpp"
 
 namespace muster {
 namespace {

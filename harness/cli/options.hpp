@@ -1,60 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "harness/cli/googletest_flags.hpp"
-#include "harness/cluster/launcher_options.hpp"
-#include "harness/plan/plan.hpp"
-#include "harness/profile/options.hpp"
-#include "harness/run/settings.hpp"
+#include "harness/session/options.hpp"
 
 namespace muster {
-
-/// All that MUSTER_FLAGS, the environment and the command line say, for any subcommand.
-struct Options {
-  std::vector<std::string> command;    ///< as it was given
-  std::vector<std::string> operands;   ///< binaries, files or folders
-  std::vector<std::string> arguments;  ///< what follows --
-  std::vector<std::string> given;      ///< the options that were, by their long names
-  GoogleTestFlags googletest;
-  /// The first fault in the options. Reading goes on, to learn where this command's reports belong.
-  std::optional<std::string> mistake;
-  bool is_command = false;  ///< the operands are a command and its arguments, not binaries
-
-  std::optional<int> ranks;
-  std::optional<int> entry_ranks;  ///< the largest world of a ctest entry
-  std::string entry;               ///< its name
-  std::string discovery;           ///< the file in which ctest's discovery left what it found
-  bool relist = false;             ///< discovery must not let the entries trust its listing
-  std::optional<int> merged_ranks;
-  std::optional<std::vector<std::string>> valgrind;  ///< that the user started a binary under
-  bool share_gpus = false;
-  int require_gpus = 0;
-  std::optional<std::string> topology;
-  Seconds probe_timeout{300};
-  Selection selection;
-  LauncherOptions launcher;
-
-  Settings settings;
-  std::optional<std::uint64_t> seed;
-  std::string debugger;
-  bool in_process = false;
-  std::optional<std::string> baseline;
-  std::optional<std::string> save_baseline;
-  int baseline_processes = 7;
-  ProfileOptions profile;
-  AlignOptions align;
-
-  std::optional<std::filesystem::path> output;
-  std::optional<std::filesystem::path> output_file;
-  std::filesystem::path output_root = "muster-results";
-  bool strict_junit = false;
-  bool json = false;
-};
 
 /// The sets of options that a subcommand takes.
 enum OptionSet : unsigned {

@@ -1,8 +1,8 @@
-#include "harness/cli/launching.hpp"
-#include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/plan/describe.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "harness/session/launching.hpp"
+#include "harness/session/preparation.hpp"
+#include "reporters/github/workflow_commands.hpp"
 
 namespace muster {
 namespace {

@@ -4,15 +4,15 @@
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "core/trace/variables.hpp"
-#include "harness/cli/conduct.hpp"
-#include "harness/cli/launching.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/profile/presets.hpp"
 #include "harness/profile/rank_wrapper.hpp"
 #include "harness/profile/summaries.hpp"
-#include "harness/run/output_folder.hpp"
-#include "reporters/printable.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/session/launching.hpp"
+#include "harness/session/session.hpp"
+#include "reporters/github/workflow_commands.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
@@ -80,14 +80,14 @@ std::set<int> ranks_with_captures(const Work& work, const Settings& settings) {
   return ranks;
 }
 
-int run_or_exec(const Options& options, Escort* escort) {
-  if (!options.operands.empty()) return conduct(options, escort);
+int run_or_exec(const Options& options, RunHooks* hooks) {
+  if (!options.operands.empty()) return run_session(options, hooks);
   Options command = options;
   command.operands = options.arguments;
-  return exec_command(command, escort);
+  return exec_command(command, hooks);
 }
 
-class Profiler : public Escort {
+class Profiler : public RunHooks {
  public:
   explicit Profiler(const Options& options)
       : options_(options), own_(options.profile), tool_(profile::find_tool(own_)) {}
@@ -118,7 +118,7 @@ class Profiler : public Escort {
       work.binaries.front().listing.versions.emplace_back(tool_.name, tool_.release.text());
   }
 
-  int accompany(const std::filesystem::path& folder, const Ledger& ledger,
+  int accompany(const std::filesystem::path& folder, const RunState& state,
                 const std::function<int()>& run) override {
     constexpr int signalled = 128;
     clear_captures(folder);
@@ -138,8 +138,8 @@ class Profiler : public Escort {
     if (!summary.tables.empty()) write_tables(summary.tables, folder);
     if (problems.empty()) return 0;
     // Ranks are killed after a failure, so the test is then the cause, and not the tool.
-    for (std::size_t index = 0; index < ledger.size(); ++index) {
-      if (!ledger.has_result(index) || !is_bad(ledger.result(index).outcome)) continue;
+    for (std::size_t index = 0; index < state.size(); ++index) {
+      if (!state.has_result(index) || !is_bad(state.result(index).outcome)) continue;
       print(harmless(printable("\nmuster: " + problems + "\n")));
       return 0;
     }

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "harness/cli/preparation.hpp"
-#include "harness/cli/publish.hpp"
 #include "harness/cli/subcommands.hpp"
-#include "harness/run/output_folder.hpp"
-#include "harness/run/run_folders.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/results/run_folders.hpp"
+#include "harness/session/preparation.hpp"
+#include "harness/session/publish.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
@@ -27,17 +27,17 @@ bool clear_unless_among(const OutputFolder& folder, const std::vector<std::strin
 }
 
 int report_one(const Options& options, const std::string& run) {
-  const Ledger ledger = replay(run);
+  const RunState state = replay(run);
   const OutputFolder folder(options.output.value_or(run), {});
   const bool is_elsewhere = clear_unless_among(folder, {run});
   if (is_elsewhere) folder.copy_logs_from(run);
-  const bool strict = options.strict_junit || ledger.opened().strict_junit;
-  std::vector<RankReport> ranks = ledger.final_rank_reports();
+  const bool strict = options.strict_junit || state.opened().strict_junit;
+  std::vector<RankReport> ranks = state.final_rank_reports();
   write_rank_reports(ranks, folder.path(), strict);
-  Report report = ledger.report(std::move(ranks));
+  Report report = state.report(std::move(ranks));
   if (is_elsewhere) report.runs = {run};
   publish(report, folder.path(), strict);
-  return exit_code_of(report, ledger.exit_code(report));
+  return exit_code_of(report, state.exit_code(report));
 }
 
 int report_several(const Options& options, const std::vector<std::string>& runs) {

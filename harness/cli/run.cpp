@@ -6,10 +6,10 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/os/valgrind.hpp"
-#include "harness/cli/conduct.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/launch/inquiries.hpp"
-#include "reporters/workflow_commands.hpp"
+#include "harness/session/session.hpp"
+#include "reporters/github/workflow_commands.hpp"
 
 namespace muster {
 namespace {
@@ -75,7 +75,7 @@ int list_tests(Options options) {
 int run(const Options& options) {
   if (options.googletest.list_tests) return list_tests(options);
   if (options.in_process) run_in_process(options);
-  return conduct(options);
+  return run_session(options);
 }
 
 }  // namespace

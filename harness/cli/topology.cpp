@@ -1,6 +1,6 @@
-#include "harness/cli/launching.hpp"
-#include "harness/cli/preparation.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/session/launching.hpp"
+#include "harness/session/preparation.hpp"
 #include "harness/topology/describe.hpp"
 
 namespace muster {

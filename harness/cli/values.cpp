@@ -46,31 +46,4 @@ RankSet read_ranks(const std::string& text) {
   return set;
 }
 
-std::vector<std::string> read_words(const std::string& text) {
-  std::vector<std::string> words;
-  bool in_word = false;
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (quote == 0 && std::string_view(" \t\r\n").find(c) != std::string_view::npos) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    const bool escapes =
-        c == '\\' && at + 1 < text.size() &&
-        (quote == 0 ||
-         (quote == '"' && std::string_view("\"\\$`").find(text[at + 1]) != std::string_view::npos));
-    if (escapes) {
-      words.back() += text[++at];
-    } else if (c == quote || (quote == 0 && (c == '\'' || c == '"'))) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) refuse(text, "each quote to be closed");
-  return words;
-}
-
 }  // namespace muster

@@ -15,7 +15,4 @@ double read_amount(const std::string& text);
 /// "all", or a list such as "0,2-3".
 RankSet read_ranks(const std::string& text);
 
-/// Words as a shell would cut them, with quotes and backslashes but no expansion.
-std::vector<std::string> read_words(const std::string& text);
-
 }  // namespace muster

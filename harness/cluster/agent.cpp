@@ -11,10 +11,10 @@
 #include "harness/cluster/network.hpp"
 #include "harness/cluster/pmi_tap.hpp"
 #include "harness/cluster/returned_files.hpp"
-#include "harness/run/attentive_clock.hpp"
+#include "harness/launch/attentive_clock.hpp"
+#include "harness/launch/output_pipe.hpp"
 #include "harness/run/gpu_locks.hpp"
-#include "harness/run/output_pipe.hpp"
-#include "harness/run/sources.hpp"
+#include "harness/sources/sources.hpp"
 
 namespace muster {
 namespace {
@@ -232,7 +232,7 @@ class Agent {
   std::optional<Clock::time_point> dismissed_at_;  ///< by the launcher
   bool over_ = false;
 
-  std::optional<GpuTurn> turn_;
+  std::optional<GpuLocks> turn_;
   bool locking_ = false;
   int refusals_ = 0;
 

@@ -17,7 +17,7 @@ struct AgentOrders {
   std::string socket_name;
   int port = 0;
   std::vector<std::string> addresses;
-  int crew = 0;
+  int processes = 0;
   Seconds node_timeout{};
 
   std::vector<std::string> words() const;

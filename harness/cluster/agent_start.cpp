@@ -20,7 +20,7 @@
 #include "harness/cluster/agent.hpp"
 #include "harness/cluster/network.hpp"
 #include "harness/cluster/relay.hpp"
-#include "harness/run/switchboard.hpp"
+#include "harness/sources/rank_listener.hpp"
 
 namespace muster {
 namespace {
@@ -137,7 +137,7 @@ std::vector<std::string> AgentOrders::words() const {
           socket_name,
           std::to_string(port),
           addresses.empty() ? "none" : join(addresses, ","),
-          std::to_string(crew),
+          std::to_string(processes),
           decimal(node_timeout.count())};
 }
 
@@ -156,7 +156,7 @@ int be_agent(const std::vector<std::string>& words) {
   const int rank = number_in<int>(from_launcher(orders.rank_variable));
   const int tasks = number_in<int>(from_launcher(orders.size_variable));
   Descriptor socket = find_runner(
-      orders, {.token = secret.at(0), .group = orders.crew, .rank = rank}, secret.at(1));
+      orders, {.token = secret.at(0), .group = orders.processes, .rank = rank}, secret.at(1));
   send_without_delay(socket.get());
   const bool under_srun = orders.rank_variable.starts_with("SLURM_");
   const std::string slurm_name = under_srun ? variable("SLURMD_NODENAME").value_or("") : "";

@@ -54,14 +54,14 @@ std::vector<std::string> launchers_names(const std::vector<SeenNode>& nodes,
   return names;
 }
 
-void Cluster::name_nodes(const RollCall& agents) {
+void Cluster::name_nodes(const AgentConnections& agents) {
   std::vector<SeenNode> seen;
   std::set<std::string> ids;
   for (int task = 0; task < agents.size(); ++task) {
     if (!ids.insert(agents.hello(task).node_id).second) continue;
     seen.push_back({agents.hello(task).host, agents.address(task)});
   }
-  const LauncherCall& launcher = exchange_.launcher();
+  const LauncherCall& launcher = session_.launcher();
   if (std::ssize(seen) < agents.size()) {
     throw MachineError(launcher.program + " was asked for " + counted(agents.size(), "node") +
                        ", and has " + std::to_string(seen.size()));
@@ -76,14 +76,16 @@ void Cluster::name_nodes(const RollCall& agents) {
 }
 
 Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit) {
-  const std::optional<int> count = exchange_.options().nodes;
-  if (count > 1) exchange_.open_to_network();
-  Errand errand{{std::filesystem::read_symlink(own_executable()), probe_subcommand, "{junit}"}};
-  errand.limit = probe_limit;
-  errand.as_ranks = false;
-  if (each) errand.command.clear();
-  const std::vector<Answer> answers = run_errand(
-      errand, {.tasks = {.nodes = count}}, [this](const RollCall& agents) { name_nodes(agents); });
+  const std::optional<int> count = session_.options().nodes;
+  if (count > 1) session_.open_to_network();
+  RemoteCommand remote{
+      {std::filesystem::read_symlink(own_executable()), probe_subcommand, "{junit}"}};
+  remote.limit = probe_limit;
+  remote.as_ranks = false;
+  if (each) remote.command.clear();
+  const std::vector<Answer> answers =
+      run_remotely(remote, {.tasks = {.nodes = count}},
+                   [this](const AgentConnections& agents) { name_nodes(agents); });
 
   std::vector<std::string> names;
   names.reserve(nodes_.size());
@@ -109,20 +111,20 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
   return cluster_of(names, machines);
 }
 
-LaunchedCrew::Terms Cluster::terms_for(const Placement& placement) const {
-  LaunchedCrew::Terms terms{.shares = shares_of(placement)};
+LaunchedRanks::Terms Cluster::terms_for(const Placement& placement) const {
+  LaunchedRanks::Terms terms{.shares = shares_of(placement)};
   for (const auto& [node, ranks] : terms.shares)
     terms.tasks.hosts.push_back({nodes_.at(node).name, ranks});
-  terms.tasks.only_here = only_here_ && !exchange_.options().nodes;
+  terms.tasks.only_here = only_here_ && !session_.options().nodes;
   return terms;
 }
 
-std::unique_ptr<Crew> Cluster::hire(const Placement& placement, const std::vector<Gpu>& locks,
-                                    Notice notice) {
-  LaunchedCrew::Terms terms = terms_for(placement);
+std::unique_ptr<RankProcesses> Cluster::reserve(const Placement& placement,
+                                                const std::vector<Gpu>& locks, Notice notice) {
+  LaunchedRanks::Terms terms = terms_for(placement);
   terms.locks = locks;
   terms.notice = std::move(notice);
-  return std::make_unique<LaunchedCrew>(exchange_, nodes_, std::move(terms));
+  return std::make_unique<LaunchedRanks>(session_, nodes_, std::move(terms));
 }
 
 std::optional<std::string> Cluster::obstacle(const Placement& placement) const {
@@ -133,8 +135,9 @@ std::optional<std::string> Cluster::obstacle(const Placement& placement) const {
   return std::nullopt;
 }
 
-std::vector<Cluster::Answer> Cluster::send_on(const Errand& errand, const Placement& placement) {
-  return run_errand(errand, terms_for(placement), [](const RollCall&) {});
+std::vector<Cluster::Answer> Cluster::run_on_ranks(const RemoteCommand& remote,
+                                                   const Placement& placement) {
+  return run_remotely(remote, terms_for(placement), [](const AgentConnections&) {});
 }
 
 }  // namespace muster

@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "core/model/listing.hpp"
-#include "harness/cluster/launched_crew.hpp"
+#include "harness/cluster/launched_ranks.hpp"
 #include "harness/launch/capture.hpp"
 
 namespace muster {
 
 /// The nodes that a launcher starts ranks on. Any call may throw MachineError.
-class Cluster : public Site {
+class Cluster : public LaunchBackend {
  public:
-  explicit Cluster(const LauncherOptions& options) : exchange_(options) {}
+  explicit Cluster(const LauncherOptions& options) : session_(options) {}
 
   /// Finds the nodes, and probes each unless `each` says what they have. Call it first, and once.
   Machine survey(const std::optional<Machine>& each, Seconds probe_limit);
@@ -23,19 +23,19 @@ class Cluster : public Site {
   /// Whether the runner's machine is its only node.
   bool is_only_here() const { return only_here_; }
 
-  /// The run's output folder, before any crew is hired.
-  void use_folder(const std::filesystem::path& folder) { exchange_.use_folder(folder); }
+  /// The run's output folder, before any processes is hired.
+  void use_folder(const std::filesystem::path& folder) { session_.use_folder(folder); }
 
-  EventLoop& loop() override { return exchange_.loop(); }
-  std::unique_ptr<Crew> hire(const Placement& placement, const std::vector<Gpu>& locks,
-                             Notice notice) override;
+  EventLoop& loop() override { return session_.loop(); }
+  std::unique_ptr<RankProcesses> reserve(const Placement& placement, const std::vector<Gpu>& locks,
+                                         Notice notice) override;
   std::optional<std::string> obstacle(const Placement& placement) const override;
 
   /// A command for each rank, which writes its answer to {junit}.
-  struct Errand {
+  struct RemoteCommand {
     std::vector<std::string> command;  ///< placeholders are filled in after its first word
     Environment variables;
-    Seating seating;
+    WorldSetup world;
     Seconds limit{};       ///< 0 is none
     bool as_ranks = true;  ///< otherwise it has only the launcher's variables
   };
@@ -45,15 +45,15 @@ class Cluster : public Site {
   };
 
   /// It ends as soon as one rank fails.
-  std::vector<Answer> send_on(const Errand& errand, const Placement& placement);
+  std::vector<Answer> run_on_ranks(const RemoteCommand& remote, const Placement& placement);
 
  private:
-  LaunchedCrew::Terms terms_for(const Placement& placement) const;
-  std::vector<Answer> run_errand(const Errand& errand, LaunchedCrew::Terms terms,
-                                 const std::function<void(const RollCall&)>& when_ready);
-  void name_nodes(const RollCall& agents);
+  LaunchedRanks::Terms terms_for(const Placement& placement) const;
+  std::vector<Answer> run_remotely(const RemoteCommand& remote, LaunchedRanks::Terms terms,
+                                   const std::function<void(const AgentConnections&)>& when_ready);
+  void name_nodes(const AgentConnections& agents);
 
-  Exchange exchange_;
+  LauncherSession session_;
   std::vector<KnownNode> nodes_;
   bool only_here_ = false;
 };

@@ -5,7 +5,7 @@
 
 #include "core/os/descriptor.hpp"
 #include "harness/launch/child.hpp"
-#include "harness/run/event_loop.hpp"
+#include "harness/launch/event_loop.hpp"
 
 namespace muster {
 

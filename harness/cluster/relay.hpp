@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "harness/run/source.hpp"
+#include "harness/sources/source.hpp"
 
 namespace muster::relay {
 

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "harness/cluster/roll_call.hpp"
-#include "harness/run/unpaced_source.hpp"
+#include "harness/cluster/agent_connections.hpp"
+#include "harness/sources/unpaced_source.hpp"
 
 namespace muster {
 
 /// The runner's end of the sources that the agents keep, one for each rank.
 class RelayedSource : public UnpacedSource {
  public:
-  RelayedSource(RollCall& agents, ProgramKind kind, Sink sink)
+  RelayedSource(AgentConnections& agents, ProgramKind kind, Sink sink)
       : UnpacedSource(agents.size(), sink),
         agents_(agents),
         linked_(kind == ProgramKind::linked),
@@ -52,7 +52,7 @@ class RelayedSource : public UnpacedSource {
   }
 
  private:
-  RollCall& agents_;
+  AgentConnections& agents_;
   bool linked_;
   Sink direct_;
   std::map<std::string, std::vector<RankResult>> late_;

@@ -13,8 +13,8 @@
 #include "core/os/descriptor.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/encoding.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/junit/encoding.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/stats/regression.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {

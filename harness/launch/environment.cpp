@@ -56,60 +56,60 @@ Environment selection_variables() {
   return environment;
 }
 
-void Seating::spread_over(const std::vector<int>& node_by_rank) {
+void WorldSetup::spread_over(const std::vector<int>& node_by_rank) {
   std::map<int, Seat> nodes;
   seats.clear();
   for (const int node : node_by_rank)
     seats.push_back({node, nodes.try_emplace(node, Seat{node, 0, 0}).first->second.company++});
   int groups = 0;
-  for (Seat& seat : seats) {
-    Seat& node = nodes[seat.node];
-    if (seat.place == 0) {
+  for (Seat& complete_world : seats) {
+    Seat& node = nodes[complete_world.node];
+    if (complete_world.place == 0) {
       node.first_group = groups;
       groups += (node.company - 1) / ranks_per_node(node) + 1;
     }
-    seat.company = node.company;
-    seat.first_group = node.first_group;
+    complete_world.company = node.company;
+    complete_world.first_group = node.first_group;
   }
   if (nodes.size() == 1 && nodes.contains(0)) seats.clear();
 }
 
-int Seating::ranks_per_node(const Seat& seat) const {
+int WorldSetup::ranks_per_node(const Seat& complete_world) const {
   const auto own = static_cast<int>(std::count_if(
-      gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.node == seat.node; }));
-  return own == 0 ? seat.company : std::min(seat.company, own);
+      gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.node == complete_world.node; }));
+  return own == 0 ? complete_world.company : std::min(complete_world.company, own);
 }
 
-Environment rank_environment(Environment base, const Seating& seating, int rank,
+Environment rank_environment(Environment base, const WorldSetup& world, int rank,
                              Environment wanted) {
-  const Seat seat = seating.seat_of(rank);
-  const bool on_one_node = seat.company == seating.world_size;
-  const int per_node = seating.ranks_per_node(seat);
-  const int node = seat.first_group + seat.place / per_node;
+  const Seat complete_world = world.seat_of(rank);
+  const bool on_one_node = complete_world.company == world.world_size;
+  const int per_node = world.ranks_per_node(complete_world);
+  const int node = complete_world.first_group + complete_world.place / per_node;
   base["RANK"] = std::to_string(rank);
-  base["WORLD_SIZE"] = std::to_string(seating.world_size);
-  base["LOCAL_RANK"] = std::to_string(seat.place % per_node);
-  base["LOCAL_WORLD_SIZE"] =
-      std::to_string(std::min(per_node, seat.company - seat.place / per_node * per_node));
+  base["WORLD_SIZE"] = std::to_string(world.world_size);
+  base["LOCAL_RANK"] = std::to_string(complete_world.place % per_node);
+  base["LOCAL_WORLD_SIZE"] = std::to_string(
+      std::min(per_node, complete_world.company - complete_world.place / per_node * per_node));
   base["GROUP_RANK"] = std::to_string(node);
-  if (!on_one_node) base[protocol::node_rank_variable] = std::to_string(seat.place);
-  base["MASTER_ADDR"] = seating.master_address;
-  base["MASTER_PORT"] = std::to_string(seating.master_port);
-  base[protocol::seed_variable] = std::to_string(seating.seed);
+  if (!on_one_node) base[protocol::node_rank_variable] = std::to_string(complete_world.place);
+  base["MASTER_ADDR"] = world.master_address;
+  base["MASTER_PORT"] = std::to_string(world.master_port);
+  base[protocol::seed_variable] = std::to_string(world.seed);
 
   std::vector<std::string> devices;
-  devices.reserve(seating.gpus.size());
-  for (const Gpu& gpu : seating.gpus) {
-    if (gpu.node == seat.node)
+  devices.reserve(world.gpus.size());
+  for (const Gpu& gpu : world.gpus) {
+    if (gpu.node == complete_world.node)
       devices.push_back(gpu.uuid.empty() ? std::to_string(gpu.index) : gpu.uuid);
   }
   base["CUDA_VISIBLE_DEVICES"] = join(devices, ",");
   // A saved topology's indices are nvidia-smi's, which follow the bus.
-  if (!seating.gpus.empty() && seating.gpus.front().uuid.empty())
+  if (!world.gpus.empty() && world.gpus.front().uuid.empty())
     base["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
 
   if (on_one_node) base.emplace("NCCL_SOCKET_IFNAME", "lo");
-  if (!seating.gpus.empty() && std::ssize(seating.gpus) < seating.world_size) {
+  if (!world.gpus.empty() && std::ssize(world.gpus) < world.world_size) {
     // NCCL refuses two ranks on one GPU unless they seem to be on different hosts.
     base["NCCL_HOSTID"] = "muster-node-" + std::to_string(node);
     if (on_one_node) base["NCCL_SOCKET_IFNAME"] = "lo";
@@ -124,15 +124,15 @@ Environment rank_environment(Environment base, const Seating& seating, int rank,
     wanted[name] = "halt_on_error=1" + (own.empty() ? "" : ":" + own);
   }
   base.emplace("PYTHONUNBUFFERED", "1");  // or a rank that is killed loses its last output
-  for (const auto& [name, value] : wanted) base[name] = fill_placeholders(value, seating, rank);
+  for (const auto& [name, value] : wanted) base[name] = fill_placeholders(value, world, rank);
   return base;
 }
 
-std::string fill_placeholders(const std::string& text, const Seating& seating, int rank) {
+std::string fill_placeholders(const std::string& text, const WorldSetup& world, int rank) {
   if (text.find('{') == std::string::npos) return text;
-  const Seat seat = seating.seat_of(rank);
-  return Placeholders{rank, seat.place % seating.ranks_per_node(seat), seating.world_size,
-                      seating.master_port, seating.output}
+  const Seat complete_world = world.seat_of(rank);
+  return Placeholders{rank, complete_world.place % world.ranks_per_node(complete_world),
+                      world.world_size, world.master_port, world.output}
       .fill(text);
 }
 

@@ -30,7 +30,7 @@ struct Seat {
 };
 
 /// What a group's ranks have in common.
-struct Seating {
+struct WorldSetup {
   int world_size = 1;
   std::vector<Gpu> gpus;
   int master_port = 0;
@@ -45,14 +45,14 @@ struct Seating {
   Seat seat_of(int rank) const { return seats.empty() ? Seat{0, rank, world_size} : seats[rank]; }
 
   /// Ranks that share GPUs are laid out as several nodes, each with one rank for every GPU.
-  int ranks_per_node(const Seat& seat) const;
+  int ranks_per_node(const Seat& complete_world) const;
 };
 
 /// `base` with torchrun's variables, the group's GPUs and NCCL's settings, and then `wanted`.
-Environment rank_environment(Environment base, const Seating& seating, int rank,
+Environment rank_environment(Environment base, const WorldSetup& world, int rank,
                              Environment wanted);
 
 /// Fills in {rank}, {local_rank}, {world_size}, {master_port}, {junit} and {output}.
-std::string fill_placeholders(const std::string& text, const Seating& seating, int rank);
+std::string fill_placeholders(const std::string& text, const WorldSetup& world, int rank);
 
 }  // namespace muster

@@ -52,15 +52,15 @@ void require_runnable(const std::string& path) {
 
 Listed list_binary(const std::string& path, const std::vector<std::string>& arguments,
                    const Environment& variables, bool filtered, int world_size, Seconds limit) {
-  const auto list = [&](const Seating& seating, Environment environment,
+  const auto list = [&](const WorldSetup& world, Environment environment,
                         const std::vector<std::string>& flags) {
     // The flag keeps a binary that does not know the variable from running its tests.
     std::vector<std::string> command = {as_command(path), "--gtest_list_tests"};
     for (const std::string& argument : arguments)
-      command.push_back(fill_placeholders(argument, seating, 0));
+      command.push_back(fill_placeholders(argument, world, 0));
     command.insert(command.end(), flags.begin(), flags.end());
     for (const auto& [name, value] : variables)
-      environment[name] = fill_placeholders(value, seating, 0);
+      environment[name] = fill_placeholders(value, world, 0);
     environment[protocol::list_variable] = std::to_string(channel_fd);
     return capture(std::move(command), std::move(environment), limit);
   };
@@ -73,7 +73,7 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
   if (!first.exit) return {.failure = first};
 
   // A main that knows nothing of muster may read torchrun's variables before it lists.
-  const Seating alone{.master_port = free_port()};
+  const WorldSetup alone{.master_port = free_port()};
   environment = rank_environment(inherited_environment(), alone, 0, {});
   environment.erase("CUDA_VISIBLE_DEVICES");
   if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
@@ -93,16 +93,16 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
 std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,
-                                     const Seating& seating, Seconds limit) {
+                                     const WorldSetup& world, Seconds limit) {
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
-  const std::vector<LentFile> lists(seating.world_size);
+  const std::vector<LentFile> lists(world.world_size);
   std::list<std::pair<int, Child>> ranks;
-  for (int rank = 0; rank < seating.world_size; ++rank) {
+  for (int rank = 0; rank < world.world_size; ++rank) {
     Launch launch{{as_command(path), "--gtest_list_tests"},
-                  rank_environment(inherited_environment(), seating, rank, variables),
+                  rank_environment(inherited_environment(), world, rank, variables),
                   nowhere.get()};
     for (const std::string& argument : arguments)
-      launch.command.push_back(fill_placeholders(argument, seating, rank));
+      launch.command.push_back(fill_placeholders(argument, world, rank));
     if (filtered) launch.command.emplace_back("--gtest_filter=*");
     launch.command.push_back("--gtest_output=xml:" + lists[rank].path());
     ranks.emplace_back(rank, launch);

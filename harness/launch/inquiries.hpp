@@ -33,7 +33,7 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
 std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,
-                                     const Seating& seating, Seconds limit);
+                                     const WorldSetup& world, Seconds limit);
 
 /// Throws MachineError if the probe fails or runs past the limit.
 Machine probe_machine(Seconds limit);

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text/phrases.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {

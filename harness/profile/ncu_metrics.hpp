@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reporters/table.hpp"
+#include "reporters/data/table.hpp"
 
 namespace muster::profile {
 

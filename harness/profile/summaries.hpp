@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/profile/installed.hpp"
-#include "reporters/table.hpp"
+#include "reporters/data/table.hpp"
 
 namespace muster::profile {
 

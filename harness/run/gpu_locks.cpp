@@ -47,7 +47,7 @@ Descriptor open_lock(const std::filesystem::path& file) {
 
 }  // namespace
 
-GpuTurn::GpuTurn(const std::vector<Gpu>& gpus) {
+GpuLocks::GpuLocks(const std::vector<Gpu>& gpus) {
   for (std::string& key : split(variable(held_gpus_variable).value_or(""), ','))
     held_above_.insert(std::move(key));
   std::copy_if(gpus.begin(), gpus.end(), std::back_inserter(gpus_),
@@ -56,7 +56,7 @@ GpuTurn::GpuTurn(const std::vector<Gpu>& gpus) {
             [](const Gpu& a, const Gpu& b) { return key_of(a) < key_of(b); });
 }
 
-const Gpu* GpuTurn::advance() {
+const Gpu* GpuLocks::advance() {
   while (locks_.size() < gpus_.size()) {
     const Gpu& gpu = gpus_[locks_.size()];
     const std::filesystem::path file = lock_folder() / (key_of(gpu) + ".lock");
@@ -70,7 +70,7 @@ const Gpu* GpuTurn::advance() {
   return nullptr;
 }
 
-std::string GpuTurn::held() const {
+std::string GpuLocks::held() const {
   std::vector<std::string> keys(held_above_.begin(), held_above_.end());
   for (const Gpu& gpu : gpus_) keys.push_back(key_of(gpu));
   return join(keys, ",");

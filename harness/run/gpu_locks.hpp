@@ -18,9 +18,9 @@ inline constexpr const char* waiting_words = "waiting for another muster to fini
 
 /// A group's turn on its GPUs among all runners of the machine. Each GPU has a file that is locked
 /// with flock, so a killed runner leaves no lock behind.
-class GpuTurn {
+class GpuLocks {
  public:
-  explicit GpuTurn(const std::vector<Gpu>& gpus);
+  explicit GpuLocks(const std::vector<Gpu>& gpus);
 
   /// Takes what locks it can without waiting, and keeps them. Returns the GPU that it must wait
   /// for, or null once it has all. Throws MachineError.

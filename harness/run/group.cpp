@@ -12,12 +12,13 @@
 
 namespace muster {
 
-Group::Group(Context context, Assignment assignment, GroupLaunch launch, std::unique_ptr<Crew> crew)
+Group::Group(Context context, Assignment assignment, GroupLaunch launch,
+             std::unique_ptr<RankProcesses> processes)
     : context_(std::move(context)),
       kind_(launch.program.kind),
       supervisor_(std::move(assignment), context_.now()),
-      crew_(std::move(crew)),
-      source_(crew_->engage(
+      processes_(std::move(processes)),
+      source_(processes_->open_source(
           launch.program,
           [this](int rank, Event event) {
             carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
@@ -26,11 +27,11 @@ Group::Group(Context context, Assignment assignment, GroupLaunch launch, std::un
             exited_[rank] = true;
             resume();
           })),
-      exited_(launch.seating.world_size) {
-  crew_->seat(launch.seating);
-  const Environment inherited = crew_->base_environment();
-  for (int rank = 0; rank < launch.seating.world_size; ++rank) {
-    const std::string host = crew_->host(rank);
+      exited_(launch.world.world_size) {
+  processes_->complete_world(launch.world);
+  const Environment inherited = processes_->base_environment();
+  for (int rank = 0; rank < launch.world.world_size; ++rank) {
+    const std::string host = processes_->host(rank);
     RankLog::Show show;
     if (context_.settings.shown_ranks.contains(rank))
       show = [this, rank](std::string_view line) { context_.console.output(rank, line); };
@@ -39,17 +40,17 @@ Group::Group(Context context, Assignment assignment, GroupLaunch launch, std::un
     OutputSink output;
     if (context_.settings.debugged_rank != rank)
       output = [&log](std::string_view bytes) { log.append(bytes); };
-    crew_->start(rank, launch_of(launch, inherited, rank), output);
+    processes_->start(rank, launch_of(launch, inherited, rank), output);
   }
   source_.begin();
 }
 
 Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const {
   const Settings& settings = context_.settings;
-  Launch own{.environment = rank_environment(inherited, launch.seating, rank, launch.variables)};
+  Launch own{.environment = rank_environment(inherited, launch.world, rank, launch.variables)};
   const auto add = [&](const std::vector<std::string>& words) {
     for (const std::string& word : words)
-      own.command.push_back(fill_placeholders(word, launch.seating, rank));
+      own.command.push_back(fill_placeholders(word, launch.world, rank));
   };
   if (settings.wrapped_ranks.contains(rank)) add(settings.wrapper);
   if (settings.debugged_rank == rank) {
@@ -84,7 +85,7 @@ void Group::on_time() {
 void Group::close() {
   read_output();
   for (command::Entry& entry : source_.late_faults()) {
-    crew_->explain(entry.ranks);
+    processes_->explain(entry.ranks);
     context_.report(std::move(entry));
   }
 }
@@ -94,7 +95,7 @@ void Group::resume() {
 }
 
 void Group::read_output() {
-  crew_->read_output();
+  processes_->read_output();
   for (RankLog& log : logs_) log.show_unfinished_line();
 }
 
@@ -110,7 +111,7 @@ void Group::execute(Command command) {
   const auto report_result = [&](auto& result) {
     read_output();
     add_last_output(result.ranks);
-    crew_->explain(result.ranks);
+    processes_->explain(result.ranks);
     context_.report(std::move(result));
   };
   std::visit(Overloaded{
@@ -118,7 +119,7 @@ void Group::execute(Command command) {
                  [&](command::AskForStacks& ask) { source_.ask_for_stacks(ask.rank); },
                  [&](command::StepBegan& began) {
                    step_name_ = began.step.name();
-                   crew_->read_output();
+                   processes_->read_output();
                    for (RankLog& log : logs_) log.mark_step();
                    context_.report(std::move(began));
                  },
@@ -128,7 +129,7 @@ void Group::execute(Command command) {
                  [&](command::Hold& hold) { announce_hold(hold.ranks); },
                  [&](command::KillAll&) {
                    killed_at_ = context_.now();
-                   crew_->kill();
+                   processes_->kill();
                    source_.abandon();
                  },
              },
@@ -159,8 +160,8 @@ void Group::announce_hold(const std::vector<int>& ranks) {
   if (::tcgetpgrp(STDIN_FILENO) == ::getpgrp()) ::tcflush(STDIN_FILENO, TCIFLUSH);
   std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
   for (const int rank : ranks) {
-    const auto pid = crew_->pid(rank);
-    const std::string host = crew_->host(rank);
+    const auto pid = processes_->pid(rank);
+    const std::string host = processes_->host(rank);
     text += "\n  rank " + std::to_string(rank) + (host.empty() ? "" : " on " + host) +
             (pid ? "  gdb -p " + std::to_string(*pid) : "  has not connected");
   }

@@ -9,10 +9,10 @@
 
 #include "core/model/listing.hpp"
 #include "harness/launch/logs.hpp"
+#include "harness/run/launch_backend.hpp"
 #include "harness/run/settings.hpp"
-#include "harness/run/site.hpp"
 #include "harness/supervise/passes.hpp"
-#include "reporters/console.hpp"
+#include "reporters/console/console.hpp"
 
 namespace muster {
 
@@ -21,7 +21,7 @@ struct GroupLaunch {
   std::string heading;               ///< marks its start in the logs
   std::vector<std::string> command;  ///< of every rank, before placeholders and wrappers
   Program program;
-  Seating seating;
+  WorldSetup world;
   Environment variables;
 };
 
@@ -37,13 +37,14 @@ class Group {
     std::function<void(Command)> report;
   };
 
-  /// The crew must be ready.
-  Group(Context context, Assignment assignment, GroupLaunch launch, std::unique_ptr<Crew> crew);
+  /// The processes must be ready.
+  Group(Context context, Assignment assignment, GroupLaunch launch,
+        std::unique_ptr<RankProcesses> processes);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
 
   /// Call it after SIGCHLD.
-  void notice_exits() { crew_->notice_exits(); }
+  void notice_exits() { processes_->notice_exits(); }
 
   /// Throws MachineError if processes that were killed long ago are still there.
   void on_time();
@@ -73,7 +74,7 @@ class Group {
   ProgramKind kind_;
   Passes supervisor_;
   std::deque<RankLog> logs_;
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<RankProcesses> processes_;
   Source& source_;
   std::vector<bool> exited_;
   std::deque<Command> pending_;

@@ -6,8 +6,8 @@ namespace muster {
 
 bool ReportedCases::record(const CaseInfo& command, int attempt, std::vector<ReportedCase> cases,
                            const std::string& rerun, Results& results) {
-  const Ledger& ledger = results.ledger();
-  const bool partial_skips = ledger.opened().policy.allow_partial_skips;
+  const RunState& state = results.state();
+  const bool partial_skips = state.opened().policy.allow_partial_skips;
   record::Planned planned;
   std::vector<record::Ended> ended;
   std::map<CaseId, std::size_t> namesakes;
@@ -19,7 +19,7 @@ bool ReportedCases::record(const CaseInfo& command, int attempt, std::vector<Rep
     const std::size_t nth = namesakes[one.info.id]++;
     const bool is_new = nth == known.size();
     if (is_new) {
-      known.push_back({ledger.size() + planned.cases.size()});
+      known.push_back({state.size() + planned.cases.size()});
       indices_.push_back(known.back().index);
       planned.cases.push_back(std::move(one.info));
     }

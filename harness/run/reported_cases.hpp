@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/results.hpp"
 #include "harness/run/command_reports.hpp"
-#include "harness/run/results.hpp"
 
 namespace muster {
 

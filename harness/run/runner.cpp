@@ -9,8 +9,8 @@
 #include <list>
 
 #include "core/trace/variables.hpp"
+#include "harness/launch/attentive_clock.hpp"
 #include "harness/launch/limits.hpp"
-#include "harness/run/attentive_clock.hpp"
 
 namespace muster {
 namespace {
@@ -46,13 +46,13 @@ bool enter_was_pressed() {
 
 class Runner {
  public:
-  Runner(const Work& work, const Settings& settings, Site& site,
+  Runner(const Work& work, const Settings& settings, LaunchBackend& backend,
          const std::filesystem::path& folder, Results& results, Console& console)
       : settings_(settings),
         console_(console),
-        site_(site),
+        backend_(backend),
         logs_(folder / "ranks"),
-        agenda_(work, settings, folder, results, console) {
+        scheduler_(work, settings, folder, results, console) {
     loop_.on_signal([this](int signal) { on_signal(signal); });
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM}) loop_.catch_signal(signal);
     // Under nohup it is ignored, and must stay so.
@@ -72,9 +72,9 @@ class Runner {
       for (Running& one : running_) {
         if (one.terminal && one.group->has_exited(*settings_.debugged_rank)) one.terminal.reset();
         one.group->on_time();
-        if (agenda_.failed_fast()) one.group->stop_after_step();
+        if (scheduler_.failed_fast()) one.group->stop_after_step();
       }
-      agenda_.announce();
+      scheduler_.announce();
       if (clock_.now() >= next_tick_) on_tick();
       if (retire_groups()) {
         start_groups();
@@ -82,14 +82,14 @@ class Runner {
         start_ready_groups();
       }
     }
-    if (signal_ == 0 && agenda_.failed_fast()) agenda_.excuse_the_rest();
+    if (signal_ == 0 && scheduler_.failed_fast()) scheduler_.excuse_the_rest();
     return signal_;
   }
 
  private:
   struct Waiting {
     Job job;
-    std::unique_ptr<Crew> crew;
+    std::unique_ptr<RankProcesses> processes;
   };
 
   struct Running {
@@ -101,21 +101,21 @@ class Runner {
 
   bool busy() const { return !running_.empty() || !waiting_.empty(); }
 
-  bool stopping() const { return signal_ != 0 || agenda_.failed_fast(); }
+  bool stopping() const { return signal_ != 0 || scheduler_.failed_fast(); }
 
   void start_groups() {
     while (!stopping() && std::ssize(running_) + std::ssize(waiting_) < settings_.jobs &&
-           agenda_.has_work(!busy())) {
-      std::optional<Job> job = agenda_.take();
+           scheduler_.has_work(!busy())) {
+      std::optional<Job> job = scheduler_.take();
       if (!job) break;
-      const Placement& placement = agenda_.placement_of(*job);
-      if (const auto obstacle = site_.obstacle(placement)) {
-        agenda_.give_up(*job, *obstacle);
+      const Placement& placement = scheduler_.placement_of(*job);
+      if (const auto obstacle = backend_.obstacle(placement)) {
+        scheduler_.give_up(*job, *obstacle);
         continue;
       }
-      auto crew = site_.hire(placement, agenda_.gpus_to_lock(*job),
-                             [this](const std::string& text) { console_.notice(text); });
-      waiting_.push_back({std::move(*job), std::move(crew)});
+      auto processes = backend_.reserve(placement, scheduler_.gpus_to_lock(*job),
+                                        [this](const std::string& text) { console_.notice(text); });
+      waiting_.push_back({std::move(*job), std::move(processes)});
     }
     start_ready_groups();
   }
@@ -123,7 +123,7 @@ class Runner {
   void start_ready_groups() {
     if (stopping()) return waiting_.clear();
     waiting_.remove_if([this](Waiting& one) {
-      const bool ready = one.crew->get_ready();
+      const bool ready = one.processes->get_ready();
       if (ready) start(one);
       return ready;
     });
@@ -131,24 +131,24 @@ class Runner {
 
   void start(Waiting& ready) {
     Running& started = running_.emplace_back(std::move(ready.job));
-    Assignment assignment = agenda_.assignment_for(started.job);
+    Assignment assignment = scheduler_.assignment_for(started.job);
     if (settings_.debugged_rank && *settings_.debugged_rank < assignment.world_size)
       started.terminal.emplace();
     Group::Context context{settings_, logs_, console_, [this] { return clock_.now(); },
                            [this, &started](Command command) {
-                             agenda_.take_report(started.job, std::move(command));
+                             scheduler_.take_report(started.job, std::move(command));
                            }};
-    GroupLaunch launch = agenda_.launch_for(started.job, assignment);
+    GroupLaunch launch = scheduler_.launch_for(started.job, assignment);
     if (settings_.profiled) launch.variables[tracing::group_variable] = std::to_string(++groups_);
     started.group = std::make_unique<Group>(std::move(context), std::move(assignment),
-                                            std::move(launch), std::move(ready.crew));
+                                            std::move(launch), std::move(ready.processes));
   }
 
   bool retire_groups() {
     return 0 < running_.remove_if([this](Running& one) {
       if (!one.group->over()) return false;
       one.group->close();
-      agenda_.finish(one.job, one.group->unfinished());
+      scheduler_.finish(one.job, one.group->unfinished());
       return true;
     });
   }
@@ -176,10 +176,10 @@ class Runner {
 
   const Settings& settings_;
   Console& console_;
-  Site& site_;
-  EventLoop& loop_ = site_.loop();
+  LaunchBackend& backend_;
+  EventLoop& loop_ = backend_.loop();
   LogFolder logs_;
-  Agenda agenda_;
+  Scheduler scheduler_;
   AttentiveClock clock_;
   std::list<Waiting> waiting_;  ///< for other runners, or for the launcher
   std::list<Running> running_;
@@ -191,12 +191,12 @@ class Runner {
 
 }  // namespace
 
-int run_plan(const Work& work, const Settings& settings, Site& site,
+int run_plan(const Work& work, const Settings& settings, LaunchBackend& backend,
              const std::filesystem::path& folder, Results& results, Console& console) {
   // Under a launcher, the GPUs' locks are held on their nodes.
   allow_descriptors_for(work.plan.ranks,
                         work.machine.nodes.empty() ? 10 * work.machine.gpus.size() : 0);
-  return Runner(work, settings, site, folder, results, console).run();
+  return Runner(work, settings, backend, folder, results, console).run();
 }
 
 }  // namespace muster

@@ -227,7 +227,7 @@ bool Supervisor::record_step(const std::vector<RankResult>& results, Outcome out
 }
 
 bool Supervisor::follow_itinerary() {
-  Itinerary itinerary = make_itinerary(
+  StepSequence itinerary = make_itinerary(
       assignment_, std::exchange(registered_, std::vector<event::Registered>(registered_.size())));
   for (auto& [position, results] : itinerary.lacking) give_result(position, std::move(results));
   for (command::Entry& entry : itinerary.entries) commands_.emplace_back(std::move(entry));

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "harness/supervise/assignment.hpp"
-#include "harness/supervise/itinerary.hpp"
 #include "harness/supervise/nccl_lineup.hpp"
 #include "harness/supervise/step_judge.hpp"
+#include "harness/supervise/step_sequence.hpp"
 
 namespace muster {
 

@@ -3,7 +3,7 @@
 
 #include "core/text/phrases.hpp"
 #include "harness/trace/alignment.hpp"
-#include "reporters/table.hpp"
+#include "reporters/data/table.hpp"
 
 namespace muster::tracing {
 namespace {

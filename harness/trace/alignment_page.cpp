@@ -7,10 +7,10 @@
 
 #include "core/text/phrases.hpp"
 #include "harness/trace/charts.hpp"
+#include "reporters/data/table.hpp"
 #include "reporters/html/assets.hpp"
 #include "reporters/html/text.hpp"
-#include "reporters/printable.hpp"
-#include "reporters/table.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster::tracing {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/text/phrases.hpp"
 #include "reporters/html/text.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster::tracing {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "harness/trace/perfetto.hpp"
 #include "harness/trace/summary.hpp"
-#include "reporters/table.hpp"
+#include "reporters/data/table.hpp"
 
 namespace muster::tracing {
 namespace {

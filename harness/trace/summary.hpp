@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/trace/load.hpp"
-#include "reporters/table.hpp"
+#include "reporters/data/table.hpp"
 
 namespace muster::tracing {
 

@@ -8,11 +8,11 @@
 
 #include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/account.hpp"
-#include "reporters/measurement_list.hpp"
-#include "reporters/measurement_text.hpp"
-#include "reporters/overview.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/case_message.hpp"
+#include "reporters/text/measurement_list.hpp"
+#include "reporters/text/measurement_text.hpp"
+#include "reporters/text/overview.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster::html {
 namespace {
@@ -83,7 +83,7 @@ void add_tests(const Report& report, Arrays& out) {
   out.open();
   for (const CaseResult& result : report.cases) {
     const std::string message = printable(
-        message_of(result), used < room_for_messages ? std::string::npos : short_message_bytes);
+        case_message(result), used < room_for_messages ? std::string::npos : short_message_bytes);
     used += message.size();
     out.open().text(printable_line(result.info.id.name));
     out.text(printable_line(result.info.id.binary)).text(size_of(result.info.id));

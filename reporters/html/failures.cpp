@@ -7,10 +7,10 @@
 
 #include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/account.hpp"
 #include "reporters/html/text.hpp"
-#include "reporters/overview.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/case_message.hpp"
+#include "reporters/text/overview.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster::html {
 namespace {
@@ -44,7 +44,7 @@ std::string entry_html(const CaseResult& result, bool open) {
                      "<summary>" + element("strong", in_words(result.outcome)) +
                      element("code", printable_line(result.info.id.name)) +
                      element("small", about) + "</summary>\n";
-  for (const Remark& remark : account_of(result)) html += remark_html(remark);
+  for (const Remark& remark : case_remarks(result)) html += remark_html(remark);
   return html + "</details>\n";
 }
 

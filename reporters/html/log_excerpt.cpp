@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "core/os/descriptor.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster::html {
 namespace {

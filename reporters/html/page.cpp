@@ -8,10 +8,10 @@
 #include "reporters/html/data.hpp"
 #include "reporters/html/failures.hpp"
 #include "reporters/html/text.hpp"
-#include "reporters/measurement_list.hpp"
-#include "reporters/measurement_text.hpp"
-#include "reporters/overview.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/measurement_list.hpp"
+#include "reporters/text/measurement_text.hpp"
+#include "reporters/text/overview.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster::html {
 namespace {

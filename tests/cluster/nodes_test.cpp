@@ -8,7 +8,7 @@
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/cluster/network.hpp"
-#include "harness/run/switchboard.hpp"
+#include "harness/sources/rank_listener.hpp"
 #include "tests/cluster/in_cluster.hpp"
 
 namespace muster::testing_support {

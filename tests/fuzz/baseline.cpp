@@ -6,7 +6,7 @@
 #include "core/model/error.hpp"
 #include "core/stats/regression.hpp"
 #include "harness/gate/baseline_file.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/text/printable.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace muster::fuzz {

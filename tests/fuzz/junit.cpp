@@ -5,7 +5,7 @@
 #include "core/model/error.hpp"
 #include "core/model/merge.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/junit_reader.hpp"
+#include "reporters/junit/reader.hpp"
 #include "tests/fuzz/reports.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/xml_outline.hpp"

@@ -60,14 +60,14 @@ TEST(Hosts, KeepTheNamesThatTheLauncherWasGiven) {
   EXPECT_THAT(launchers_names(nodes, {}, {}), ElementsAre("head", "x", "y.site", "z"));
 }
 
-TEST(Seating, SharedGpusOnUnlikeNodesLookLikeMoreNodes) {
-  Seating seating{
+TEST(WorldSetup, SharedGpusOnUnlikeNodesLookLikeMoreNodes) {
+  WorldSetup world{
       .world_size = 5,
       .gpus = {{.index = 4, .node = 0}, {.index = 0, .node = 1}, {.index = 1, .node = 1}}};
-  seating.spread_over({1, 0, 1, 0, 1});
+  world.spread_over({1, 0, 1, 0, 1});
   std::vector<std::string> places;
   for (int rank = 0; rank < 5; ++rank) {
-    Environment own = rank_environment({}, seating, rank, {});
+    Environment own = rank_environment({}, world, rank, {});
     places.push_back(
         join({own["GROUP_RANK"], own["LOCAL_RANK"], own["LOCAL_WORLD_SIZE"],
               own["CUDA_VISIBLE_DEVICES"], own["NCCL_HOSTID"] + own["NCCL_SOCKET_IFNAME"]},

@@ -1,4 +1,4 @@
-#include "harness/run/googletest_stream.hpp"
+#include "harness/sources/googletest_stream.hpp"
 
 #include <gmock/gmock.h>
 

@@ -6,8 +6,9 @@
 
 #include "core/model/error.hpp"
 #include "harness/cli/values.hpp"
-#include "harness/run/journal.hpp"
-#include "harness/run/ledger.hpp"
+#include "harness/launch/shell_words.hpp"
+#include "harness/results/journal.hpp"
+#include "harness/results/run_state.hpp"
 #include "harness/run/queue.hpp"
 #include "harness/supervise/step_judge.hpp"
 
@@ -28,9 +29,9 @@ const std::string journal_in_format_one =
 
 Report replay(const std::string& text) {
   std::istringstream lines(text);
-  Ledger ledger;
-  read_journal(lines, "journal.jsonl", [&](Record record) { ledger.apply(std::move(record)); });
-  return ledger.report(ledger.rank_reports());
+  RunState state;
+  read_journal(lines, "journal.jsonl", [&](Record record) { state.apply(std::move(record)); });
+  return state.report(state.rank_reports());
 }
 
 TEST(Journal, FormatOneOpens) {

@@ -1,5 +1,5 @@
 muster_unit_test(reporters_test
-  account_test.cpp
+  case_message_test.cpp
   console_test.cpp
   files_test.cpp
   github_test.cpp

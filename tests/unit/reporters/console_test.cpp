@@ -1,4 +1,4 @@
-#include "reporters/console.hpp"
+#include "reporters/console/console.hpp"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>

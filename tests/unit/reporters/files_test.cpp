@@ -11,8 +11,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
-#include "reporters/json.hpp"
-#include "reporters/markdown.hpp"
+#include "reporters/data/json.hpp"
+#include "reporters/markdown/summary.hpp"
 #include "tests/unit/reporters/measured_samples.hpp"
 
 namespace muster::samples {

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
-#include "reporters/annotations.hpp"
-#include "reporters/markdown.hpp"
-#include "reporters/step_summary.hpp"
-#include "reporters/workflow_commands.hpp"
-#include "reporters/workspace.hpp"
+#include "reporters/github/annotations.hpp"
+#include "reporters/github/step_summary.hpp"
+#include "reporters/github/workflow_commands.hpp"
+#include "reporters/github/workspace.hpp"
+#include "reporters/markdown/summary.hpp"
 #include "tests/support/workflow_log.hpp"
 #include "tests/unit/reporters/samples.hpp"
 

@@ -1,9 +1,9 @@
-#include "reporters/junit_reader.hpp"
+#include "reporters/junit/reader.hpp"
 
 #include <gmock/gmock.h>
 
 #include "reporters/files.hpp"
-#include "reporters/junit_values.hpp"
+#include "reporters/junit/values.hpp"
 #include "tests/unit/reporters/samples.hpp"
 
 namespace muster::samples {

@@ -1,11 +1,11 @@
-#include "reporters/junit_writer.hpp"
+#include "reporters/junit/writer.hpp"
 
 #include <gmock/gmock.h>
 
 #include "core/model/merge.hpp"
-#include "reporters/json.hpp"
-#include "reporters/junit_reader.hpp"
-#include "reporters/printable.hpp"
+#include "reporters/data/json.hpp"
+#include "reporters/junit/reader.hpp"
+#include "reporters/text/printable.hpp"
 #include "tests/unit/reporters/samples.hpp"
 
 namespace muster::samples {

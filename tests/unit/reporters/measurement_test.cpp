@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "core/text/phrases.hpp"
-#include "reporters/csv.hpp"
-#include "reporters/junit_writer.hpp"
-#include "reporters/markdown.hpp"
-#include "reporters/measurement_text.hpp"
+#include "reporters/data/csv.hpp"
+#include "reporters/junit/writer.hpp"
+#include "reporters/markdown/summary.hpp"
+#include "reporters/text/measurement_text.hpp"
 #include "tests/unit/reporters/measured_samples.hpp"
 
 namespace muster::samples {

@@ -36,7 +36,7 @@ inline std::string linked(const Machine& machine, bool Link::*kind = &Link::nvli
 
 /// The message of the `Error` that `action` throws.
 template <typename Error, typename Action>
-std::string message_of(Action action) {
+std::string case_message(Action action) {
   try {
     action();
   } catch (const Error& error) {

@@ -46,7 +46,7 @@ class Probe : public testing::Test {
   }
 
   std::string failure(const std::string& machine, const char* visible = nullptr) const {
-    return message_of<MachineError>([&] { probe(machine, visible); });
+    return case_message<MachineError>([&] { probe(machine, visible); });
   }
 
   /// Switches to a folder that holds only these stand-ins, and returns it.
@@ -179,10 +179,10 @@ TEST(ProbeAnswer, RefusesGarbage) {
        {"\xff\xfe", "null", "[]", "{}", R"({"format":1})", R"({"format":1,"error":3})",
         R"({"format":1,"machine":{"driver_version":"","gpus":null}})",
         R"({"format":1,"machine":{"driver_version":"","gpus":[{"index":0}]}})"}) {
-    EXPECT_THAT(message_of<MachineError>([&] { machine_from_probe(text); }),
+    EXPECT_THAT(case_message<MachineError>([&] { machine_from_probe(text); }),
                 HasSubstr("unreadable"));
   }
-  EXPECT_THAT(message_of<MachineError>([] { machine_from_probe(R"({"format":2})"); }),
+  EXPECT_THAT(case_message<MachineError>([] { machine_from_probe(R"({"format":2})"); }),
               HasSubstr("format 2"));
 }
 

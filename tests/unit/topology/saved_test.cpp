@@ -50,7 +50,7 @@ Machine parse(const std::string& text, const std::optional<std::string>& visible
 }
 
 std::string failure(const std::string& text, const std::optional<std::string>& visible = {}) {
-  return message_of<UsageError>([&] { parse(text, visible); });
+  return case_message<UsageError>([&] { parse(text, visible); });
 }
 
 TEST(SavedTopology, GivesPeerAccessToNvlinkPairsAlone) {
@@ -174,7 +174,7 @@ TEST(SavedTopology, ReadsAPipe) {
 
 TEST(SavedTopology, NamesAFileThatCannotBeRead) {
   const auto unreadable = [](const char* file) {
-    return message_of<UsageError>([&] { read_topology(file, std::nullopt); });
+    return case_message<UsageError>([&] { read_topology(file, std::nullopt); });
   };
   EXPECT_EQ(unreadable("no/such"),
             "no/such: cannot read the topology file: No such file or directory");

@@ -1,0 +1,49 @@
+#include "harness/cli/verdict.hpp"
+
+#include "core/model/error.hpp"
+#include "harness/results/journal.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/session/preparation.hpp"
+
+namespace muster {
+namespace {
+
+void withdraw_earlier_results(const Options& options, bool runs_tests) {
+  if (const auto copy = options.googletest.junit_file(); copy && runs_tests) withdraw(*copy);
+  if (std::error_code ignored;
+      !options.output || !std::filesystem::is_directory(*options.output, ignored))
+    return;
+  const OutputFolder folder(options.output, {});
+  if (runs_tests) {
+    folder.withdraw_earlier_run();
+  } else {
+    folder.withdraw_reports(options.operands);
+  }
+}
+
+/// `muster report` must not take the output root of ctest's entries for complete without this one.
+void record_refusal(const Options& options, const std::string& why) {
+  const OutputFolder folder(std::nullopt, options.output_root);
+  Journal journal(folder.path());
+  journal.append(record::Opened{basic_manifest(options)});
+  journal.append(record::Closed{.error = why});
+}
+
+}  // namespace
+
+int give_verdict(const Subcommand& subcommand, const Options& options) {
+  if (!options.googletest.list_tests)
+    withdraw_earlier_results(options, (subcommand.option_sets & running_options) != 0);
+  try {
+    if (options.mistake) throw UsageError(*options.mistake);
+    const int code = subcommand.run(options);
+    if (const auto copy = options.googletest.junit_file(); copy && !options.googletest.list_tests)
+      drop_withdrawn(*copy);
+    return code;
+  } catch (const UsageError& error) {
+    if (!options.entry.empty() && !options.output) record_refusal(options, error.what());
+    throw;
+  }
+}
+
+}  // namespace muster

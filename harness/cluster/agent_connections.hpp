@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cluster/launcher_session.hpp"
+#include "harness/cluster/relay.hpp"
+
+namespace muster {
+
+/// The agents of one call of the launcher: waits for all to answer, carries their messages, and
+/// notices those that go. They are numbered as the launcher numbers its tasks.
+class AgentConnections {
+ public:
+  struct Listener {
+    /// May throw ProtocolError, which costs the agent its connection.
+    std::function<void(int task, relay::ToRunner message)> heard;
+    /// `why` follows the task's host. With `silent`, so are all other agents on that node.
+    std::function<void(int task, bool silent, const std::string& why)> lost;
+  };
+
+  /// Throws MachineError.
+  AgentConnections(LauncherSession& session, const Tasks& tasks, Listener listener);
+  AgentConnections(const AgentConnections&) = delete;
+  AgentConnections& operator=(const AgentConnections&) = delete;
+  ~AgentConnections();
+
+  /// Whether all have answered. Throws MachineError if they no longer can.
+  bool is_complete();
+
+  /// Call it ten times a second.
+  void check_for_silence();
+
+  int size() const { return static_cast<int>(agents_.size()); }
+  const relay::Hello& hello(int task) const { return *agents_[task].hello; }
+  /// Both are empty for an agent on the runner's machine.
+  const std::string& address(int task) const { return agents_[task].address; }
+  const std::string& runners_address(int task) const { return agents_[task].runners_address; }
+
+  void send(int task, std::string_view frame);
+  /// Lets the agent exit.
+  void hang_up(int task) { agents_[task].channel.reset(); }
+
+  const LauncherRun& launcher() const { return *call_.run; }
+
+ private:
+  using Time = AttentiveClock::Clock::time_point;
+  struct Agent {
+    std::unique_ptr<Channel> channel;
+    std::optional<relay::Hello> hello;
+    std::string address;
+    std::string runners_address;
+    Time heard;
+  };
+
+  void attach(int task, std::unique_ptr<Channel> channel);
+  void receive(int task);
+  void take_hello(int task, relay::Hello hello);
+  void lose(int task, bool silent, const std::string& why);
+  [[noreturn]] void fail(const std::string& what);
+
+  LauncherSession& session_;
+  Listener listener_;
+  std::deque<Agent> agents_;
+  int expected_ = 0;  ///< 0 until an agent tells, if the launcher chooses
+  int answered_ = 0;
+  std::optional<std::string> broken_;  ///< why the roll cannot be completed
+  bool stuck_ = true;                  ///< the launcher will not end by itself
+  Time began_ = session_.now();
+  Time checked_ = began_;
+  LauncherSession::Call call_;
+};
+
+}  // namespace muster

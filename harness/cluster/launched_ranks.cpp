@@ -1,0 +1,249 @@
+#include "harness/cluster/launched_ranks.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <utility>
+
+#include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/cluster/first_cause.hpp"
+#include "harness/run/gpu_locks.hpp"
+
+namespace muster {
+namespace {
+
+using Way = event::Exited::Way;
+
+}  // namespace
+
+LaunchedRanks::LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& nodes, Terms terms)
+    : session_(session),
+      nodes_(nodes),
+      terms_(std::move(terms)),
+      held_(variable(held_gpus_variable).value_or("")),
+      agents_(
+          session, terms_.tasks,
+          {[this](int rank, relay::ToRunner message) { hear(rank, std::move(message)); },
+           [this](int rank, bool silent, const std::string& why) { lose(rank, silent, why); }}) {}
+
+bool LaunchedRanks::get_ready() {
+  if (!agents_.is_complete()) return false;
+  if (ranks_.empty()) {
+    ranks_.resize(agents_.size());
+    if (!terms_.shares.empty()) find_nodes();
+    lock_next_node();
+  }
+  return unlocked_.empty();
+}
+
+/// The launcher numbers the ranks, but each node must have as many as the plan has GPUs for.
+void LaunchedRanks::find_nodes() {
+  std::map<std::string, int> known;
+  for (int node = 0; node < std::ssize(nodes_); ++node) {
+    known[nodes_[node].hello.node_id] = node;
+    known[nodes_[node].hello.host] = node;
+  }
+  const std::string& launcher = session_.launcher().program;
+  std::map<int, int> counts;
+  for (int rank = 0; rank < agents_.size(); ++rank) {
+    const relay::Hello& hello = agents_.hello(rank);
+    const auto found = known.find(known.contains(hello.node_id) ? hello.node_id : hello.host);
+    if (found == known.end())
+      throw MachineError(launcher + " put a rank on " + hello.host + ", which it had not offered");
+    const int node = ranks_[rank].node = found->second;
+    const bool has_gpus = std::any_of(terms_.locks.begin(), terms_.locks.end(),
+                                      [&](const Gpu& gpu) { return gpu.node == node; });
+    if (has_gpus && hello.visible_gpus != nodes_[node].hello.visible_gpus) {
+      throw MachineError(
+          launcher + " gave a rank on " + host(rank) +
+          " CUDA_VISIBLE_DEVICES=" + hello.visible_gpus.value_or("") + ", and the probe " +
+          nodes_[node].hello.visible_gpus.value_or("") +
+          ". Run within one allocation, whose GPUs are given by node and not by task");
+    }
+    if (counts[node]++ == 0 && has_gpus) unlocked_.push_back(rank);
+  }
+  for (const auto& [node, ranks] : terms_.shares) {
+    if (counts[node] == ranks) continue;
+    throw MachineError(launcher + " put " + counted(counts[node], "rank") + " on " +
+                       nodes_[node].name + ", where the plan has " + std::to_string(ranks) +
+                       ". Leave out the --launcher-arg that places them");
+  }
+  // Every runner locks node by node in this order, so that none deadlock.
+  std::sort(unlocked_.begin(), unlocked_.end(),
+            [this](int a, int b) { return agents_.hello(a).node_id > agents_.hello(b).node_id; });
+}
+
+void LaunchedRanks::lock_next_node() {
+  if (unlocked_.empty()) return;
+  relay::Lock lock{terms_.locks, held_};
+  std::erase_if(lock.gpus,
+                [&](const Gpu& gpu) { return gpu.node != ranks_[unlocked_.back()].node; });
+  agents_.send(unlocked_.back(), relay::encode(lock));
+}
+
+void LaunchedRanks::complete_world(WorldSetup& world) const {
+  std::vector<int> node_by_rank;
+  node_by_rank.reserve(ranks_.size());
+  for (const Rank& rank : ranks_) node_by_rank.push_back(rank.node);
+  world.spread_over(node_by_rank);
+  world.output = session_.folder_token();
+  world.master_port = agents_.hello(0).free_port;
+  if (world.seat_of(0).company == world.world_size) return;
+  world.master_address = agents_.address(0);
+  for (int rank = 1; world.master_address.empty() && rank < agents_.size(); ++rank)
+    world.master_address = agents_.runners_address(rank);
+}
+
+/// The agent has the rest from the launcher.
+Environment LaunchedRanks::base_environment() const {
+  Environment base;
+  if (const auto chosen = variable("NCCL_SOCKET_IFNAME")) base["NCCL_SOCKET_IFNAME"] = *chosen;
+  return base;
+}
+
+Source& LaunchedRanks::open_source(const Program& program, Source::Sink sink,
+                                   std::function<void(int)> on_exit) {
+  program_ = program;
+  on_exit_ = std::move(on_exit);
+  source_ = std::make_unique<RelayedSource>(agents_, program.kind, std::move(sink));
+  return *source_;
+}
+
+void LaunchedRanks::start(int rank, Launch launch, OutputSink output) {
+  ranks_[rank].output = std::move(output);
+  launch.environment[held_gpus_variable] = held_;
+  std::error_code ignored;
+  const relay::Start start{program_,
+                           std::move(launch.command),
+                           {launch.environment.begin(), launch.environment.end()},
+                           std::filesystem::current_path(ignored),
+                           terms_.take_answer ? "" : session_.folder(),
+                           session_.folder_token()};
+  agents_.send(rank, relay::encode(start));
+}
+
+void LaunchedRanks::kill() {
+  for (int rank = 0; rank < agents_.size(); ++rank)
+    agents_.send(rank, relay::encode(relay::Kill{}));
+}
+
+std::string LaunchedRanks::host(int rank) const {
+  return nodes_.empty() ? agents_.hello(rank).host : nodes_[ranks_[rank].node].name;
+}
+
+void LaunchedRanks::hear(int rank, relay::ToRunner message) {
+  const bool locking = !unlocked_.empty() && unlocked_.back() == rank;
+  if (const auto* wait = std::get_if<relay::WaitsForGpu>(&message); wait != nullptr && locking)
+    return terms_.notice(waiting_words + (" " + std::to_string(wait->index) + " of " + host(rank)));
+  if (const auto* locked = std::get_if<relay::Locked>(&message); locked != nullptr && locking) {
+    held_ = locked->held;
+    unlocked_.pop_back();
+    return lock_next_node();
+  }
+  if (!source_ || ranks_[rank].exit) throw protocol::ProtocolError("a message is out of turn");
+  Rank& self = ranks_[rank];
+  std::visit(
+      Overloaded{
+          [&](relay::Happened& happened) { happen(rank, relay::unpack(std::move(happened))); },
+          [&](relay::Output& output) {
+            constexpr std::size_t kept = 1024;
+            if (self.output) self.output(output.bytes);
+            self.last_output += output.bytes;
+            self.last_output.erase(0, std::max(self.last_output.size(), kept) - kept);
+          },
+          [&](relay::Pid& pid) { self.pid = pid.pid; },
+          [&](relay::LateFault& fault) { source_->take(rank, std::move(fault)); },
+          [&](relay::FilePart& part) {
+            if (!terms_.take_answer) return take_file(rank, part);
+            if (part.name == junit_of({}, rank)) terms_.take_answer(rank, part.bytes);
+          },
+          [](auto&) { throw protocol::ProtocolError("a message is out of turn"); },
+      },
+      message);
+}
+
+/// Ranks that would have shared a file in a shared folder must not overwrite each other's.
+void LaunchedRanks::take_file(int rank, relay::FilePart& part) {
+  if (file_owners_.try_emplace(part.name, rank).first->second != rank) {
+    const std::string name = part.name;
+    part.name += ".rank-" + std::to_string(rank);
+    if (part.last) terms_.notice("several ranks wrote " + name + "; one is kept as " + part.name);
+  }
+  ranks_[rank].files.take(session_.folder(), part);
+}
+
+void LaunchedRanks::happen(int rank, Event event) {
+  Rank& self = ranks_[rank];
+  const auto* exit = std::get_if<event::Exited>(&event);
+  if (exit == nullptr) {
+    // A command's failure may end the test, but only the exit behind it tells whose fault it was.
+    const bool has_failed = std::holds_alternative<event::Failed>(event) || !self.held.empty();
+    if (program_.kind == ProgramKind::command && has_failed)
+      return self.held.push_back(std::move(event));
+    return source_->take(rank, std::move(event));
+  }
+  self.exit = *exit;
+  self.exited_at = std::chrono::steady_clock::now().time_since_epoch();
+  for (Event& earlier : std::exchange(self.held, {})) source_->take(rank, std::move(earlier));
+  // Only the launcher can tell that a command has left its peers waiting in MPI.
+  if (program_.kind == ProgramKind::command && exit->code == 0 && exit->signal == 0)
+    agents_.hang_up(rank);
+  source_->exited(rank, *exit);
+  on_exit_(rank);
+}
+
+void LaunchedRanks::lose(int rank, bool silent, const std::string& why) {
+  if (!source_) return;
+  Rank& self = ranks_[rank];
+  if (silent && !nodes_.empty() && !nodes_[self.node].loss) {
+    nodes_[self.node].loss = "node " + host(rank) + " " + why + ": it has died, or is cut off";
+    terms_.notice(*nodes_[self.node].loss);
+  }
+  if (self.exit) return;
+  self.loss = why;
+  source_->take(rank, event::Disconnected{});
+  const Way way = silent                             ? Way::node_lost
+                  : tells_of_abort(self.last_output) ? Way::aborted
+                                                     : Way::vanished;
+  happen(rank, event::Exited{.signal = SIGKILL, .way = way});
+}
+
+void LaunchedRanks::explain(std::vector<RankResult>& results) const {
+  std::vector<Ending> endings(ranks_.size());
+  for (std::size_t i = 0; i < endings.size(); ++i) {
+    if (ranks_[i].exit) endings[i] = {ranks_[i].exit, ranks_[i].exited_at, ranks_[i].last_output};
+  }
+  blame_first_cause(results, endings, program_.kind == ProgramKind::command,
+                    session_.launcher().kind == LauncherKind::open_mpi);
+
+  std::vector<std::string> causes;
+  bool launcher_knows = false;
+  bool rank_tells = false;
+  for (int rank = 0; rank < std::ssize(results); ++rank) {
+    RankResult& result = results[rank];
+    result.host = host(rank);
+    const Rank& self = ranks_[rank];
+    const Way way = self.exit ? self.exit->way : Way::own;
+    if (!is_bad(result.outcome)) continue;
+    const bool unseen = way == Way::by_launcher || way == Way::vanished;
+    launcher_knows = launcher_knows || unseen;
+    rank_tells = rank_tells || (!unseen && !result.held_up);
+    const std::string cause = way == Way::node_lost ? nodes_[self.node].loss.value_or("")
+                              : way == Way::vanished && !result.held_up
+                                  ? "an agent on node " + host(rank) + " " + self.loss
+                                  : "";
+    if (!cause.empty() && std::count(causes.begin(), causes.end(), cause) == 0)
+      causes.push_back(cause);
+  }
+  const std::string said = launcher_knows && !rank_tells ? agents_.launcher().last_words() : "";
+  if (!said.empty()) causes.push_back(session_.launcher().program + " said:\n" + said);
+  if (causes.empty()) return;
+  const std::string story = join(causes, "\n");
+  for (RankResult& result : results) {
+    if (is_bad(result.outcome)) result.cause += (result.cause.empty() ? "" : "\n") + story;
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,45 @@
+#include "harness/launch/channel.hpp"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+
+namespace muster {
+
+void Channel::when_readable(std::function<void()> callback) {
+  reading_.reset();
+  reading_ = loop_.watch(socket_.get(), EventLoop::Ready::to_read, std::move(callback));
+}
+
+Channel::Got Channel::read() {
+  std::array<char, 1 << 16> chunk;
+  const ssize_t got = ::recv(socket_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
+  if (got <= 0) return got < 0 && errno == EAGAIN ? Got::nothing : Got::end;
+  frames_.feed({chunk.data(), static_cast<std::size_t>(got)});
+  return Got::bytes;
+}
+
+std::string_view Channel::write_some(std::string_view bytes) {
+  const ssize_t sent =
+      ::send(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (sent >= 0) return bytes.substr(sent);
+  return errno == EAGAIN ? bytes : std::string_view();  // reading will find that the rank has gone
+}
+
+void Channel::send(std::string_view frame) {
+  unsent_ += writing_ ? frame : write_some(frame);
+  if (!unsent_.empty() && !writing_) {
+    writing_ = loop_.watch(socket_.get(), EventLoop::Ready::to_write, [this] { flush(); });
+  }
+}
+
+void Channel::flush() {
+  sent_ = unsent_.size() - write_some(std::string_view(unsent_).substr(sent_)).size();
+  if (sent_ < unsent_.size()) return;
+  std::string().swap(unsent_);
+  sent_ = 0;
+  writing_.reset();
+}
+
+}  // namespace muster

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/os/descriptor.hpp"
+#include "core/protocol/wire.hpp"
+#include "harness/launch/event_loop.hpp"
+
+namespace muster {
+
+/// The runner's end of a rank's connection. It never blocks: a stopped rank reads nothing.
+class Channel {
+ public:
+  Channel(EventLoop& loop, Descriptor socket) : loop_(loop), socket_(std::move(socket)) {}
+
+  /// Replaces the callback for when there is something to `read`.
+  void when_readable(std::function<void()> callback);
+
+  enum class Got { bytes, nothing, end };
+  Got read();
+
+  /// As FrameReader::next.
+  std::optional<std::string_view> next(std::size_t limit = protocol::largest_frame) {
+    return frames_.next(limit);
+  }
+
+  void send(std::string_view frame);
+
+  /// The memory taken by what has not all been sent yet.
+  std::size_t backlog() const { return unsent_.size(); }
+  int fd() const { return socket_.get(); }
+
+ private:
+  /// Returns what the socket would not take.
+  std::string_view write_some(std::string_view bytes);
+  void flush();
+
+  EventLoop& loop_;
+  Descriptor socket_;
+  protocol::FrameReader frames_;
+  std::string unsent_;
+  std::size_t sent_ = 0;
+  EventLoop::Watch reading_;
+  EventLoop::Watch writing_;
+};
+
+}  // namespace muster

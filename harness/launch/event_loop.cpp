@@ -1,0 +1,100 @@
+#include "harness/launch/event_loop.hpp"
+
+#include <fcntl.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <utility>
+
+#include "core/model/error.hpp"
+#include "core/os/descriptor.hpp"
+
+namespace muster {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+using Stream = asio::posix::basic_stream_descriptor<asio::io_context::executor_type>;
+
+struct Watcher {
+  Watcher(asio::io_context& context, int fd, bool writes, std::function<void()> call)
+      : stream(context),
+        wait(writes ? Stream::wait_write : Stream::wait_read),
+        callback(std::move(call)) {
+    // Asio takes each descriptor once, and one that is read from is always watched already.
+    if (writes) copy = Descriptor(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    try {
+      stream.assign(writes ? copy.get() : fd);
+    } catch (const boost::system::system_error& error) {
+      throw MachineError("cannot watch a connection: " + error.code().message());
+    }
+  }
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher() { stream.release(); }
+
+  Descriptor copy;
+  Stream stream;
+  Stream::wait_type wait;
+  std::function<void()> callback;
+};
+
+void arm(const std::weak_ptr<Watcher>& weak) {
+  const auto watcher = weak.lock();
+  if (!watcher) return;
+  watcher->stream.async_wait(watcher->wait, [weak](const error_code& error) {
+    if (error || weak.expired()) return;
+    const auto callback = weak.lock()->callback;  // a copy, since the call may end the watch
+    callback();
+    arm(weak);
+  });
+}
+
+}  // namespace
+
+struct EventLoop::State {
+  asio::io_context context{1};
+  asio::basic_signal_set<asio::io_context::executor_type> signals{context};
+  std::function<void(int)> on_signal;
+
+  void await_signal() {
+    signals.async_wait([this](const error_code& error, int signal) {
+      if (error) return;
+      await_signal();
+      on_signal(signal);
+    });
+  }
+};
+
+EventLoop::EventLoop() : state_(std::make_unique<State>()) { state_->await_signal(); }
+
+EventLoop::~EventLoop() = default;
+
+EventLoop::Watch EventLoop::watch(int fd, Ready ready, std::function<void()> callback) {
+  auto watcher =
+      std::make_shared<Watcher>(state_->context, fd, ready == Ready::to_write, std::move(callback));
+  arm(watcher);
+  return watcher;
+}
+
+void EventLoop::on_signal(std::function<void(int)> callback) {
+  state_->on_signal = std::move(callback);
+}
+
+void EventLoop::catch_signal(int signal) { state_->signals.add(signal); }
+
+void EventLoop::release_signals() {
+  state_->signals.clear();
+  state_->on_signal = [](int) {};
+}
+
+void EventLoop::run_for(std::chrono::nanoseconds patience) {
+  if (patience > patience.zero()) {
+    state_->context.run_one_for(patience);
+  } else {
+    state_->context.poll_one();
+  }
+}
+
+}  // namespace muster

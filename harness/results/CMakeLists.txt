@@ -1,0 +1,9 @@
+muster_library(muster_results
+  journal.cpp
+  output_folder.cpp
+  rank_files.cpp
+  results.cpp
+  run_folders.cpp
+  run_state.cpp)
+target_link_libraries(muster_results PUBLIC muster_reporters muster_supervise
+                      PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,170 @@
+#include "harness/results/output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <set>
+#include <vector>
+
+#include "core/model/error.hpp"
+#include "core/text/numbers.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/results/journal.hpp"
+#include "harness/sources/rank_listener.hpp"
+#include "reporters/files.hpp"
+
+namespace muster {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check(const std::error_code& error, const std::string& doing, const fs::path& path) {
+  if (error) throw MachineError("cannot " + doing + " " + path.string() + ": " + error.message());
+}
+
+constexpr std::array report_names = {"result.json", "junit.xml", "summary.md", "report.html",
+                                     "measurements.csv"};
+
+/// The files ranks/rank-N.ENDING. A log's ending may have a number after it.
+std::vector<fs::path> rank_files(const fs::path& folder, const std::set<std::string>& endings) {
+  std::vector<fs::path> files;
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(folder / "ranks", none)) {
+    std::vector<std::string> parts = split(entry.path().filename().string(), '.');
+    if (parts.size() == 3 && parts[1] == "log" && parse_number<int>(parts[2])) parts.pop_back();
+    if (parts.size() > 1 && parts[0].starts_with("rank-") &&
+        parse_number<int>(parts[0].substr(5)) &&
+        endings.contains(join({parts.begin() + 1, parts.end()}, ".")))
+      files.push_back(entry.path());
+  }
+  return files;
+}
+
+fs::path withdrawn(const fs::path& file) { return file.string() + ".earlier"; }
+
+void remove_all_of(const std::vector<fs::path>& files) {
+  for (const fs::path& file : files) {
+    std::error_code error;
+    fs::remove(file, error);
+    check(error, "remove", file);
+  }
+}
+
+void add_profile_files(const fs::path& folder, std::vector<fs::path>& files) {
+  // Without this, a trace.json and the captures are someone else's.
+  if (std::error_code ignored; !fs::exists(folder / "profile.json", ignored)) return;
+  for (const char* name :
+       {"ranks", "kernels", "ranges", "details", "metrics", "findings", "problems"})
+    files.push_back(folder / ("profile-" + std::string(name) + ".csv"));
+  files.insert(files.end(), {folder / "trace.json", folder / "profile.json"});
+  clear_captures(folder);
+}
+
+}  // namespace
+
+void clear_captures(const fs::path& folder) {
+  const std::set<fs::path> endings = {".trace",   ".nsys-rep", ".sqlite",  ".qdstrm",
+                                      ".ncu-rep", ".log",      ".charged", ".nccl"};
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder / "captures", error)) {
+    if (entry.path().filename().string().starts_with("rank-") &&
+        endings.contains(entry.path().extension()))
+      files.push_back(entry.path());
+  }
+  remove_all_of(files);
+}
+
+void withdraw(const fs::path& file) {
+  std::error_code error;
+  const fs::path real = fs::canonical(file, error);
+  if (error || !fs::is_regular_file(real, error) || fs::is_empty(real, error)) return;
+  fs::rename(real, withdrawn(real), error);
+  check(error, "set aside", file);
+  if (fs::is_symlink(file, error)) write_file(real, "");
+}
+
+void drop_withdrawn(const fs::path& file) {
+  std::error_code ignored;
+  fs::remove(withdrawn(fs::weakly_canonical(file, ignored)), ignored);
+}
+
+std::string utc_now(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, ::gmtime_r(&now, &parts))};
+}
+
+OutputFolder::OutputFolder(const std::optional<fs::path>& chosen, const fs::path& root)
+    : path_(chosen.value_or(root / (utc_now("%Y%m%d-%H%M%S-") + random_word(8)))) {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  check(error, "make the output folder", path_);
+  lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // Any other error is a file system without locks, which is no reason to stop.
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw UsageError("another muster is at work in " + path_.string() +
+                     ". Give each its own --output, or use --output-root");
+  }
+}
+
+void OutputFolder::withdraw_reports(const std::vector<std::string>& inputs) const {
+  for (const char* name : report_names) {
+    const auto is_it = [&](const std::string& input) {
+      std::error_code missing;
+      return fs::equivalent(input, path_ / name, missing);
+    };
+    if (std::none_of(inputs.begin(), inputs.end(), is_it)) withdraw(path_ / name);
+  }
+}
+
+void OutputFolder::withdraw_earlier_run() const {
+  withdraw_reports({});
+  withdraw(path_ / journal_name);
+  for (const fs::path& file : rank_files(path_, {"xml", "junit"})) withdraw(file);
+}
+
+void OutputFolder::drop_withdrawn_reports() const {
+  for (const char* name : report_names) drop_withdrawn(path_ / name);
+}
+
+void OutputFolder::clear_earlier_run() const {
+  drop_withdrawn_reports();
+  drop_withdrawn(path_ / journal_name);
+  std::vector<fs::path> files =
+      rank_files(path_, {"xml", "junit", "log", "xml.earlier", "junit.earlier"});
+  for (const char* name : report_names) files.push_back(path_ / name);
+  files.insert(files.end(), {path_ / journal_name, path_ / launcher_log_name});
+  // The mark by which nodes knew the folder of a runner that was killed.
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(path_, ignored)) {
+    const std::string name = entry.path().filename();
+    const std::string_view prefix = ".muster-";
+    if (name.starts_with(prefix) && name.size() == prefix.size() + 16)
+      files.push_back(entry.path());
+  }
+  add_profile_files(path_, files);
+  remove_all_of(files);
+}
+
+void OutputFolder::make_rank_folder() const {
+  std::error_code error;
+  fs::create_directories(path_ / "ranks", error);
+  check(error, "make", path_ / "ranks");
+}
+
+void OutputFolder::copy_logs_from(const fs::path& run) const {
+  make_rank_folder();
+  for (const fs::path& log : rank_files(run, {"log"})) {
+    std::error_code error;
+    fs::copy_file(log, path_ / "ranks" / log.filename(), error);
+    check(error, "copy", log);
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,78 @@
+#pragma once
+
+// Where ranks run, and who starts them: the runner itself, or a launcher.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/launch/child.hpp"
+#include "harness/launch/event_loop.hpp"
+#include "harness/launch/output_pipe.hpp"
+#include "harness/plan/placement.hpp"
+#include "harness/sources/source.hpp"
+
+namespace muster {
+
+/// The processes of one group. Any call may throw MachineError.
+class RankProcesses {
+ public:
+  virtual ~RankProcesses() = default;
+
+  /// Goes as far as it can without waiting. True once the ranks can start, with their GPUs locked.
+  virtual bool get_ready() = 0;
+
+  /// Adds to the world what only now is known.
+  virtual void complete_world(WorldSetup& /*world*/) const {}
+
+  /// What a rank's variables are added to.
+  virtual Environment base_environment() const = 0;
+
+  /// Returns the source of the ranks' events, which is the processes's. `on_exit` follows each
+  /// exit, even one that the source holds back.
+  virtual Source& open_source(const Program& program, Source::Sink sink,
+                              std::function<void(int rank)> on_exit) = 0;
+  /// Without an `output`, the rank gets the terminal.
+  virtual void start(int rank, Launch launch, OutputSink output) = 0;
+
+  /// Passes on all that the ranks printed before their latest events.
+  virtual void read_output() {}
+
+  /// Called after SIGCHLD.
+  virtual void notice_exits() {}
+
+  /// Does not wait.
+  virtual void kill() = 0;
+
+  /// Of the rank itself where that is known, on its own node.
+  virtual std::optional<int> pid(int rank) const = 0;
+
+  /// Empty without a launcher.
+  virtual std::string host(int /*rank*/) const { return {}; }
+
+  /// Adds what the events could not tell.
+  virtual void explain(std::vector<RankResult>& /*results*/) const {}
+};
+
+class LaunchBackend {
+ public:
+  using Notice = std::function<void(const std::string&)>;
+
+  virtual ~LaunchBackend() = default;
+
+  virtual EventLoop& loop() = 0;
+
+  /// No other runner may use the GPUs in `locks` while the processes lives. `notice` tells the user
+  /// of a wait or a lost node.
+  virtual std::unique_ptr<RankProcesses> reserve(const Placement& placement,
+                                                 const std::vector<Gpu>& locks, Notice notice) = 0;
+
+  /// Why nothing can run there any more.
+  virtual std::optional<std::string> obstacle(const Placement& /*placement*/) const {
+    return std::nullopt;
+  }
+};
+
+}  // namespace muster

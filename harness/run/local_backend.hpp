@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/run/launch_backend.hpp"
+#include "harness/sources/sources.hpp"
+
+namespace muster {
+
+/// This machine, on which the runner starts each rank by fork and exec.
+class LocalBackend : public LaunchBackend {
+ public:
+  EventLoop& loop() override { return loop_; }
+  std::unique_ptr<RankProcesses> reserve(const Placement& placement, const std::vector<Gpu>& locks,
+                                         Notice notice) override;
+
+ private:
+  EventLoop loop_;
+  Sources sources_{loop_};
+};
+
+}  // namespace muster

@@ -1,0 +1,77 @@
+// The commands that start a job's ranks, and those that repeat its tests.
+
+#include "core/text/filter.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/launch/inquiries.hpp"
+#include "harness/run/scheduler.hpp"
+#include "harness/sources/sources.hpp"
+
+namespace muster {
+namespace {
+
+/// GoogleTest's seeds run from 1 to 99999, and it takes the next for each repeat.
+int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999) % 99999 + 1; }
+
+std::string command_word(const Binary& binary) {
+  return binary.listing.kind == ProgramKind::command ? binary.path : as_command(binary.path);
+}
+
+}  // namespace
+
+GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment) const {
+  const Attempt& first = job.attempts.front();
+  const PlannedCase& lead = planned(first);
+  GroupLaunch launch{.command = {command_word(binary_of(job))},
+                     .program = program_for(binary_of(job).listing, assignment),
+                     .variables = settings_.variables};
+  launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
+                   counted(lead.placement.world_size, "rank") +
+                   (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
+  if (settings_.shuffle_seed) {
+    launch.command.emplace_back("--gtest_shuffle");
+    launch.command.push_back(
+        "--gtest_random_seed=" +
+        std::to_string(shuffle_seed_of(*settings_.shuffle_seed, repeat_of(first))));
+  }
+  launch.command.insert(launch.command.end(), settings_.arguments.begin(),
+                        settings_.arguments.end());
+  for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
+  launch.world = {.world_size = lead.placement.world_size,
+                  .gpus = gpus_of(lead, work_.machine),
+                  .master_port = free_port(),
+                  .seed = settings_.seed,
+                  .output = output_};
+  for (int rank = 0; work_.writes_junit && rank < lead.placement.world_size; ++rank)
+    std::filesystem::remove(junit_of(output_, rank));
+  return launch;
+}
+
+std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const {
+  constexpr std::size_t most_named = 10;  // beyond that, whole suites
+  std::vector<std::string> patterns;
+  bool any_disabled = false;
+  for (const Attempt& attempt : attempts) {
+    const CaseInfo& info = planned(attempt).info;
+    const std::string pattern =
+        attempts.size() > most_named ? pattern_for(info.suite) + ".*" : pattern_for(info.id.name);
+    if (patterns.empty() || patterns.back() != pattern) patterns.push_back(pattern);
+    any_disabled = any_disabled || is_disabled(info.id.name);
+  }
+  const PlannedCase& one = planned(attempts.front());
+  const Binary& binary = work_.binaries[one.binary];
+  const ProgramKind kind = binary.listing.kind;
+  std::vector<std::string> words;
+  if (kind != ProgramKind::linked) words = {"muster", kind == ProgramKind::plain ? "run" : "exec"};
+  if (settings_.profiled) words = {"muster", "profile"};
+  if (kind != ProgramKind::command) words.push_back(command_word(binary));
+  words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
+  if (kind != ProgramKind::command) words.push_back("--gtest_filter=" + join(patterns, ":"));
+  if (kind == ProgramKind::linked)
+    words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
+  if (kind != ProgramKind::command && any_disabled)
+    words.emplace_back("--gtest_also_run_disabled_tests");
+  words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
+  return shell_join(words);
+}
+
+}  // namespace muster

@@ -1,0 +1,85 @@
+#include "harness/session/baselines.hpp"
+
+#include "core/text/filter.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/gate/baseline_file.hpp"
+#include "harness/gate/coverage.hpp"
+#include "harness/gate/save.hpp"
+#include "reporters/text/printable.hpp"
+
+namespace muster {
+namespace {
+
+/// With their names as a baseline spells them.
+std::vector<GatedBinary> gated_binaries(const Work& work) {
+  std::vector<GatedBinary> binaries;
+  for (const Binary& binary : work.binaries) {
+    if (binary.fault || binary.listing.kind != ProgramKind::linked) continue;
+    const Filter filter(work.selection.filter.value_or(binary.listing.default_filter));
+    GatedBinary& gated = binaries.emplace_back();
+    gated.name = printable_line(binary.name, std::string::npos);
+    gated.is_wanted = [filter](const std::string& test) { return filter.matches(test); };
+    for (const ListedTest& test : binary.listing.tests)
+      gated.tests.insert(printable_line(test.name(), std::string::npos));
+  }
+  return binaries;
+}
+
+/// A run that saves to its own baseline brings that up to date, so it cannot be out of date.
+bool renews_baseline(const Options& options) {
+  std::error_code missing;
+  return options.save_baseline &&
+         std::filesystem::equivalent(*options.baseline, *options.save_baseline, missing);
+}
+
+}  // namespace
+
+GateSettings gate_settings(const Options& options) {
+  GateSettings gate = options.settings.gate;
+  if (options.save_baseline) {
+    baseline_to_extend(*options.save_baseline);
+    gate.processes = options.baseline_processes;
+  }
+  if (!options.baseline) return gate;
+  gate.baseline = read_baseline(*options.baseline);
+  gate.is_being_renewed = renews_baseline(options);
+  return gate;
+}
+
+Checklist expected_of_baseline(const Work& work, const GateSettings& gate) {
+  if (!gate.baseline || gate.is_being_renewed) return {};
+  return Coverage(*gate.baseline, gated_binaries(work), work.machine).entries();
+}
+
+std::vector<Gap> idle_gates(const Work& work, const GateSettings& gate, const Report& report) {
+  if (!gate.baseline || gate.is_being_renewed) return {};
+  const bool is_part = work.selection.within != "*" || work.selection.shard_count > 1;
+  return Coverage(*gate.baseline, gated_binaries(work), work.machine).idle_gates(report, is_part);
+}
+
+void save_baseline_if_asked(const Options& options, const Work& work, const RunState& state,
+                            Console& console) {
+  if (!options.save_baseline) return;
+  const std::string& path = *options.save_baseline;
+  const Report report = state.so_far();
+  if (report.verdict == Verdict::failed)
+    return console.notice(path + " is not saved, since the run failed");
+  Baseline measured;
+  add_measurements(report, measured);
+  const Baseline before = baseline_to_extend(path);
+  const auto stale = Coverage(before, gated_binaries(work), work.machine).stale_entries();
+  long long count = 0;
+  bool drops_some = !stale.empty();
+  for (const auto& [where, timings] : measured) {
+    count += std::ssize(timings);
+    drops_some = drops_some || !timings_for(before, where).empty();
+  }
+  if (count == 0 && !drops_some)
+    return console.notice(path + " is not saved, since no test measured anything");
+  save_baseline(path, measured, stale);
+  for (const BaselineKey& key : stale)
+    console.notice("dropped " + key.describe() + ", since that test is gone");
+  console.notice("saved " + counted(count, "measurement") + " to " + path);
+}
+
+}  // namespace muster

@@ -1,0 +1,118 @@
+#include "harness/session/launching.hpp"
+
+#include <algorithm>
+
+#include "core/model/error.hpp"
+#include "core/os/process.hpp"
+#include "core/text/numbers.hpp"
+#include "harness/cluster/launcher.hpp"
+#include "harness/cluster/mpi_world.hpp"
+#include "harness/launch/elf_symbols.hpp"
+#include "harness/launch/inquiries.hpp"
+#include "harness/launch/plain_listing.hpp"
+
+namespace muster {
+namespace {
+
+/// Where it cannot be told, the ranks themselves will show what is wrong.
+bool is_world_of_one(Cluster& cluster, const std::string& program) {
+  constexpr Seconds limit{30};
+  const Cluster::RemoteCommand remote{.command = {std::filesystem::read_symlink(own_executable()),
+                                                  mpi_world_subcommand, program, "{junit}"},
+                                      .limit = limit,
+                                      .as_ranks = false};
+  const std::vector<Cluster::Answer> answers = cluster.run_on_ranks(remote, {.world_size = 2});
+  return std::any_of(answers.begin(), answers.end(),
+                     [](const Cluster::Answer& answer) { return answer.file == "1"; });
+}
+
+void refuse_if_lone(const Options& options, Cluster* cluster, const std::string& name,
+                    const std::string& file) {
+  const MpiUse use = mpi_use_of(file);
+  if (cluster == nullptr && (use.initialises || (use.linked && !options.launcher.name))) {
+    throw UsageError(name + (use.initialises ? " calls MPI_Init" : " links MPI") +
+                     ". Each rank that muster forks would be an MPI world of one, and pass. Add "
+                     "--launcher mpirun or --launcher srun" +
+                     (use.initialises ? "" : ", or --launcher fork if it never starts MPI"));
+  }
+  if (cluster != nullptr && use.linked &&
+      is_world_of_one(*cluster, std::filesystem::absolute(file).lexically_normal())) {
+    throw UsageError("under " + *options.launcher.name + ", each rank of " + name +
+                     " would be an MPI world of one, and pass. Give --launcher the mpirun of the "
+                     "MPI that it is linked with, or give srun --launcher-arg=--mpi=pmix or pmi2");
+  }
+}
+
+}  // namespace
+
+void refuse_foreign_launcher() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const auto tasks = variable(name); tasks && parse_number<int>(*tasks) > 1) {
+      throw UsageError("this is one of " + *tasks + " tasks of another launcher (" + name +
+                       " is set). muster starts the ranks itself: run it once, with --ranks " +
+                       *tasks + ", and with --launcher if they need one");
+    }
+  }
+}
+
+std::unique_ptr<Cluster> cluster_for(const Options& options) {
+  LauncherOptions launcher = options.launcher;
+  if (!launcher.chosen()) {
+    const char* flag = launcher.nodes > 1            ? "--nodes"
+                       : !launcher.arguments.empty() ? "--launcher-arg"
+                       : launcher.listen             ? "--listen"
+                                                     : nullptr;
+    // An explicit fork undoes all that MUSTER_FLAGS says of a launcher.
+    if (flag == nullptr || (launcher.name && launcher.nodes <= 1)) return nullptr;
+    throw UsageError(std::string(flag) + " needs --launcher mpirun or --launcher srun");
+  }
+  if (options.settings.debugged_rank) {
+    throw UsageError(
+        "--debug needs the terminal, which a launcher's ranks do not have. --hold keeps stuck "
+        "ranks "
+        "to attach to");
+  }
+  launcher.start_limit = options.probe_timeout;
+  return std::make_unique<Cluster>(launcher);
+}
+
+void refuse_lone_mpi_ranks(const Options& options, const Work& work, Cluster* cluster) {
+  std::vector<bool> has_peers(work.binaries.size());
+  for (const PlannedCase& one : work.plan.cases) {
+    if (!one.placement.skip && one.placement.world_size > 1) has_peers[one.binary] = true;
+  }
+  for (std::size_t i = 0; i < has_peers.size(); ++i) {
+    if (!has_peers[i]) continue;
+    const Binary& binary = work.binaries[i];
+    const bool is_command = binary.listing.kind == ProgramKind::command;
+    refuse_if_lone(options, cluster, binary.path,
+                   is_command ? find_program(binary.path).value_or("") : as_command(binary.path));
+    // The program may stand behind another, as env or timeout. With --launcher fork, the user says
+    // that it is only an argument.
+    if (!is_command || is_launcher_name(binary.path) ||
+        (cluster == nullptr && options.launcher.name))
+      continue;
+    for (const std::string& word : options.arguments) {
+      if (is_launcher_name(word)) break;
+      if (const auto file = find_program(word)) refuse_if_lone(options, cluster, word, *file);
+    }
+  }
+}
+
+std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
+                                       const std::string& path, const Placement& placement,
+                                       Cluster::RemoteCommand remote) {
+  remote.command = {as_command(path), "--gtest_list_tests"};
+  remote.command.insert(remote.command.end(), options.arguments.begin(), options.arguments.end());
+  if (options.googletest.filter) remote.command.emplace_back("--gtest_filter=*");
+  remote.command.emplace_back("--gtest_output=xml:{junit}");
+  std::vector<Listing> listings;
+  for (const Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
+    auto listing = read_plain_listing(answer.file);
+    if (!listing) return std::nullopt;
+    listings.push_back(std::move(*listing));
+  }
+  return united(std::move(listings));
+}
+
+}  // namespace muster

@@ -1,0 +1,47 @@
+#pragma once
+
+// The steps before a run, which several subcommands share.
+
+#include <string>
+#include <vector>
+
+#include "harness/run/scheduler.hpp"
+#include "harness/session/options.hpp"
+
+namespace muster {
+
+class Cluster;
+
+/// Probed or read from --topology, on each node if there is a cluster. Throws MachineError if it
+/// has fewer GPUs than are required.
+Machine whole_machine(const Options& options, Cluster* cluster = nullptr);
+
+/// The part of that which ctest has allotted, if it has.
+Machine find_machine(const Options& options, Cluster* cluster);
+
+struct Survey {
+  std::vector<Binary> binaries;
+  Selection selection;
+  SelectedTests selected;
+  int world_size = 1;  ///< that the binaries were listed for
+  /// Lists that the ranks could not give. They matter only if nothing else fails to show why.
+  std::vector<Gap> doubts;
+};
+
+/// Lists the binaries, in the world that they will run in on this machine, and selects their tests.
+/// A command is its own one test. Throws UsageError.
+Survey survey(const Options& options, const Machine& machine, Cluster* cluster);
+
+/// Throws UsageError if a binary could not be listed.
+void require_listings(const Survey& found);
+
+/// Throws UsageError.
+Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
+
+/// With what is known of any command: version, command line, place and time.
+Manifest basic_manifest(const Options& options);
+
+/// Throws MachineError if it cannot be written.
+void print(const std::string& text);
+
+}  // namespace muster

@@ -1,0 +1,96 @@
+#include "harness/session/run_settings.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "core/model/error.hpp"
+#include "core/os/valgrind.hpp"
+#include "core/text/phrases.hpp"
+#include "core/trace/variables.hpp"
+#include "harness/launch/child.hpp"
+#include "harness/launch/shell_words.hpp"
+
+namespace muster {
+namespace {
+
+void check_rank(const char* flag, int rank, int world_size) {
+  if (rank < world_size) return;
+  throw UsageError(std::string(flag) + " names rank " + std::to_string(rank) +
+                   ", but the tests run on at most " + counted(world_size, "rank"));
+}
+
+void check_program(const char* flag, const std::vector<std::string>& words) {
+  // A placeholder may make it a different program on each rank.
+  if (words.empty() || words[0].find('{') != std::string::npos || find_program(words[0])) return;
+  throw UsageError(std::string(flag) + ": cannot find the program " + words[0]);
+}
+
+std::vector<std::string> debugger_for(const Options& options, const Machine& machine) {
+  std::vector<std::string> words = read_words(options.debugger);
+  if (words.empty()) {
+    const bool cuda = find_program("cuda-gdb") && (!machine.gpus.empty() || !find_program("gdb"));
+    words = {cuda ? "cuda-gdb" : "gdb"};
+  }
+  check_program("--debug", words);
+  if (words[0].ends_with("gdb"))
+    words.insert(words.end(), {"--quiet", "--return-child-result", "--args"});
+  return words;
+}
+
+}  // namespace
+
+Settings run_settings(const Options& options, const Work& work, bool programs_are_here) {
+  const GoogleTestFlags& flags = options.googletest;
+  Settings settings = options.settings;
+  std::random_device random;
+  settings.seed = options.seed.value_or(random() % 1000000);
+  settings.repeat = flags.repeat;
+  settings.fail_fast = flags.fail_fast;
+  if (flags.shuffle) {
+    constexpr unsigned seeds = 99999;  // GoogleTest's run from 1
+    settings.shuffle_seed =
+        static_cast<int>(((flags.random_seed == 0 ? random() : flags.random_seed) - 1) % seeds + 1);
+  }
+  settings.arguments = flags.for_ranks;
+  settings.arguments.insert(settings.arguments.end(), options.arguments.begin(),
+                            options.arguments.end());
+
+  auto& rerun = settings.rerun_options;
+  rerun.insert(rerun.end(), flags.for_ranks.begin(), flags.for_ranks.end());
+  const Binary& first = work.binaries.front();
+  const bool is_command = first.listing.kind == ProgramKind::command;
+  if (is_command || !options.arguments.empty()) rerun.emplace_back("--");
+  if (is_command) rerun.push_back(first.path);
+  if (is_command && programs_are_here) check_program("exec", {first.path});
+  rerun.insert(rerun.end(), options.arguments.begin(), options.arguments.end());
+
+  constexpr long long most_cases = 10'000'000;
+  if (static_cast<long long>(work.plan.cases.size()) * flags.repeat > most_cases) {
+    throw UsageError("--gtest_repeat=" + std::to_string(flags.repeat) +
+                     " makes over ten million cases. -1 repeats without end");
+  }
+  // If the runner is still under valgrind, that follows its children by itself.
+  if (options.valgrind && !under_valgrind())
+    settings.wrapper.insert(settings.wrapper.end(), options.valgrind->begin(),
+                            options.valgrind->end());
+  if (programs_are_here) check_program("--wrap", settings.wrapper);
+  if (!settings.wrapped_ranks.all && settings.wrapper.empty() && options.profile.tool.empty())
+    throw UsageError("--wrap-ranks needs --wrap");
+  if (settings.variables.contains(tracing::replay_iterations_variable) &&
+      !settings.variables.contains(tracing::replay_variable))
+    throw UsageError("--replay-iterations needs --replay");
+  for (const int rank : settings.wrapped_ranks.ranks)
+    check_rank("--wrap-ranks", rank, work.plan.ranks);
+  for (const int rank : settings.shown_ranks.ranks)
+    check_rank("--show-output", rank, work.plan.ranks);
+  if (settings.debugged_rank) {
+    int largest = work.plan.groups.empty() ? work.plan.ranks : 0;
+    for (const auto& group : work.plan.groups)
+      largest = std::max(largest, work.plan.cases[group.front()].placement.world_size);
+    check_rank("--debug", *settings.debugged_rank, largest);
+    settings.debugger = debugger_for(options, work.machine);
+  }
+  return settings;
+}
+
+}  // namespace muster

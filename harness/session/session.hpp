@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/session/preparation.hpp"
+
+namespace muster {
+
+/// What `profile` adds to a run.
+class RunHooks {
+ public:
+  virtual ~RunHooks() = default;
+  /// Once the run is planned. Throws UsageError.
+  virtual void adjust(Work& work, Settings& settings) = 0;
+  /// Calls `run`, before the reports are written. Both return the signal that interrupted, or 0.
+  virtual int accompany(const std::filesystem::path& folder, const RunState& state,
+                        const std::function<int()>& run) = 0;
+};
+
+/// Lists, plans and runs the tests, writes the reports, and returns the exit code. Throws
+/// UsageError before anything is written.
+int run_session(const Options& options, RunHooks* hooks = nullptr);
+
+/// The same for the command in the operands.
+int exec_command(const Options& given, RunHooks* hooks);
+
+}  // namespace muster

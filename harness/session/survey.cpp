@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/launch/inquiries.hpp"
+#include "harness/session/discovery.hpp"
+#include "harness/session/launching.hpp"
+#include "harness/session/preparation.hpp"
+
+namespace muster {
+namespace {
+
+/// A tight --timeout is meant for tests, and a listing that takes longer is no fault.
+Seconds listing_limit(const Settings& settings) {
+  const Seconds limit = settings.timeout * settings.timeout_scale;
+  return limit > Seconds::zero() ? std::max(limit, Seconds(10)) : limit;
+}
+
+std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+/// Where a test without needs of its own runs, as all those of a plain binary do.
+PlannedCase usual_case(const Options& options, const Machine& machine) {
+  Survey sample{.binaries = {{"", "", {.tests = {{"Any", "test"}}}}}};
+  sample.selected = select_tests(sample.binaries, {.needs = options.selection.needs});
+  const Plan plan = plan_for(options, sample, machine);
+  return plan.cases.at(plan.groups.empty() ? 0 : plan.groups.back().front());
+}
+
+std::optional<Listing> list_on_all_ranks(const Options& options, const std::string& path,
+                                         const PlannedCase& usual, const Machine& machine,
+                                         Cluster* cluster) {
+  const WorldSetup world{.world_size = usual.placement.world_size,
+                         .gpus = gpus_of(usual, machine),
+                         .master_port = free_port()};
+  Environment variables = options.settings.variables;
+  for (const auto& [name, value] : usual.needs.env) variables[name] = value;
+  const Seconds limit = listing_limit(options.settings);
+  if (cluster != nullptr)
+    return list_in_cluster(*cluster, options, path, usual.placement, {{}, variables, world, limit});
+  return list_in_world(path, options.arguments, variables, options.googletest.filter.has_value(),
+                       world, limit);
+}
+
+Gap listing_fault(const Binary& binary, const Captured& ending, Seconds limit) {
+  return {"Process.listing", "cannot list " + binary.path + ": it " + ending.describe(limit),
+          binary.name, ending.exit ? Outcome::crashed : Outcome::timed_out};
+}
+
+void list_binaries(const Options& options, const Machine& machine, Cluster* cluster,
+                   Survey& found) {
+  const std::vector<std::string>& paths = options.operands;
+  const PlannedCase usual = usual_case(options, machine);
+  const bool has_peers = !usual.placement.skip && usual.placement.world_size > 1;
+  const Seconds limit = listing_limit(options.settings);
+  std::optional<Discovery> discovery;
+  if (!options.entry.empty() && !options.discovery.empty()) {
+    discovery = read_discovery(options.discovery);
+    found.selection.entries.emplace(discovery->entries.begin(), discovery->entries.end());
+  }
+  // ctest may have allotted fewer GPUs than discovery saw.
+  found.world_size =
+      discovery && discovery->world_size > 0 ? discovery->world_size : usual.placement.world_size;
+
+  for (const std::string& path : paths) {
+    if (std::count(paths.begin(), paths.end(), path) > 1)
+      throw UsageError(path + " is given twice");
+    const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
+      return file_name(other) == file_name(path);
+    });
+    Binary& binary =
+        found.binaries.emplace_back(Binary{path, namesakes > 1 ? path : file_name(path)});
+    // Linked ranks tell which tests they have, and plain ones are listed below. So nothing is
+    // missed.
+    const bool is_known = discovery && discovery->stamp == stamp_of(path) &&
+                          (discovery->listing.kind == ProgramKind::linked || has_peers);
+    Listed listed =
+        is_known ? Listed{std::move(discovery->listing)}
+                 : list_binary(path, options.arguments, options.settings.variables,
+                               options.googletest.filter.has_value(), found.world_size, limit);
+    binary.listing = std::move(listed.listing);
+    if (listed.failure) binary.fault = listing_fault(binary, *listed.failure, limit);
+    if (binary.listing.kind != ProgramKind::plain || !has_peers) continue;
+    if (auto listing = list_on_all_ranks(options, path, usual, machine, cluster)) {
+      binary.listing = std::move(*listing);
+      binary.fault.reset();
+    } else {
+      found.doubts.push_back({"Process.listing",
+                              path + " gave no list of tests on " +
+                                  counted(usual.placement.world_size, "rank") +
+                                  ", so tests that exist only there may not have run",
+                              binary.name});
+    }
+  }
+}
+
+}  // namespace
+
+Survey survey(const Options& options, const Machine& machine, Cluster* cluster) {
+  Survey found{.selection = options.selection};
+  if (options.is_command) {
+    const std::string name = file_name(options.operands.front());
+    found.selection.also_disabled = true;
+    found.binaries.push_back({options.operands.front(),
+                              name,
+                              {.tests = {{"exec", name}}, .kind = ProgramKind::command}});
+  } else {
+    for (const std::string& path : options.operands) require_runnable(path);
+    list_binaries(options, machine, cluster, found);
+    found.selection.filter = options.googletest.filter;
+    found.selection.also_disabled = options.googletest.also_disabled;
+    found.selection.shard_index = options.googletest.shard_index;
+    found.selection.shard_count = options.googletest.shard_count;
+  }
+  for (const Binary& binary : found.binaries) {
+    // By itself, it makes a run that is empty.
+    if (found.binaries.size() > 1 && binary.listing.tests.empty() && !binary.fault)
+      throw UsageError(binary.path +
+                       " has no tests. Were its sources linked from a static library?");
+  }
+  found.selected = select_tests(found.binaries, found.selection);
+  return found;
+}
+
+void require_listings(const Survey& found) {
+  for (const Binary& binary : found.binaries) {
+    if (binary.fault) throw UsageError(binary.fault->cause);
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,22 @@
+#include "harness/sources/command_source.hpp"
+
+namespace muster {
+
+void CommandSource::begin() {
+  for (int rank = 0; rank < world_size(); ++rank) {
+    add(rank, {event::Registered{.order = {test_}}, event::Finished{{StepKind::start}},
+               event::Finished{{StepKind::environment_set_up}},
+               event::Finished{{StepKind::suite_set_up, test_.suite}}});
+  }
+}
+
+void CommandSource::exited(int rank, event::Exited exit) {
+  if (exit.signal != 0) return add(rank, {exit});
+  if (exit.code != 0)
+    add(rank, {event::Failed{{.text = "exited with code " + std::to_string(exit.code)}, true}});
+  add(rank, {event::Finished{{StepKind::test, test_.tests.front()}},
+             event::Finished{{StepKind::suite_tear_down, test_.suite}},
+             event::Finished{{StepKind::environment_tear_down}}, exit});
+}
+
+}  // namespace muster

@@ -1,0 +1,101 @@
+#include "harness/sources/linked_source.hpp"
+
+#include "core/os/process.hpp"
+#include "core/trace/variables.hpp"
+
+namespace muster {
+
+LinkedSource::LinkedSource(RankListener& listener, int group, int first_rank, int count,
+                           const order::Welcome& welcome, Sink sink)
+    : listener_(listener),
+      group_(group),
+      first_rank_(first_rank),
+      sink_(std::move(sink)),
+      address_(listener.expect(
+          group,
+          [this](const auto& greeting, auto channel) { attach(greeting, std::move(channel)); })),
+      ranks_(count),
+      awaited_(count),
+      backlog_(protocol::encode(Order(welcome))) {}
+
+void LinkedSource::prepare(int /*rank*/, Launch& launch) {
+  launch.environment[protocol::connect_variable] = address_;
+  restarted_ = launch.environment.contains(tracing::restarts_variable);
+}
+
+void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel) {
+  const int rank = greeting.rank < first_rank_ ? -1 : greeting.rank - first_rank_;
+  if (rank < 0 || rank >= static_cast<int>(ranks_.size())) return;
+  if (ranks_[rank].expected) {
+    --awaited_;
+    channel->send(backlog_);
+  } else if (restarted_) {
+    hear_out(rank);
+    channel->send(welcome_);
+  } else {
+    return;  // a later incarnation could not rejoin peers that have moved on
+  }
+  channel->when_readable([this, rank] { receive(rank); });
+  ranks_[rank] = {std::move(channel), greeting.pid, false};
+}
+
+std::optional<Event> LinkedSource::next_event(int rank, bool& garbled) {
+  try {
+    const auto body = ranks_[rank].channel->next();
+    return body ? std::optional(protocol::decode_event(*body)) : std::nullopt;
+  } catch (const protocol::ProtocolError& error) {
+    garbled = true;
+    return event::Remarked{
+        {.text = std::string("wrote garbage to the runner's socket: ") + error.what()}};
+  }
+}
+
+bool LinkedSource::receive(int rank) {
+  const Channel::Got got = ranks_[rank].channel->read();
+  bool garbled = false;
+  for (std::optional<Event> event; !garbled && (event = next_event(rank, garbled));)
+    sink_(rank, std::move(*event));
+  if (!garbled && got != Channel::Got::end) return got == Channel::Got::bytes;
+  disconnect(rank);
+  return false;
+}
+
+void LinkedSource::disconnect(int rank) {
+  ranks_[rank].channel.reset();
+  sink_(rank, event::Disconnected{});
+}
+
+void LinkedSource::broadcast(const Order& order) {
+  const std::string frame = protocol::encode(order);
+  if (awaited_ > 0) backlog_ += frame;
+  for (Rank& rank : ranks_) {
+    if (rank.channel) rank.channel->send(frame);
+  }
+}
+
+void LinkedSource::ask_for_stacks(int rank) {
+  const Rank& self = ranks_.at(rank);
+  if (self.expected) return sink_(rank, event::Stacks{"(it has not reached muster::init)"});
+  if (!self.channel) return;
+  const std::string state = process_status(*self.pid, "State");
+  if (state.starts_with('T') || state.starts_with('t')) {
+    return sink_(rank,
+                 event::Stacks{"(it is stopped, by a signal such as SIGSTOP or by a debugger)"});
+  }
+  self.channel->send(protocol::encode(Order(order::GiveStacks{})));
+}
+
+void LinkedSource::hear_out(int rank) {
+  Rank& self = ranks_.at(rank);
+  self.expected = false;
+  while (self.channel && receive(rank)) {
+  }
+  if (self.channel) disconnect(rank);
+}
+
+void LinkedSource::exited(int rank, event::Exited exit) {
+  hear_out(rank);
+  sink_(rank, exit);
+}
+
+}  // namespace muster

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/sources/rank_listener.hpp"
+#include "harness/sources/source.hpp"
+
+namespace muster {
+
+/// Ranks that are linked with muster, and so connect and speak for themselves.
+class LinkedSource : public Source {
+ public:
+  LinkedSource(RankListener& listener, int group, int first_rank, int count,
+               const order::Welcome& welcome, Sink sink);
+  LinkedSource(const LinkedSource&) = delete;
+  LinkedSource& operator=(const LinkedSource&) = delete;
+  ~LinkedSource() override { listener_.forget(group_); }
+
+  void prepare(int rank, Launch& launch) override;
+  void broadcast(const Order& order) override;
+  void ask_for_stacks(int rank) override;
+  void exited(int rank, event::Exited exit) override;
+  std::optional<int> pid(int rank) const override { return ranks_.at(rank).pid; }
+
+ private:
+  struct Rank {
+    std::unique_ptr<Channel> channel;
+    std::optional<int> pid;
+    bool expected = true;
+  };
+
+  void attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel);
+  std::optional<Event> next_event(int rank, bool& garbled);
+  /// False once there is nothing more to read for now.
+  bool receive(int rank);
+  void disconnect(int rank);
+  /// Takes what is left from an incarnation that has ended.
+  void hear_out(int rank);
+
+  RankListener& listener_;
+  int group_;
+  int first_rank_;
+  Sink sink_;
+  std::string address_;
+  std::vector<Rank> ranks_;
+  std::size_t awaited_;
+  /// The welcome, and the orders that a rank has missed by connecting late.
+  std::string backlog_;
+  std::string welcome_ = backlog_;
+  bool restarted_ = false;  ///< all ranks start again together
+};
+
+}  // namespace muster

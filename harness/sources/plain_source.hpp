@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <vector>
+
+#include "harness/launch/event_loop.hpp"
+#include "harness/launch/lent_file.hpp"
+#include "harness/sources/googletest_stream.hpp"
+#include "harness/sources/unpaced_source.hpp"
+
+namespace muster {
+
+/// Ranks of a GoogleTest binary that is not linked with muster. Each streams its results to a port
+/// of its own on loopback.
+class PlainSource : public UnpacedSource {
+ public:
+  /// The ranks run `tests`, which `filter` selects.
+  PlainSource(EventLoop& loop, int world_size, std::vector<event::SuiteOrder> tests,
+              const std::string& filter, Sink sink);
+
+  void prepare(int rank, Launch& launch) override;
+  void begin() override;
+  void broadcast(const Order& order) override;
+  void on_time() override;
+  void exited(int rank, event::Exited exit) override;
+  std::vector<command::Entry> late_faults() const override;
+
+ private:
+  /// The children of death tests connect too.
+  struct Connection {
+    Descriptor socket;
+    GoogleTestStream stream;
+    EventLoop::Watch reading;
+  };
+  struct Rank {
+    Descriptor listener;
+    EventLoop::Watch accepting;
+    std::list<Connection> connections;
+    Connection* own = nullptr;
+    bool heard_out = false;
+    std::optional<StepId> mistaken;
+    std::chrono::steady_clock::time_point last_heard;
+  };
+
+  /// Both are false once there is nothing more for now.
+  bool accept(int rank);
+  bool receive(int rank, Connection& connection);
+  void close(int rank, Connection& connection);
+
+  EventLoop& loop_;
+  std::vector<event::SuiteOrder> tests_;
+  LentFile flags_;
+  /// Takes GoogleTest's report, and so keeps a rank that is done from leaving its peers early.
+  LentPipe last_gate_;
+  EventLoop::Watch draining_;
+  std::vector<Rank> ranks_;
+};
+
+}  // namespace muster

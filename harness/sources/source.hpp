@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/model/event.hpp"
+#include "core/model/listing.hpp"
+#include "harness/launch/child.hpp"
+#include "harness/supervise/assignment.hpp"
+
+namespace muster {
+
+/// What a source must know of a group's program.
+struct Program {
+  ProgramKind kind = ProgramKind::command;
+  order::Welcome welcome;
+  std::vector<event::SuiteOrder> tests;  ///< that it will run, unless it tells them itself
+};
+
+/// Where a group's events come from, and where its orders go. The processes starts the processes
+/// and notices their exits; a source knows what kind of program they run.
+class Source {
+ public:
+  using Sink = std::function<void(int rank, Event event)>;
+
+  virtual ~Source() = default;
+
+  /// Adds whatever a rank needs in order to report.
+  virtual void prepare(int /*rank*/, Launch& /*launch*/) {}
+
+  /// Every rank has been started.
+  virtual void begin() {}
+
+  virtual void broadcast(const Order& order) = 0;
+
+  /// Answered by an event::Stacks, unless the rank is past answering.
+  virtual void ask_for_stacks(int rank) = 0;
+
+  /// Called at least ten times a second.
+  virtual void on_time() {}
+
+  /// Gives the sink all that is left to tell of the rank, and then its exit.
+  virtual void exited(int rank, event::Exited exit) = 0;
+
+  /// The ranks are being killed, and no order will follow.
+  virtual void abandon() {}
+
+  /// Once the group is over: faults that came to light after their steps had been judged.
+  virtual std::vector<command::Entry> late_faults() const { return {}; }
+
+  /// That of the rank itself, which a wrapper's is not, where the source knows it.
+  virtual std::optional<int> pid(int /*rank*/) const { return std::nullopt; }
+};
+
+}  // namespace muster

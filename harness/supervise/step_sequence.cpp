@@ -1,0 +1,145 @@
+#include "harness/supervise/step_sequence.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/text/phrases.hpp"
+#include "harness/supervise/vote.hpp"
+
+namespace muster {
+namespace {
+
+std::vector<RankResult> diverged(int world_size, const std::vector<int>& odd,
+                                 const std::string& cause) {
+  std::vector<RankResult> results(world_size,
+                                  {.outcome = Outcome::diverged, .held_up = true, .cause = cause});
+  for (const int rank : odd) results[rank].held_up = false;
+  return results;
+}
+
+std::vector<RankResult> registered_by_some(int world_size, const std::vector<int>& having) {
+  Vote vote;
+  for (int rank = 0; rank < world_size; ++rank) {
+    vote.add(rank, std::binary_search(having.begin(), having.end(), rank) ? "has" : "lacks");
+  }
+  return diverged(world_size, vote.minority(),
+                  "only " + rank_list(having) + " registered this test");
+}
+
+void add_holder(std::vector<int>& holders, int rank) {
+  if (holders.empty() || holders.back() != rank) holders.push_back(rank);
+}
+
+std::vector<command::Entry> unlisted_tests(const Assignment& assignment,
+                                           const std::vector<event::Registered>& ranks) {
+  std::map<std::string, std::vector<int>> holders;
+  for (int rank = 0; rank < assignment.world_size && assignment.is_unlisted; ++rank) {
+    for (const std::string& name : ranks[rank].all) {
+      if (assignment.is_unlisted(name)) add_holder(holders[name], rank);
+    }
+  }
+  std::vector<command::Entry> entries;
+  entries.reserve(holders.size());
+  for (const auto& [name, having] : holders) {
+    entries.push_back(
+        {name,
+         having.size() < ranks.size()
+             ? registered_by_some(assignment.world_size, having)
+             : not_run(assignment.world_size,
+                       "the ranks registered this test, but it was not there when the binary was "
+                       "listed. Which tests exist must not depend on the world"),
+         true});
+  }
+  return entries;
+}
+
+std::vector<PlannedStep> steps_for(const Assignment& assignment, const event::Registered& tests,
+                                   std::unordered_map<std::string_view, std::size_t> positions) {
+  std::vector<PlannedStep> steps = {{{StepKind::environment_set_up}}};
+  bool any_gpu = false;
+  for (const event::SuiteOrder& suite : tests.order) {
+    const std::size_t set_up = steps.size();
+    steps.push_back({{StepKind::suite_set_up, suite.suite}});
+    for (const std::string& name : suite.tests) {
+      PlannedStep step{{StepKind::test, name}};
+      if (const auto assigned = positions.extract(name)) {
+        step.position = assigned.mapped();
+        step.gpu = assignment.cases[assigned.mapped()].gpu;
+      }
+      steps[set_up].gpu = steps[set_up].gpu || step.gpu;
+      steps.push_back(std::move(step));
+    }
+    steps.push_back({{StepKind::suite_tear_down, suite.suite}, {}, steps[set_up].gpu});
+    any_gpu = any_gpu || steps[set_up].gpu;
+  }
+  steps.front().gpu = any_gpu;
+  // With no test to run, GoogleTest leaves out the environments' set-up.
+  if (tests.order.empty()) steps.clear();
+  steps.push_back({{StepKind::environment_tear_down}, {}, any_gpu});
+  steps.push_back({{StepKind::exit}, {}, any_gpu});
+  return steps;
+}
+
+}  // namespace
+
+std::vector<RankResult> not_run(int world_size, const std::string& cause) {
+  return {static_cast<std::size_t>(world_size),
+          RankResult{.outcome = Outcome::not_run, .cause = cause}};
+}
+
+void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const StepId& wanted) {
+  const auto here = steps.begin() + static_cast<std::ptrdiff_t>(next);
+  if (here->id == wanted || here->id.kind != wanted.kind) return;
+  const auto is_test = [](const PlannedStep& step) { return step.id.kind == StepKind::test; };
+  const bool suite = wanted.kind == StepKind::suite_set_up;
+  const auto end = suite ? steps.end() : std::find_if_not(here, steps.end(), is_test);
+  const auto found =
+      std::find_if(here, end, [&](const PlannedStep& step) { return step.id == wanted; });
+  if (found == end) return;
+  if (!suite) return std::iter_swap(here, found);
+  std::rotate(here, found, std::find_if_not(found + 1, end, is_test) + 1);
+}
+
+StepSequence make_itinerary(const Assignment& assignment,
+                            const std::vector<event::Registered>& ranks) {
+  const int world_size = assignment.world_size;
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (std::size_t i = 0; i < assignment.cases.size(); ++i) positions[assignment.cases[i].name] = i;
+
+  std::vector<std::vector<int>> holders(assignment.cases.size());
+  Vote orders;
+  for (int rank = 0; rank < world_size; ++rank) {
+    std::string order;
+    for (const event::SuiteOrder& suite : ranks[rank].order) {
+      for (const std::string& name : suite.tests) {
+        if (const auto found = positions.find(name); found != positions.end()) {
+          add_holder(holders[found->second], rank);
+        }
+        order.append(name).push_back('\0');
+      }
+    }
+    orders.add(rank, order);
+  }
+
+  StepSequence itinerary{.entries = unlisted_tests(assignment, ranks)};
+  for (std::size_t i = 0; i < holders.size(); ++i) {
+    if (holders[i].size() == ranks.size()) continue;
+    itinerary.lacking.emplace_back(
+        i, holders[i].empty() ? not_run(world_size,
+                                        "the binary listed this test, but no rank registered it. "
+                                        "Names must be the same in every process")
+                              : registered_by_some(world_size, holders[i]));
+  }
+  if (const std::vector<int> odd = orders.minority(); odd.empty()) {
+    itinerary.steps = steps_for(assignment, ranks.front(), std::move(positions));
+  } else if (itinerary.lacking.empty()) {
+    itinerary.entries.push_back(
+        {StepId{}.name(),
+         diverged(world_size, odd, "the ranks would run their tests in different orders")});
+  }
+  return itinerary;
+}
+
+}  // namespace muster

@@ -1,0 +1,133 @@
+#include "reporters/junit/document.hpp"
+
+#include <cstddef>
+
+#include "reporters/junit/values.hpp"
+#include "reporters/junit/xml_writer.hpp"
+#include "reporters/text/printable.hpp"
+
+namespace muster {
+namespace {
+
+enum class Kind { pass, skip, failure, error };
+
+Kind kind_of(const JunitResult& result) {
+  if (result.outcome == Outcome::failed) return Kind::failure;
+  if (result.outcome == Outcome::skipped) return Kind::skip;
+  if (result.outcome == Outcome::not_run && result.excused) return Kind::skip;
+  return is_bad(result.outcome) ? Kind::error : Kind::pass;
+}
+
+bool is_disabled(const JunitResult& result) {
+  return result.outcome == Outcome::skipped && result.excused;
+}
+
+struct Totals {
+  std::size_t tests = 0;
+  std::size_t failures = 0;
+  std::size_t errors = 0;
+  std::size_t skipped = 0;
+  Seconds time{};
+
+  void add(const JunitSuite& suite) {
+    for (const JunitCase& entry : suite.cases) {
+      const Kind kind = kind_of(entry.result);
+      ++tests;
+      if (kind == Kind::failure) ++failures;
+      if (kind == Kind::error) ++errors;
+      if (kind == Kind::skip) ++skipped;
+      time += entry.duration;
+    }
+  }
+
+  void write(XmlWriter& xml, bool with_skipped) const {
+    xml.attribute("tests", std::to_string(tests));
+    xml.attribute("failures", std::to_string(failures));
+    xml.attribute("errors", std::to_string(errors));
+    if (with_skipped) xml.attribute("skipped", std::to_string(skipped));
+    xml.attribute("time", junit_time(time));
+  }
+};
+
+void write_properties(XmlWriter& xml, const Properties& properties) {
+  if (properties.empty()) return;
+  xml.open("properties");
+  for (const auto& [name, value] : properties) {
+    xml.open("property").attribute("name", name).attribute("value", value).close();
+  }
+  xml.close();
+}
+
+/// Some CI servers show only the attribute and others only the text, so both tell the story.
+XmlWriter& open_result(XmlWriter& xml, const char* element, const JunitResult& result) {
+  return xml.open(element)
+      .attribute("message", printable(result.message, max_line_bytes))
+      .attribute("type", result.type);
+}
+
+void write_results(XmlWriter& xml, const JunitCase& entry) {
+  const Kind kind = kind_of(entry.result);
+  if (kind != Kind::pass) {
+    const char* element = kind == Kind::skip    ? "skipped"
+                          : kind == Kind::error ? "error"
+                                                : "failure";
+    open_result(xml, element, entry.result).text(entry.result.message).close();
+  }
+  for (const JunitResult& attempt : entry.earlier) {
+    if (!is_bad(attempt.outcome)) continue;
+    const bool failed = attempt.outcome == Outcome::failed;
+    const char* element = kind == Kind::pass ? (failed ? "flakyFailure" : "flakyError")
+                                             : (failed ? "rerunFailure" : "rerunError");
+    open_result(xml, element, attempt);
+    xml.open("stackTrace").text(printable(attempt.message)).close().close();
+  }
+  if (kind == Kind::pass && !entry.result.message.empty()) {
+    xml.open("system-out").text(entry.result.message).close();
+  }
+}
+
+void write_case(XmlWriter& xml, const JunitCase& entry, bool strict) {
+  xml.open("testcase").attribute("name", junit_name(entry.info));
+  if (!strict) {
+    if (!entry.info.file.empty()) xml.attribute("file", entry.info.file);
+    if (entry.info.line > 0) xml.attribute("line", std::to_string(entry.info.line));
+    const bool disabled = is_disabled(entry.result);
+    const bool skipped = kind_of(entry.result) == Kind::skip;
+    xml.attribute("status", disabled ? "notrun" : "run");
+    xml.attribute("result", disabled ? "suppressed" : skipped ? "skipped" : "completed");
+  }
+  xml.attribute("time", junit_time(entry.duration)).attribute("classname", entry.info.suite);
+  write_results(xml, entry);
+  if (!strict) write_properties(xml, entry.properties);
+  xml.close();
+}
+
+}  // namespace
+
+std::string junit_name(const CaseInfo& info) {
+  const std::string name = info.id.name.substr(info.suite.empty() ? 0 : info.suite.size() + 1);
+  return info.sized ? name + "@" + std::to_string(info.id.world_size) : name;
+}
+
+std::string junit_document(const std::vector<JunitSuite>& suites, const std::string& timestamp,
+                           bool strict) {
+  XmlWriter xml;
+  Totals all;
+  for (const JunitSuite& suite : suites) all.add(suite);
+  all.write(xml.open("testsuites").attribute("name", "AllTests"), !strict);
+  if (!strict && !timestamp.empty()) xml.attribute("timestamp", timestamp);
+
+  for (const JunitSuite& suite : suites) {
+    Totals own;
+    own.add(suite);
+    own.write(xml.open("testsuite").attribute("name", suite.name), true);
+    if (!timestamp.empty()) xml.attribute("timestamp", timestamp);
+    write_properties(xml, suite.properties);
+    for (const JunitCase& entry : suite.cases) write_case(xml, entry, strict);
+    if (!suite.errors.empty()) xml.open("system-err").text(suite.errors).close();
+    xml.close();
+  }
+  return xml.close().finish();
+}
+
+}  // namespace muster

@@ -1,0 +1,178 @@
+#include "reporters/junit/reader.hpp"
+
+#include <tinyxml2.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <iterator>
+#include <memory>
+#include <new>
+#include <span>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "core/text/phrases.hpp"
+#include "reporters/junit/case.hpp"
+#include "reporters/junit/properties.hpp"
+#include "reporters/junit/values.hpp"
+#include "reporters/junit/xml_reader.hpp"
+
+namespace muster {
+namespace {
+
+using tinyxml2::XMLElement;
+
+[[noreturn]] void refuse_size() {
+  throw BadJunit("it is larger than the limit of " + std::to_string(max_junit_bytes >> 20) +
+                 " MiB");
+}
+
+std::string bytes_of(const std::filesystem::path& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  if (!file) throw BadJunit(std::generic_category().message(errno));
+  std::string bytes;
+  std::error_code unknown;  // a pipe has no size
+  if (const auto size = std::filesystem::file_size(path, unknown); !unknown) {
+    if (size > max_junit_bytes) refuse_size();
+    bytes.reserve(size + 64);  // parse_xml appends a little
+  }
+  std::array<char, 65536> buffer{};
+  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+    if (bytes.size() + count > max_junit_bytes) refuse_size();
+    bytes.append(buffer.data(), count);
+  }
+  if (std::ferror(file.get()) != 0) throw BadJunit(std::generic_category().message(errno));
+  return bytes;
+}
+
+const XMLElement& root_of(std::string bytes, tinyxml2::XMLDocument& document) {
+  const XMLElement& root = parse_xml(std::move(bytes), document);
+  const std::string name = root.Name();
+  if (name != "testsuites" && name != "testsuite") {
+    throw BadJunit("it is not JUnit: its root is <" + name + ">, not <testsuites> or <testsuite>");
+  }
+  return root;
+}
+
+void keep_foreign(const Properties& properties, std::string_view suite, RankReport& report) {
+  for (const auto& property : properties) {
+    if (property.first.starts_with("muster.")) continue;
+    report.suite_properties[std::string(suite)].push_back(property);
+  }
+}
+
+/// What the suites around an element have said.
+struct Scope {
+  int depth = 1;
+  std::string_view suite_name;
+  CaseId id;
+};
+
+/// A suite's totals are otherwise not trusted, but a failure in them is never passed over.
+/// Surefire counts the failed attempts of a flaky test there.
+void check_declared_failures(const XMLElement& suite, std::size_t first_case,
+                             std::vector<RankCase>& cases) {
+  long long unexplained = 0;
+  for (const char* total : {"failures", "errors"})
+    unexplained += whole_number(trim(attribute_of(suite, total))).value_or(0);
+  if (unexplained == 0) return;
+  for (const RankCase& one : std::span(cases).subspan(first_case)) {
+    if (is_bad(one.result.outcome)) return;
+    unexplained -= std::ssize(one.result.earlier);
+  }
+  if (unexplained <= 0) return;
+  cases.push_back(failed_suite(attribute_of(suite, "name")));
+  cases.back().result.notes = {{.text = "has a suite that declares " +
+                                        counted(unexplained, "failure") +
+                                        ", which none of its cases shows"}};
+}
+
+/// Looks everywhere, since a case in an unexpected place may be the one that failed.
+void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
+  if (++scope.depth > max_junit_depth) refuse_depth();
+  const std::string_view parent_name = parent.Name();
+  Properties properties;
+  const bool is_suite = parent_name == "testsuite" || parent_name == "testsuites";
+  const std::size_t first_case = report.cases.size();
+  if (is_suite) {
+    scope.suite_name = attribute_of(parent, "name");
+    properties = properties_in(parent);
+  }
+  const bool is_own = read_properties(properties, report, scope.id);
+  keep_foreign(properties, scope.suite_name, report);
+
+  std::vector<RankCase> own_cases;
+  const auto add = [&](std::vector<RankCase>& cases, RankCase&& entry) {
+    entry.info.id.binary = scope.id.binary;
+    entry.info.id.world_size = scope.id.world_size;
+    entry.info.id.repeat = scope.id.repeat;
+    cases.push_back(std::move(entry));
+  };
+  for (const XMLElement* child = parent.FirstChildElement(); child != nullptr;
+       child = child->NextSiblingElement()) {
+    const std::string_view name = child->Name();
+    if (name == "testcase" && is_own) {
+      add(own_cases, own_case(*child));
+    } else if (name == "testcase") {
+      add(report.cases, foreign_case(*child, scope.suite_name));
+    } else if ((name == "failure" || name == "error") && parent_name != "testcase") {
+      add(report.cases, suite_failure(*child, scope.suite_name));
+    }
+    if (child->FirstChildElement() != nullptr || name.starts_with("testsuite"))
+      read_children(*child, scope, report);
+  }
+  if (is_own) read_case_properties(properties, own_cases);
+  std::move(own_cases.begin(), own_cases.end(), std::back_inserter(report.cases));
+  if (is_suite) check_declared_failures(parent, first_case, report.cases);
+}
+
+/// Near enough to reserve room by, which spares a large file's cases being moved again and again.
+std::size_t likely_cases(std::string_view bytes) {
+  constexpr std::string_view tag = "<testcase ";
+  std::size_t count = 0;
+  for (auto at = bytes.find(tag); at != std::string_view::npos; at = bytes.find(tag, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+template <typename Source>
+RankReport read_from(Source source) {
+  RankReport report;
+  try {
+    tinyxml2::XMLDocument document;
+    std::string bytes = source();
+    const std::size_t expected = likely_cases(bytes);
+    const XMLElement& root = root_of(std::move(bytes), document);
+    report.cases.reserve(expected);
+    read_children(root, {}, report);
+  } catch (const BadJunit& error) {
+    report.unreadable = error.what();
+  } catch (const std::bad_alloc&) {
+    report.unreadable = "there is not enough memory for it";
+  }
+  if (!report.unreadable.empty()) report.cases.clear();
+  return report;
+}
+
+}  // namespace
+
+RankReport read_junit(const std::filesystem::path& file) {
+  RankReport report = read_from([&] { return bytes_of(file); });
+  report.origin = file.string();
+  return report;
+}
+
+RankReport parse_junit(std::string bytes) {
+  return read_from([&] {
+    if (bytes.size() > max_junit_bytes) refuse_size();
+    return std::move(bytes);
+  });
+}
+
+}  // namespace muster

@@ -1,0 +1,143 @@
+#include "reporters/junit/writer.hpp"
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "core/text/phrases.hpp"
+#include "reporters/junit/document.hpp"
+#include "reporters/junit/properties.hpp"
+#include "reporters/text/across_ranks.hpp"
+#include "reporters/text/bounded.hpp"
+#include "reporters/text/case_message.hpp"
+#include "reporters/text/printable.hpp"
+
+namespace muster {
+namespace {
+
+constexpr const char* own_suite = "muster";
+
+std::string suite_name(const CaseInfo& info) {
+  if (!info.suite.empty()) return info.suite;
+  return info.id.binary.empty() ? own_suite : info.id.binary;
+}
+
+JunitResult result_of(const RankResult& result) {
+  return {result.outcome, result.excused, type_of(result), case_message(result)};
+}
+
+JunitResult result_of(const CaseResult& result) {
+  return {result.outcome, result.excused, std::string(name_of(result.outcome)),
+          case_message(result)};
+}
+
+template <typename Result>
+JunitCase junit_case(CaseInfo info, const Result& result, const std::vector<Result>& earlier,
+                     Properties properties) {
+  JunitCase entry{std::move(info), result.duration, result_of(result), {}, std::move(properties)};
+  for (const Result& attempt : earlier) entry.earlier.push_back(result_of(attempt));
+  return entry;
+}
+
+bool share_a_suite(const CaseInfo& a, const CaseInfo& b) {
+  return std::tie(a.suite, a.id.binary, a.id.world_size, a.id.repeat) ==
+         std::tie(b.suite, b.id.binary, b.id.world_size, b.id.repeat);
+}
+
+/// Red for every reader, and unreadable again for muster's.
+JunitCase unreadable_case(const RankReport& report) {
+  const RankResult result{.cause = printable(report.unreadable)};
+  return junit_case({.id = {.name = "(report)"}}, result, {}, {});
+}
+
+/// A time from shared GPUs has a name of its own, so that no trend mixes the two kinds.
+void add_medians(const CaseResult& result, Properties& properties) {
+  if (result.measurements().empty()) return;
+  for (const MeasurementRecord& record : result.measurements()) {
+    properties.emplace_back(
+        record.name + (record.shared ? ".median_seconds_on_shared_gpu" : ".median_seconds"),
+        decimal(record.median));
+  }
+  properties = bounded(properties);
+}
+
+/// Suites here go by class name, so one of another tool's may have no namesake, as pytest's.
+void add_foreign_properties(const Report& report, std::vector<JunitSuite>& suites) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i < suites.size(); ++i) places.try_emplace(suites[i].name, i);
+  for (const auto& [name, by_rank] : report.suite_properties) {
+    const auto [place, is_new] = places.try_emplace(printable_line(name), suites.size());
+    if (is_new) suites.push_back({place->first});
+    for (auto& property : across_ranks(by_rank)) {
+      suites[place->second].properties.push_back(std::move(property));
+    }
+  }
+}
+
+}  // namespace
+
+std::string rank_junit(const RankReport& report, bool strict) {
+  // The whole policy is stated once, and the rank by every suite.
+  const RankReport rank_only{.rank = report.rank, .rank_count = report.rank_count};
+  std::vector<JunitSuite> suites;
+  const auto open_suite = [&](const CaseInfo& info) {
+    Properties properties;
+    add_rank_properties(suites.empty() ? report : rank_only, properties);
+    add_suite_properties(info.id, properties);
+    suites.push_back({suite_name(info), std::move(properties)});
+  };
+
+  // Only neighbours share a suite, so that the file keeps the run's order.
+  for (const RankCase& raw : report.cases) {
+    RankCase entry{bounded(raw.info), bounded(raw.result)};
+    if (suites.empty() || !share_a_suite(suites.back().cases.back().info, entry.info)) {
+      open_suite(entry.info);
+    }
+    JunitSuite& suite = suites.back();
+    add_case_properties(suite.cases.size(), entry, suite.properties);
+    suite.cases.push_back(junit_case(std::move(entry.info), entry.result, entry.result.earlier,
+                                     entry.result.properties));
+  }
+  if (suites.empty() || !report.unreadable.empty()) open_suite({});
+  if (!report.unreadable.empty()) suites.back().cases.push_back(unreadable_case(report));
+  return junit_document(suites, "", strict);
+}
+
+std::string merged_junit(const Report& report, bool strict) {
+  std::vector<JunitSuite> suites;
+  std::map<std::tuple<std::string, std::string, int>, std::size_t> places;
+  for (const CaseResult& result : report.cases) {
+    JunitCase entry =
+        junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));
+    add_medians(result, entry.properties);
+    constexpr std::size_t most_hosts = 128;
+    if (std::string hosts = hosts_of(result, most_hosts); !hosts.empty())
+      entry.properties.emplace_back("rank_hosts", std::move(hosts));
+    const CaseId& id = entry.info.id;
+    const auto [place, is_new] =
+        places.try_emplace({id.binary, entry.info.suite, id.repeat}, suites.size());
+    if (is_new) {
+      suites.push_back({suite_name(entry.info)});
+      add_suite_properties({.binary = id.binary, .repeat = id.repeat}, suites.back().properties);
+    }
+    JunitSuite& suite = suites[place->second];
+    if (strict) {
+      for (const auto& [name, value] : entry.properties) {
+        suite.properties.emplace_back(junit_name(entry.info) + "." + name, value);
+      }
+    }
+    suite.cases.push_back(std::move(entry));
+  }
+  add_foreign_properties(report, suites);
+  if (!report.problems.empty()) {
+    suites.push_back({.name = own_suite,
+                      .properties = {{"muster.verdict", std::string(name_of(report.verdict))}},
+                      .errors = printable(join(report.problems, "\n"))});
+  }
+  return junit_document(suites, printable_line(report.manifest.started), strict);
+}
+
+}  // namespace muster

@@ -1,0 +1,157 @@
+#include "reporters/markdown/measurements.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <set>
+#include <vector>
+
+#include "core/text/phrases.hpp"
+#include "reporters/markdown/text.hpp"
+#include "reporters/text/measurement_list.hpp"
+#include "reporters/text/measurement_text.hpp"
+#include "reporters/text/overview.hpp"
+#include "reporters/text/printable.hpp"
+
+namespace muster {
+namespace {
+
+using markdown::add_entries;
+using markdown::literal;
+using Cells = std::vector<std::string>;
+using Records = std::vector<const MeasurementRecord*>;
+
+constexpr std::size_t max_rows = 200;
+constexpr std::size_t max_columns = 16;
+
+std::string row(const Cells& cells) { return "| " + join(cells, " | ") + " |\n"; }
+
+std::string name_cell(const std::string& name) { return literal(printable_line(name, 300)); }
+
+std::string test_cell(const CaseResult& test) {
+  return name_cell(test.info.id.name) + " (" + size_of(test.info.id) + ")";
+}
+
+std::string memory_cell(const MeasurementRecord& record) {
+  return record.peak_memory > 0 ? bytes_text(static_cast<double>(record.peak_memory)) : "";
+}
+
+std::string time_cell(const MeasurementRecord& record) {
+  const double bus = record.bus_bytes_per_second();
+  return median_text(record) + (bus > 0 ? ", " + bandwidth_text(bus) : "");
+}
+
+std::string left_out(std::size_t count, const std::string& noun) {
+  if (count == 0) return "";
+  return "See measurements.csv for " + counted(static_cast<long long>(count), "more " + noun) +
+         ".\n\n";
+}
+
+void add_changes(const std::vector<Measured>& all, std::string& page) {
+  std::vector<Measured> moved = against_baseline(all);
+  const std::size_t compared = moved.size();
+  if (compared == 0) return;
+  std::erase_if(moved, [](const Measured& entry) { return !has_moved(*entry.record); });
+  page += "## Changes against the baseline\n\n" + std::to_string(moved.size()) + " of " +
+          counted(static_cast<long long>(compared), "measurement") +
+          " with a baseline changed by more than is allowed.\n\n";
+  if (moved.empty()) return;
+  page += row({"Test", "Measurement", "Is", "Change", "Allowed", "Median", "Baseline"}) +
+          "|---|---|---|--:|--:|--:|--:|\n";
+  const std::size_t shown = add_entries(moved, page, [](const Measured& entry) {
+    const Standing& standing = *entry.record->standing;
+    return row({test_cell(*entry.test), name_cell(entry.record->name),
+                std::string(name_of(standing.kind)), change_text(standing.change),
+                percent_text(standing.allowed), median_text(*entry.record),
+                time_text(standing.baseline)});
+  });
+  page += "\n" + left_out(moved.size() - shown, "change");
+}
+
+void add_all(const std::vector<Measured>& all, std::string& page) {
+  page += "## Measurements\n\n";
+  if (any_shared(all)) page += std::string(shared_warning) + "\n\n";
+  page += row({"Test", "Measurement", "Median", "95% interval", "P95", "Rates", "Peak memory",
+               "Remarks"}) +
+          "|---|---|--:|--:|--:|---|--:|---|\n";
+  const auto row_of = [](const Measured& entry) {
+    const MeasurementRecord& record = *entry.record;
+    return row({test_cell(*entry.test), name_cell(record.name), median_text(record),
+                interval_text(record), time_text(record.p95), rates_text(record),
+                memory_cell(record), literal(remarks_text(record))});
+  };
+  const std::size_t shown = add_entries(all, page, row_of, max_rows);
+  page += "\n" + left_out(all.size() - shown, "measurement");
+}
+
+/// Where several tests fall in one cell, it gives the range, since none speaks for the others.
+template <typename Value>
+std::string cell_of(const Records& records, Value MeasurementRecord::*field,
+                    std::string (*text_of)(const MeasurementRecord&)) {
+  const auto [least, most] = std::minmax_element(
+      records.begin(), records.end(), [&](auto* a, auto* b) { return a->*field < b->*field; });
+  if (text_of(**most).empty() || records.size() == 1) return text_of(**most);
+  const std::string from = text_of(**least);
+  return (from.empty() ? "0" : from) + " to " + text_of(**most) + " in " +
+         counted(std::ssize(records), "test");
+}
+
+std::string tables_of(const Sweep& sweep) {
+  const std::size_t columns = std::min(sweep.series.size(), max_columns);
+  Cells names = {"Size"};
+  std::string rule = "|--:|";
+  std::set<double> sizes;
+  bool has_bus = false;
+  bool has_memory = false;
+  for (std::size_t i = 0; i < columns; ++i) {
+    names.push_back(literal(sweep.series[i].name));
+    rule += "--:|";
+    for (const auto& [bytes, records] : sweep.series[i].by_bytes) {
+      sizes.insert(bytes);
+      for (const MeasurementRecord* record : records) {
+        has_bus = has_bus || record->bus_bytes_per_second() > 0;
+        has_memory = has_memory || record->peak_memory > 0;
+      }
+    }
+  }
+  const auto table = [&](const std::string& caption, auto field, auto text_of) {
+    std::string text = caption + ":\n\n" + row(names) + rule + "\n";
+    const std::size_t shown =
+        add_entries(std::vector(sizes.begin(), sizes.end()), text, [&](double bytes) {
+          Cells cells = {bytes_text(bytes)};
+          for (std::size_t i = 0; i < columns; ++i) {
+            const auto& by_bytes = sweep.series[i].by_bytes;
+            const auto found = by_bytes.find(bytes);
+            cells.push_back(found == by_bytes.end() ? "" : cell_of(found->second, field, text_of));
+          }
+          return row(cells);
+        });
+    return text + "\n" + left_out(sizes.size() - shown, "size");
+  };
+  std::string text =
+      "### " + literal(sweep.title) + "\n\n" +
+      table(has_bus ? "Median and bus bandwidth" : "Median", &MeasurementRecord::median, time_cell);
+  if (has_memory) text += table("Peak memory", &MeasurementRecord::peak_memory, memory_cell);
+  return text + left_out(sweep.series.size() - columns, "name");
+}
+
+void add_sweeps(const std::vector<Measured>& all, std::string& page) {
+  const std::vector<Sweep> sweeps = sweeps_of(all);
+  if (sweeps.empty()) return;
+  page += "## Measurements by size\n\n";
+  const std::size_t shown = add_entries(sweeps, page, tables_of);
+  page += left_out(sweeps.size() - shown, "suite");
+}
+
+}  // namespace
+
+std::string measurements_markdown(const Report& report) {
+  const std::vector<Measured> all = measurements_of(report);
+  std::string page;
+  if (all.empty()) return page;
+  add_changes(all, page);
+  add_all(all, page);
+  add_sweeps(all, page);
+  return page;
+}
+
+}  // namespace muster

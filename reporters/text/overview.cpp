@@ -1,0 +1,83 @@
+#include "reporters/text/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/model/verdict.hpp"
+#include "core/text/phrases.hpp"
+#include "reporters/text/case_message.hpp"
+#include "reporters/text/printable.hpp"
+
+namespace muster {
+namespace {
+
+std::string gpus_of(const Machine& machine) {
+  std::vector<std::string> models;
+  for (const Gpu& gpu : machine.gpus) {
+    if (!gpu.name.empty() && std::count(models.begin(), models.end(), gpu.name) == 0) {
+      models.push_back(gpu.name);
+    }
+  }
+  const std::string count = counted(std::ssize(machine.gpus), "GPU");
+  return models.empty() ? count : count + " (" + join(models, ", ") + ")";
+}
+
+std::string names_of(const std::vector<Node>& nodes) {
+  constexpr std::size_t most = 8;
+  if (nodes.size() <= 1) return nodes.empty() ? "" : nodes.front().name;
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < std::min(nodes.size(), most); ++at) names.push_back(nodes[at].name);
+  if (nodes.size() > most) names.emplace_back("...");
+  return counted(std::ssize(nodes), "node") + " (" + join(names, ", ") + ")";
+}
+
+}  // namespace
+
+std::string in_seconds(Seconds duration) { return fmt::format("{:.2f} s", duration.count()); }
+
+std::string size_of(const CaseId& id) {
+  const std::string ranks = counted(id.world_size, "rank");
+  return id.repeat == 0 ? ranks : fmt::format("{}, repeat {}", ranks, id.repeat);
+}
+
+bool is_bystander(const CaseResult& result) {
+  return result.outcome == Outcome::skipped ||
+         (result.outcome == Outcome::not_run && result.blamed_ranks.empty());
+}
+
+std::string totals_of(const Report& report) {
+  if (report.cases.empty()) return "no tests";
+  std::vector<std::string> parts;
+  for (const Outcome outcome : all_outcomes) {
+    const std::size_t count = count_of(outcome, report.cases);
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, in_words(outcome)));
+  }
+  return counted(std::ssize(report.cases), "test") + ": " + join(parts, ", ");
+}
+
+std::string setting_of(const Manifest& manifest) {
+  std::vector<std::string> parts;
+  std::string ranks = manifest.ranks > 0 ? counted(manifest.ranks, "rank") : "ranks";
+  const std::optional<Machine>& machine = manifest.machine;
+  const std::string nodes = machine ? names_of(machine->nodes) : "";
+  if (machine && machine->gpus.empty()) {
+    ranks += " on " + (nodes.empty() ? "the host" : nodes) + ", with no GPU";
+  } else if (manifest.shared_gpus) {
+    ranks += " sharing " + (machine ? gpus_of(*machine) : "GPUs");
+  } else if (machine) {
+    ranks += " on " + gpus_of(*machine);
+  }
+  if (!nodes.empty() && !machine->gpus.empty()) ranks += " of " + nodes;
+  if (ranks != "ranks") parts.push_back(ranks);
+  if (!manifest.launcher.empty()) parts.push_back("started by " + manifest.launcher);
+  if (machine && !machine->topology_file.empty()) {
+    parts.push_back("topology from the file " + machine->topology_file);
+  }
+  if (manifest.seed) parts.push_back(fmt::format("seed {}", *manifest.seed));
+  if (manifest.shuffle_seed)
+    parts.push_back(fmt::format("shuffle seed {}", *manifest.shuffle_seed));
+  return printable_line(join(parts, ", "));
+}
+
+}  // namespace muster

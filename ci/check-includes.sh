@@ -27,7 +27,7 @@ forbid reporters "harness/|fixtures/|kernels/|muster/|$gpu|$googletest" "reporte
 forbid harness "fixtures/|kernels/|muster/|$gpu|$googletest" "the harness uses core and reporters, and no CUDA"
 forbid harness/supervise 'reporters/|harness/(cli|cluster|launch|run)/|unistd|fstream|filesystem' "the supervisor does no I/O"
 forbid harness/plan 'harness/(cli|cluster|launch|run|supervise)/|unistd|fstream' "the plan is a pure function"
-forbid harness/run 'harness/(cli|cluster)/' "the run knows a launcher only as a Site"
+forbid harness/run 'harness/(cli|cluster)/' "the run knows a launcher only as a LaunchBackend"
 forbid fixtures "reporters/|harness/|kernels/|$third_party" "the fixtures use only core"
 forbid fixtures/include 'core/|fixtures/' "public headers use only public headers"
 forbid fixtures/gtest 'core/|fixtures/' "installed sources use only public headers"

@@ -37,7 +37,7 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ra
   }
   check_absent_ranks(reports, count);
 
-  std::vector<RankReport*> seats(count);
+  std::vector<RankReport*> by_rank(count);
   std::vector<int> unseated;
   for (int place = 0; place < std::ssize(reports); ++place) {
     RankReport& report = reports[place];
@@ -46,27 +46,27 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ra
       continue;
     }
     const int rank = report.rank.value_or(report.named_rank.value_or(place));
-    if (seats[rank] != nullptr) {
-      throw UsageError(seats[rank]->origin + " and " + report.origin +
+    if (by_rank[rank] != nullptr) {
+      throw UsageError(by_rank[rank]->origin + " and " + report.origin +
                        " are both the report of rank " + std::to_string(rank) +
                        "; give one file per rank, all from one run");
     }
-    seats[rank] = &report;
+    by_rank[rank] = &report;
   }
   // A broken file cannot state its rank, so it takes what the others have left.
   for (const int place : unseated) {
-    RankReport*& complete_world =
-        seats[place] == nullptr ? seats[place] : *std::find(seats.begin(), seats.end(), nullptr);
-    complete_world = &reports[place];
+    RankReport*& slot =
+        by_rank[place] == nullptr ? by_rank[place] : *std::find(by_rank.begin(), by_rank.end(), nullptr);
+    slot = &reports[place];
   }
 
-  std::vector<RankReport> seated;
-  seated.reserve(count);
-  for (RankReport* report : seats) {
-    seated.push_back(report != nullptr ? std::move(*report)
+  std::vector<RankReport> ordered;
+  ordered.reserve(count);
+  for (RankReport* report : by_rank) {
+    ordered.push_back(report != nullptr ? std::move(*report)
                                        : RankReport{.unreadable = "no file was given for it"});
   }
-  return seated;
+  return ordered;
 }
 
 Policy combined(Policy policy, const std::vector<RankReport>& reports) {

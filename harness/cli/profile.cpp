@@ -118,7 +118,7 @@ class Profiler : public RunHooks {
       work.binaries.front().listing.versions.emplace_back(tool_.name, tool_.release.text());
   }
 
-  int accompany(const std::filesystem::path& folder, const RunState& state,
+  int around_run(const std::filesystem::path& folder, const RunState& state,
                 const std::function<int()>& run) override {
     constexpr int signalled = 128;
     clear_captures(folder);

@@ -81,7 +81,7 @@ class Agent {
                      [](relay::Welcome&) {},
                      [&](relay::Lock& lock) {
                        ::setenv(held_gpus_variable, lock.held.c_str(), 1);
-                       turn_.emplace(lock.gpus);
+                       locks_.emplace(lock.gpus);
                        locking_ = true;
                      },
                      [&](relay::Start& start) { this->start(std::move(start)); },
@@ -158,9 +158,9 @@ class Agent {
   }
 
   void take_locks() {
-    const Gpu* busy = turn_->advance();
+    const Gpu* busy = locks_->advance();
     locking_ = busy != nullptr;
-    if (busy == nullptr) tell(relay::Locked{turn_->held()});
+    if (busy == nullptr) tell(relay::Locked{locks_->held()});
     // The group before this one may be just letting go.
     if (busy != nullptr && ++refusals_ == 5) tell(relay::WaitsForGpu{busy->index});
   }
@@ -232,7 +232,7 @@ class Agent {
   std::optional<Clock::time_point> dismissed_at_;  ///< by the launcher
   bool over_ = false;
 
-  std::optional<GpuLocks> turn_;
+  std::optional<GpuLocks> locks_;
   bool locking_ = false;
   int refusals_ = 0;
 

@@ -90,7 +90,7 @@ void LaunchedRanks::complete_world(WorldSetup& world) const {
   world.spread_over(node_by_rank);
   world.output = session_.folder_token();
   world.master_port = agents_.hello(0).free_port;
-  if (world.seat_of(0).company == world.world_size) return;
+  if (world.place_of(0).node_ranks == world.world_size) return;
   world.master_address = agents_.address(0);
   for (int rank = 1; world.master_address.empty() && rank < agents_.size(); ++rank)
     world.master_address = agents_.runners_address(rank);

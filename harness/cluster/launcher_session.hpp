@@ -16,7 +16,7 @@
 
 namespace muster {
 
-/// What all crews of a run share: the launcher, the secret, and the sockets that agents call.
+/// What all launches of a run share: the launcher, the secret, and the sockets that agents call.
 class LauncherSession {
  public:
   /// Throws MachineError and UsageError.

@@ -28,7 +28,7 @@ std::vector<Cluster::Answer> Cluster::run_remotely(
     --running;
   };
   Program command;
-  command.tests = {{"errand", {"errand"}}};
+  command.tests = {{"command", {"command"}}};
   Source& source = processes.open_source(command, take_exit, [](int) {});
   source.abandon();
   for (int rank = 0; rank < world.world_size; ++rank) {

@@ -57,42 +57,42 @@ Environment selection_variables() {
 }
 
 void WorldSetup::spread_over(const std::vector<int>& node_by_rank) {
-  std::map<int, Seat> nodes;
-  seats.clear();
+  std::map<int, RankPlace> nodes;
+  places.clear();
   for (const int node : node_by_rank)
-    seats.push_back({node, nodes.try_emplace(node, Seat{node, 0, 0}).first->second.company++});
+    places.push_back({node, nodes.try_emplace(node, RankPlace{node, 0, 0}).first->second.node_ranks++});
   int groups = 0;
-  for (Seat& complete_world : seats) {
-    Seat& node = nodes[complete_world.node];
-    if (complete_world.place == 0) {
+  for (RankPlace& place : places) {
+    RankPlace& node = nodes[place.node];
+    if (place.local_index == 0) {
       node.first_group = groups;
-      groups += (node.company - 1) / ranks_per_node(node) + 1;
+      groups += (node.node_ranks - 1) / ranks_per_node(node) + 1;
     }
-    complete_world.company = node.company;
-    complete_world.first_group = node.first_group;
+    place.node_ranks = node.node_ranks;
+    place.first_group = node.first_group;
   }
-  if (nodes.size() == 1 && nodes.contains(0)) seats.clear();
+  if (nodes.size() == 1 && nodes.contains(0)) places.clear();
 }
 
-int WorldSetup::ranks_per_node(const Seat& complete_world) const {
+int WorldSetup::ranks_per_node(const RankPlace& place) const {
   const auto own = static_cast<int>(std::count_if(
-      gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.node == complete_world.node; }));
-  return own == 0 ? complete_world.company : std::min(complete_world.company, own);
+      gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.node == place.node; }));
+  return own == 0 ? place.node_ranks : std::min(place.node_ranks, own);
 }
 
 Environment rank_environment(Environment base, const WorldSetup& world, int rank,
                              Environment wanted) {
-  const Seat complete_world = world.seat_of(rank);
-  const bool on_one_node = complete_world.company == world.world_size;
-  const int per_node = world.ranks_per_node(complete_world);
-  const int node = complete_world.first_group + complete_world.place / per_node;
+  const RankPlace place = world.place_of(rank);
+  const bool on_one_node = place.node_ranks == world.world_size;
+  const int per_node = world.ranks_per_node(place);
+  const int node = place.first_group + place.local_index / per_node;
   base["RANK"] = std::to_string(rank);
   base["WORLD_SIZE"] = std::to_string(world.world_size);
-  base["LOCAL_RANK"] = std::to_string(complete_world.place % per_node);
+  base["LOCAL_RANK"] = std::to_string(place.local_index % per_node);
   base["LOCAL_WORLD_SIZE"] = std::to_string(
-      std::min(per_node, complete_world.company - complete_world.place / per_node * per_node));
+      std::min(per_node, place.node_ranks - place.local_index / per_node * per_node));
   base["GROUP_RANK"] = std::to_string(node);
-  if (!on_one_node) base[protocol::node_rank_variable] = std::to_string(complete_world.place);
+  if (!on_one_node) base[protocol::node_rank_variable] = std::to_string(place.local_index);
   base["MASTER_ADDR"] = world.master_address;
   base["MASTER_PORT"] = std::to_string(world.master_port);
   base[protocol::seed_variable] = std::to_string(world.seed);
@@ -100,7 +100,7 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
   std::vector<std::string> devices;
   devices.reserve(world.gpus.size());
   for (const Gpu& gpu : world.gpus) {
-    if (gpu.node == complete_world.node)
+    if (gpu.node == place.node)
       devices.push_back(gpu.uuid.empty() ? std::to_string(gpu.index) : gpu.uuid);
   }
   base["CUDA_VISIBLE_DEVICES"] = join(devices, ",");
@@ -130,8 +130,8 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
 
 std::string fill_placeholders(const std::string& text, const WorldSetup& world, int rank) {
   if (text.find('{') == std::string::npos) return text;
-  const Seat complete_world = world.seat_of(rank);
-  return Placeholders{rank, complete_world.place % world.ranks_per_node(complete_world),
+  const RankPlace place = world.place_of(rank);
+  return Placeholders{rank, place.local_index % world.ranks_per_node(place),
                       world.world_size, world.master_port, world.output}
       .fill(text);
 }

@@ -22,10 +22,10 @@ Environment inherited_environment();
 Environment selection_variables();
 
 /// A rank's place on its node.
-struct Seat {
+struct RankPlace {
   int node = 0;
-  int place = 0;
-  int company = 1;      ///< the ranks on its node, itself included
+  int local_index = 0;
+  int node_ranks = 1;      ///< the ranks on its node, itself included
   int first_group = 0;  ///< the GROUP_RANK of its node's first rank
 };
 
@@ -37,15 +37,15 @@ struct WorldSetup {
   std::uint64_t seed = 0;
   std::filesystem::path output;
   std::string master_address = "127.0.0.1";
-  std::vector<Seat> seats;  ///< by rank; empty if all are on one node
+  std::vector<RankPlace> places;  ///< by rank; empty if all are on one node
 
-  /// Fills in `seats`, once `gpus` are known.
+  /// Fills in `places`, once `gpus` are known.
   void spread_over(const std::vector<int>& node_by_rank);
 
-  Seat seat_of(int rank) const { return seats.empty() ? Seat{0, rank, world_size} : seats[rank]; }
+  RankPlace place_of(int rank) const { return places.empty() ? RankPlace{0, rank, world_size} : places[rank]; }
 
   /// Ranks that share GPUs are laid out as several nodes, each with one rank for every GPU.
-  int ranks_per_node(const Seat& complete_world) const;
+  int ranks_per_node(const RankPlace& place) const;
 };
 
 /// `base` with torchrun's variables, the group's GPUs and NCCL's settings, and then `wanted`.

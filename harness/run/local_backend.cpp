@@ -16,14 +16,14 @@ class LocalRanks : public RankProcesses {
              LaunchBackend::Notice notice)
       : loop_(loop),
         sources_(sources),
-        turn_(locks),
+        locks_(locks),
         notice_(std::move(notice)),
         exited_(world_size) {}
 
   bool get_ready() override {
     const auto now = std::chrono::steady_clock::now();
     if (refused_at_ && now - *refused_at_ < tick) return false;
-    const Gpu* busy = turn_.advance();
+    const Gpu* busy = locks_.advance();
     if (busy == nullptr) return true;
     if (!refused_at_) notice_(waiting_words + (" " + std::to_string(busy->index)));
     refused_at_ = now;
@@ -45,7 +45,7 @@ class LocalRanks : public RankProcesses {
         output ? outputs_.try_emplace(rank, loop_, std::move(output)).first->second.take_write_end()
                : Descriptor();
     launch.output = pipe.get();
-    launch.environment[held_gpus_variable] = turn_.held();
+    launch.environment[held_gpus_variable] = locks_.held();
     source_->prepare(rank, launch);
     children_.emplace_back(launch);
   }
@@ -77,7 +77,7 @@ class LocalRanks : public RankProcesses {
  private:
   EventLoop& loop_;
   Sources& sources_;
-  GpuLocks turn_;
+  GpuLocks locks_;
   LaunchBackend::Notice notice_;
   std::optional<std::chrono::steady_clock::time_point> refused_at_;
   bool linked_ = false;

@@ -28,7 +28,7 @@ Scheduler::Scheduler(const Work& work, const Settings& settings,
       output_(std::filesystem::absolute(output)),
       results_(results),
       console_(console),
-      planned_(results.ledger().size()) {
+      planned_(results.state().size()) {
   for (const Binary& binary : work.binaries) {
     auto& names = listed_.emplace_back();
     for (const ListedTest& test : binary.listing.tests) names.insert(test.name());

@@ -148,7 +148,7 @@ int run_session(const Options& options, RunHooks* hooks) {
         return run_plan(work, settings, *backend, folder.path(), results, console);
       };
       closed.signal =
-          hooks != nullptr ? hooks->accompany(folder.path(), results.state(), run) : run();
+          hooks != nullptr ? hooks->around_run(folder.path(), results.state(), run) : run();
       if (closed.signal == 0 && (options.baseline || !found.doubts.empty())) {
         const Report so_far = results.state().so_far();
         if (so_far.verdict != Verdict::failed) {

@@ -13,7 +13,7 @@ class RunHooks {
   /// Once the run is planned. Throws UsageError.
   virtual void adjust(Work& work, Settings& settings) = 0;
   /// Calls `run`, before the reports are written. Both return the signal that interrupted, or 0.
-  virtual int accompany(const std::filesystem::path& folder, const RunState& state,
+  virtual int around_run(const std::filesystem::path& folder, const RunState& state,
                         const std::function<int()>& run) = 0;
 };
 

@@ -102,7 +102,7 @@ void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const Step
   std::rotate(here, found, std::find_if_not(found + 1, end, is_test) + 1);
 }
 
-StepSequence make_itinerary(const Assignment& assignment,
+StepSequence make_step_sequence(const Assignment& assignment,
                             const std::vector<event::Registered>& ranks) {
   const int world_size = assignment.world_size;
   std::unordered_map<std::string_view, std::size_t> positions;
@@ -123,23 +123,23 @@ StepSequence make_itinerary(const Assignment& assignment,
     orders.add(rank, order);
   }
 
-  StepSequence itinerary{.entries = unlisted_tests(assignment, ranks)};
+  StepSequence sequence{.entries = unlisted_tests(assignment, ranks)};
   for (std::size_t i = 0; i < holders.size(); ++i) {
     if (holders[i].size() == ranks.size()) continue;
-    itinerary.lacking.emplace_back(
+    sequence.lacking.emplace_back(
         i, holders[i].empty() ? not_run(world_size,
                                         "the binary listed this test, but no rank registered it. "
                                         "Names must be the same in every process")
                               : registered_by_some(world_size, holders[i]));
   }
   if (const std::vector<int> odd = orders.minority(); odd.empty()) {
-    itinerary.steps = steps_for(assignment, ranks.front(), std::move(positions));
-  } else if (itinerary.lacking.empty()) {
-    itinerary.entries.push_back(
+    sequence.steps = steps_for(assignment, ranks.front(), std::move(positions));
+  } else if (sequence.lacking.empty()) {
+    sequence.entries.push_back(
         {StepId{}.name(),
          diverged(world_size, odd, "the ranks would run their tests in different orders")});
   }
-  return itinerary;
+  return sequence;
 }
 
 }  // namespace muster

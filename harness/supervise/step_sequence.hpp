@@ -26,7 +26,7 @@ struct StepSequence {
   std::vector<command::Entry> entries;
 };
 
-StepSequence make_itinerary(const Assignment& assignment,
+StepSequence make_step_sequence(const Assignment& assignment,
                             const std::vector<event::Registered>& ranks);
 
 /// Makes `wanted` the step at `next`, if GoogleTest could go there: from a test to another of its

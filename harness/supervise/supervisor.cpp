@@ -190,7 +190,7 @@ void Supervisor::conclude(Time now) {
                    !(is_bad(outcome) && (lineup_.used() || assignment_.unpaced));
   if (kind == StepKind::exit) return kill();
   if (!fit || !can_go_on) return retire(fit && kind != StepKind::start, now);
-  if (kind == StepKind::start && !follow_itinerary()) return retire(false, now);
+  if (kind == StepKind::start && !plan_steps()) return retire(false, now);
   if (stop_requested_ && resolved_count_ < resolved_.size())
     return retire(kind != StepKind::start, now);
   if (const auto next = judge_->next_step()) bring_forward(steps_, next_step_, *next);
@@ -226,12 +226,12 @@ bool Supervisor::record_step(const std::vector<RankResult>& results, Outcome out
   return true;
 }
 
-bool Supervisor::follow_itinerary() {
-  StepSequence itinerary = make_itinerary(
+bool Supervisor::plan_steps() {
+  StepSequence sequence = make_step_sequence(
       assignment_, std::exchange(registered_, std::vector<event::Registered>(registered_.size())));
-  for (auto& [position, results] : itinerary.lacking) give_result(position, std::move(results));
-  for (command::Entry& entry : itinerary.entries) commands_.emplace_back(std::move(entry));
-  steps_ = std::move(itinerary.steps);
+  for (auto& [position, results] : sequence.lacking) give_result(position, std::move(results));
+  for (command::Entry& entry : sequence.entries) commands_.emplace_back(std::move(entry));
+  steps_ = std::move(sequence.steps);
   return !steps_.empty();
 }
 

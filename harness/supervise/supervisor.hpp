@@ -55,7 +55,7 @@ class Supervisor {
   void ask_for_stacks(Time now);
   void conclude(Time now);
   bool record_step(const std::vector<RankResult>& results, Outcome outcome);
-  bool follow_itinerary();
+  bool plan_steps();
   void retire(bool gently, Time now);
   void kill();
 

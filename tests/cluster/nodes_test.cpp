@@ -114,7 +114,7 @@ TEST_F(Nodes, TheSecretStaysHiddenAndStrangersAreDropped) {
     ASSERT_TRUE(write_all(socket.get(), bytes));
     EXPECT_TRUE(is_dropped(socket)) << PrintToString(bytes);
   }
-  std::vector<Descriptor> idle(Switchboard::most_strangers + 1);
+  std::vector<Descriptor> idle(RankListener::most_strangers + 1);
   for (Descriptor& socket : idle) socket = connect();
   EXPECT_TRUE(is_dropped(idle.front()));
 

@@ -39,7 +39,7 @@ void SimulatedRank::tell(const Order& order) {
 }
 
 void SimulatedRank::kill() {
-  around_.agenda.emplace(around_.soon(), [this] { die({.signal = SIGKILL}); });
+  around_.events.emplace(around_.soon(), [this] { die({.signal = SIGKILL}); });
 }
 
 void SimulatedRank::obey(const Order& order) {
@@ -69,7 +69,7 @@ void SimulatedRank::enter(const order::Proceed& next) {
 
 void SimulatedRank::go_on() {
   state_ = State::running;
-  around_.agenda.emplace(around_.soon(), [this] { run_line(); });
+  around_.events.emplace(around_.soon(), [this] { run_line(); });
 }
 
 void SimulatedRank::run_line() {
@@ -139,7 +139,7 @@ void SimulatedRank::poll_nccl(int polls, int polls_since_cancel) {
     return go_on();
   }
   if (polls > 0) flush(true);
-  around_.agenda.emplace(around_.now + poll_interval,
+  around_.events.emplace(around_.now + poll_interval,
                          [=, this] { poll_nccl(polls + 1, polls_since_cancel); });
 }
 

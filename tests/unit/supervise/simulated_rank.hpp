@@ -15,7 +15,7 @@ struct Surroundings {
   Dice& dice;
   std::function<void(int rank, Event)> deliver;
   Time now;
-  std::multimap<Time, std::function<void()>> agenda;
+  std::multimap<Time, std::function<void()>> events;
   std::map<std::string, std::map<int, std::vector<int>>> nccl_calls;  ///< by step, then by rank
 
   /// Mostly soon, and now and then long after everything else.
@@ -24,7 +24,7 @@ struct Surroundings {
   /// Adds a message to a connection, behind the one that arrives at `last`.
   void post(Time& last, std::function<void()> arrival) {
     last = std::max(last, soon());
-    agenda.emplace(last, std::move(arrival));
+    events.emplace(last, std::move(arrival));
   }
 };
 

@@ -23,7 +23,7 @@ class Group {
   }
 
   void interrupt_at(Time when) {
-    around_.agenda.emplace(when, [this] {
+    around_.events.emplace(when, [this] {
       stopped_ = true;
       carry_out(supervisor_.interrupt(around_.now));
     });
@@ -34,11 +34,11 @@ class Group {
     constexpr int most_turns = 100000;
     for (int turn = 0; turn < most_turns && !supervisor_.over(); ++turn) {
       const std::optional<Time> due = supervisor_.deadline();
-      if (due && (around_.agenda.empty() || *due < around_.agenda.begin()->first)) {
+      if (due && (around_.events.empty() || *due < around_.agenda.begin()->first)) {
         around_.now = std::max(around_.now, *due);
         carry_out(supervisor_.on_time(around_.now));
-      } else if (!around_.agenda.empty()) {
-        const auto next = around_.agenda.extract(around_.agenda.begin());
+      } else if (!around_.events.empty()) {
+        const auto next = around_.events.extract(around_.agenda.begin());
         around_.now = next.key();
         next.mapped()();
       }
@@ -77,7 +77,7 @@ class Group {
         [&](const command::Result& result) { take(result); },
         [&](const command::Entry& entry) { note(run_.entries, entry.name, merged(entry.ranks)); },
         [&](const command::Hold&) {
-          around_.agenda.emplace(around_.now + std::chrono::seconds(around_.dice.below(10)),
+          around_.events.emplace(around_.now + std::chrono::seconds(around_.dice.below(10)),
                                  [this] { carry_out(supervisor_.resume(around_.now)); });
         },
         [&](const command::KillAll&) {

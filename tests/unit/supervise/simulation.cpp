@@ -34,11 +34,11 @@ class Group {
     constexpr int most_turns = 100000;
     for (int turn = 0; turn < most_turns && !supervisor_.over(); ++turn) {
       const std::optional<Time> due = supervisor_.deadline();
-      if (due && (around_.events.empty() || *due < around_.agenda.begin()->first)) {
+      if (due && (around_.events.empty() || *due < around_.events.begin()->first)) {
         around_.now = std::max(around_.now, *due);
         carry_out(supervisor_.on_time(around_.now));
       } else if (!around_.events.empty()) {
-        const auto next = around_.events.extract(around_.agenda.begin());
+        const auto next = around_.events.extract(around_.events.begin());
         around_.now = next.key();
         next.mapped()();
       }

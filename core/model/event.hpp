@@ -70,7 +70,8 @@ struct Finished {
   StepId step;
   bool unfit = false;  ///< the process cannot run another test
   Properties properties;
-  /// Never sent. They are known of a rank that did not wait: where it went, and its own time.
+  /// Set by the runner for a rank that does not wait for orders: its next step, and this one's
+  /// time.
   std::optional<StepId> next;
   std::optional<Seconds> took;
 };
@@ -91,7 +92,7 @@ struct Measured {
   MeasurementRecord record;
 };
 
-/// Noticed by the runner: the connection has closed. Always before Exited, if there was one.
+/// Noticed by the runner: the rank's connection, if it had one, has closed. Always before Exited.
 struct Disconnected {};
 
 /// Noticed by the runner: the process that it started has ended.
@@ -110,12 +111,17 @@ struct Exited {
   Way way = Way::own;
 };
 
+/// Noticed by the runner: a step that seemed skipped must have failed, since its suite did.
+struct MistakenSkip {
+  StepId step;
+};
+
 }  // namespace event
 
-using Event =
-    std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
-                 event::Collective, event::NcclCalls, event::Released, event::Finished,
-                 event::Stacks, event::Dying, event::Disconnected, event::Exited, event::Measured>;
+using Event = std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
+                           event::Collective, event::NcclCalls, event::Released, event::Finished,
+                           event::Stacks, event::Dying, event::Disconnected, event::Exited,
+                           event::Measured, event::MistakenSkip>;
 
 namespace order {
 

@@ -26,12 +26,13 @@ struct Declaration {
   std::vector<Need> needs;
 };
 
-/// How much a program knows of muster.
+/// How much a program knows of muster. harness/sources/kinds.cpp has the traits of each.
 enum class ProgramKind {
   linked,
   plain,    ///< a GoogleTest binary that is not linked with it
   command,  ///< anything else, which counts as one test
 };
+constexpr ProgramKind last_of(ProgramKind /*any*/) { return ProgramKind::command; }
 
 /// What a binary holds.
 struct Listing {

@@ -7,6 +7,9 @@
 
 namespace muster {
 
+/// Whether this rank is to blame for what went wrong.
+bool is_at_fault(const RankResult& result);
+
 /// The merge rule for one case: the outcome and the blame, from each rank's result.
 ///
 ///  1. Ranks with a bad outcome that were not held up are to blame, and the gravest of their

@@ -29,10 +29,6 @@ auto has(Outcome outcome) {
   return [outcome](const RankResult& result) { return result.outcome == outcome; };
 }
 
-bool is_at_fault(const RankResult& result) {
-  return is_bad(result.outcome) && result.outcome != Outcome::not_run && !result.held_up;
-}
-
 bool is_held_up(const RankResult& result) {
   return result.held_up && result.outcome != Outcome::skipped;
 }
@@ -100,6 +96,10 @@ Finding decide(const Shares& shares, const Policy& policy) {
 }
 
 }  // namespace
+
+bool is_at_fault(const RankResult& result) {
+  return is_bad(result.outcome) && result.outcome != Outcome::not_run && !result.held_up;
+}
 
 CaseResult merge_case(CaseInfo info, Shares ranks, const Policy& policy) {
   Finding finding = decide(ranks, policy);

@@ -56,6 +56,7 @@ auto fields(Is<event::Finished> auto& m) { return std::tie(m.step, m.unfit, m.pr
 auto fields(Is<event::Stacks> auto& m) { return std::tie(m.text); }
 auto fields(Is<event::Dying> auto& m) { return std::tie(m.signal, m.stack); }
 auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
+auto fields(Is<event::MistakenSkip> auto& m) { return std::tie(m.step); }
 
 auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu); }
 auto fields(Is<order::Proceed> auto& m) { return std::tie(m.step, m.action, m.gpu, m.nccl); }
@@ -67,7 +68,6 @@ std::enable_if_t<std::is_empty_v<Message>, std::tuple<>> fields(Message& /*messa
   return {};
 }
 
-constexpr ProgramKind last_of(ProgramKind /*any*/) { return ProgramKind::command; }
 constexpr StepKind last_of(StepKind /*any*/) { return StepKind::exit; }
 constexpr NcclOperation last_of(NcclOperation /*any*/) { return NcclOperation::receive; }
 constexpr order::Action last_of(order::Action /*any*/) { return order::Action::stop; }

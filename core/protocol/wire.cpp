@@ -10,7 +10,7 @@ T decode_versioned(std::string_view body) {
   Reader reader(body);
   if (const auto theirs = reader.get<std::uint32_t>(); theirs != version) {
     throw ProtocolError("it speaks protocol " + std::to_string(theirs) + " and this runner " +
-                        std::to_string(version) + ": use the runner that it was built with");
+                        std::to_string(version) + ". Relink it with this version of muster");
   }
   return reader.get_last<T>();
 }

@@ -9,8 +9,6 @@ inline constexpr const char* iterations_variable = "MUSTER_ITERATIONS";
 /// This rank's capture, less the file name's ending.
 inline constexpr const char* capture_variable = "MUSTER_CAPTURE";
 inline constexpr const char* group_variable = "MUSTER_GROUP";  ///< its number in the run, from 1
-/// Set if the tool starts every rank again for each of its passes.
-inline constexpr const char* restarts_variable = "MUSTER_RESTARTS";
 inline constexpr const char* tracer_variable = "MUSTER_TRACER";
 inline constexpr const char* cupti_variable = "MUSTER_CUPTI";
 

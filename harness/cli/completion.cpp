@@ -28,17 +28,17 @@ std::string long_name(const OptionSpec& spec) { return split(spec.names, ',').ba
 /// The arms of a shell's case statement that sets `candidates` from the subcommand.
 std::string case_arms() {
   std::string arms;
-  for (const Subcommand* subcommand : public_subcommands()) {
+  for (const Subcommand& subcommand : public_subcommands()) {
     std::vector<std::string> names;
-    for (const OptionSpec& spec : options_of(*subcommand)) names.push_back(long_name(spec));
-    arms += std::string("    ") + subcommand->name + ") candidates='" + join(names, " ") + "' ;;\n";
+    for (const OptionSpec& spec : options_of(subcommand)) names.push_back(long_name(spec));
+    arms += std::string("    ") + subcommand.name + ") candidates='" + join(names, " ") + "' ;;\n";
   }
   return arms;
 }
 
 std::string subcommand_names() {
   std::vector<std::string> names;
-  for (const Subcommand* subcommand : public_subcommands()) names.emplace_back(subcommand->name);
+  for (const Subcommand& subcommand : public_subcommands()) names.emplace_back(subcommand.name);
   return join(names, " ");
 }
 
@@ -91,11 +91,11 @@ compdef _muster muster
 std::string for_fish() {
   std::string script =
       "complete -c muster -n '__fish_seen_subcommand_from completion' -f -a 'bash zsh fish'\n";
-  for (const Subcommand* subcommand : public_subcommands()) {
-    const std::string name = subcommand->name;
+  for (const Subcommand& subcommand : public_subcommands()) {
+    const std::string name = subcommand.name;
     script += "complete -c muster -n __fish_use_subcommand -f -a " + name + " -d " +
-              shell_quote(subcommand->summary) + "\n";
-    for (const OptionSpec& spec : options_of(*subcommand)) {
+              shell_quote(subcommand.summary) + "\n";
+    for (const OptionSpec& spec : options_of(subcommand)) {
       script += "complete -c muster -n '__fish_seen_subcommand_from " + name + "' -l " +
                 long_name(spec).substr(2) + (spec.value == nullptr ? "" : " -r") + " -d " +
                 shell_quote(spec.help) + "\n";
@@ -104,24 +104,14 @@ std::string for_fish() {
   return script;
 }
 
-int completion(const Options& options) {
+}  // namespace
+
+int print_completion(const Options& options) {
   const std::string shell = join(options.operands, " ");
   if (shell != "bash" && shell != "zsh" && shell != "fish")
     throw UsageError("expected bash, zsh or fish, not '" + shell + "'");
   print(shell == "bash" ? for_bash() : shell == "zsh" ? for_zsh() : for_fish());
   return 0;
 }
-
-}  // namespace
-
-const Subcommand completion_subcommand = {
-    "completion",
-    "Print a script that completes muster's commands and options",
-    "bash|zsh|fish",
-    "Examples:\n"
-    "  eval \"$(muster completion bash)\"\n"
-    "  muster completion fish > ~/.config/fish/completions/muster.fish",
-    0,
-    completion};
 
 }  // namespace muster

@@ -9,7 +9,6 @@
 #include "core/os/process.hpp"
 #include "core/os/valgrind.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/ctest_properties.hpp"
 #include "harness/cli/subcommands.hpp"
 #include "harness/cli/verdict.hpp"
 #include "harness/cluster/agent.hpp"
@@ -17,6 +16,7 @@
 #include "harness/launch/inquiries.hpp"
 #include "harness/launch/keeper.hpp"
 #include "harness/profile/rank_wrapper.hpp"
+#include "harness/session/ctest/properties.hpp"
 #include "harness/session/preparation.hpp"
 #include "harness/topology/probe.hpp"
 #include "reporters/github/workflow_commands.hpp"
@@ -28,10 +28,10 @@ namespace {
 std::string overview() {
   std::string text =
       "muster runs GoogleTest cases on one process per GPU, and gives one verdict.\n\n";
-  for (const Subcommand* subcommand : public_subcommands()) {
-    std::string name = subcommand->name;
+  for (const Subcommand& subcommand : public_subcommands()) {
+    std::string name = subcommand.name;
     name.resize(15, ' ');
-    text += "  muster " + name + subcommand->summary + "\n";
+    text += "  muster " + name + subcommand.summary + "\n";
   }
   return text +
          "\nExamples:\n"
@@ -61,8 +61,8 @@ int probe(const char* file) {
 
 const Subcommand& subcommand_named(std::string_view name) {
   if (name == ctest_entries_subcommand.name) return ctest_entries_subcommand;
-  for (const Subcommand* subcommand : public_subcommands()) {
-    if (name == subcommand->name) return *subcommand;
+  for (const Subcommand& subcommand : public_subcommands()) {
+    if (name == subcommand.name) return subcommand;
   }
   throw UsageError("unknown command '" + std::string(name) + "'.\n\n" + overview());
 }

@@ -12,11 +12,6 @@ namespace {
 
 using Text = const std::string&;
 
-std::string not_empty(Text text) {
-  if (text.empty()) throw UsageError("expected a value");
-  return text;
-}
-
 void add_needs(Options& o, Text list) {
   for (Need& need : parse_needs(list)) o.selection.needs.push_back(std::move(need));
 }
@@ -160,9 +155,7 @@ const std::vector<OptionSpec>& option_table() {
        false, [](Options& o, Text v) { o.baseline_processes = read_count(v, 2, 1000); }},
       {tolerance_option, "--tolerance", "PERCENT",
        "The slowdown that passes. Default 5; more where the noise demands it", true,
-       [](Options& o, Text v) {
-         o.settings.gate.tolerance = read_amount(v.ends_with('%') ? v.substr(0, v.size() - 1) : v);
-       }},
+       [](Options& o, Text v) { o.settings.gate.tolerance = read_percent(v); }},
 
       {output_options, "-o,--output", "DIR", "Write the reports to this folder", false,
        [](Options& o, Text v) { o.output = not_empty(v); }},

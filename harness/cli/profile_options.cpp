@@ -5,7 +5,6 @@
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "core/trace/recording.hpp"
-#include "core/trace/variables.hpp"
 #include "harness/cli/option_table.hpp"
 #include "harness/cli/values.hpp"
 
@@ -21,30 +20,20 @@ std::string one_of(Text text, const std::vector<std::string>& words) {
   throw UsageError("expected one of " + join(words, ", ") + ", not '" + text + "'");
 }
 
-std::string some(Text text) {
-  if (text.empty()) throw UsageError("expected a value");
-  return text;
-}
-
 std::string span(Text text) {
   tracing::read_iteration_span(text);
   return text;
 }
 
-double percent(Text text) {
-  return read_amount(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
-}
-
-void set_folder(Options& o, const char* variable, const char* opposite, Text folder) {
-  if (o.settings.variables.contains(opposite))
-    throw UsageError("a run cannot both collect and replay");
-  o.settings.variables[variable] = std::filesystem::absolute(some(folder));
+void set_folder(std::optional<std::filesystem::path>& setting, bool has_opposite, Text folder) {
+  if (has_opposite) throw UsageError("a run cannot both collect and replay");
+  setting = std::filesystem::absolute(not_empty(folder));
 }
 
 void set_replay(Options& o, Text folder) {
   if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
     throw UsageError("there is no folder " + folder + ". Make one with --collect");
-  set_folder(o, tracing::replay_variable, tracing::collect_variable, folder);
+  set_folder(o.settings.recording.replay, o.settings.recording.collect.has_value(), folder);
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
     if (entry.path().extension() == ".rec") return;
@@ -61,25 +50,22 @@ std::vector<OptionSpec> with_profile_options(std::vector<OptionSpec> table) {
           {recording_options, "--collect", "DIR", "Save the tests' recorded inputs in this folder",
            true,
            [](Options& o, Text v) {
-             set_folder(o, tracing::collect_variable, tracing::replay_variable, v);
+             set_folder(o.settings.recording.collect, o.settings.recording.replay.has_value(), v);
            }},
           {recording_options, "--replay", "DIR", "Put the inputs saved there back in their place",
            true, set_replay},
           {recording_options, "--replay-iterations", "A-B", "Replay only these, counted from 0",
-           true,
-           [](Options& o, Text v) {
-             o.settings.variables[tracing::replay_iterations_variable] = span(v);
-           }},
+           true, [](Options& o, Text v) { o.settings.recording.iterations = span(v); }},
 
           {profile_options, "--tool", "TOOL", "trace, nsys, ncu or sanitizer", true,
            [](Options& o, Text v) {
              o.profile.tool = one_of(v, {"trace", "nsys", "ncu", "sanitizer"});
            }},
           {profile_options, "--tool-path", "FILE", "The tool's program, if it is not on PATH", true,
-           [](Options& o, Text v) { o.profile.tool_path = some(v); }},
+           [](Options& o, Text v) { o.profile.tool_path = not_empty(v); }},
           {profile_options, "--tool-arg", "ARG",
            "Pass one word to the tool, as --tool-arg=--set=full", true,
-           [](Options& o, Text v) { o.profile.tool_arguments.push_back(some(v)); }},
+           [](Options& o, Text v) { o.profile.tool_arguments.push_back(not_empty(v)); }},
           {profile_options, "--warm-up", nullptr, "First run once without the tool, to fill caches",
            false, [](Options& o, Text v) { o.profile.warm_up = v == "1"; }},
           {profile_options, "--iterations", "N", "Samples of each measurement. Default 20", true,
@@ -88,9 +74,9 @@ std::vector<OptionSpec> with_profile_options(std::vector<OptionSpec> table) {
            false, [](Options& o, Text v) { o.profile.nccl_logs = v == "1"; }},
           {profile_options, "--capture-range", "NAME",
            "nsys: capture only this NVTX range, or cudaProfilerApi", true,
-           [](Options& o, Text v) { o.profile.capture_range = some(v); }},
+           [](Options& o, Text v) { o.profile.capture_range = not_empty(v); }},
           {profile_options, "--kernel", "REGEX", "ncu: profile only kernels with such a name", true,
-           [](Options& o, Text v) { o.profile.kernel = some(v); }},
+           [](Options& o, Text v) { o.profile.kernel = not_empty(v); }},
           {profile_options, "--launch-skip", "N", "ncu: pass over so many launches of them", true,
            [](Options& o, Text v) { o.profile.launch_skip = read_count(v, 0, most); }},
           {profile_options, "--launch-count", "N", "ncu: then profile so many. Default 10", true,
@@ -109,30 +95,30 @@ std::vector<OptionSpec> with_profile_options(std::vector<OptionSpec> table) {
 
           {align_options, "--marks", "TRACE",
            "An eager trace, whose ranges are carried into graphs", false,
-           [](Options& o, Text v) { o.align.marks.push_back(some(v)); }},
+           [](Options& o, Text v) { o.align.marks.push_back(not_empty(v)); }},
           {align_options, "--range", "PATTERN",
            "Compare only kernels in such ranges, as 'layer [5-7]'", false,
-           [](Options& o, Text v) { o.align.ranges.push_back(some(v)); }},
+           [](Options& o, Text v) { o.align.ranges.push_back(not_empty(v)); }},
           {align_options, "--iteration", "PATTERN",
            "The range that is one iteration. Default: iteration*, else the whole trace", false,
-           [](Options& o, Text v) { o.align.iteration = some(v); }},
+           [](Options& o, Text v) { o.align.iteration = not_empty(v); }},
           {align_options, "--drop", "N", "Leave out each trace's first N iterations, as warm-up",
            false, [](Options& o, Text v) { o.align.warm_up = read_count(v, 0, most); }},
           {align_options, "--reference-iterations", "A-B",
            "Take just these of the reference, counted from 0", false,
            [](Options& o, Text v) { o.align.reference_iterations = span(v); }},
           {align_options, "--tolerance", "PERCENT", "The error that passes. Default 10", false,
-           [](Options& o, Text v) { o.align.tolerance = percent(v); }},
+           [](Options& o, Text v) { o.align.tolerance = read_percent(v); }},
           {align_options, "--min-match", "PERCENT",
            "How much of each side's kernel time must match. Default 80", false,
            [](Options& o, Text v) {
-             o.align.least_match = percent(v);
+             o.align.least_match = read_percent(v);
              if (o.align.least_match > 100)
                throw UsageError("expected at most 100, not '" + v + "'");
            }},
           {align_options, "-o,--output", "DIR",
            "Write the reports here. Default: a new folder under muster-results", false,
-           [](Options& o, Text v) { o.output = some(v); }},
+           [](Options& o, Text v) { o.output = not_empty(v); }},
       });
   return table;
 }

@@ -4,22 +4,12 @@
 
 namespace muster {
 
-extern const Subcommand run_subcommand;
-extern const Subcommand exec_subcommand;
-extern const Subcommand plan_subcommand;
-extern const Subcommand topology_subcommand;
-extern const Subcommand merge_subcommand;
-extern const Subcommand report_subcommand;
-extern const Subcommand compare_subcommand;
-extern const Subcommand profile_subcommand;
-extern const Subcommand align_subcommand;
-extern const Subcommand resource_spec_subcommand;
-extern const Subcommand completion_subcommand;
-
-/// Those above, in the order of the help.
-const std::vector<const Subcommand*>& public_subcommands();
+/// In the order of the help.
+const std::vector<Subcommand>& public_subcommands();
 
 /// `muster ctest-entries SUITE|TEST|BINARY BINARY [OPTIONS]`, for muster_discover_tests.
 extern const Subcommand ctest_entries_subcommand;
+
+int print_completion(const Options& options);
 
 }  // namespace muster

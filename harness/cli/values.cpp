@@ -46,4 +46,13 @@ RankSet read_ranks(const std::string& text) {
   return set;
 }
 
+double read_percent(const std::string& text) {
+  return read_amount(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
+}
+
+std::string not_empty(const std::string& text) {
+  if (text.empty()) throw UsageError("expected a value");
+  return text;
+}
+
 }  // namespace muster

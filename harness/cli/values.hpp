@@ -15,4 +15,8 @@ double read_amount(const std::string& text);
 /// "all", or a list such as "0,2-3".
 RankSet read_ranks(const std::string& text);
 
+/// With or without its sign.
+double read_percent(const std::string& text);
+std::string not_empty(const std::string& text);
+
 }  // namespace muster

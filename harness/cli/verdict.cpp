@@ -3,7 +3,7 @@
 #include "core/model/error.hpp"
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
-#include "harness/session/preparation.hpp"
+#include "harness/session/manifest.hpp"
 
 namespace muster {
 namespace {

@@ -3,7 +3,6 @@ muster_library(muster_cluster
   agent_connections.cpp
   agent_start.cpp
   cluster.cpp
-  first_cause.cpp
   launched_ranks.cpp
   launcher.cpp
   launcher_commands.cpp

@@ -14,7 +14,7 @@
 #include "harness/launch/attentive_clock.hpp"
 #include "harness/launch/output_pipe.hpp"
 #include "harness/run/gpu_locks.hpp"
-#include "harness/sources/sources.hpp"
+#include "harness/sources/kinds.hpp"
 
 namespace muster {
 namespace {
@@ -115,9 +115,9 @@ class Agent {
       if (std::string& program = launch.command.at(0); program.find('/') != std::string::npos)
         program = (std::filesystem::path(start.directory) / program).lexically_normal();
     }
-    kind_ = start.program.kind;
-    source_ = sources_.make(start.program, rank_, 1,
-                            [this](int, Event event) { pass_on(std::move(event)); });
+    kind_ = &traits_of(start.program.kind);
+    source_ = kind_->make_source(sources_, start.program, rank_, 1,
+                                 [this](int, Event event) { pass_on(std::move(event)); });
     source_->abandon();  // the runner does the pacing
     source_->prepare(0, launch);
     child_.emplace(launch);
@@ -125,14 +125,14 @@ class Agent {
   }
 
   void pass_on(Event event) {
-    const bool ends = std::holds_alternative<event::Exited>(event);
-    // Without an agent, the rank would not have lived to do this.
-    if (kind_ != ProgramKind::command && !ends &&
-        !std::holds_alternative<event::Disconnected>(event) &&
+    const bool is_from_rank = !std::holds_alternative<event::Exited>(event) &&
+                              !std::holds_alternative<event::Disconnected>(event) &&
+                              !std::holds_alternative<event::MistakenSkip>(event);
+    // Without an agent, the launcher would have killed the rank before this event.
+    if (!kind_->is_one_test && is_from_rank &&
         (pmi_->abort_code() || (dismissed_at_ && std::holds_alternative<event::Finished>(event))))
       return;
     output_->read();  // what was printed before the event belongs to its step
-    if (ends) tell_late_faults();
     tell(relay::pack(std::move(event)));
   }
 
@@ -172,7 +172,7 @@ class Agent {
     output_->pause(congested);
     if (congested && !child_->poll()) return;
     if (!told_pid_) {
-      const auto pid = kind_ == ProgramKind::linked ? source_->pid(0) : child_->command_pid();
+      const auto pid = kind_->is_linked ? source_->pid(0) : child_->command_pid();
       told_pid_ = pid.has_value();
       if (pid) tell(relay::Pid{*pid});
     }
@@ -186,7 +186,7 @@ class Agent {
   /// SIGKILL cannot wait for that: only its exit shows that it died before its peers failed.
   bool may_be_slurms_doing(event::Exited exit) const {
     if (!under_srun_ || dismissed_at_ || told_to_kill_) return false;
-    return exit.signal == SIGTERM || (exit.signal == SIGKILL && kind_ != ProgramKind::command);
+    return exit.signal == SIGTERM || (exit.signal == SIGKILL && !kind_->is_one_test);
   }
 
   /// The exit comes last, once the output and the files have gone.
@@ -207,8 +207,7 @@ class Agent {
     } else if (dismissed_at_ && exit.code == 0 &&
                (exit.signal == 0 || exit.signal == SIGKILL || exit.signal == SIGTERM)) {
       exit = {.signal = SIGKILL, .way = event::Exited::Way::by_launcher};
-    } else if (kind_ == ProgramKind::command && exit.code == 0 && exit.signal == 0 &&
-               pmi_->in_mpi()) {
+    } else if (kind_->is_one_test && exit.code == 0 && exit.signal == 0 && pmi_->in_mpi()) {
       // Its peers would wait for ever, since the launcher sees only the agent.
       exit = {.signal = SIGKILL, .way = event::Exited::Way::left_mpi};
     }
@@ -216,17 +215,12 @@ class Agent {
     source_->exited(0, exit);
   }
 
-  void tell_late_faults() {
-    for (command::Entry& entry : source_->late_faults())
-      tell(relay::LateFault{std::move(entry.name), std::move(entry.ranks.at(0).notes)});
-  }
-
   int rank_;
   Seconds node_timeout_;
   bool under_srun_;
   EventLoop loop_;
   Channel runner_;
-  Sources sources_{loop_};
+  SourceContext sources_{loop_};
   std::string unsent_;
   Clock::time_point next_beat_;
   std::optional<Clock::time_point> dismissed_at_;  ///< by the launcher
@@ -239,7 +233,7 @@ class Agent {
   std::optional<NodeOutput> folder_;
   std::optional<OutputPipe> output_;
   std::optional<PmiTap> pmi_;
-  ProgramKind kind_ = ProgramKind::command;
+  const KindTraits* kind_ = nullptr;
   bool told_pid_ = false;
   bool told_to_kill_ = false;
   std::optional<Clock::time_point> exited_at_;

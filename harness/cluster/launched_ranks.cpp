@@ -8,13 +8,22 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cluster/first_cause.hpp"
 #include "harness/run/gpu_locks.hpp"
 
 namespace muster {
 namespace {
 
 using Way = event::Exited::Way;
+
+/// By what Open MPI and MPICH print.
+bool asked_for_abort(const std::string& output) {
+  return output.find("MPI_ABORT was invoked") != std::string::npos ||
+         output.find("called MPI_Abort") != std::string::npos;
+}
+
+bool tells_of_abort(const std::string& output) {
+  return asked_for_abort(output) || output.find("MPI_ERRORS_ARE_FATAL") != std::string::npos;
+}
 
 }  // namespace
 
@@ -25,7 +34,7 @@ LaunchedRanks::LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& n
       held_(variable(held_gpus_variable).value_or("")),
       agents_(
           session, terms_.tasks,
-          {[this](int rank, relay::ToRunner message) { hear(rank, std::move(message)); },
+          {[this](int rank, relay::ToRunner message) { take_message(rank, std::move(message)); },
            [this](int rank, bool silent, const std::string& why) { lose(rank, silent, why); }}) {}
 
 bool LaunchedRanks::get_ready() {
@@ -103,10 +112,9 @@ Environment LaunchedRanks::base_environment() const {
   return base;
 }
 
-Source& LaunchedRanks::open_source(const Program& program, Source::Sink sink,
-                                   std::function<void(int)> on_exit) {
+Source& LaunchedRanks::open_source(const Program& program, Source::Sink sink, Observer observer) {
   program_ = program;
-  on_exit_ = std::move(on_exit);
+  observer_ = std::move(observer);
   source_ = std::make_unique<RelayedSource>(agents_, program.kind, std::move(sink));
   return *source_;
 }
@@ -133,7 +141,7 @@ std::string LaunchedRanks::host(int rank) const {
   return nodes_.empty() ? agents_.hello(rank).host : nodes_[ranks_[rank].node].name;
 }
 
-void LaunchedRanks::hear(int rank, relay::ToRunner message) {
+void LaunchedRanks::take_message(int rank, relay::ToRunner message) {
   const bool locking = !unlocked_.empty() && unlocked_.back() == rank;
   if (const auto* wait = std::get_if<relay::WaitsForGpu>(&message); wait != nullptr && locking)
     return terms_.notice(waiting_words + (" " + std::to_string(wait->index) + " of " + host(rank)));
@@ -146,7 +154,7 @@ void LaunchedRanks::hear(int rank, relay::ToRunner message) {
   Rank& self = ranks_[rank];
   std::visit(
       Overloaded{
-          [&](relay::Happened& happened) { happen(rank, relay::unpack(std::move(happened))); },
+          [&](relay::Happened& happened) { take_event(rank, relay::unpack(std::move(happened))); },
           [&](relay::Output& output) {
             constexpr std::size_t kept = 1024;
             if (self.output) self.output(output.bytes);
@@ -154,7 +162,6 @@ void LaunchedRanks::hear(int rank, relay::ToRunner message) {
             self.last_output.erase(0, std::max(self.last_output.size(), kept) - kept);
           },
           [&](relay::Pid& pid) { self.pid = pid.pid; },
-          [&](relay::LateFault& fault) { source_->take(rank, std::move(fault)); },
           [&](relay::FilePart& part) {
             if (!terms_.take_answer) return take_file(rank, part);
             if (part.name == junit_of({}, rank)) terms_.take_answer(rank, part.bytes);
@@ -174,24 +181,25 @@ void LaunchedRanks::take_file(int rank, relay::FilePart& part) {
   ranks_[rank].files.take(session_.folder(), part);
 }
 
-void LaunchedRanks::happen(int rank, Event event) {
+void LaunchedRanks::take_event(int rank, Event event) {
   Rank& self = ranks_[rank];
   const auto* exit = std::get_if<event::Exited>(&event);
   if (exit == nullptr) {
     // A command's failure may end the test, but only the exit behind it tells whose fault it was.
     const bool has_failed = std::holds_alternative<event::Failed>(event) || !self.held.empty();
-    if (program_.kind == ProgramKind::command && has_failed)
+    if (traits_of(program_.kind).is_one_test && has_failed)
       return self.held.push_back(std::move(event));
     return source_->take(rank, std::move(event));
   }
   self.exit = *exit;
-  self.exited_at = std::chrono::steady_clock::now().time_since_epoch();
+  any_unseen_exit_ =
+      any_unseen_exit_ || exit->way == Way::by_launcher || exit->way == Way::vanished;
+  observer_(rank, seen::Ended{*exit, asked_for_abort(self.last_output), self.loss});
   for (Event& earlier : std::exchange(self.held, {})) source_->take(rank, std::move(earlier));
   // Only the launcher can tell that a command has left its peers waiting in MPI.
-  if (program_.kind == ProgramKind::command && exit->code == 0 && exit->signal == 0)
+  if (traits_of(program_.kind).is_one_test && exit->code == 0 && exit->signal == 0)
     agents_.hang_up(rank);
   source_->exited(rank, *exit);
-  on_exit_(rank);
 }
 
 void LaunchedRanks::lose(int rank, bool silent, const std::string& why) {
@@ -202,48 +210,26 @@ void LaunchedRanks::lose(int rank, bool silent, const std::string& why) {
     terms_.notice(*nodes_[self.node].loss);
   }
   if (self.exit) return;
-  self.loss = why;
+  self.loss = silent && !nodes_.empty() ? *nodes_[self.node].loss
+                                        : "an agent on node " + host(rank) + " " + why;
   source_->take(rank, event::Disconnected{});
   const Way way = silent                             ? Way::node_lost
                   : tells_of_abort(self.last_output) ? Way::aborted
                                                      : Way::vanished;
-  happen(rank, event::Exited{.signal = SIGKILL, .way = way});
+  take_event(rank, event::Exited{.signal = SIGKILL, .way = way});
 }
 
-void LaunchedRanks::explain(std::vector<RankResult>& results) const {
-  std::vector<Ending> endings(ranks_.size());
-  for (std::size_t i = 0; i < endings.size(); ++i) {
-    if (ranks_[i].exit) endings[i] = {ranks_[i].exit, ranks_[i].exited_at, ranks_[i].last_output};
-  }
-  blame_first_cause(results, endings, program_.kind == ProgramKind::command,
-                    session_.launcher().kind == LauncherKind::open_mpi);
+std::optional<LauncherFacts> LaunchedRanks::launcher() const {
+  LauncherFacts facts{.ends_job_on_early_exit = session_.launcher().kind == LauncherKind::open_mpi};
+  for (int rank = 0; rank < agents_.size(); ++rank) facts.hosts.push_back(host(rank));
+  return facts;
+}
 
-  std::vector<std::string> causes;
-  bool launcher_knows = false;
-  bool rank_tells = false;
-  for (int rank = 0; rank < std::ssize(results); ++rank) {
-    RankResult& result = results[rank];
-    result.host = host(rank);
-    const Rank& self = ranks_[rank];
-    const Way way = self.exit ? self.exit->way : Way::own;
-    if (!is_bad(result.outcome)) continue;
-    const bool unseen = way == Way::by_launcher || way == Way::vanished;
-    launcher_knows = launcher_knows || unseen;
-    rank_tells = rank_tells || (!unseen && !result.held_up);
-    const std::string cause = way == Way::node_lost ? nodes_[self.node].loss.value_or("")
-                              : way == Way::vanished && !result.held_up
-                                  ? "an agent on node " + host(rank) + " " + self.loss
-                                  : "";
-    if (!cause.empty() && std::count(causes.begin(), causes.end(), cause) == 0)
-      causes.push_back(cause);
-  }
-  const std::string said = launcher_knows && !rank_tells ? agents_.launcher().last_words() : "";
-  if (!said.empty()) causes.push_back(session_.launcher().program + " said:\n" + said);
-  if (causes.empty()) return;
-  const std::string story = join(causes, "\n");
-  for (RankResult& result : results) {
-    if (is_bad(result.outcome)) result.cause += (result.cause.empty() ? "" : "\n") + story;
-  }
+/// An agent sends its rank's output ahead of each event, so only the launcher's is left to read.
+void LaunchedRanks::read_output(int rank) {
+  if (const std::string said = any_unseen_exit_ ? agents_.launcher().last_words() : "";
+      !said.empty())
+    observer_(rank, seen::LauncherOutput{session_.launcher().program + " said:\n" + said});
 }
 
 }  // namespace muster

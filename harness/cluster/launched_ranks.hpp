@@ -38,13 +38,12 @@ class LaunchedRanks : public RankProcesses {
   bool get_ready() override;
   void complete_world(WorldSetup& world) const override;
   Environment base_environment() const override;
-  Source& open_source(const Program& program, Source::Sink sink,
-                      std::function<void(int)> on_exit) override;
+  Source& open_source(const Program& program, Source::Sink sink, Observer observer) override;
   void start(int rank, Launch launch, OutputSink output) override;
   void kill() override;
   std::optional<int> pid(int rank) const override { return ranks_.at(rank).pid; }
-  std::string host(int rank) const override;
-  void explain(std::vector<RankResult>& results) const override;
+  std::optional<LauncherFacts> launcher() const override;
+  void read_output(int rank) override;
 
   const AgentConnections& agents() const { return agents_; }
 
@@ -57,15 +56,15 @@ class LaunchedRanks : public RankProcesses {
     std::vector<Event> held;  ///< until its exit is known
     FileReceiver files;
     std::optional<event::Exited> exit;
-    Seconds exited_at{};
-    std::string loss;  ///< what became of its agent
+    std::string loss;  ///< what became of its node or its agent
   };
 
+  std::string host(int rank) const;
   void find_nodes();
   void lock_next_node();
-  void hear(int rank, relay::ToRunner message);
+  void take_message(int rank, relay::ToRunner message);
   void take_file(int rank, relay::FilePart& part);
-  void happen(int rank, Event event);
+  void take_event(int rank, Event event);
   void lose(int rank, bool silent, const std::string& why);
 
   LauncherSession& session_;
@@ -75,8 +74,9 @@ class LaunchedRanks : public RankProcesses {
   std::vector<int> unlocked_;  ///< a rank of each node that is yet to lock, the next one last
   std::map<std::string, int> file_owners_;
   std::string held_;
+  bool any_unseen_exit_ = false;  ///< which only the launcher can explain
   Program program_;
-  std::function<void(int)> on_exit_;
+  Observer observer_;
   std::unique_ptr<RelayedSource> source_;
   AgentConnections agents_;
 };

@@ -7,7 +7,7 @@ namespace muster {
 using protocol::Is;
 
 auto fields(Is<Gpu> auto& m) { return std::tie(m.index, m.uuid); }
-auto fields(Is<Program> auto& m) { return std::tie(m.kind, m.welcome, m.tests); }
+auto fields(Is<Program> auto& m) { return std::tie(m.kind, m.welcome, m.tests, m.restarted); }
 
 namespace event {
 constexpr Exited::Way last_of(Exited::Way /*any*/) { return Exited::Way::left_mpi; }
@@ -28,7 +28,6 @@ auto fields(Is<Locked> auto& m) { return std::tie(m.held); }
 auto fields(Is<Pid> auto& m) { return std::tie(m.pid); }
 auto fields(Is<Output> auto& m) { return std::tie(m.bytes); }
 auto fields(Is<Happened> auto& m) { return std::tie(m.event, m.next, m.took, m.way); }
-auto fields(Is<LateFault> auto& m) { return std::tie(m.name, m.notes); }
 auto fields(Is<FilePart> auto& m) { return std::tie(m.name, m.bytes, m.last); }
 auto fields(Is<Trouble> auto& m) { return std::tie(m.text); }
 

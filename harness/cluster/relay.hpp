@@ -84,11 +84,6 @@ struct Happened {
   event::Exited::Way way = event::Exited::Way::own;
 };
 
-struct LateFault {
-  std::string name;
-  std::vector<Note> notes;
-};
-
 /// Of a file that the rank left in its output folder.
 struct FilePart {
   std::string name;  ///< relative to that folder
@@ -101,8 +96,8 @@ struct Trouble {
   std::string text;
 };
 
-using ToRunner = std::variant<Hello, Heartbeat, WaitsForGpu, Locked, Pid, Output, Happened,
-                              LateFault, FilePart, Trouble>;
+using ToRunner =
+    std::variant<Hello, Heartbeat, WaitsForGpu, Locked, Pid, Output, Happened, FilePart, Trouble>;
 
 Happened pack(Event event);
 Event unpack(Happened happened);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "harness/cluster/agent_connections.hpp"
+#include "harness/sources/kinds.hpp"
 #include "harness/sources/unpaced_source.hpp"
 
 namespace muster {
@@ -15,7 +15,7 @@ class RelayedSource : public UnpacedSource {
   RelayedSource(AgentConnections& agents, ProgramKind kind, Sink sink)
       : UnpacedSource(agents.size(), sink),
         agents_(agents),
-        linked_(kind == ProgramKind::linked),
+        linked_(traits_of(kind).is_linked),
         direct_(std::move(sink)) {}
 
   void broadcast(const Order& order) override {
@@ -39,23 +39,10 @@ class RelayedSource : public UnpacedSource {
     add(rank, std::move(events));
   }
 
-  void take(int rank, relay::LateFault fault) {
-    late_.try_emplace(fault.name, world_size()).first->second[rank] = {
-        .outcome = Outcome::failed, .notes = std::move(fault.notes)};
-  }
-
-  std::vector<command::Entry> late_faults() const override {
-    std::vector<command::Entry> entries;
-    entries.reserve(late_.size());
-    for (const auto& [name, results] : late_) entries.push_back({name, results});
-    return entries;
-  }
-
  private:
   AgentConnections& agents_;
   bool linked_;
   Sink direct_;
-  std::map<std::string, std::vector<RankResult>> late_;
 };
 
 }  // namespace muster

@@ -29,7 +29,7 @@ std::vector<Cluster::Answer> Cluster::run_remotely(
   };
   Program command;
   command.tests = {{"command", {"command"}}};
-  Source& source = processes.open_source(command, take_exit, [](int) {});
+  Source& source = processes.open_source(command, take_exit, [](int, const Observation&) {});
   source.abandon();
   for (int rank = 0; rank < world.world_size; ++rank) {
     Launch launch{{remote.command.front()}};

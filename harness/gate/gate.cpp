@@ -33,14 +33,6 @@ Records pooled(const std::vector<Records>& processes) {
   return records;
 }
 
-void fail(std::vector<RankResult>& results, std::optional<int> culprit, const std::string& cause) {
-  for (int rank = 0; rank < std::ssize(results); ++rank) {
-    RankResult& result = results[rank];
-    if (culprit.value_or(rank) == rank) result.outcome = Outcome::failed;
-    result.cause += (result.cause.empty() ? "" : "\n") + cause;
-  }
-}
-
 std::string in_quotes(const std::string& name) { return "\"" + name + "\""; }
 
 /// The hardware of the entries that the baseline has for this measurement, none of which fits. If
@@ -55,6 +47,35 @@ std::string other_hardware(const Baseline& baseline, const BaselineKey& where,
   return join({hardware.begin(), hardware.end()}, "; ");
 }
 
+std::vector<SpeedFault> faults_in(const Records& records, const Timings& timings,
+                                  const BaselineKey& where, const GateSettings& settings) {
+  std::vector<SpeedFault> faults;
+  for (const MeasurementRecord& record : records) {
+    if (!record.standing || record.standing->kind != Standing::Kind::slower) continue;
+    faults.push_back({in_quotes(record.name) + " is " + describe(*record.standing) + ", over " +
+                          std::to_string(record.process_medians.size()) + " fresh processes" +
+                          (record.shared ? " on a shared GPU" : ""),
+                      record.straggler});
+  }
+  for (const MeasurementRecord& record : records) {
+    if (!settings.baseline || timings.contains(record.name) || settings.is_being_renewed) continue;
+    const std::string others =
+        other_hardware(*settings.baseline, where, record.name, !timings.empty());
+    if (others.empty()) continue;
+    faults.push_back({in_quotes(record.name) + " was not compared: the baseline has nothing for " +
+                      where.hardware() + ", only for " + others +
+                      ". Add to it with --save-baseline"});
+  }
+  for (const auto& entry : timings) {
+    const auto is_it = [&](const MeasurementRecord& record) { return record.name == entry.first; };
+    if (std::any_of(records.begin(), records.end(), is_it)) continue;
+    faults.push_back(
+        {"the baseline has " + in_quotes(entry.first) +
+         ", which the test no longer measures. If that is meant, save the baseline again"});
+  }
+  return faults;
+}
+
 }  // namespace
 
 std::string describe(const Standing& standing) {
@@ -64,11 +85,10 @@ std::string describe(const Standing& standing) {
          " allowed)";
 }
 
-bool Gate::judge(std::size_t case_index, BaselineKey where, bool passed,
-                 std::vector<RankResult>& results) {
-  Records& records = results.at(0).measurements;
-  if (records.empty() && !settings_.baseline && taken_.empty()) return true;
-  // As a file would hold them, so that they are found there again.
+std::optional<SpeedFindings> Gate::check(std::size_t case_index, BaselineKey where, bool passed,
+                                         Records records) {
+  if (records.empty() && !settings_.baseline && taken_.empty()) return SpeedFindings{};
+  // Names are spelt as in a baseline file, so that they match its entries.
   where.test = printable_line(where.test, std::string::npos);
   where.binary = printable_line(where.binary, std::string::npos);
   for (MeasurementRecord& record : records) {
@@ -81,7 +101,7 @@ bool Gate::judge(std::size_t case_index, BaselineKey where, bool passed,
   }
   std::vector<Records> processes = std::move(taken_[case_index]);
   taken_.erase(case_index);
-  if (!passed) return true;
+  if (!passed) return SpeedFindings{std::move(records)};
   processes.push_back(records);
   records = pooled(processes);
 
@@ -98,34 +118,10 @@ bool Gate::judge(std::size_t case_index, BaselineKey where, bool passed,
   }
   if (again) {
     taken_[case_index] = std::move(processes);
-    return false;
+    return std::nullopt;
   }
-
-  for (const MeasurementRecord& record : records) {
-    if (!record.standing || record.standing->kind != Standing::Kind::slower) continue;
-    fail(results, record.straggler,
-         in_quotes(record.name) + " is " + describe(*record.standing) + ", over " +
-             std::to_string(record.process_medians.size()) + " fresh processes" +
-             (record.shared ? " on a shared GPU" : ""));
-  }
-  for (const MeasurementRecord& record : records) {
-    if (!settings_.baseline || timings.contains(record.name) || settings_.is_being_renewed)
-      continue;
-    const std::string others =
-        other_hardware(*settings_.baseline, where, record.name, !timings.empty());
-    if (others.empty()) continue;
-    fail(results, std::nullopt,
-         in_quotes(record.name) + " was not compared: the baseline has nothing for " +
-             where.hardware() + ", only for " + others + ". Add to it with --save-baseline");
-  }
-  for (const auto& entry : timings) {
-    const auto is_it = [&](const MeasurementRecord& record) { return record.name == entry.first; };
-    if (std::any_of(records.begin(), records.end(), is_it)) continue;
-    fail(results, std::nullopt,
-         "the baseline has " + in_quotes(entry.first) +
-             ", which the test no longer measures. If that is meant, save the baseline again");
-  }
-  return true;
+  std::vector<SpeedFault> faults = faults_in(records, timings, where, settings_);
+  return SpeedFindings{std::move(records), std::move(faults)};
 }
 
 }  // namespace muster

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/gate/baseline.hpp"
+#include "harness/supervise/attempt_result.hpp"
 
 namespace muster {
 
@@ -17,7 +18,7 @@ struct GateSettings {
   bool is_being_renewed = false;  ///< the run saves to `baseline`, and so fills what that lacks
 };
 
-/// Decides which tests must measure again in fresh processes, and fails those that are slower than
+/// Decides which tests must measure again in fresh processes, and finds those that are slower than
 /// their baseline. It does no I/O.
 class Gate {
  public:
@@ -26,10 +27,9 @@ class Gate {
 
   explicit Gate(const GateSettings& settings) : settings_(settings) {}
 
-  /// Takes an attempt's results, and completes their measurements. Returns false if the case must
-  /// run again; otherwise `results` are final, and may now hold a failure.
-  bool judge(std::size_t case_index, BaselineKey where, bool passed,
-             std::vector<RankResult>& results);
+  /// Takes what one attempt measured. Returns nothing if the case must run again.
+  std::optional<SpeedFindings> check(std::size_t case_index, BaselineKey where, bool passed,
+                                     std::vector<MeasurementRecord> records);
 
  private:
   const GateSettings& settings_;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdint>
 
 #include "core/model/error.hpp"
@@ -12,8 +11,6 @@ namespace muster {
 namespace {
 
 constexpr std::size_t chunk_size = 1 << 16;
-/// Room for a sanitizer's report of a deep stack.
-constexpr std::size_t kept_bytes = 1 << 17;
 
 Descriptor open_to_append(const std::filesystem::path& file) {
   return Descriptor(::open(file.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
@@ -52,13 +49,6 @@ void RankLog::append(std::string_view bytes) {
   if (spool_.empty() && std::exchange(use_.interrupted, false))
     write_all(file_.get(), heading_ + ", continued\n");
   write_all(file_.get(), bytes);
-
-  recent_ += bytes;
-  if (recent_.size() > 2 * kept_bytes) {
-    const std::size_t dropped = recent_.size() - kept_bytes;
-    recent_.erase(0, dropped);
-    step_began_ -= std::min(step_began_, dropped);
-  }
   for (std::size_t end = 0; show_ && end != std::string_view::npos; bytes.remove_prefix(end + 1)) {
     end = bytes.find('\n');
     unshown_ += bytes.substr(0, end);

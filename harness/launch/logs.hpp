@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -43,12 +42,6 @@ class RankLog {
   void append(std::string_view bytes);
   void show_unfinished_line();
 
-  void mark_step() { step_began_ = recent_.size(); }
-
-  /// The end of what the rank has printed in this group, and since `mark_step`.
-  std::string_view recent() const { return recent_; }
-  std::string_view in_step() const { return recent().substr(step_began_); }
-
  private:
   LogFolder::Use& use_;
   std::string heading_;
@@ -56,8 +49,6 @@ class RankLog {
   std::filesystem::path log_;
   std::filesystem::path spool_;  ///< empty if it writes to the log
   Descriptor file_;
-  std::string recent_;
-  std::size_t step_began_ = 0;
   std::string unshown_;
 };
 

@@ -1,6 +1,7 @@
 #include "harness/results/results.hpp"
 
 #include "core/model/error.hpp"
+#include "harness/supervise/case_results.hpp"
 #include "reporters/files.hpp"
 #include "reporters/github/actions.hpp"
 #include "reporters/junit/writer.hpp"
@@ -25,12 +26,10 @@ void Results::add(Record record) {
 }
 
 void Results::add(const Gap& gap) {
-  // Any other outcome blames its ranks, and only one process lists a binary.
-  const int ranks = gap.outcome == Outcome::not_run ? state_.opened().manifest.ranks : 1;
+  std::vector<RankResult> ranks = results_of(gap, state_.opened().manifest.ranks);
   const std::size_t index = state_.size();
-  add(record::Planned{{entry_for(gap, ranks).info}});
-  add(record::Ended{{index, 0},
-                    std::vector<RankResult>(ranks, {.outcome = gap.outcome, .cause = gap.cause})});
+  add(record::Planned{{entry_for(gap, static_cast<int>(ranks.size())).info}});
+  add(record::Ended{{index, 0}, std::move(ranks)});
   announce(index);
 }
 
@@ -60,14 +59,14 @@ int Results::close(record::Closed closed) {
   std::vector<RankReport> ranks = state_.final_rank_reports();
   attempt([&] { write_rank_reports(ranks, folder_, strict); });
   Report report = state_.report(std::move(ranks));
-  const auto own_up = [&] {
+  const auto report_write_error = [&] {
     if (!unwritten.empty() && report.verdict != Verdict::error)
       overrule(report, Verdict::error, unwritten);
   };
   if (junit_copy_) attempt([&] { write_file(*junit_copy_, merged_junit(report, strict)); });
-  own_up();
+  report_write_error();
   attempt([&] { write_reports(report, folder_, strict); });
-  own_up();
+  report_write_error();
   console_.end(report, folder_);
   tell_github_actions(report, console_);
   return state_.exit_code(report);

@@ -1,6 +1,7 @@
 #include "harness/results/run_folders.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -118,6 +119,13 @@ void expect_shards(const std::string& run, const Manifest& manifest,
   expected.found(subject_of(shard, shard.index, shard.count), run);
 }
 
+/// No two runs share all of this, so a second journal that has it is a copy.
+std::string identity_of(const Report& report) {
+  const Manifest& manifest = report.manifest;
+  return shell_join({manifest.host, manifest.started, shell_join(manifest.command),
+                     std::to_string(report.duration / std::chrono::nanoseconds(1))});
+}
+
 }  // namespace
 
 RunState replay(const fs::path& folder) {
@@ -149,12 +157,18 @@ std::vector<std::string> find_runs(const std::vector<std::string>& folders,
 CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optional<Shard>& meant) {
   CombinedRuns all{.report = {.runs = runs}, .only_empty_shards = true};
   Checklist expected;
+  std::map<std::string, std::string> first_by_identity;
   for (const std::string& run : runs) {
     const std::string subject = "run in " + run;
     try {
       const RunState state = replay(run);
       Report report = state.report(state.rank_reports());
       if (report.manifest.shard) expect_shards(run, report.manifest, meant, expected);
+      const auto [first, is_new] = first_by_identity.try_emplace(identity_of(report), run);
+      if (!is_new) {
+        expected.expect(subject, "its journal is a copy of the one in " + first->second);
+        continue;
+      }
       expected.expect(subject, "it selected no test");
       if (report.verdict != Verdict::empty || state.opened().empty_shard) expected.found(subject);
       all.only_empty_shards = all.only_empty_shards && state.opened().empty_shard;

@@ -8,7 +8,7 @@
 #include "core/model/needs.hpp"
 #include "core/model/verdict.hpp"
 #include "core/os/process.hpp"
-#include "harness/supervise/supervisor.hpp"
+#include "harness/supervise/case_results.hpp"
 
 namespace muster {
 namespace {
@@ -107,49 +107,16 @@ std::string RunState::why_cut_short() const {
   return "the run ended";
 }
 
-std::vector<RankResult> RunState::unfinished_results(const Case& one) const {
-  const std::string cause =
-      why_cut_short() + (one.running ? " during this test" : " before this test");
-  std::vector<RankResult> ranks(rank_count(one), {.outcome = Outcome::not_run, .cause = cause});
-  for (const auto& [rank, note] : one.failures) {
-    ranks[rank].outcome = Outcome::failed;
-    ranks[rank].notes.push_back(note);
-  }
-  return ranks;
-}
-
-std::vector<RankResult> RunState::final_results(const Case& one) const {
-  if (one.attempts.empty()) return unfinished_results(one);
-  const auto outcome = [this](const std::vector<RankResult>& ranks) {
-    return outcome_of(ranks, opened_.policy.allow_partial_skips);
-  };
-  // A retry that skipped, or never ran, does not wipe out the failure before it.
-  auto last = one.attempts.end() - 1;
-  while (last != one.attempts.begin() &&
-         (outcome(*last) == Outcome::skipped || outcome(*last) == Outcome::not_run)) {
-    --last;
-  }
-  // But a skip says more than an attempt that never came to the test.
-  if (outcome(*last) == Outcome::not_run && outcome(one.attempts.back()) == Outcome::skipped)
-    return one.attempts.back();
-  std::vector<RankResult> ranks = *last;
-  if (last == one.attempts.begin()) return ranks;
-  std::vector<const std::vector<RankResult>*> failures;  // a pass may come before a recheck's
-  for (auto tried = one.attempts.begin(); tried != last; ++tried) {
-    if (is_bad(outcome(*tried))) failures.push_back(&*tried);
-  }
-  const bool flaky = outcome(ranks) == Outcome::passed;
-  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    if (flaky) ranks[rank].outcome = Outcome::flaky;
-    for (const std::vector<RankResult>* tried : failures)
-      ranks[rank].earlier.emplace_back((*tried)[rank]).earlier.clear();
-  }
-  return ranks;
+std::vector<RankResult> RunState::results_of(const Case& one) const {
+  if (!one.attempts.empty()) return final_results(one.attempts, opened_.policy.allow_partial_skips);
+  return unfinished_results(
+      static_cast<int>(rank_count(one)),
+      why_cut_short() + (one.running ? " during this test" : " before this test"), one.failures);
 }
 
 CaseResult RunState::result(std::size_t index) const {
   const Case& one = cases_.at(index);
-  std::vector<RankResult> ranks = final_results(one);
+  std::vector<RankResult> ranks = results_of(one);
   return merge_case(one.info,
                     {std::make_move_iterator(ranks.begin()), std::make_move_iterator(ranks.end())},
                     opened_.policy);
@@ -163,7 +130,7 @@ std::vector<RankReport> RunState::rank_reports() const {
     reports.push_back({.rank = rank, .rank_count = count, .policy = opened_.policy});
   for (const Case& one : cases_) {
     if (one.superseded) continue;
-    std::vector<RankResult> ranks = final_results(one);
+    std::vector<RankResult> ranks = results_of(one);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank)
       reports[rank].cases.push_back({one.info, std::move(ranks[rank])});
   }
@@ -176,11 +143,8 @@ std::vector<RankReport> RunState::final_rank_reports() const {
   if (closed_ && closed_->signal == 0 && !has_error) return reports;
   const std::vector<CaseResult> cases = merge(reports, opened_.policy).cases;
   if (std::any_of(cases.begin(), cases.end(), is_failure)) return reports;
-  for (RankReport& one : reports) {
-    one.cases.push_back(
-        {completion_of(opened_.manifest),
-         {.outcome = Outcome::not_run, .cause = has_error ? closed_->error : why_cut_short()}});
-  }
+  const RankResult result = not_run(1, has_error ? closed_->error : why_cut_short()).front();
+  for (RankReport& one : reports) one.cases.push_back({completion_of(opened_.manifest), result});
   return reports;
 }
 

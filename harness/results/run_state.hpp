@@ -31,7 +31,7 @@ class RunState {
   CaseResult result(std::size_t index) const;
 
   std::vector<RankReport> rank_reports() const;
-  /// For the ranks' files: a merge of those of a run that did not complete is not green either.
+  /// For the ranks' files. If the run did not complete they say so, so that their merge fails too.
   std::vector<RankReport> final_rank_reports() const;
 
   /// The merge of `reports`, which come from `rank_reports`, with what ended the run.
@@ -53,8 +53,7 @@ class RunState {
 
   Case& case_of(const Attempt& attempt);
   std::size_t rank_count(const Case& one) const;
-  std::vector<RankResult> final_results(const Case& one) const;
-  std::vector<RankResult> unfinished_results(const Case& one) const;
+  std::vector<RankResult> results_of(const Case& one) const;
   std::string why_cut_short() const;
 
   record::Opened opened_;

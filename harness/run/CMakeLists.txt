@@ -1,5 +1,4 @@
 muster_library(muster_run
-  command_reports.cpp
   gpu_locks.cpp
   group.cpp
   local_backend.cpp
@@ -7,5 +6,6 @@ muster_library(muster_run
   reported_cases.cpp
   runner.cpp
   scheduler.cpp
-  scheduler_commands.cpp)
+  scheduler_commands.cpp
+  settings.cpp)
 target_link_libraries(muster_run PUBLIC muster_gate muster_plan muster_results muster_sources)

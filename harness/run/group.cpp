@@ -8,38 +8,36 @@
 #include "core/model/error.hpp"
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/supervise/last_output.hpp"
+#include "harness/sources/kinds.hpp"
 
 namespace muster {
 
 Group::Group(Context context, Assignment assignment, GroupLaunch launch,
              std::unique_ptr<RankProcesses> processes)
     : context_(std::move(context)),
-      kind_(launch.program.kind),
+      launcher_(assignment.launcher),
       supervisor_(std::move(assignment), context_.now()),
       processes_(std::move(processes)),
       source_(processes_->open_source(
-          launch.program,
-          [this](int rank, Event event) {
-            carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
-          },
-          [this](int rank) {
-            exited_[rank] = true;
-            resume();
-          })),
+          launch.program, [this](int rank, Event event) { take_event(rank, std::move(event)); },
+          [this](int rank, Observation seen) { observe(rank, std::move(seen)); })),
       exited_(launch.world.world_size) {
   processes_->complete_world(launch.world);
   const Environment inherited = processes_->base_environment();
   for (int rank = 0; rank < launch.world.world_size; ++rank) {
-    const std::string host = processes_->host(rank);
     RankLog::Show show;
     if (context_.settings.shown_ranks.contains(rank))
       show = [this, rank](std::string_view line) { context_.console.output(rank, line); };
-    RankLog& log = logs_.emplace_back(
-        context_.logs, rank, launch.heading + (host.empty() ? "" : ", this one on " + host), show);
+    RankLog& log =
+        logs_.emplace_back(context_.logs, rank,
+                           launch.heading + (launcher_ ? ", this one" + on_host(rank) : ""), show);
     OutputSink output;
-    if (context_.settings.debugged_rank != rank)
-      output = [&log](std::string_view bytes) { log.append(bytes); };
+    if (context_.settings.debugged_rank != rank) {
+      output = [this, rank, &log](std::string_view bytes) {
+        log.append(bytes);
+        observe(rank, seen::Printed{bytes});
+      };
+    }
     processes_->start(rank, launch_of(launch, inherited, rank), output);
   }
   source_.begin();
@@ -61,7 +59,7 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
                             "ended: a rank runs once");
   }
   // A binary has been listed by its path, so braces in that are no placeholders.
-  const bool is_binary = kind_ != ProgramKind::command;
+  const bool is_binary = traits_of(launch.program.kind).is_test_binary;
   if (is_binary) own.command.push_back(launch.command.at(0));
   add({launch.command.begin() + (is_binary ? 1 : 0), launch.command.end()});
   if (settings.hold) own.environment[protocol::attach_variable] = "1";
@@ -71,7 +69,9 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
 void Group::on_time() {
   constexpr std::chrono::seconds time_to_die(60);
   source_.on_time();
+  if (std::exchange(saw_exit_, false)) resume();
   const Time now = context_.now();
+  if (deadline().value_or(Time::max()) <= now) read_output();
   carry_out(supervisor_.on_time(now));
   if (!killed_at_ || over() || now - *killed_at_ < time_to_die) return;
   std::vector<int> undead;
@@ -82,21 +82,36 @@ void Group::on_time() {
                      " survived SIGKILL for a minute; the GPU driver may be hung");
 }
 
-void Group::close() {
+void Group::interrupt() {
   read_output();
-  for (command::Entry& entry : source_.late_faults()) {
-    processes_->explain(entry.ranks);
-    context_.report(std::move(entry));
-  }
+  carry_out(supervisor_.interrupt(context_.now()));
 }
 
 void Group::resume() {
   if (std::exchange(holding_, false)) carry_out(supervisor_.resume(context_.now()));
 }
 
+void Group::take_event(int rank, Event event) {
+  // These can end a step, whose result must take in what the rank printed before them.
+  if (std::holds_alternative<event::Finished>(event) ||
+      std::holds_alternative<event::Stacks>(event) || std::holds_alternative<event::Dying>(event) ||
+      std::holds_alternative<event::Exited>(event)) {
+    processes_->read_output(rank);
+    logs_[rank].show_unfinished_line();
+  }
+  carry_out(supervisor_.on_event(rank, std::move(event), context_.now()));
+}
+
+void Group::observe(int rank, Observation observation) {
+  if (std::holds_alternative<seen::Ended>(observation)) exited_[rank] = saw_exit_ = true;
+  supervisor_.observations().add(rank, std::move(observation), context_.now());
+}
+
 void Group::read_output() {
-  processes_->read_output();
-  for (RankLog& log : logs_) log.show_unfinished_line();
+  for (int rank = 0; rank < std::ssize(logs_); ++rank) {
+    processes_->read_output(rank);
+    logs_[rank].show_unfinished_line();
+  }
 }
 
 /// A source may answer a command with an event at once, whose commands must wait their turn.
@@ -108,50 +123,22 @@ void Group::carry_out(Commands commands) {
 }
 
 void Group::execute(Command command) {
-  const auto report_result = [&](auto& result) {
-    read_output();
-    add_last_output(result.ranks);
-    processes_->explain(result.ranks);
-    context_.report(std::move(result));
-  };
   std::visit(Overloaded{
                  [&](command::Broadcast& broadcast) { source_.broadcast(broadcast.order); },
                  [&](command::AskForStacks& ask) { source_.ask_for_stacks(ask.rank); },
                  [&](command::StepBegan& began) {
                    step_name_ = began.step.name();
-                   processes_->read_output();
-                   for (RankLog& log : logs_) log.mark_step();
                    context_.report(std::move(began));
                  },
-                 [&](command::Noted& noted) { context_.report(std::move(noted)); },
-                 [&](command::Result& result) { report_result(result); },
-                 [&](command::Entry& entry) { report_result(entry); },
                  [&](command::Hold& hold) { announce_hold(hold.ranks); },
                  [&](command::KillAll&) {
                    killed_at_ = context_.now();
                    processes_->kill();
                    source_.abandon();
                  },
+                 [&](auto& news) { context_.report(std::move(news)); },
              },
              command);
-}
-
-/// A rank that died or hung could not say why, but what it printed last often does.
-void Group::add_last_output(std::vector<RankResult>& results) {
-  for (std::size_t rank = 0; rank < results.size(); ++rank) {
-    RankResult& result = results[rank];
-    const bool silent = result.outcome == Outcome::crashed ||
-                        result.outcome == Outcome::timed_out ||
-                        (result.outcome == Outcome::failed && kind_ == ProgramKind::command);
-    // Only a linked rank is sure to be in this step still.
-    const bool linked = kind_ == ProgramKind::linked;
-    if (result.held_up || !(silent || (linked && result.outcome == Outcome::failed))) continue;
-    const std::string_view output =
-        linked ? logs_[rank].in_step() : since_latest_test(logs_[rank].recent());
-    std::optional<Note> note = sanitizer_report(output);
-    if (!note && silent) note = last_printed(output);
-    if (note) result.notes.push_back(std::move(*note));
-  }
 }
 
 void Group::announce_hold(const std::vector<int>& ranks) {
@@ -161,8 +148,7 @@ void Group::announce_hold(const std::vector<int>& ranks) {
   std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
   for (const int rank : ranks) {
     const auto pid = processes_->pid(rank);
-    const std::string host = processes_->host(rank);
-    text += "\n  rank " + std::to_string(rank) + (host.empty() ? "" : " on " + host) +
+    text += "\n  rank " + std::to_string(rank) + on_host(rank) +
             (pid ? "  gdb -p " + std::to_string(*pid) : "  has not connected");
   }
   text += ::isatty(STDIN_FILENO) != 0 ? "\nPress Enter to go on, or Ctrl-C to end the run"

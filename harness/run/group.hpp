@@ -53,25 +53,25 @@ class Group {
   bool has_exited(int rank) const { return exited_.at(rank); }
   bool holding() const { return holding_; }
   void resume();
-  void interrupt() { carry_out(supervisor_.interrupt(context_.now())); }
+  void interrupt();
   void stop_after_step() { supervisor_.stop_after_step(); }
 
-  /// Call it once the group is over.
-  void close();
   bool over() const { return supervisor_.over(); }
   std::vector<AssignedCase> unfinished() const { return supervisor_.unfinished(); }
   const std::string& step_name() const { return step_name_; }
 
  private:
   Launch launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const;
+  void take_event(int rank, Event event);
+  void observe(int rank, Observation observation);
   void read_output();
   void carry_out(Commands commands);
   void execute(Command command);
-  void add_last_output(std::vector<RankResult>& results);
+  std::string on_host(int rank) const { return launcher_ ? " on " + launcher_->hosts[rank] : ""; }
   void announce_hold(const std::vector<int>& ranks);
 
   Context context_;
-  ProgramKind kind_;
+  std::optional<LauncherFacts> launcher_;
   Passes supervisor_;
   std::deque<RankLog> logs_;
   std::unique_ptr<RankProcesses> processes_;
@@ -80,6 +80,7 @@ class Group {
   std::deque<Command> pending_;
   bool executing_ = false;
   bool holding_ = false;
+  bool saw_exit_ = false;  ///< since the last `on_time`
   std::optional<Time> killed_at_;
   std::string step_name_ = StepId{}.name();
 };

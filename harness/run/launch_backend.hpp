@@ -13,6 +13,7 @@
 #include "harness/launch/output_pipe.hpp"
 #include "harness/plan/placement.hpp"
 #include "harness/sources/source.hpp"
+#include "harness/supervise/observations.hpp"
 
 namespace muster {
 
@@ -24,21 +25,21 @@ class RankProcesses {
   /// Goes as far as it can without waiting. True once the ranks can start, with their GPUs locked.
   virtual bool get_ready() = 0;
 
-  /// Adds to the world what only now is known.
+  /// Adds what is known only once the ranks have their nodes.
   virtual void complete_world(WorldSetup& /*world*/) const {}
 
   /// What a rank's variables are added to.
   virtual Environment base_environment() const = 0;
 
-  /// Returns the source of the ranks' events, which is the processes's. `on_exit` follows each
-  /// exit, even one that the source holds back.
-  virtual Source& open_source(const Program& program, Source::Sink sink,
-                              std::function<void(int rank)> on_exit) = 0;
+  using Observer = std::function<void(int rank, Observation observation)>;
+
+  /// Returns the source of the ranks' events, which lives as long as this does.
+  virtual Source& open_source(const Program& program, Source::Sink sink, Observer observer) = 0;
   /// Without an `output`, the rank gets the terminal.
   virtual void start(int rank, Launch launch, OutputSink output) = 0;
 
-  /// Passes on all that the ranks printed before their latest events.
-  virtual void read_output() {}
+  /// Passes on all that has been printed for this rank up to now.
+  virtual void read_output(int rank) = 0;
 
   /// Called after SIGCHLD.
   virtual void notice_exits() {}
@@ -49,11 +50,7 @@ class RankProcesses {
   /// Of the rank itself where that is known, on its own node.
   virtual std::optional<int> pid(int rank) const = 0;
 
-  /// Empty without a launcher.
-  virtual std::string host(int /*rank*/) const { return {}; }
-
-  /// Adds what the events could not tell.
-  virtual void explain(std::vector<RankResult>& /*results*/) const {}
+  virtual std::optional<LauncherFacts> launcher() const { return std::nullopt; }
 };
 
 class LaunchBackend {
@@ -64,7 +61,7 @@ class LaunchBackend {
 
   virtual EventLoop& loop() = 0;
 
-  /// No other runner may use the GPUs in `locks` while the processes lives. `notice` tells the user
+  /// No other runner may use the GPUs in `locks` while the result lives. `notice` tells the user
   /// of a wait or a lost node.
   virtual std::unique_ptr<RankProcesses> reserve(const Placement& placement,
                                                  const std::vector<Gpu>& locks, Notice notice) = 0;

@@ -12,13 +12,9 @@ namespace {
 
 class LocalRanks : public RankProcesses {
  public:
-  LocalRanks(EventLoop& loop, Sources& sources, int world_size, const std::vector<Gpu>& locks,
+  LocalRanks(SourceContext& sources, int world_size, const std::vector<Gpu>& locks,
              LaunchBackend::Notice notice)
-      : loop_(loop),
-        sources_(sources),
-        locks_(locks),
-        notice_(std::move(notice)),
-        exited_(world_size) {}
+      : sources_(sources), locks_(locks), notice_(std::move(notice)), exited_(world_size) {}
 
   bool get_ready() override {
     const auto now = std::chrono::steady_clock::now();
@@ -32,26 +28,27 @@ class LocalRanks : public RankProcesses {
 
   Environment base_environment() const override { return inherited_environment(); }
 
-  Source& open_source(const Program& program, Source::Sink sink,
-                      std::function<void(int)> on_exit) override {
-    linked_ = program.kind == ProgramKind::linked;
-    on_exit_ = std::move(on_exit);
-    source_ = sources_.make(program, 0, static_cast<int>(exited_.size()), std::move(sink));
+  Source& open_source(const Program& program, Source::Sink sink, Observer observer) override {
+    const KindTraits& traits = traits_of(program.kind);
+    linked_ = traits.is_linked;
+    observer_ = std::move(observer);
+    source_ =
+        traits.make_source(sources_, program, 0, static_cast<int>(exited_.size()), std::move(sink));
     return *source_;
   }
 
   void start(int rank, Launch launch, OutputSink output) override {
-    const Descriptor pipe =
-        output ? outputs_.try_emplace(rank, loop_, std::move(output)).first->second.take_write_end()
-               : Descriptor();
+    const Descriptor pipe = output ? outputs_.try_emplace(rank, sources_.loop, std::move(output))
+                                         .first->second.take_write_end()
+                                   : Descriptor();
     launch.output = pipe.get();
     launch.environment[held_gpus_variable] = locks_.held();
     source_->prepare(rank, launch);
     children_.emplace_back(launch);
   }
 
-  void read_output() override {
-    for (auto& [rank, output] : outputs_) output.read();
+  void read_output(int rank) override {
+    if (outputs_.contains(rank)) outputs_.at(rank).read();
   }
 
   void notice_exits() override {
@@ -61,8 +58,8 @@ class LocalRanks : public RankProcesses {
       exited_[rank] = true;
       while (outputs_.contains(rank) && outputs_.at(rank).read()) {
       }
+      observer_(rank, seen::Ended{*exit});
       source_->exited(rank, *exit);
-      on_exit_(rank);
     }
   }
 
@@ -75,13 +72,12 @@ class LocalRanks : public RankProcesses {
   }
 
  private:
-  EventLoop& loop_;
-  Sources& sources_;
+  SourceContext& sources_;
   GpuLocks locks_;
   LaunchBackend::Notice notice_;
   std::optional<std::chrono::steady_clock::time_point> refused_at_;
   bool linked_ = false;
-  std::function<void(int)> on_exit_;
+  Observer observer_;
   std::unique_ptr<Source> source_;
   std::map<int, OutputPipe> outputs_;  ///< by rank
   std::deque<Child> children_;
@@ -92,8 +88,7 @@ class LocalRanks : public RankProcesses {
 
 std::unique_ptr<RankProcesses> LocalBackend::reserve(const Placement& placement,
                                                      const std::vector<Gpu>& locks, Notice notice) {
-  return std::make_unique<LocalRanks>(loop_, sources_, placement.world_size, locks,
-                                      std::move(notice));
+  return std::make_unique<LocalRanks>(sources_, placement.world_size, locks, std::move(notice));
 }
 
 }  // namespace muster

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/run/launch_backend.hpp"
-#include "harness/sources/sources.hpp"
+#include "harness/sources/kinds.hpp"
 
 namespace muster {
 
@@ -14,7 +14,7 @@ class LocalBackend : public LaunchBackend {
 
  private:
   EventLoop loop_;
-  Sources sources_{loop_};
+  SourceContext sources_{loop_};
 };
 
 }  // namespace muster

@@ -1,17 +1,16 @@
 #include "harness/run/reported_cases.hpp"
 
-#include "harness/supervise/supervisor.hpp"
+#include "harness/supervise/case_results.hpp"
 
 namespace muster {
 
-bool ReportedCases::record(const CaseInfo& command, int attempt, std::vector<ReportedCase> cases,
+void ReportedCases::record(const CaseInfo& command, int attempt, std::vector<ReportedCase> cases,
                            const std::string& rerun, Results& results) {
   const RunState& state = results.state();
   const bool partial_skips = state.opened().policy.allow_partial_skips;
   record::Planned planned;
   std::vector<record::Ended> ended;
   std::map<CaseId, std::size_t> namesakes;
-  bool any_wrong = false;
   for (ReportedCase& one : cases) {
     one.info.id.binary = command.id.binary;
     one.info.sized = command.sized;
@@ -27,11 +26,9 @@ bool ReportedCases::record(const CaseInfo& command, int attempt, std::vector<Rep
     if (is_new || wrong || known[nth].went_wrong)
       ended.push_back({{known[nth].index, attempt}, std::move(one.ranks), wrong ? rerun : ""});
     known[nth].went_wrong = known[nth].went_wrong || wrong;
-    any_wrong = any_wrong || wrong;
   }
   results.add(std::move(planned));
   for (record::Ended& one : ended) results.add(std::move(one));
-  return any_wrong;
 }
 
 void ReportedCases::announce(Results& results) const {

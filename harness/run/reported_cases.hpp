@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/results/results.hpp"
-#include "harness/run/command_reports.hpp"
+#include "harness/supervise/attempt_result.hpp"
 
 namespace muster {
 
@@ -14,8 +14,8 @@ namespace muster {
 class ReportedCases {
  public:
   /// Records one attempt's cases. A retry runs them all again, but counts only for those that have
-  /// gone wrong. Returns whether any went wrong this time.
-  bool record(const CaseInfo& command, int attempt, std::vector<ReportedCase> cases,
+  /// gone wrong.
+  void record(const CaseInfo& command, int attempt, std::vector<ReportedCase> cases,
               const std::string& rerun, Results& results);
 
   void announce(Results& results) const;

@@ -132,6 +132,7 @@ class Runner {
   void start(Waiting& ready) {
     Running& started = running_.emplace_back(std::move(ready.job));
     Assignment assignment = scheduler_.assignment_for(started.job);
+    assignment.launcher = ready.processes->launcher();
     if (settings_.debugged_rank && *settings_.debugged_rank < assignment.world_size)
       started.terminal.emplace();
     Group::Context context{settings_, logs_, console_, [this] { return clock_.now(); },
@@ -147,7 +148,6 @@ class Runner {
   bool retire_groups() {
     return 0 < running_.remove_if([this](Running& one) {
       if (!one.group->over()) return false;
-      one.group->close();
       scheduler_.finish(one.job, one.group->unfinished());
       return true;
     });

@@ -60,15 +60,16 @@ void Scheduler::plan_repeats(int count) {
   for (std::size_t index = first; index < planned_.size(); ++index) {
     const PlannedCase& one = *planned_[index];
     if (one.placement.skip)
-      settle(index,
-             {.outcome = Outcome::skipped, .excused = one.disabled, .cause = *one.placement.skip});
+      record_result(index, skipped(rank_count(index), *one.placement.skip, one.disabled));
   }
 }
 
-void Scheduler::settle(std::size_t index, const RankResult& each) {
-  const auto ranks =
-      static_cast<std::size_t>(std::min(planned_[index]->placement.world_size, work_.plan.ranks));
-  results_.add(record::Ended{{index, 0}, {ranks, each}, {}});
+int Scheduler::rank_count(std::size_t index) const {
+  return std::min(planned_[index]->placement.world_size, work_.plan.ranks);
+}
+
+void Scheduler::record_result(std::size_t index, std::vector<RankResult> ranks) {
+  results_.add(record::Ended{{index, 0}, std::move(ranks)});
   results_.announce(index);
 }
 
@@ -98,6 +99,7 @@ Assignment Scheduler::assignment_for(const Job& job) const {
                (within.matches(name) || selection.no_entry_covers(name)) &&
                (selection.also_disabled || !is_disabled(name));
       };
+  const KindTraits& traits = traits_of(binary_of(job).listing.kind);
   Assignment assignment{.world_size = lead.placement.world_size,
                         .limit = settings_.timeout * settings_.timeout_scale,
                         .grace = settings_.grace,
@@ -105,8 +107,8 @@ Assignment Scheduler::assignment_for(const Job& job) const {
                         .hold = settings_.hold,
                         .allow_partial_skips = settings_.policy.allow_partial_skips,
                         .fail_fast = settings_.fail_fast,
-                        .unpaced = binary_of(job).listing.kind != ProgramKind::linked,
-                        .launched = !work_.machine.nodes.empty(),
+                        .unpaced = !traits.is_linked,
+                        .is_one_test = traits.is_one_test,
                         .is_unlisted = is_unlisted};
   assignment.restarted = settings_.restarted && !assignment.unpaced;
   assignment.may_be_killed = settings_.killed_by_wrapper;
@@ -117,7 +119,7 @@ Assignment Scheduler::assignment_for(const Job& job) const {
     assignment.cases.push_back(
         {attempt, one.info.id.name,
          one.needs.timeout.value_or(settings_.timeout) * settings_.timeout_scale, one.needs.gpu,
-         one.needs.nccl, settings_.fail_fast && retries_of(attempt) == settings_.retries});
+         one.needs.nccl, settings_.fail_fast && !retries_.any_left(attempt.case_index)});
   }
   return assignment;
 }
@@ -140,46 +142,48 @@ void Scheduler::take_report(const Job& job, Command command) {
   }
 }
 
-int Scheduler::retries_of(const Attempt& attempt) const {
-  const auto found = retries_.find(attempt.case_index);
-  return found == retries_.end() ? 0 : found->second;
-}
-
 void Scheduler::take_result(const Job& job, command::Result result) {
   const Attempt attempt = result.attempt;
-  const Attempt next{attempt.case_index, attempt.number + 1};
-  const Outcome as_run = outcome_of(result.ranks, settings_.policy.allow_partial_skips);
-  const bool passed = as_run == Outcome::passed;
-  const bool is_recheck = rechecks_.conclude(attempt);
-  if (is_recheck && !is_bad(as_run)) return rechecks_.passed(job, attempt);
-  if (!is_recheck &&
-      !gate_.judge(attempt.case_index, baseline_key_of(planned(attempt), work_.machine), passed,
-                   result.ranks)) {
-    return to_measure_again_[&job].push_back(next);
+  const std::size_t index = attempt.case_index;
+  const PlannedCase& one = planned(attempt);
+  const Attempt again{index, attempt.number + 1};
+  const bool partial_skips = settings_.policy.allow_partial_skips;
+  const Outcome as_run = outcome_of(result.ranks, partial_skips);
+  std::optional<SpeedFindings> speed = SpeedFindings{std::move(result.ranks.at(0).measurements)};
+  if (!rechecks_.conclude(attempt)) {
+    speed = gate_.check(index, baseline_key_of(one, work_.machine), as_run == Outcome::passed,
+                        std::move(speed->measurements));
+    if (!speed) return to_measure_again_[&job].push_back(again);
+  } else if (!is_bad(as_run)) {
+    return rechecks_.passed(job, attempt);
   }
-  record::Ended ended{attempt, std::move(result.ranks)};
-  const bool reported_failure = work_.writes_junit && take_reports(ended);
-  Outcome outcome = outcome_of(ended.ranks, settings_.policy.allow_partial_skips);
-  if (reported_failure && !is_bad(outcome)) outcome = Outcome::failed;
-  const bool went_wrong = is_bad(outcome) && outcome != Outcome::not_run;
-  const int retries = retries_of(attempt);
-  if (went_wrong) ended.rerun = rerun_command({attempt});
-  results_.add(std::move(ended));
-  if (went_wrong && retries < settings_.retries) {
-    retries_[attempt.case_index] = retries + 1;
+  std::vector<RankReport> files;
+  for (int rank = 0; work_.writes_junit && rank < std::ssize(result.ranks); ++rank)
+    files.push_back(read_junit(junit_of(output_, rank)));
+  AttemptResult judged =
+      judge_attempt(std::move(result.ranks), std::move(*speed), std::move(files), partial_skips);
+
+  const std::string rerun = Retries::went_wrong(judged.outcome) ? rerun_command({attempt}) : "";
+  if (work_.writes_junit) {
+    reported_[index].record(one.info, attempt.number, std::move(judged.reported), rerun, results_);
+    planned_.resize(results_.state().size());
+  }
+  results_.add(record::Ended{attempt, std::move(judged.ranks), rerun, judged.superseded});
+
+  const Retries::Next next = retries_.conclude(index, judged.outcome);
+  if (next == Retries::Next::retry) {
     rechecks_.failed(job);
     announce();
-    console_.notice(planned(attempt).info.id.name + " " + in_words(outcome) + "; retry " +
-                    std::to_string(retries + 1) + " of " + std::to_string(settings_.retries) +
-                    " will follow");
-    return queue_.push_front({job.lease, {next}});
+    console_.notice(one.info.id.name + " " + in_words(judged.outcome) + "; retry " +
+                    std::to_string(retries_.used(index)) + " of " +
+                    std::to_string(settings_.retries) + " will follow");
+    return queue_.push_front({job.lease, {again}});
   }
-  if (!is_bad(outcome)) rechecks_.passed(job, attempt);
-  red_ = red_ || is_bad(outcome) || (retries > 0 && (!passed || settings_.policy.fail_on_flaky));
-  failed_fast_ = failed_fast_ || (settings_.fail_fast &&
-                                  (went_wrong || (retries > 0 && outcome != Outcome::passed)));
-  if (work_.writes_junit) reported_[attempt.case_index].announce(results_);
-  unannounced_.push_back(attempt.case_index);
+  if (!is_bad(judged.outcome)) rechecks_.passed(job, attempt);
+  red_ = red_ || next != Retries::Next::done;
+  failed_fast_ = failed_fast_ || (settings_.fail_fast && next == Retries::Next::failed);
+  if (work_.writes_junit) reported_[index].announce(results_);
+  unannounced_.push_back(index);
   // Live output must not overtake it.
   if (settings_.shown_ranks.all || !settings_.shown_ranks.ranks.empty()) announce();
 }
@@ -188,42 +192,26 @@ void Scheduler::announce() {
   for (const std::size_t index : std::exchange(unannounced_, {})) results_.announce(index);
 }
 
-bool Scheduler::take_reports(record::Ended& ended) {
-  std::vector<RankReport> files;
-  files.reserve(ended.ranks.size());
-  for (int rank = 0; rank < std::ssize(ended.ranks); ++rank)
-    files.push_back(read_junit(junit_of(output_, rank)));
-  CommandReports found = reconcile(std::move(files), std::move(ended.ranks));
-  ended.ranks = std::move(found.command);
-  ended.superseded = found.agree;
-  const bool any_wrong = reported_[ended.attempt.case_index].record(
-      planned(ended.attempt).info, ended.attempt.number, std::move(found.cases),
-      rerun_command({ended.attempt}), results_);
-  planned_.resize(results_.state().size());
-  return any_wrong;
-}
-
 void Scheduler::take_entry(const Job& job, command::Entry entry) {
   announce();
-  const std::string suite = entry.name.substr(0, entry.name.find('.'));
-  std::vector<Attempt> witnesses = job.attempts;
-  std::erase_if(witnesses, [&](const Attempt& one) { return planned(one).info.suite != suite; });
-  if (witnesses.empty()) witnesses = job.attempts;
+  const std::string name = entry.step.name();
+  const std::string suite = name.substr(0, name.find('.'));
+  std::vector<Attempt> to_rerun = job.attempts;
+  std::erase_if(to_rerun, [&](const Attempt& one) { return planned(one).info.suite != suite; });
+  if (to_rerun.empty()) to_rerun = job.attempts;
   // Any test before a tear-down or an exit may be what spoils it.
-  const bool comes_last = entry.name.find(".TearDown") != std::string::npos ||
-                          entry.name == StepId{StepKind::exit}.name();
-  if (!comes_last) witnesses.resize(1);
-  const Attempt& witness = witnesses.front();
-  CaseId id = planned(witness).info.id;
-  id.name = entry.name;
-  id.repeat = repeat_of(witness);
+  if (entry.step.kind <= StepKind::test) to_rerun.resize(1);
+  const Attempt& first = to_rerun.front();
+  CaseId id = planned(first).info.id;
+  id.name = name;
+  id.repeat = repeat_of(first);
   // Every group of the binary meets a test that its listing lacked.
   if (entry.unlisted && !unlisted_.insert(id).second) return;
   const std::size_t index = planned_.size();
   planned_.push_back(nullptr);
   results_.add(record::Planned{{{.id = id, .suite = suite}}});
   results_.add(record::Ended{
-      {index, 0}, std::move(entry.ranks), entry.unlisted ? "" : rerun_command(witnesses)});
+      {index, 0}, std::move(entry.ranks), entry.unlisted ? "" : rerun_command(to_rerun)});
   results_.announce(index);
   red_ = true;
   failed_fast_ = failed_fast_ || settings_.fail_fast;
@@ -250,16 +238,15 @@ void Scheduler::give_up(const Job& job, const std::string& why) {
     results_.add(record::Ended{attempt, ranks});
     results_.announce(attempt.case_index);
   }
-  if (is_recheck) take_entry(job, {StepId{StepKind::exit}.name(), ranks});
+  if (is_recheck) take_entry(job, {{StepKind::exit}, ranks});
   red_ = cut_short_ = true;
 }
 
 void Scheduler::excuse_the_rest() {
   for (std::size_t index = 0; index < planned_.size(); ++index) {
     if (results_.state().has_result(index)) continue;
-    settle(index, {.outcome = Outcome::not_run,
-                   .excused = true,
-                   .cause = "--gtest_fail_fast ended the run before it"});
+    record_result(index,
+                  not_run(rank_count(index), "--gtest_fail_fast ended the run before it", true));
   }
 }
 

@@ -13,6 +13,8 @@
 #include "harness/run/queue.hpp"
 #include "harness/run/rechecks.hpp"
 #include "harness/run/reported_cases.hpp"
+#include "harness/run/retries.hpp"
+#include "harness/sources/kinds.hpp"
 
 namespace muster {
 
@@ -71,11 +73,10 @@ class Scheduler {
   }
   void plan_repeats(int count);
   void take_result(const Job& job, command::Result result);
-  /// Returns whether any of the cases that the command reported went wrong.
-  bool take_reports(record::Ended& ended);
   void take_entry(const Job& job, command::Entry entry);
-  void settle(std::size_t index, const RankResult& each);
-  int retries_of(const Attempt& attempt) const;
+  /// For a case that no group runs.
+  void record_result(std::size_t index, std::vector<RankResult> ranks);
+  int rank_count(std::size_t index) const;
   /// For tests of one job.
   std::string rerun_command(const std::vector<Attempt>& attempts) const;
   int repeat_of(const Attempt& attempt) const {
@@ -90,7 +91,7 @@ class Scheduler {
   JobQueue queue_;
   Rechecks rechecks_;
   Gate gate_{settings_.gate};
-  std::map<std::size_t, int> retries_;  ///< by case index, where any were made
+  Retries retries_{settings_.retries, settings_.policy.fail_on_flaky};
   /// What each running job's tests must measure again. They share their next processes too.
   std::map<const Job*, std::vector<Attempt>> to_measure_again_;
   std::vector<const PlannedCase*> planned_;  ///< by case index; null for an entry of its own
@@ -100,7 +101,7 @@ class Scheduler {
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
   std::vector<std::size_t> unannounced_;
   int repeats_planned_ = 0;
-  bool red_ = false;  ///< for good, so a recheck could change no verdict
+  bool red_ = false;  ///< the run has failed, so a recheck could change no verdict
   bool failed_fast_ = false;
   bool cut_short_ = false;  ///< a job could not start, so endless repeats end
 };

@@ -4,7 +4,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/run/scheduler.hpp"
-#include "harness/sources/sources.hpp"
+#include "harness/sources/kinds.hpp"
 
 namespace muster {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999) % 99999 + 1; }
 
 std::string command_word(const Binary& binary) {
-  return binary.listing.kind == ProgramKind::command ? binary.path : as_command(binary.path);
+  return traits_of(binary.listing.kind).is_test_binary ? as_command(binary.path) : binary.path;
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment) 
   const PlannedCase& lead = planned(first);
   GroupLaunch launch{.command = {command_word(binary_of(job))},
                      .program = program_for(binary_of(job).listing, assignment),
-                     .variables = settings_.variables};
+                     .variables = settings_.rank_variables()};
   launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
                    counted(lead.placement.world_size, "rank") +
                    (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
@@ -59,17 +59,15 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   }
   const PlannedCase& one = planned(attempts.front());
   const Binary& binary = work_.binaries[one.binary];
-  const ProgramKind kind = binary.listing.kind;
+  const KindTraits& traits = traits_of(binary.listing.kind);
   std::vector<std::string> words;
-  if (kind != ProgramKind::linked) words = {"muster", kind == ProgramKind::plain ? "run" : "exec"};
+  if (traits.subcommand != nullptr) words = {"muster", traits.subcommand};
   if (settings_.profiled) words = {"muster", "profile"};
-  if (kind != ProgramKind::command) words.push_back(command_word(binary));
+  if (traits.is_test_binary) words.push_back(command_word(binary));
   words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
-  if (kind != ProgramKind::command) words.push_back("--gtest_filter=" + join(patterns, ":"));
-  if (kind == ProgramKind::linked)
-    words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
-  if (kind != ProgramKind::command && any_disabled)
-    words.emplace_back("--gtest_also_run_disabled_tests");
+  if (traits.is_test_binary) words.push_back("--gtest_filter=" + join(patterns, ":"));
+  if (traits.is_linked) words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
+  if (traits.is_test_binary && any_disabled) words.emplace_back("--gtest_also_run_disabled_tests");
   words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
   return shell_join(words);
 }

@@ -21,6 +21,13 @@ struct RankSet {
   bool contains(int rank) const { return all || ranks.contains(rank); }
 };
 
+/// --collect, --replay and --replay-iterations.
+struct RecordingSettings {
+  std::optional<std::filesystem::path> collect;
+  std::optional<std::filesystem::path> replay;
+  std::optional<std::string> iterations;
+};
+
 /// How a plan is carried out.
 struct Settings {
   std::uint64_t seed = 0;
@@ -38,6 +45,8 @@ struct Settings {
   int jobs = largest_world;  ///< how many groups may run side by side
   Policy policy;
   GateSettings gate;
+  RecordingSettings recording;
+  std::optional<int> samples;  ///< of each measurement, where a profiler limits them
 
   std::vector<std::string> wrapper;
   RankSet wrapped_ranks{.all = true};
@@ -51,6 +60,9 @@ struct Settings {
 
   /// What a command that repeats one test needs beyond its binary, size, filter and seed.
   std::vector<std::string> rerun_options;
+
+  /// `variables`, and those that tell the rank library of the settings that it acts on.
+  Environment rank_variables() const;
 };
 
 }  // namespace muster

@@ -1,14 +1,27 @@
 muster_library(muster_session
+  align.cpp
   baselines.cpp
   collection.cpp
-  ctest_resources.cpp
-  discovery.cpp
+  compare.cpp
+  ctest/discovery.cpp
+  ctest/entries.cpp
+  ctest/properties.cpp
+  ctest/resource_spec.cpp
+  ctest/resources.cpp
+  exec.cpp
   googletest_flags.cpp
   launching.cpp
+  manifest.cpp
+  merge.cpp
+  plan.cpp
   preparation.cpp
+  profile.cpp
   publish.cpp
+  report.cpp
   run_settings.cpp
+  run_tests.cpp
   session.cpp
   survey.cpp)
 target_compile_definitions(muster_session PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(muster_session PUBLIC muster_cluster muster_profile muster_run muster_topology)
+target_link_libraries(muster_session PUBLIC muster_cluster muster_profile muster_run muster_topology
+                      PRIVATE nlohmann_json::nlohmann_json)

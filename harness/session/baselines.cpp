@@ -14,7 +14,7 @@ namespace {
 std::vector<GatedBinary> gated_binaries(const Work& work) {
   std::vector<GatedBinary> binaries;
   for (const Binary& binary : work.binaries) {
-    if (binary.fault || binary.listing.kind != ProgramKind::linked) continue;
+    if (binary.fault || !traits_of(binary.listing.kind).is_linked) continue;
     const Filter filter(work.selection.filter.value_or(binary.listing.default_filter));
     GatedBinary& gated = binaries.emplace_back();
     gated.name = printable_line(binary.name, std::string::npos);

@@ -1,16 +1,8 @@
 #include "harness/session/collection.hpp"
 
 #include "core/model/error.hpp"
-#include "core/trace/variables.hpp"
 
 namespace muster {
-
-Collection::Collection(const Settings& settings) {
-  const auto found = settings.variables.find(tracing::collect_variable);
-  if (found == settings.variables.end()) return;
-  folder_ = found->second;
-  before_ = recordings();
-}
 
 void Collection::require_a_recording(const RunState& state) const {
   if (folder_.empty() || recordings() != before_) return;

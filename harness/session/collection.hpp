@@ -11,7 +11,8 @@ namespace muster {
 /// The folder of --collect, as it was before the run.
 class Collection {
  public:
-  explicit Collection(const Settings& settings);
+  explicit Collection(const RecordingSettings& settings)
+      : folder_(settings.collect.value_or("")), before_(recordings()) {}
 
   /// Throws MachineError if the tests passed and saved nothing, since a replay would then take an
   /// earlier run's recordings for this one's.

@@ -84,7 +84,7 @@ void refuse_lone_mpi_ranks(const Options& options, const Work& work, Cluster* cl
   for (std::size_t i = 0; i < has_peers.size(); ++i) {
     if (!has_peers[i]) continue;
     const Binary& binary = work.binaries[i];
-    const bool is_command = binary.listing.kind == ProgramKind::command;
+    const bool is_command = !traits_of(binary.listing.kind).is_test_binary;
     refuse_if_lone(options, cluster, binary.path,
                    is_command ? find_program(binary.path).value_or("") : as_command(binary.path));
     // The program may stand behind another, as env or timeout. With --launcher fork, the user says

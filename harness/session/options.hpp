@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -23,7 +24,8 @@ struct Options {
   GoogleTestFlags googletest;
   /// The first fault in the options. Reading goes on, to learn where this command's reports belong.
   std::optional<std::string> mistake;
-  bool is_command = false;  ///< the operands are a command and its arguments, not binaries
+  /// Of the one operand, where the subcommand decides it. Test binaries tell their own.
+  std::optional<ProgramKind> kind;
 
   std::optional<int> ranks;
   std::optional<int> entry_ranks;  ///< the largest world of a ctest entry
@@ -54,6 +56,10 @@ struct Options {
   std::filesystem::path output_root = "muster-results";
   bool strict_junit = false;
   bool json = false;
+
+  bool was_given(const std::string& flag) const {
+    return std::find(given.begin(), given.end(), flag) != given.end();
+  }
 };
 
 }  // namespace muster

@@ -10,8 +10,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/cluster/cluster.hpp"
 #include "harness/launch/inquiries.hpp"
-#include "harness/results/output_folder.hpp"
-#include "harness/session/ctest_resources.hpp"
+#include "harness/session/ctest/resources.hpp"
 #include "harness/topology/saved.hpp"
 
 namespace muster {
@@ -48,16 +47,6 @@ Plan plan_for(const Options& options, const Survey& found, const Machine& machin
     ranks = std::min(*ranks, *options.entry_ranks);
   return make_plan(found.binaries, found.selected.tests, machine, ranks, options.share_gpus,
                    options.settings.debugged_rank ? 1 : options.settings.jobs);
-}
-
-Manifest basic_manifest(const Options& options) {
-  std::error_code ignored;
-  return {.muster_version = MUSTER_VERSION,
-          .command = options.command,
-          .directory = std::filesystem::current_path(ignored),
-          .commit = current_commit(),
-          .host = host_name(),
-          .started = utc_now("%Y-%m-%dT%H:%M:%SZ")};
 }
 
 void print(const std::string& text) {

@@ -38,9 +38,6 @@ void require_listings(const Survey& found);
 /// Throws UsageError.
 Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
 
-/// With what is known of any command: version, command line, place and time.
-Manifest basic_manifest(const Options& options);
-
 /// Throws MachineError if it cannot be written.
 void print(const std::string& text);
 

@@ -6,7 +6,6 @@
 #include "core/model/error.hpp"
 #include "core/os/valgrind.hpp"
 #include "core/text/phrases.hpp"
-#include "core/trace/variables.hpp"
 #include "harness/launch/child.hpp"
 #include "harness/launch/shell_words.hpp"
 
@@ -58,7 +57,7 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
   auto& rerun = settings.rerun_options;
   rerun.insert(rerun.end(), flags.for_ranks.begin(), flags.for_ranks.end());
   const Binary& first = work.binaries.front();
-  const bool is_command = first.listing.kind == ProgramKind::command;
+  const bool is_command = !traits_of(first.listing.kind).is_test_binary;
   if (is_command || !options.arguments.empty()) rerun.emplace_back("--");
   if (is_command) rerun.push_back(first.path);
   if (is_command && programs_are_here) check_program("exec", {first.path});
@@ -76,8 +75,7 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
   if (programs_are_here) check_program("--wrap", settings.wrapper);
   if (!settings.wrapped_ranks.all && settings.wrapper.empty() && options.profile.tool.empty())
     throw UsageError("--wrap-ranks needs --wrap");
-  if (settings.variables.contains(tracing::replay_iterations_variable) &&
-      !settings.variables.contains(tracing::replay_variable))
+  if (settings.recording.iterations && !settings.recording.replay)
     throw UsageError("--replay-iterations needs --replay");
   for (const int rank : settings.wrapped_ranks.ranks)
     check_rank("--wrap-ranks", rank, work.plan.ranks);

@@ -15,6 +15,7 @@
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
+#include "harness/session/manifest.hpp"
 #include "harness/session/run_settings.hpp"
 #include "reporters/files.hpp"
 
@@ -22,7 +23,7 @@ namespace muster {
 namespace {
 
 bool writes_junit(const Work& work, const Settings& settings) {
-  if (work.binaries.front().listing.kind != ProgramKind::command) return false;
+  if (!traits_of(work.binaries.front().listing.kind).is_one_test) return false;
   std::vector<std::string> words = settings.arguments;
   words.insert(words.end(), settings.wrapper.begin(), settings.wrapper.end());
   for (const auto& [name, value] : settings.variables) words.push_back(value);
@@ -30,43 +31,6 @@ bool writes_junit(const Work& work, const Settings& settings) {
   return std::any_of(words.begin(), words.end(), [](const std::string& word) {
     return word.find("{junit}") != std::string::npos;
   });
-}
-
-/// Shards add up only if they divide the same tests, and run them in the same way.
-Shard shard_of(const Options& options, const SelectedTests& selected) {
-  std::vector<std::string> parts = selected.in_all_shards;
-  parts.insert(parts.end(), {options.entry, std::to_string(options.ranks.value_or(0))});
-  if (options.is_command) parts.push_back(std::filesystem::path(options.operands[0]).filename());
-  parts.insert(parts.end(), options.arguments.begin(), options.arguments.end());
-  for (const Need& need : options.selection.needs) parts.push_back(need.name + "=" + need.value);
-  Environment variables = options.settings.variables;
-  for (const auto& [name, value] : selection_variables()) variables.erase(name);
-  for (const auto& [name, value] : variables) parts.push_back((name + "=").append(value));
-  return {options.googletest.shard_index, options.googletest.shard_count,
-          digest(shell_join(parts))};
-}
-
-Manifest manifest_of(const Options& options, const Work& work, const Settings& settings,
-                     const SelectedTests& selected) {
-  Manifest manifest = basic_manifest(options);
-  if (options.googletest.shard_count > 1) manifest.shard = shard_of(options, selected);
-  manifest.ranks = work.plan.ranks;
-  manifest.shared_gpus =
-      std::any_of(work.plan.cases.begin(), work.plan.cases.end(), [](const PlannedCase& one) {
-        return !one.placement.gpus.empty() &&
-               static_cast<int>(one.placement.gpus.size()) < one.placement.world_size;
-      });
-  if (options.launcher.chosen()) manifest.launcher = *options.launcher.name;
-  manifest.seed = settings.seed;
-  manifest.shuffle_seed = settings.shuffle_seed;
-  if (work.plan.ranks > 0) manifest.machine = work.machine;
-  for (const Binary& binary : work.binaries) {
-    for (const auto& version : binary.listing.versions) {
-      if (std::count(manifest.versions.begin(), manifest.versions.end(), version) == 0)
-        manifest.versions.push_back(version);
-    }
-  }
-  return manifest;
 }
 
 void tell_of_empty_selection(const Selection& selection, Console& console) {
@@ -89,7 +53,7 @@ void set_up(Console& console, const Options& options) {
 int run_session(const Options& options, RunHooks* hooks) {
   const auto began = std::chrono::steady_clock::now();
   refuse_foreign_launcher();
-  if (!options.is_command)
+  if (!options.kind)
     std::for_each(options.operands.begin(), options.operands.end(), require_runnable);
   // An unfit machine is a verdict. Bad usage is none, and writes nothing.
   record::Closed closed;
@@ -139,7 +103,7 @@ int run_session(const Options& options, RunHooks* hooks) {
       for (const Gap& gap : found.selected.uncovered) results.add(gap);
       for (const Gap& gap : baseline_entries.gaps()) results.add(gap);
       if (cluster) cluster->use_folder(folder.path());
-      const Collection collection(settings);
+      const Collection collection(settings.recording);
       const bool sees_ranks_files = !cluster || cluster->is_only_here();
       const auto run = [&] {
         const std::unique_ptr<LaunchBackend> backend =

@@ -14,14 +14,11 @@ class RunHooks {
   virtual void adjust(Work& work, Settings& settings) = 0;
   /// Calls `run`, before the reports are written. Both return the signal that interrupted, or 0.
   virtual int around_run(const std::filesystem::path& folder, const RunState& state,
-                        const std::function<int()>& run) = 0;
+                         const std::function<int()>& run) = 0;
 };
 
 /// Lists, plans and runs the tests, writes the reports, and returns the exit code. Throws
 /// UsageError before anything is written.
 int run_session(const Options& options, RunHooks* hooks = nullptr);
-
-/// The same for the command in the operands.
-int exec_command(const Options& given, RunHooks* hooks);
 
 }  // namespace muster

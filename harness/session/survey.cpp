@@ -3,7 +3,7 @@
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
-#include "harness/session/discovery.hpp"
+#include "harness/session/ctest/discovery.hpp"
 #include "harness/session/launching.hpp"
 #include "harness/session/preparation.hpp"
 
@@ -69,17 +69,16 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
     });
     Binary& binary =
         found.binaries.emplace_back(Binary{path, namesakes > 1 ? path : file_name(path)});
-    // Linked ranks tell which tests they have, and plain ones are listed below. So nothing is
-    // missed.
+    // A stale listing hides no test: linked ranks report theirs, and plain ones are listed below.
     const bool is_known = discovery && discovery->stamp == stamp_of(path) &&
-                          (discovery->listing.kind == ProgramKind::linked || has_peers);
+                          (traits_of(discovery->listing.kind).is_linked || has_peers);
     Listed listed =
         is_known ? Listed{std::move(discovery->listing)}
                  : list_binary(path, options.arguments, options.settings.variables,
                                options.googletest.filter.has_value(), found.world_size, limit);
     binary.listing = std::move(listed.listing);
     if (listed.failure) binary.fault = listing_fault(binary, *listed.failure, limit);
-    if (binary.listing.kind != ProgramKind::plain || !has_peers) continue;
+    if (traits_of(binary.listing.kind).is_linked || !has_peers) continue;
     if (auto listing = list_on_all_ranks(options, path, usual, machine, cluster)) {
       binary.listing = std::move(*listing);
       binary.fault.reset();
@@ -97,12 +96,11 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
 
 Survey survey(const Options& options, const Machine& machine, Cluster* cluster) {
   Survey found{.selection = options.selection};
-  if (options.is_command) {
-    const std::string name = file_name(options.operands.front());
+  if (options.kind) {
+    const std::string& program = options.operands.front();
     found.selection.also_disabled = true;
-    found.binaries.push_back({options.operands.front(),
-                              name,
-                              {.tests = {{"exec", name}}, .kind = ProgramKind::command}});
+    found.binaries.push_back(
+        {program, file_name(program), traits_of(*options.kind).list(program, options.arguments)});
   } else {
     for (const std::string& path : options.operands) require_runnable(path);
     list_binaries(options, machine, cluster, found);
@@ -112,7 +110,7 @@ Survey survey(const Options& options, const Machine& machine, Cluster* cluster) 
     found.selection.shard_count = options.googletest.shard_count;
   }
   for (const Binary& binary : found.binaries) {
-    // By itself, it makes a run that is empty.
+    // Alone, such a binary gives the verdict `empty`. Among others, it would go unnoticed.
     if (found.binaries.size() > 1 && binary.listing.tests.empty() && !binary.fault)
       throw UsageError(binary.path +
                        " has no tests. Were its sources linked from a static library?");

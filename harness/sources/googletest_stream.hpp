@@ -14,7 +14,7 @@ namespace muster {
 
 /// Turns what one process sends to --gtest_stream_result_to into a rank's events. It does no I/O.
 ///
-/// The stream says of a skip just what it says of a failure. So the process must run under
+/// The stream does not mark skips, so they look like failures. The process must therefore run under
 /// GTEST_FAIL_FAST: a test that did not pass was skipped if the next one really runs, or if its
 /// suite passes. Until that is known, the step stays open. A message in the words of one of
 /// GoogleTest's own assertions needs no such wait.

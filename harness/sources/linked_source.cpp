@@ -1,12 +1,11 @@
 #include "harness/sources/linked_source.hpp"
 
 #include "core/os/process.hpp"
-#include "core/trace/variables.hpp"
 
 namespace muster {
 
 LinkedSource::LinkedSource(RankListener& listener, int group, int first_rank, int count,
-                           const order::Welcome& welcome, Sink sink)
+                           const Program& program, Sink sink)
     : listener_(listener),
       group_(group),
       first_rank_(first_rank),
@@ -16,11 +15,11 @@ LinkedSource::LinkedSource(RankListener& listener, int group, int first_rank, in
           [this](const auto& greeting, auto channel) { attach(greeting, std::move(channel)); })),
       ranks_(count),
       awaited_(count),
-      backlog_(protocol::encode(Order(welcome))) {}
+      backlog_(protocol::encode(Order(program.welcome))),
+      restarted_(program.restarted) {}
 
 void LinkedSource::prepare(int /*rank*/, Launch& launch) {
   launch.environment[protocol::connect_variable] = address_;
-  restarted_ = launch.environment.contains(tracing::restarts_variable);
 }
 
 void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel) {
@@ -30,7 +29,7 @@ void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Ch
     --awaited_;
     channel->send(backlog_);
   } else if (restarted_) {
-    hear_out(rank);
+    drain(rank);
     channel->send(welcome_);
   } else {
     return;  // a later incarnation could not rejoin peers that have moved on
@@ -85,7 +84,7 @@ void LinkedSource::ask_for_stacks(int rank) {
   self.channel->send(protocol::encode(Order(order::GiveStacks{})));
 }
 
-void LinkedSource::hear_out(int rank) {
+void LinkedSource::drain(int rank) {
   Rank& self = ranks_.at(rank);
   self.expected = false;
   while (self.channel && receive(rank)) {
@@ -94,7 +93,7 @@ void LinkedSource::hear_out(int rank) {
 }
 
 void LinkedSource::exited(int rank, event::Exited exit) {
-  hear_out(rank);
+  drain(rank);
   sink_(rank, exit);
 }
 

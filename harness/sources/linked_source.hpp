@@ -12,8 +12,8 @@ namespace muster {
 /// Ranks that are linked with muster, and so connect and speak for themselves.
 class LinkedSource : public Source {
  public:
-  LinkedSource(RankListener& listener, int group, int first_rank, int count,
-               const order::Welcome& welcome, Sink sink);
+  LinkedSource(RankListener& listener, int group, int first_rank, int count, const Program& program,
+               Sink sink);
   LinkedSource(const LinkedSource&) = delete;
   LinkedSource& operator=(const LinkedSource&) = delete;
   ~LinkedSource() override { listener_.forget(group_); }
@@ -37,7 +37,7 @@ class LinkedSource : public Source {
   bool receive(int rank);
   void disconnect(int rank);
   /// Takes what is left from an incarnation that has ended.
-  void hear_out(int rank);
+  void drain(int rank);
 
   RankListener& listener_;
   int group_;
@@ -49,7 +49,7 @@ class LinkedSource : public Source {
   /// The welcome, and the orders that a rank has missed by connecting late.
   std::string backlog_;
   std::string welcome_ = backlog_;
-  bool restarted_ = false;  ///< all ranks start again together
+  bool restarted_;
 };
 
 }  // namespace muster

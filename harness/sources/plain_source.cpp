@@ -72,7 +72,7 @@ bool PlainSource::receive(int rank, Connection& connection) {
   // GoogleTest leaves Nagle's algorithm on, so its next line waits for this acknowledgement.
   const int on = 1;
   ::setsockopt(connection.socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
-  if (self.heard_out || (self.own != nullptr && self.own != &connection)) return true;
+  if (self.drained || (self.own != nullptr && self.own != &connection)) return true;
   std::vector<Event> events = connection.stream.feed({chunk.data(), static_cast<std::size_t>(got)});
   if (!connection.stream.is_running_tests()) return true;
   self.own = &connection;
@@ -89,7 +89,7 @@ void PlainSource::close(int rank, Connection& connection) {
     events = connection.stream.ended();
     events.emplace_back(event::Disconnected{});
     self.own = nullptr;
-    self.heard_out = true;
+    self.drained = true;
   }
   self.connections.remove_if([&](const Connection& other) { return &other == &connection; });
   add(rank, std::move(events));
@@ -116,23 +116,9 @@ void PlainSource::exited(int rank, event::Exited exit) {
     if (!receive(rank, self.connections.front()) && self.connections.size() == open)
       close(rank, self.connections.front());
   }
-  self.heard_out = true;
+  self.drained = true;
+  if (self.mistaken) add(rank, {event::MistakenSkip{*self.mistaken}});
   add(rank, {exit});
-}
-
-std::vector<command::Entry> PlainSource::late_faults() const {
-  std::map<std::string, std::vector<RankResult>> steps;
-  for (int rank = 0; rank < world_size(); ++rank) {
-    if (!ranks_[rank].mistaken) continue;
-    steps.try_emplace(ranks_[rank].mistaken->name(), world_size()).first->second[rank] = {
-        .outcome = Outcome::failed,
-        .notes = {{.text = "seemed to skip this, but then its suite failed. The rest of the suite "
-                           "may not have run"}}};
-  }
-  std::vector<command::Entry> entries;
-  entries.reserve(steps.size());
-  for (auto& [name, results] : steps) entries.push_back({name, std::move(results)});
-  return entries;
 }
 
 }  // namespace muster

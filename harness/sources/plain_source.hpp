@@ -24,10 +24,9 @@ class PlainSource : public UnpacedSource {
   void broadcast(const Order& order) override;
   void on_time() override;
   void exited(int rank, event::Exited exit) override;
-  std::vector<command::Entry> late_faults() const override;
 
  private:
-  /// The children of death tests connect too.
+  /// From the rank, or from the child of one of its death tests.
   struct Connection {
     Descriptor socket;
     GoogleTestStream stream;
@@ -38,7 +37,7 @@ class PlainSource : public UnpacedSource {
     EventLoop::Watch accepting;
     std::list<Connection> connections;
     Connection* own = nullptr;
-    bool heard_out = false;
+    bool drained = false;
     std::optional<StepId> mistaken;
     std::chrono::steady_clock::time_point last_heard;
   };
@@ -51,7 +50,8 @@ class PlainSource : public UnpacedSource {
   EventLoop& loop_;
   std::vector<event::SuiteOrder> tests_;
   LentFile flags_;
-  /// Takes GoogleTest's report, and so keeps a rank that is done from leaving its peers early.
+  /// GoogleTest's XML report goes to this pipe. A rank that is done blocks on it until its peers
+  /// are.
   LentPipe last_gate_;
   EventLoop::Watch draining_;
   std::vector<Rank> ranks_;

@@ -15,10 +15,11 @@ struct Program {
   ProgramKind kind = ProgramKind::command;
   order::Welcome welcome;
   std::vector<event::SuiteOrder> tests;  ///< that it will run, unless it tells them itself
+  bool restarted = false;  ///< a wrapper starts all ranks again for each of its passes
 };
 
-/// Where a group's events come from, and where its orders go. The processes starts the processes
-/// and notices their exits; a source knows what kind of program they run.
+/// Where a group's events come from, and where its orders go. A source knows the kind of program;
+/// RankProcesses starts the processes and notices their exits.
 class Source {
  public:
   using Sink = std::function<void(int rank, Event event)>;
@@ -45,10 +46,7 @@ class Source {
   /// The ranks are being killed, and no order will follow.
   virtual void abandon() {}
 
-  /// Once the group is over: faults that came to light after their steps had been judged.
-  virtual std::vector<command::Entry> late_faults() const { return {}; }
-
-  /// That of the rank itself, which a wrapper's is not, where the source knows it.
+  /// Of the rank itself and not of its wrapper, where the source knows it.
   virtual std::optional<int> pid(int /*rank*/) const { return std::nullopt; }
 };
 

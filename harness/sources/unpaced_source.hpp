@@ -8,8 +8,8 @@
 
 namespace muster {
 
-/// For ranks that take no orders, and so run ahead of each other. It holds back what a rank does
-/// in a later step, so that the supervisor sees them all enter each step together.
+/// For ranks that cannot be paused between steps. It buffers the events of a rank that has run
+/// ahead, so that the supervisor sees all ranks enter each step together.
 class UnpacedSource : public Source {
  public:
   UnpacedSource(int world_size, Sink sink) : sink_(std::move(sink)), ranks_(world_size) {}

@@ -1,6 +1,10 @@
 muster_library(muster_supervise
+  attempt_result.cpp
+  case_results.cpp
   last_output.cpp
+  launcher_blame.cpp
   nccl_lineup.cpp
+  observations.cpp
   passes.cpp
   step_judge.cpp
   step_results.cpp

@@ -2,6 +2,7 @@
 
 // What a supervisor is given, and the commands that it gives back.
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -12,6 +13,8 @@
 #include "core/model/event.hpp"
 
 namespace muster {
+
+using Time = std::chrono::steady_clock::time_point;
 
 /// One try at one case.
 struct Attempt {
@@ -29,6 +32,14 @@ struct AssignedCase {
   bool stop_if_bad = false;
 };
 
+/// What matters for blame when mpirun or srun starts the ranks. MPI and the launcher may then end a
+/// rank only because it has lost a peer.
+struct LauncherFacts {
+  std::vector<std::string> hosts;       ///< by rank
+  bool ends_job_on_early_exit = false;  ///< when a rank leaves MPI early, even with code 0
+};
+
+/// The cases that one group is to run, and the rules for judging them.
 struct Assignment {
   int world_size = 1;
   std::vector<AssignedCase> cases;
@@ -40,8 +51,8 @@ struct Assignment {
   bool fail_fast = false;
   /// The ranks take no orders. After a fault they are out of step, and can only be killed.
   bool unpaced = false;
-  /// A launcher started them, so MPI may end a rank for no more than having lost a peer.
-  bool launched = false;
+  bool is_one_test = false;  ///< a rank's whole life is the test, and its exit code the result
+  std::optional<LauncherFacts> launcher;
   /// Whether a test that a rank registered would have been selected, had the listing shown it.
   std::function<bool(const std::string&)> is_unlisted;
   bool restarted = false;      ///< a wrapper may start each rank many times: see Passes
@@ -77,7 +88,7 @@ struct Result {
 
 /// A fault that belongs to no case of the plan.
 struct Entry {
-  std::string name;
+  StepId step;
   std::vector<RankResult> ranks;
   bool unlisted = false;  ///< a test that the binary's listing lacked
 };

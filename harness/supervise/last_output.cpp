@@ -38,6 +38,11 @@ bool opens_report(const std::string& line) {
          (has(line, "Sanitizer: ") && (has(line, "ERROR: ") || has(line, "WARNING: ")));
 }
 
+/// valgrind words its errors in many ways, and puts a stack below each.
+bool opens_valgrind_report(const std::string& line, const std::string& next) {
+  return line.starts_with("==") && has(next, "==    at 0x");
+}
+
 bool sums_up_report(const std::string& line) {
   return has(line, "SUMMARY: ") && has(line, "Sanitizer: ");
 }
@@ -62,10 +67,13 @@ std::optional<Note> last_printed(std::string_view output) {
 std::optional<Note> sanitizer_report(std::string_view output) {
   constexpr std::size_t longest_line = 200;
   const std::vector<std::string> lines = own_lines(output);
-  const auto first = std::find_if(lines.begin(), lines.end(), opens_report);
+  auto first = std::find_if(lines.begin(), lines.end(), opens_report);
+  const std::string tool = first != lines.end() ? "a sanitizer" : "valgrind";
+  if (first == lines.end())
+    first = std::adjacent_find(lines.begin(), lines.end(), opens_valgrind_report);
   if (first == lines.end()) return std::nullopt;
   const auto summary = std::find_if(first, lines.end(), sums_up_report);
-  Note note{.text = "had a sanitizer's report:\n" + *first};
+  Note note{.text = "had " + tool + "'s report:\n" + *first};
   for (auto line = first + 1; line < summary && line - first < std::ptrdiff_t{most_lines}; ++line)
     note.text += "\n" + line->substr(0, longest_line);
   if (summary != lines.end()) note.text += "\n" + *summary;

@@ -15,7 +15,7 @@ std::string_view since_latest_test(std::string_view output);
 /// The last lines, without GoogleTest's own.
 std::optional<Note> last_printed(std::string_view output);
 
-/// The start of a sanitizer's first report, with its error line and top frames, and its summary.
+/// The first report of a sanitizer or of valgrind: its error line, top frames and any summary.
 std::optional<Note> sanitizer_report(std::string_view output);
 
 }  // namespace muster

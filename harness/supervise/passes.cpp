@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/supervise/launcher_blame.hpp"
+
 namespace muster {
 
 Passes::Passes(Assignment assignment, Time now)
@@ -24,7 +26,7 @@ Commands Passes::on_event(int rank, Event event, Time now) {
 
 Commands Passes::on_time(Time now) {
   if (!assignment_.restarted) return supervisor_->on_time(now);
-  sort(supervisor_->on_time(now));
+  forward(supervisor_->on_time(now));
   advance(now);
   return std::exchange(commands_, {});
 }
@@ -34,7 +36,7 @@ Commands Passes::resume(Time now) { return supervisor_->resume(now); }
 Commands Passes::interrupt(Time now) {
   if (!assignment_.restarted) return supervisor_->interrupt(now);
   decisive_ = true;
-  sort(supervisor_->interrupt(now));
+  forward(supervisor_->interrupt(now));
   return std::exchange(commands_, {});
 }
 
@@ -61,10 +63,10 @@ void Passes::take(int rank, Event event, Time now) {
 }
 
 void Passes::tell(int rank, Event event, Time now) {
-  sort(supervisor_->on_event(rank, std::move(event), now));
+  forward(supervisor_->on_event(rank, std::move(event), now));
 }
 
-void Passes::sort(Commands commands) {
+void Passes::forward(Commands commands) {
   for (Command& command : commands) {
     const auto* broadcast = std::get_if<command::Broadcast>(&command);
     const auto* next = broadcast ? std::get_if<order::Proceed>(&broadcast->order) : nullptr;
@@ -93,7 +95,8 @@ void Passes::advance(Time now) {
 }
 
 void Passes::begin_pass(Time now) {
-  supervisor_.emplace(assignment_, now);
+  Observations so_far = std::move(observations());
+  supervisor_.emplace(assignment_, now).observations() = std::move(so_far);
   withheld_.clear();
   exiting_ = false;
   std::vector<Rank> before = std::exchange(ranks_, std::vector<Rank>(ranks_.size()));
@@ -106,10 +109,11 @@ void Passes::begin_pass(Time now) {
 
 void Passes::skip_the_rest() {
   for (Command& result : std::exchange(withheld_, {})) commands_.push_back(std::move(result));
-  const RankResult skipped{.outcome = Outcome::skipped,
-                           .cause = "the profiler ended the ranks, as it was asked to"};
+  std::vector<RankResult> results =
+      skipped(assignment_.world_size, "the profiler ended the ranks, as it was asked to");
+  if (assignment_.launcher) add_launcher_facts(results, observations(), *assignment_.launcher);
   for (const AssignedCase& one : supervisor_->unfinished())
-    commands_.emplace_back(command::Result{one.attempt, std::vector(ranks_.size(), skipped)});
+    commands_.emplace_back(command::Result{one.attempt, results});
   decisive_ = cut_off_ = true;
 }
 

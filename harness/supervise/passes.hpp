@@ -19,6 +19,7 @@ class Passes {
   Passes(Assignment assignment, Time now);
 
   Commands on_event(int rank, Event event, Time now);
+  Observations& observations() { return supervisor_->observations(); }
   std::optional<Time> deadline() const { return supervisor_->deadline(); }
   Commands on_time(Time now);
   Commands resume(Time now);
@@ -29,8 +30,8 @@ class Passes {
 
  private:
   struct Rank {
-    bool left = false;    ///< this pass, with nothing wrong
-    bool exited = false;  ///< its wrapper, as far as the supervisor knows
+    bool left = false;    ///< it has ended this pass with nothing wrong
+    bool exited = false;  ///< the supervisor has been told that its wrapper has exited
     bool dying = false;
     std::optional<event::Exited> exit;
     std::deque<Event> early;  ///< from its next pass
@@ -38,7 +39,8 @@ class Passes {
 
   void take(int rank, Event event, Time now);
   void tell(int rank, Event event, Time now);
-  void sort(Commands commands);
+  /// Withholds good results until the pass is known to be the decisive one.
+  void forward(Commands commands);
   void advance(Time now);
   void begin_pass(Time now);
   void skip_the_rest();

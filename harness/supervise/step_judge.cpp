@@ -16,15 +16,13 @@ void StepJudge::Rank::add(Note note) {
   }
 }
 
-StepJudge::StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips,
-                     NcclLineup& lineup, bool unpaced, bool launched)
-    : step_(std::move(step)),
+StepJudge::StepJudge(const Assignment& assignment, StepId step, bool gpu, NcclLineup& lineup)
+    : assignment_(assignment),
+      step_(std::move(step)),
       gpu_(gpu),
-      allow_partial_skips_(allow_partial_skips),
+      allow_partial_skips_(step_.kind == StepKind::test && assignment.allow_partial_skips),
       lineup_(lineup),
-      unpaced_(unpaced),
-      launched_(launched),
-      ranks_(world_size) {
+      ranks_(assignment.world_size) {
   lineup_.next_step();
 }
 
@@ -40,7 +38,7 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
   record(rank, std::move(event));
   settled_count_ += self.settled() ? 1 : 0;
   if (self.settled() && !self.duration) self.duration = elapsed;
-  if (unpaced_ && cause_ == Cause::failure) blame_simultaneous_death(self, elapsed);
+  if (assignment_.unpaced && cause_ == Cause::failure) blame_simultaneous_death(self, elapsed);
 
   if (!cancelled() && waiting_count_ > 0 && host_calls_disagree()) diverge(Cause::host_divergence);
   if (!cancelled() && lineup_.used() &&
@@ -59,6 +57,7 @@ void StepJudge::record(int rank, Event&& event) {
   std::visit(
       Overloaded{
           [](event::Registered&) {},
+          [](event::MistakenSkip&) {},
           [&](event::Failed& failure) { on_failure(rank, std::move(failure)); },
           [&](event::Skipped& skip) {
             if (self.released) return;
@@ -137,9 +136,10 @@ void StepJudge::on_finished(int rank, event::Finished&& finished) {
   if (finished.took) self.duration = finished.took;
   if (finished.step == step_) return;
   self.add({.text = "finished " + finished.step.name() + " in place of " + step_.name() +
-                    (unpaced_ ? ". Every rank must have the listed tests, and main must keep the "
-                                "filter that it is given"
-                              : "")});
+                    (assignment_.unpaced
+                         ? ". Every rank must have the listed tests, and main must keep the "
+                           "filter that it is given"
+                         : "")});
   self.unfit = true;
   self.fault = Outcome::diverged;
   cancel(Cause::crash, "rank " + std::to_string(rank) + " is out of step");
@@ -155,7 +155,8 @@ void StepJudge::on_gone(int rank) {
   cancel(Cause::crash, "rank " + std::to_string(rank) + " has died");
 }
 
-/// Such a rank cannot say that it is dying, so the failure of a peer that lost it may come first.
+/// An unpaced rank cannot report that it is dying, so a peer's failure at its loss may arrive
+/// first.
 void StepJudge::blame_simultaneous_death(Rank& self, Seconds elapsed) {
   constexpr Seconds too_close_to_tell{0.5};
   if (!first_failure_) first_failure_ = elapsed;

@@ -7,6 +7,7 @@
 
 #include "core/model/event.hpp"
 #include "harness/supervise/nccl_lineup.hpp"
+#include "harness/supervise/observations.hpp"
 
 namespace muster {
 
@@ -14,8 +15,7 @@ namespace muster {
 /// of trouble, and in the end gives each rank's result.
 class StepJudge {
  public:
-  StepJudge(StepId step, bool gpu, int world_size, bool allow_partial_skips, NcclLineup& lineup,
-            bool unpaced = false, bool launched = false);
+  StepJudge(const Assignment& assignment, StepId step, bool gpu, NcclLineup& lineup);
 
   /// Returns what every rank must be told, if anything.
   std::optional<Order> on(int rank, Event event, Seconds elapsed);
@@ -31,11 +31,11 @@ class StepJudge {
   bool cancelled() const { return cause_ != Cause::none; }
   bool any_failed() const;
 
-  /// The ranks have diverged, and those that are yet to show their hand could change who is blamed.
+  /// The ranks have diverged, and those yet to make their call could change who is blamed.
   bool blame_is_open() const;
 
-  /// Cancelled, and all who still run are in NCCL calls that will never complete, or in NCCL with
-  /// peers that are.
+  /// The step is cancelled, and each running rank is in an NCCL call that can never complete, or
+  /// in a call with a rank that is.
   bool only_stuck_ranks_remain() const;
 
   /// Ranks that have neither finished nor exited.
@@ -53,7 +53,7 @@ class StepJudge {
   static constexpr std::size_t most_notes = 100;
   std::size_t note_count(int rank) const { return ranks_.at(rank).notes.size(); }
 
-  std::vector<RankResult> results(Seconds elapsed) const;
+  std::vector<RankResult> results(Seconds elapsed, const Observations& observations) const;
 
  private:
   enum class Cause { none, failure, crash, host_divergence, nccl_divergence, time_out };
@@ -61,7 +61,7 @@ class StepJudge {
   struct Rank {
     bool finished = false;
     bool gone = false;           ///< dying, disconnected or exited
-    std::size_t gone_after = 0;  ///< so many others
+    std::size_t gone_after = 0;  ///< how many others had gone before it
     bool released = false;
     bool skipped = false;
     bool fatal = false;
@@ -111,14 +111,13 @@ class StepJudge {
   Blame time_out_blame() const;
   std::vector<int> lone_skippers() const;
   std::vector<bool> dragged_down() const;
-  std::vector<Note> notes_of(const Rank& rank) const;
+  std::vector<Note> notes_of(const Rank& rank, std::optional<event::Exited::Way> way) const;
 
+  const Assignment& assignment_;
   StepId step_;
   bool gpu_;
   bool allow_partial_skips_;
   NcclLineup& lineup_;
-  bool unpaced_;
-  bool launched_;
   std::vector<Rank> ranks_;
   std::size_t settled_count_ = 0;
   std::size_t gone_count_ = 0;

@@ -5,6 +5,8 @@
 
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/supervise/last_output.hpp"
+#include "harness/supervise/launcher_blame.hpp"
 #include "harness/supervise/step_judge.hpp"
 #include "harness/supervise/vote.hpp"
 
@@ -13,9 +15,9 @@ namespace {
 
 using Way = event::Exited::Way;
 
-std::string manner_of_death(const std::optional<event::Exited>& exit, int fatal_signal,
+std::string manner_of_death(const std::optional<event::Exited>& exit, Way way, int fatal_signal,
                             StepKind step) {
-  if (const Way way = exit && fatal_signal == 0 ? exit->way : Way::own; way != Way::own) {
+  if (exit && fatal_signal == 0 && way != Way::own) {
     return way == Way::by_launcher ? "ended by the launcher"
            : way == Way::aborted   ? "aborted the MPI job"
            : way == Way::left_mpi  ? "exited with code 0 without calling MPI_Finalize"
@@ -30,6 +32,19 @@ std::string manner_of_death(const std::optional<event::Exited>& exit, int fatal_
   if (!exit) return "closed its connection to the runner";
   return "exited with code " + std::to_string(exit->code) +
          (step == StepKind::exit ? "" : " before it had finished");
+}
+
+/// A rank that died or hung could not say why, but what it printed last often does.
+std::optional<Note> note_from_output(const RankResult& result, std::string_view output,
+                                     const Assignment& assignment) {
+  const bool failed = result.outcome == Outcome::failed;
+  const bool silent = result.outcome == Outcome::crashed || result.outcome == Outcome::timed_out ||
+                      (failed && assignment.is_one_test);
+  // An unpaced rank that failed may have gone on, and printed for a later test.
+  if (result.held_up || !(silent || (failed && !assignment.unpaced))) return std::nullopt;
+  if (assignment.unpaced) output = since_latest_test(output);
+  const std::optional<Note> report = sanitizer_report(output);
+  return report || !silent ? report : last_printed(output);
 }
 
 }  // namespace
@@ -75,7 +90,7 @@ StepJudge::Blame StepJudge::host_divergence() const {
 StepJudge::Blame StepJudge::time_out_blame() const {
   // Where the runner cannot see the ranks wait, a peer that skipped is what they wait for.
   if (const std::vector<int> skippers = lone_skippers();
-      unpaced_ && !allow_partial_skips_ && !skippers.empty()) {
+      assignment_.unpaced && !allow_partial_skips_ && !skippers.empty()) {
     return {Outcome::diverged, skippers,
             rank_list(skippers) + " skipped, and " + rank_list(unsettled()) + " timed out after " +
                 decimal(limit_.count()) + " s"};
@@ -138,8 +153,8 @@ std::vector<bool> StepJudge::dragged_down() const {
     const bool gave_up = rank.exit->way == Way::aborted || (rank.exit->code != 0 && amid_calls);
     return gave_up ? Death::gave_up : Death::by_itself;
   };
-  // Where an abort has made the launcher kill every agent, the order of the news is chance.
-  const auto turn_of = [](const Rank& rank) {
+  // After an abort the launcher kills every agent, so the order in which deaths arrive is chance.
+  const auto order_of = [](const Rank& rank) {
     return std::pair(rank.exit->way != Way::aborted || rank.exit->signal == 0, rank.gone_after);
   };
   const Rank* first = nullptr;
@@ -150,7 +165,7 @@ std::vector<bool> StepJudge::dragged_down() const {
     cause_is_sure = cause_is_sure || death == Death::by_itself;
     all_vanished = all_vanished && rank.exit && rank.exit->way == Way::vanished;
     if (death != Death::gave_up && death != Death::vanished) continue;
-    if (first == nullptr || turn_of(rank) < turn_of(*first)) first = &rank;
+    if (first == nullptr || order_of(rank) < order_of(*first)) first = &rank;
   }
   std::vector<bool> dragged;
   dragged.reserve(ranks_.size());
@@ -164,18 +179,19 @@ std::vector<bool> StepJudge::dragged_down() const {
   return dragged;
 }
 
-std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
+std::vector<Note> StepJudge::notes_of(const Rank& rank, std::optional<Way> way) const {
   std::vector<Note> notes = rank.notes;
   if (rank.notes_dropped > 0) {
     notes.push_back({.text = "has " +
                              counted(static_cast<long long>(rank.notes_dropped), "more message") +
                              " in its log"});
   }
-  // Released is an exception, and one that meets a destructor ends the process.
+  // A release is thrown as an exception, which ends the process if it leaves a destructor.
   if (rank.gone && rank.released) return notes;
   std::string state;
   if (rank.gone) {
-    state = manner_of_death(rank.exit, rank.fatal_signal, step_.kind);
+    state = manner_of_death(rank.exit, way.value_or(rank.exit ? rank.exit->way : Way::own),
+                            rank.fatal_signal, step_.kind);
   } else if (!rank.finished && timed_out_) {
     state = cause_ == Cause::time_out ? "still running" : "still running after that, and so ended";
   } else {
@@ -186,10 +202,12 @@ std::vector<Note> StepJudge::notes_of(const Rank& rank) const {
   return notes;
 }
 
-std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
+std::vector<RankResult> StepJudge::results(Seconds elapsed,
+                                           const Observations& observations) const {
   const Blame found = blame();
-  const std::vector<bool> dragged =
-      launched_ && cause_ == Cause::crash ? dragged_down() : std::vector<bool>(ranks_.size());
+  const std::vector<bool> dragged = assignment_.launcher && cause_ == Cause::crash
+                                        ? dragged_down()
+                                        : std::vector<bool>(ranks_.size());
   std::vector<RankResult> results;
   for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
     const Rank& self = ranks_[rank];
@@ -198,7 +216,6 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
         cancelled() && (self.waiting || lineup_.waits(rank) ||
                         (found.outcome == Outcome::diverged && found.ranks.empty()));
     RankResult result{.cause = found.text,
-                      .notes = notes_of(self),
                       .duration = self.duration.value_or(elapsed),
                       .properties = self.properties,
                       .measurements = self.measurements};
@@ -213,6 +230,16 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed) const {
       result.held_up = true;
     }
     results.push_back(std::move(result));
+  }
+  const auto ways = blame_first_cause(results, observations.endings(), assignment_);
+  for (int rank = 0; rank < std::ssize(results); ++rank) {
+    std::vector<Note> notes =
+        notes_of(ranks_[rank], ways.contains(rank) ? std::optional(ways.at(rank)) : std::nullopt);
+    const std::string_view output =
+        assignment_.unpaced ? observations.output(rank) : observations.output_in_step(rank);
+    if (auto note = note_from_output(results[rank], output, assignment_))
+      notes.push_back(std::move(*note));
+    results[rank].notes.insert(results[rank].notes.begin(), notes.begin(), notes.end());
   }
   return results;
 }

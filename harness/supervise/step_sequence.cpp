@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/text/phrases.hpp"
+#include "harness/supervise/case_results.hpp"
 #include "harness/supervise/vote.hpp"
 
 namespace muster {
@@ -44,7 +45,7 @@ std::vector<command::Entry> unlisted_tests(const Assignment& assignment,
   entries.reserve(holders.size());
   for (const auto& [name, having] : holders) {
     entries.push_back(
-        {name,
+        {{StepKind::test, name},
          having.size() < ranks.size()
              ? registered_by_some(assignment.world_size, having)
              : not_run(assignment.world_size,
@@ -84,11 +85,6 @@ std::vector<PlannedStep> steps_for(const Assignment& assignment, const event::Re
 
 }  // namespace
 
-std::vector<RankResult> not_run(int world_size, const std::string& cause) {
-  return {static_cast<std::size_t>(world_size),
-          RankResult{.outcome = Outcome::not_run, .cause = cause}};
-}
-
 void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const StepId& wanted) {
   const auto here = steps.begin() + static_cast<std::ptrdiff_t>(next);
   if (here->id == wanted || here->id.kind != wanted.kind) return;
@@ -103,7 +99,7 @@ void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const Step
 }
 
 StepSequence make_step_sequence(const Assignment& assignment,
-                            const std::vector<event::Registered>& ranks) {
+                                const std::vector<event::Registered>& ranks) {
   const int world_size = assignment.world_size;
   std::unordered_map<std::string_view, std::size_t> positions;
   for (std::size_t i = 0; i < assignment.cases.size(); ++i) positions[assignment.cases[i].name] = i;
@@ -136,7 +132,7 @@ StepSequence make_step_sequence(const Assignment& assignment,
     sequence.steps = steps_for(assignment, ranks.front(), std::move(positions));
   } else if (sequence.lacking.empty()) {
     sequence.entries.push_back(
-        {StepId{}.name(),
+        {StepId{},
          diverged(world_size, odd, "the ranks would run their tests in different orders")});
   }
   return sequence;

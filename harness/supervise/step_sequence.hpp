@@ -27,13 +27,10 @@ struct StepSequence {
 };
 
 StepSequence make_step_sequence(const Assignment& assignment,
-                            const std::vector<event::Registered>& ranks);
+                                const std::vector<event::Registered>& ranks);
 
-/// Makes `wanted` the step at `next`, if GoogleTest could go there: from a test to another of its
-/// suite, or from a suite to another. Only linked ranks can tell their order beforehand.
+/// Only linked ranks report their order in advance, so the sequence follows the others. This makes
+/// `wanted` the step at `next`, if it is another test of the same suite, or another suite.
 void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const StepId& wanted);
-
-/// The results of a case that no rank ran.
-std::vector<RankResult> not_run(int world_size, const std::string& cause);
 
 }  // namespace muster

@@ -1,14 +1,14 @@
 #include "harness/supervise/supervisor.hpp"
+#include "harness/supervise/launcher_blame.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "core/model/merge.hpp"
-
 namespace muster {
 namespace {
 
-/// Ranks tell of their NCCL calls ten times a second, and another thread might yet make the call.
+/// How long a deadlock must last. Ranks report NCCL calls ten times a second, and another of their
+/// threads might still make the missing call.
 constexpr Seconds deadlock_patience{2};
 /// Enough for a rank in one of muster's waits to say that it is released.
 constexpr Seconds stuck_patience{1};
@@ -39,17 +39,10 @@ std::vector<RankResult> without_lone_skips(std::vector<RankResult> results) {
 
 }  // namespace
 
-Outcome outcome_of(const std::vector<RankResult>& results, bool allow_partial_skips) {
-  const auto passed = [](const RankResult& result) { return result.outcome == Outcome::passed; };
-  if (std::all_of(results.begin(), results.end(), passed)) return Outcome::passed;
-  return merge_case({}, {results.begin(), results.end()},
-                    {.allow_partial_skips = allow_partial_skips})
-      .outcome;
-}
-
 Supervisor::Supervisor(Assignment assignment, Time now)
     : assignment_(std::move(assignment)),
       lineup_(assignment_.world_size),
+      observations_(assignment_.world_size),
       registered_(assignment_.world_size),
       resolved_(assignment_.cases.size()) {
   begin_step({}, now);
@@ -65,9 +58,8 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
   step_ = std::move(step);
   const AssignedCase* test = step_.position ? &assignment_.cases[*step_.position] : nullptr;
   const bool is_test = step_.id.kind == StepKind::test;
-  judge_.emplace(step_.id, step_.gpu, assignment_.world_size,
-                 is_test && assignment_.allow_partial_skips, lineup_, assignment_.unpaced,
-                 assignment_.launched);
+  judge_.emplace(assignment_, step_.id, step_.gpu, lineup_);
+  observations_.begin_step();
   limit_began_ = began_ = now;
   limit_ = test != nullptr ? test->limit : assignment_.limit;
   cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;
@@ -80,6 +72,22 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
 }
 
 Commands Supervisor::on_event(int rank, Event event, Time now) {
+  take_event(rank, std::move(event), now);
+  if (over()) {
+    for (auto& [name, entry] : std::exchange(mistaken_skips_, {})) give_entry(std::move(entry));
+  }
+  return std::exchange(commands_, {});
+}
+
+void Supervisor::take_event(int rank, Event event, Time now) {
+  if (const auto* skip = std::get_if<event::MistakenSkip>(&event)) {
+    const command::Entry blank{skip->step, std::vector<RankResult>(assignment_.world_size)};
+    mistaken_skips_.try_emplace(skip->step.name(), blank).first->second.ranks.at(rank) = {
+        .outcome = Outcome::failed,
+        .notes = {{.text = "seemed to skip this, but then its suite failed. The rest of the suite "
+                           "may not have run"}}};
+    return;
+  }
   if (std::holds_alternative<event::Exited>(event)) {
     ++exited_;
     if (assignment_.debugged_rank == rank) {
@@ -87,10 +95,10 @@ Commands Supervisor::on_event(int rank, Event event, Time now) {
       limit_began_ = now;
     }
   }
-  if (phase_ == Phase::winding_down || phase_ == Phase::killed) return {};
+  if (phase_ == Phase::winding_down || phase_ == Phase::killed) return;
   if (auto* tests = std::get_if<event::Registered>(&event)) {
     registered_.at(rank) = std::move(*tests);
-    return {};
+    return;
   }
   if (const auto* failure = std::get_if<event::Failed>(&event);
       failure != nullptr && failure->note != Note{} && step_.position && !judge_->cancelled() &&
@@ -101,7 +109,6 @@ Commands Supervisor::on_event(int rank, Event event, Time now) {
     commands_.emplace_back(command::Broadcast{std::move(*order)});
   }
   advance(now);
-  return std::exchange(commands_, {});
 }
 
 void Supervisor::advance(Time now) {
@@ -145,7 +152,7 @@ Commands Supervisor::on_time(Time now) {
     advance(now);
   } else {
     if (deadlocked_since_)
-      judge_->declare_deadlock();  // untold, so that the ranks stay where they are
+      judge_->declare_deadlock();  // the ranks are not told, so they stay where they are
     judge_->time_out(limit_);
     if (assignment_.hold) {
       phase_ = Phase::holding;
@@ -172,7 +179,7 @@ Commands Supervisor::interrupt(Time now) {
   stop_requested_ = true;
   if (phase_ == Phase::killed) return {};
   if (phase_ != Phase::winding_down && (judge_->cancelled() || judge_->any_failed())) {
-    const std::vector<RankResult> results = judge_->results(now - began_);
+    const std::vector<RankResult> results = judge_->results(now - began_, observations_);
     record_step(results, outcome_of(results, false));
   }
   kill();
@@ -181,7 +188,7 @@ Commands Supervisor::interrupt(Time now) {
 
 void Supervisor::conclude(Time now) {
   const StepKind kind = step_.id.kind;
-  const std::vector<RankResult> results = judge_->results(now - began_);
+  const std::vector<RankResult> results = judge_->results(now - began_, observations_);
   const Outcome outcome =
       outcome_of(results, kind == StepKind::test && assignment_.allow_partial_skips);
   const bool can_go_on = record_step(results, outcome);
@@ -208,7 +215,7 @@ bool Supervisor::record_step(const std::vector<RankResult>& results, Outcome out
   }
   const bool sets_up = kind < StepKind::test;
   if (is_bad(outcome)) {
-    commands_.emplace_back(command::Entry{step_.id.name(), without_lone_skips(results)});
+    give_entry({step_.id, without_lone_skips(results)});
     stop_requested_ = stop_requested_ || assignment_.fail_fast;
     const std::string cause = step_.id.name() + " went wrong";
     if (kind == StepKind::suite_set_up) {
@@ -230,13 +237,13 @@ bool Supervisor::plan_steps() {
   StepSequence sequence = make_step_sequence(
       assignment_, std::exchange(registered_, std::vector<event::Registered>(registered_.size())));
   for (auto& [position, results] : sequence.lacking) give_result(position, std::move(results));
-  for (command::Entry& entry : sequence.entries) commands_.emplace_back(std::move(entry));
+  for (command::Entry& entry : sequence.entries) give_entry(std::move(entry));
   steps_ = std::move(sequence.steps);
   return !steps_.empty();
 }
 
 void Supervisor::retire(bool gently, Time now) {
-  // Another group would fare no better, and then another.
+  // If this group finished no case, new groups would be started for the same cases without end.
   if (resolved_count_ == 0 && !stop_requested_) abandon_cases(step_.id.name() + " went wrong");
   if (!gently || assignment_.unpaced) return kill();
   phase_ = Phase::winding_down;
@@ -254,7 +261,13 @@ void Supervisor::give_result(std::size_t position, std::vector<RankResult> resul
   if (resolved_[position]) return;
   resolved_[position] = true;
   ++resolved_count_;
+  if (assignment_.launcher) add_launcher_facts(results, observations_, *assignment_.launcher);
   commands_.emplace_back(command::Result{assignment_.cases[position].attempt, std::move(results)});
+}
+
+void Supervisor::give_entry(command::Entry entry) {
+  if (assignment_.launcher) add_launcher_facts(entry.ranks, observations_, *assignment_.launcher);
+  commands_.emplace_back(std::move(entry));
 }
 
 void Supervisor::resolve_until(StepKind end, const std::vector<RankResult>& results) {

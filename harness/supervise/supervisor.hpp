@@ -1,21 +1,17 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "harness/supervise/assignment.hpp"
+#include "harness/supervise/case_results.hpp"
 #include "harness/supervise/nccl_lineup.hpp"
 #include "harness/supervise/step_judge.hpp"
 #include "harness/supervise/step_sequence.hpp"
 
 namespace muster {
-
-using Time = std::chrono::steady_clock::time_point;
-
-/// What the merge rule makes of one attempt.
-Outcome outcome_of(const std::vector<RankResult>& results, bool allow_partial_skips);
 
 /// Leads one group through its steps. Events and the time go in and commands come out; it does no
 /// I/O and reads no clock. Each assigned case gets one Result, or is left in `unfinished`.
@@ -27,6 +23,9 @@ class Supervisor {
   Supervisor& operator=(const Supervisor&) = delete;
 
   Commands on_event(int rank, Event event, Time now);
+
+  /// Observations cause no commands. They go into the results of the steps that end after them.
+  Observations& observations() { return observations_; }
 
   /// When `on_time` is next due. Calling it earlier does no harm.
   std::optional<Time> deadline() const;
@@ -50,6 +49,7 @@ class Supervisor {
  private:
   enum class Phase { running, holding, awaiting_stacks, winding_down, killed };
 
+  void take_event(int rank, Event event, Time now);
   void begin_step(PlannedStep step, Time now);
   void advance(Time now);
   void ask_for_stacks(Time now);
@@ -60,12 +60,15 @@ class Supervisor {
   void kill();
 
   void give_result(std::size_t position, std::vector<RankResult> results);
+  void give_entry(command::Entry entry);
   void resolve_until(StepKind end, const std::vector<RankResult>& results);
   void abandon_cases(const std::string& cause);
   std::optional<Attempt> attempt() const;
 
   Assignment assignment_;
   NcclLineup lineup_;
+  Observations observations_;
+  std::map<std::string, command::Entry> mistaken_skips_;  ///< by the step's name
   std::vector<event::Registered> registered_;
   std::vector<PlannedStep> steps_;
   std::size_t next_step_ = 0;

@@ -32,7 +32,8 @@ std::vector<fs::path> readings_of(const fs::path& name, const fs::path& root, fs
     for (; directory.has_relative_path(); directory = directory.parent_path()) {
       readings.push_back(directory / name);
     }
-    readings.push_back(root / name);
+    // Without any leading "..", which climbs out of a build folder that is unknown here.
+    readings.push_back(root / ("/" / name).lexically_normal().relative_path());
     return readings;
   }
   const std::string text = name.lexically_normal();

@@ -4,7 +4,7 @@
 
 #include "core/model/error.hpp"
 #include "harness/gate/baseline_file.hpp"
-#include "harness/supervise/supervisor.hpp"
+#include "harness/supervise/case_results.hpp"
 
 namespace muster {
 namespace {
@@ -106,10 +106,11 @@ class Gating : public Test {
   int run(const std::vector<double>& microseconds, MeasurementRecord record = {.name = "copy"}) {
     Gate gate(settings);
     for (int process = 0;; ++process) {
-      results.assign(2, {.outcome = Outcome::passed});
       record.median = microseconds.at(process) * 1e-6;
-      results[0].measurements = {record};
-      if (gate.judge(7, here, true, results)) return process + 1;
+      const auto found = gate.check(7, here, true, {record});
+      if (!found) continue;
+      results = judge_attempt({2, RankResult{Outcome::passed}}, *found, {}, false).ranks;
+      return process + 1;
     }
   }
   Outcome outcome() const { return outcome_of(results, false); }

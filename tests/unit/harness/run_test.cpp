@@ -90,21 +90,24 @@ TEST(JobQueue, LeasesDisjointGpusSideBySideAndInOrder) {
 
 TEST(StepJudge, FailsACollectiveThatNoMessageCouldDeliver) {
   NcclLineup lineup(2);
-  StepJudge judge({StepKind::test, "S.a"}, false, 2, false, lineup);
+  const Assignment assignment{.world_size = 2};
+  StepJudge judge(assignment, {StepKind::test, "S.a"}, false, lineup);
   judge.on(0, event::Collective{"all_gather", -1, std::string(event::most_collective_bytes, 'x')},
            {});
   const auto order = judge.on(1, event::Collective{"all_gather", -1, "x"}, {});
   EXPECT_TRUE(std::holds_alternative<order::Cancel>(order.value()));
-  EXPECT_THAT(judge.results({}), Each(Field(&RankResult::outcome, Outcome::failed)));
+  EXPECT_THAT(judge.results({}, Observations(2)),
+              Each(Field(&RankResult::outcome, Outcome::failed)));
 }
 
 TEST(StepJudge, BlamesAnUnannouncedDeathThatFollowsAFailureAtOnce) {
   for (const double delay : {0.01, 2.0}) {
     NcclLineup lineup(2);
-    StepJudge judge({StepKind::test, "S.a"}, false, 2, false, lineup, true);
+    const Assignment assignment{.world_size = 2, .unpaced = true};
+    StepJudge judge(assignment, {StepKind::test, "S.a"}, false, lineup);
     judge.on(0, event::Failed{{.text = "lost its peer"}, true}, Seconds(10));
     judge.on(1, event::Exited{.signal = SIGSEGV}, Seconds(10 + delay));
-    EXPECT_EQ(judge.results({})[1].held_up, delay > 1);
+    EXPECT_EQ(judge.results({}, Observations(2))[1].held_up, delay > 1);
   }
 }
 

@@ -1,6 +1,8 @@
 muster_unit_test(supervise_test
+  case_results_test.cpp
   first_cause_test.cpp
   last_output_test.cpp
+  launcher_blame_test.cpp
   nccl_test.cpp
   nonsense_test.cpp
   one_test.cpp

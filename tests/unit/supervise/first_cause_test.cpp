@@ -176,6 +176,17 @@ TEST(FirstCause, FinishingAfterTheLimitDoesNotHideAHang) {
   EXPECT_EQ(test.verdict(), "timed_out, rank 1");
 }
 
+TEST(FirstCause, OnlyTheRankToBlameHasItsLastOutputQuoted) {
+  OneTest test(2);
+  test.print(0, "waiting\n");
+  test.print(1, "out of memory\n");
+  test.barrier({0});
+  test.crash({1});
+  test.release({0});
+  EXPECT_TRUE(test.notes(0).empty());
+  EXPECT_EQ(test.notes(1).back().text, "last printed:\nout of memory");
+}
+
 using Way = event::Exited::Way;
 
 /// The verdict once ranks 0, 1, ... have ended so, in that order.

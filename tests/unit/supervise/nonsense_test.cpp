@@ -38,6 +38,7 @@ Event any_event(Dice& dice, const Program& program) {
       event::Finished{steps[dice.below(steps.size())], dice.one_in(4)},
       event::Stacks{},
       event::Dying{dice.below(200) - 1},
+      event::MistakenSkip{steps[3]},
       event::Disconnected{},
       event::Exited{dice.below(2), dice.below(2)},
   };

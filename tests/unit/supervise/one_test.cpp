@@ -18,7 +18,9 @@ OneTest::OneTest(int world_size, bool gpu, bool launched)
     : supervisor_({.world_size = world_size,
                    .cases = {{{}, name, limit, gpu}},
                    .grace = Seconds(5),
-                   .launched = launched},
+                   .launcher = launched ? std::optional(LauncherFacts{
+                                              {static_cast<std::size_t>(world_size), "node"}})
+                                        : std::nullopt},
                   now_) {
   Ranks all(world_size);
   std::iota(all.begin(), all.end(), 0);
@@ -31,6 +33,10 @@ OneTest::OneTest(int world_size, bool gpu, bool launched)
 
 void OneTest::send(const Ranks& ranks, const Event& event) {
   for (const int rank : ranks) take(supervisor_.on_event(rank, event, now_));
+}
+
+void OneTest::print(int rank, std::string_view text) {
+  supervisor_.observations().add(rank, seen::Printed{text}, now_);
 }
 
 void OneTest::crash(const Ranks& ranks) {

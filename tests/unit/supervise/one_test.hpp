@@ -20,6 +20,7 @@ class OneTest {
   void barrier(const Ranks& ranks) { send(ranks, event::Collective{"barrier"}); }
   void expectation_fails(const Ranks& ranks) { send(ranks, event::Failed{}); }
   void assertion_fails(const Ranks& ranks) { send(ranks, event::Failed{.fatal = true}); }
+  void print(int rank, std::string_view text);
   void crash(const Ranks& ranks);
   void finish(const Ranks& ranks);
   /// They give up their wait, and finish.
@@ -37,6 +38,7 @@ class OneTest {
   /// As "diverged, rank 2"; "running" before there is a result.
   std::string verdict() const;
   const std::string& cause() const { return result_.value().cause; }
+  const std::vector<Note>& notes(int rank) const { return result_.value().ranks[rank]->notes; }
 
  private:
   event::NcclCalls news(int rank, int comm) const;

@@ -75,7 +75,9 @@ class Group {
         },
         [&](const command::AskForStacks& ask) { ranks_[ask.rank].tell(order::GiveStacks{}); },
         [&](const command::Result& result) { take(result); },
-        [&](const command::Entry& entry) { note(run_.entries, entry.name, merged(entry.ranks)); },
+        [&](const command::Entry& entry) {
+          note(run_.entries, entry.step.name(), merged(entry.ranks));
+        },
         [&](const command::Hold&) {
           around_.events.emplace(around_.now + std::chrono::seconds(around_.dice.below(10)),
                                  [this] { carry_out(supervisor_.resume(around_.now)); });

@@ -2,11 +2,11 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/subcommands.hpp"
 #include "harness/gate/baseline_file.hpp"
 #include "harness/gate/comparison.hpp"
 #include "harness/gate/gate.hpp"
 #include "harness/results/run_folders.hpp"
+#include "harness/session/commands.hpp"
 #include "harness/session/preparation.hpp"
 #include "reporters/github/workflow_commands.hpp"
 #include "reporters/text/printable.hpp"
@@ -45,7 +45,9 @@ std::string line_of(const Finding& finding) {
          "\n";
 }
 
-int compare(const Options& options) {
+}  // namespace
+
+int compare_runs(const Options& options) {
   if (options.operands.size() != 2) throw UsageError("usage: muster compare [OPTIONS] BASE NEW");
   const Baseline base = measurements_in(options.operands[0]);
   std::string text;
@@ -67,18 +69,5 @@ int compare(const Options& options) {
         std::to_string(failed) + " slower or missing\n");
   return exit_code(failed > 0 ? Verdict::failed : Verdict::passed);
 }
-
-}  // namespace
-
-const Subcommand compare_subcommand = {
-    "compare",
-    "Compare the measurements of two runs or baseline files",
-    "BASE NEW",
-    "Each is a baseline file or a folder of runs. It exits 1 if anything is slower or "
-    "missing.\n\n"
-    "Example:\n"
-    "  muster compare main.json muster-results/20260131-120000-1a2b3c4d",
-    tolerance_option,
-    compare};
 
 }  // namespace muster

@@ -6,9 +6,9 @@
 #include "core/model/error.hpp"
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/subcommands.hpp"
 #include "harness/run/gpu_locks.hpp"
-#include "harness/session/discovery.hpp"
+#include "harness/session/commands.hpp"
+#include "harness/session/ctest/discovery.hpp"
 #include "harness/session/preparation.hpp"
 #include "reporters/github/workflow_commands.hpp"
 
@@ -112,7 +112,9 @@ std::string save_discovery(const Options& options, const std::vector<Entry>& ent
   return write_discovery(discovery, options.discovery);
 }
 
-int ctest_entries(const Options& given) {
+}  // namespace
+
+int print_ctest_entries(const Options& given) {
   if (given.operands.size() != 2)
     throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
   const std::string& per = given.operands[0];
@@ -160,15 +162,5 @@ int ctest_entries(const Options& given) {
   print(text);
   return 0;
 }
-
-}  // namespace
-
-const Subcommand ctest_entries_subcommand = {
-    "ctest-entries",
-    "Print the ctest entries of a binary, for muster_discover_tests",
-    "SUITE|TEST|BINARY BINARY",
-    "",
-    all_run_options,
-    ctest_entries};
 
 }  // namespace muster

@@ -3,8 +3,8 @@
 #include "core/model/error.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/subcommands.hpp"
 #include "harness/results/output_folder.hpp"
+#include "harness/session/commands.hpp"
 #include "harness/session/preparation.hpp"
 #include "harness/trace/alignment.hpp"
 #include "harness/trace/marks.hpp"
@@ -116,6 +116,8 @@ std::vector<Alignment> align_all(const std::vector<Trace>& traces, const AlignOp
       reference.name_of(0));
 }
 
+}  // namespace
+
 int align_traces(const Options& options) {
   if (options.operands.size() < 2) throw UsageError("expected a reference and at least one target");
   // An earlier verdict must not outlast a run that cannot give one.
@@ -138,21 +140,5 @@ int align_traces(const Options& options) {
                  "  See " + printable_line(page.string()) + "\n"));
   return passed ? 0 : 1;
 }
-
-}  // namespace
-
-const Subcommand align_subcommand = {
-    "align",
-    "Match the kernels of traces, and judge how well their times agree",
-    "REFERENCE TARGET...",
-    "Each is a profile's folder, its trace.json, a .trace file or an nsys export, and PATH@N is "
-    "its rank N.\n"
-    "A target's ranks are compared with the same ranks of the reference, or with its only one.\n\n"
-    "Examples:\n"
-    "  muster align full alone --marks eager --range 'layer [5-7]' --drop 5\n"
-    "  muster align full@0 full\n\n"
-    "Exit: 0 they agree, 1 the error is too large or too little matches, 2 bad usage or input",
-    align_options,
-    align_traces};
 
 }  // namespace muster

@@ -1,4 +1,4 @@
-#include "harness/session/discovery.hpp"
+#include "harness/session/ctest/discovery.hpp"
 
 #include <fcntl.h>
 

@@ -1,5 +1,5 @@
 
-#include "harness/session/ctest_resources.hpp"
+#include "harness/session/ctest/resources.hpp"
 
 #include <set>
 

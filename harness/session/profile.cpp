@@ -3,12 +3,11 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
-#include "core/trace/variables.hpp"
-#include "harness/cli/subcommands.hpp"
 #include "harness/profile/presets.hpp"
 #include "harness/profile/rank_wrapper.hpp"
 #include "harness/profile/summaries.hpp"
 #include "harness/results/output_folder.hpp"
+#include "harness/session/commands.hpp"
 #include "harness/session/launching.hpp"
 #include "harness/session/session.hpp"
 #include "reporters/github/workflow_commands.hpp"
@@ -16,10 +15,6 @@
 
 namespace muster {
 namespace {
-
-bool was_given(const Options& options, const std::string& flag) {
-  return std::count(options.given.begin(), options.given.end(), flag) > 0;
-}
 
 void check_usage(const Options& options) {
   const std::string& tool = options.profile.tool;
@@ -29,7 +24,7 @@ void check_usage(const Options& options) {
       {"--launch-count", "ncu"},   {"--kill", "ncu"},   {"--lockstep", "ncu"},
       {"--check", "sanitizer"}};
   for (const auto& [flag, owner] : owners) {
-    if (was_given(options, flag) && owner != tool)
+    if (options.was_given(flag) && owner != tool)
       throw UsageError((flag + " is for --tool ").append(owner));
   }
   if (options.settings.retries > 0) {
@@ -41,8 +36,7 @@ void check_usage(const Options& options) {
   if (tool == "trace" && !options.profile.tool_arguments.empty())
     throw UsageError("--tool trace is built in, and takes no --tool-arg");
   for (const char* flag : {"--in-process", "--debug"}) {
-    if (was_given(options, flag))
-      throw UsageError(flag + std::string(" cannot go with a profiler"));
+    if (options.was_given(flag)) throw UsageError(flag + std::string(" cannot go with a profiler"));
   }
 }
 
@@ -69,7 +63,7 @@ std::set<int> ranks_with_captures(const Work& work, const Settings& settings) {
     for (const std::size_t index : group) {
       const PlannedCase& one = work.plan.cases[index];
       any = std::max(any, one.placement.world_size);
-      if (one.needs.gpu || work.binaries[one.binary].listing.kind != ProgramKind::linked)
+      if (one.needs.gpu || !traits_of(work.binaries[one.binary].listing.kind).is_linked)
         on_gpus = std::max(on_gpus, one.placement.world_size);
     }
   }
@@ -84,7 +78,7 @@ int run_or_exec(const Options& options, RunHooks* hooks) {
   if (!options.operands.empty()) return run_session(options, hooks);
   Options command = options;
   command.operands = options.arguments;
-  return exec_command(command, hooks);
+  return run_command(command, ProgramKind::command, hooks);
 }
 
 class Profiler : public RunHooks {
@@ -93,33 +87,31 @@ class Profiler : public RunHooks {
       : options_(options), own_(options.profile), tool_(profile::find_tool(own_)) {}
 
   void adjust(Work& work, Settings& settings) override {
-    const auto any_is = [&](ProgramKind kind) {
-      return std::any_of(work.binaries.begin(), work.binaries.end(),
-                         [&](const Binary& binary) { return binary.listing.kind == kind; });
-    };
+    const bool all_linked =
+        std::all_of(work.binaries.begin(), work.binaries.end(),
+                    [](const Binary& binary) { return traits_of(binary.listing.kind).is_linked; });
+    const bool is_one_test = traits_of(work.binaries.front().listing.kind).is_one_test;
     if (own_.lockstep) check_lockstep(work, settings);
     if (profile::restarts_ranks(own_) && !own_.lockstep && work.plan.ranks > 1)
       throw UsageError("application replay of several ranks needs --lockstep, or it may hang");
-    if (profile::restarts_ranks(own_) && any_is(ProgramKind::plain)) {
+    if (profile::restarts_ranks(own_) && !all_linked && !is_one_test) {
       throw UsageError(
           "only a binary that is linked with muster can be started again or killed "
           "test by test. Give this one as a command, after --");
     }
     ranks_ = ranks_with_captures(work, settings);
-    const profile::Occasion occasion{!any_is(ProgramKind::plain) && !any_is(ProgramKind::command),
-                                     own_.lockstep ? free_port() : 0};
+    const profile::Occasion occasion{all_linked, own_.lockstep ? free_port() : 0};
     const auto words = profile::wrapper_for(own_, profile::tool_words(own_, tool_, occasion));
     settings.wrapper.insert(settings.wrapper.begin(), words.begin(), words.end());
     settings.profiled = true;
     settings.restarted = profile::restarts_ranks(own_);
-    if (settings.restarted) settings.variables[tracing::restarts_variable] = "1";
     settings.killed_by_wrapper = own_.kill;
     if (tool_.release.year > 0)
       work.binaries.front().listing.versions.emplace_back(tool_.name, tool_.release.text());
   }
 
   int around_run(const std::filesystem::path& folder, const RunState& state,
-                const std::function<int()>& run) override {
+                 const std::function<int()>& run) override {
     constexpr int signalled = 128;
     clear_captures(folder);
     if (const int code = own_.warm_up ? warm_up(folder / warm_up_folder_name) : 0; code > signalled)
@@ -156,7 +148,7 @@ class Profiler : public RunHooks {
     plain.profile = {};
     plain.googletest.output = {};
     plain.settings.wrapped_ranks = {.all = true};
-    plain.settings.variables.erase(tracing::collect_variable);
+    plain.settings.recording.collect.reset();
     print("Warming up, without the tool.\n");
     const int code = run_or_exec(plain, nullptr);
     if (code == exit_code(Verdict::failed) || code == exit_code(Verdict::error))
@@ -177,6 +169,8 @@ class Profiler : public RunHooks {
   bool captured_ = false;
 };
 
+}  // namespace
+
 int profile_run(const Options& given) {
   if (given.operands.empty() && given.arguments.empty())
     throw UsageError("name the test binaries, or give a command after --");
@@ -187,32 +181,13 @@ int profile_run(const Options& given) {
   options.baseline.reset();
   options.save_baseline.reset();
   options.settings.jobs = 1;
-  options.settings.variables[tracing::iterations_variable] =
-      std::to_string(given.profile.iterations);
-  if (!was_given(given, "--timeout")) options.settings.timeout = Seconds::zero();
+  options.settings.samples = given.profile.iterations;
+  if (!given.was_given("--timeout")) options.settings.timeout = Seconds::zero();
   Profiler profiler(options);
   const int code = run_or_exec(options, &profiler);
   // A test that ncu cut short is skipped, but the capture is all that was asked for.
   const bool as_asked = given.profile.kill && profiler.captured();
   return as_asked && code == exit_code(Verdict::skipped) ? 0 : code;
 }
-
-}  // namespace
-
-const Subcommand profile_subcommand = {
-    "profile",
-    "Run tests or a command under a profiler, with a capture for each rank and a summary",
-    "[BINARY...] [-- ARGS or COMMAND...]",
-    "The seed is 1 unless --seed gives another, and there is no time-out unless --timeout gives "
-    "one.\n\n"
-    "Examples:\n"
-    "  muster profile --tool trace build/kernel_tests --gtest_filter='AllReduce*'\n"
-    "  muster profile --tool nsys --capture-range step --ranks 4 -- python3 train.py\n"
-    "  muster profile --tool ncu --kernel attention --launch-count 3 build/kernel_tests\n"
-    "  muster profile --tool sanitizer --check racecheck build/kernel_tests\n\n"
-    "Exit: as muster run; 2 if the tool is missing or too old, 3 if a capture is missing",
-    (all_run_options & ~(baseline_options | tolerance_option)) | profile_options,
-    profile_run,
-    true};
 
 }  // namespace muster

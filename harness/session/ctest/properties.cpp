@@ -1,4 +1,4 @@
-#include "harness/cli/ctest_properties.hpp"
+#include "harness/session/ctest/properties.hpp"
 
 #include <unistd.h>
 

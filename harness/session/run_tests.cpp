@@ -6,8 +6,8 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/os/valgrind.hpp"
-#include "harness/cli/subcommands.hpp"
 #include "harness/launch/inquiries.hpp"
+#include "harness/session/commands.hpp"
 #include "harness/session/session.hpp"
 #include "reporters/github/workflow_commands.hpp"
 
@@ -25,8 +25,10 @@ namespace {
       throw UsageError(option + " needs the runner, so it cannot go with --in-process");
   }
   require_runnable(options.operands[0]);
-  if (list_binary(options.operands[0], options.arguments, options.settings.variables, true, 1, {})
-          .listing.kind != ProgramKind::linked) {
+  if (!traits_of(list_binary(options.operands[0], options.arguments, options.settings.variables,
+                             true, 1, {})
+                     .listing.kind)
+           .is_linked) {
     throw UsageError(
         options.operands[0] +
         " is not linked with muster, so --in-process could not check it. Give --ranks 1 instead");
@@ -42,7 +44,7 @@ namespace {
   words.emplace_back("--");
   const Placeholders placeholders{.master_port = free_port()};
   ::setenv("MASTER_PORT", std::to_string(placeholders.master_port).c_str(), 1);
-  for (const auto& [name, value] : options.settings.variables)
+  for (const auto& [name, value] : options.settings.rank_variables())
     ::setenv(name.c_str(), placeholders.fill(value).c_str(), 1);
   for (const std::string& word : options.arguments) words.push_back(placeholders.fill(word));
   if (options.valgrind && !under_valgrind())
@@ -72,27 +74,12 @@ int list_tests(Options options) {
   return 0;
 }
 
-int run(const Options& options) {
+}  // namespace
+
+int run_tests(const Options& options) {
   if (options.googletest.list_tests) return list_tests(options);
   if (options.in_process) run_in_process(options);
   return run_session(options);
 }
-
-}  // namespace
-
-const Subcommand run_subcommand = {
-    "run",
-    "Run GoogleTest binaries on one process per GPU, and give one verdict",
-    "BINARY... [-- ARGS]",
-    "GoogleTest's flags and GTEST_* variables apply to the run as a whole, and MUSTER_FLAGS adds "
-    "options.\n"
-    "A binary that is linked with muster takes the same options itself.\n\n"
-    "Examples:\n"
-    "  muster run build/kernel_tests --gtest_filter='AllReduce*'\n"
-    "  build/kernel_tests --ranks 8 --share-gpus\n\n"
-    "Exit: 0 passed, 1 failed, 2 bad usage, 3 machine unfit, 4 nothing selected, 77 all skipped",
-    all_run_options,
-    run,
-    true};
 
 }  // namespace muster

@@ -6,10 +6,10 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cli/subcommands.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/results/rank_files.hpp"
-#include "harness/session/preparation.hpp"
+#include "harness/session/commands.hpp"
+#include "harness/session/manifest.hpp"
 #include "harness/session/publish.hpp"
 #include "reporters/junit/reader.hpp"
 
@@ -27,6 +27,8 @@ std::vector<RankReport> read_all(const std::vector<std::string>& files) {
   }
   return reports;
 }
+
+}  // namespace
 
 int merge_files(const Options& options) {
   const std::vector<std::string>& files = options.operands;
@@ -57,18 +59,5 @@ int merge_files(const Options& options) {
   publish(report, folder.path(), options.strict_junit);
   return exit_code(report.verdict);
 }
-
-}  // namespace
-
-const Subcommand merge_subcommand = {"merge",
-                                     "Merge one JUnit file per rank into one verdict",
-                                     "FILE...",
-                                     "A file's rank is the one it states, else the number in its "
-                                     "name, else its place in the list.\n\n"
-                                     "Example:\n"
-                                     "  muster merge --ranks 8 -o merged rank-*.xml",
-                                     merge_options | verdict_options | output_options,
-                                     merge_files,
-                                     true};
 
 }  // namespace muster

@@ -1,8 +1,9 @@
-#include "harness/run/command_reports.hpp"
+#include "harness/supervise/attempt_result.hpp"
 
 #include <algorithm>
 
 #include "core/model/merge.hpp"
+#include "harness/supervise/case_results.hpp"
 
 namespace muster {
 namespace {
@@ -27,7 +28,7 @@ bool check_ending(RankResult& ending, const RankReport& file) {
   return false;
 }
 
-/// The journal needs a result from every rank, and these merge to what the gaps did.
+/// The journal needs a result from every rank. Those added here leave the merged outcome as it is.
 std::vector<RankResult> without_gaps(CaseResult&& merged) {
   const bool diverged = merged.outcome == Outcome::diverged;
   const bool has_gap = std::count(merged.ranks.begin(), merged.ranks.end(), std::nullopt) > 0;
@@ -43,14 +44,12 @@ std::vector<RankResult> without_gaps(CaseResult&& merged) {
   return ranks;
 }
 
-}  // namespace
-
-CommandReports reconcile(std::vector<RankReport> files, std::vector<RankResult> endings) {
-  CommandReports found{.agree = true};
+void add_reported_cases(AttemptResult& attempt, std::vector<RankReport> files) {
+  attempt.superseded = true;
   std::size_t unreadable = 0;
   for (int rank = 0; rank < std::ssize(files); ++rank) {
     RankReport& file = files[rank];
-    found.agree = check_ending(endings.at(rank), file) && found.agree;
+    attempt.superseded = check_ending(attempt.ranks.at(rank), file) && attempt.superseded;
     unreadable += file.unreadable.empty() ? 0 : 1;
     // Whatever a file states of its place, it is this rank's.
     file.rank = rank;
@@ -58,23 +57,42 @@ CommandReports reconcile(std::vector<RankReport> files, std::vector<RankResult> 
     file.policy = {};
     for (RankCase& one : file.cases) one.info.id.world_size = 0;
   }
-  found.command = std::move(endings);
   // The merge ends with an entry for each unreadable file, which the command's own entry replaces.
   std::vector<CaseResult> merged = merge(std::move(files), {}).cases;
   merged.resize(merged.size() - unreadable);
   // So that a retry which skipped everything clears no earlier crash.
-  const auto skipped = [](const CaseResult& one) { return one.outcome == Outcome::skipped; };
-  if (found.agree && std::all_of(merged.begin(), merged.end(), skipped)) {
-    for (RankResult& result : found.command) result.outcome = Outcome::skipped;
+  const auto is_skip = [](const CaseResult& one) { return one.outcome == Outcome::skipped; };
+  if (attempt.superseded && std::all_of(merged.begin(), merged.end(), is_skip)) {
+    for (RankResult& result : attempt.ranks) result.outcome = Outcome::skipped;
   }
   for (CaseResult& one : merged) {
     CaseInfo info = one.info;
-    found.cases.push_back({std::move(info), without_gaps(std::move(one))});
-    std::vector<RankResult>& ranks = found.cases.back().ranks;
+    attempt.reported.push_back({std::move(info), without_gaps(std::move(one))});
+    std::vector<RankResult>& ranks = attempt.reported.back().ranks;
     for (std::size_t rank = 0; rank < ranks.size(); ++rank)
-      ranks[rank].host = found.command.at(rank).host;
+      ranks[rank].host = attempt.ranks.at(rank).host;
   }
-  return found;
+}
+
+}  // namespace
+
+AttemptResult judge_attempt(std::vector<RankResult> ranks, SpeedFindings speed,
+                            std::vector<RankReport> files, bool allow_partial_skips) {
+  ranks.at(0).measurements = std::move(speed.measurements);
+  for (const SpeedFault& fault : speed.faults) {
+    for (int rank = 0; rank < std::ssize(ranks); ++rank) {
+      if (fault.rank.value_or(rank) == rank) ranks[rank].outcome = Outcome::failed;
+      ranks[rank].cause += (ranks[rank].cause.empty() ? "" : "\n") + fault.cause;
+    }
+  }
+  AttemptResult attempt{std::move(ranks)};
+  if (!files.empty()) add_reported_cases(attempt, std::move(files));
+  attempt.outcome = outcome_of(attempt.ranks, allow_partial_skips);
+  for (const ReportedCase& one : attempt.reported) {
+    if (!is_bad(attempt.outcome) && is_bad(outcome_of(one.ranks, allow_partial_skips)))
+      attempt.outcome = Outcome::failed;
+  }
+  return attempt;
 }
 
 }  // namespace muster

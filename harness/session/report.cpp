@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "harness/cli/subcommands.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/results/run_folders.hpp"
-#include "harness/session/preparation.hpp"
+#include "harness/session/commands.hpp"
+#include "harness/session/manifest.hpp"
 #include "harness/session/publish.hpp"
 #include "reporters/files.hpp"
 
@@ -57,25 +57,12 @@ int report_several(const Options& options, const std::vector<std::string>& runs)
   return exit_code_of(report, exit_code(report.verdict));
 }
 
-int report(const Options& options) {
+}  // namespace
+
+int report_runs(const Options& options) {
   const std::vector<std::string> runs = find_runs(options.operands, options.output);
   const bool names_one_run = runs.size() == 1 && options.operands == runs;
   return names_one_run ? report_one(options, runs.front()) : report_several(options, runs);
 }
-
-}  // namespace
-
-const Subcommand report_subcommand = {
-    "report",
-    "Rebuild the reports of a run from its journal, or give one verdict over several runs",
-    "DIR...",
-    "One run's reports go to its own folder, unless --output names another.\n"
-    "It exits as the run would, or 1 if the run was cut short.\n"
-    "A folder stands for all the runs below it. A missing or doubled shard fails.\n\n"
-    "Example:\n"
-    "  MUSTER_FLAGS=\"--output-root $PWD/runs\" ctest -j 8; muster report runs -o verdict",
-    output_options,
-    report,
-    true};
 
 }  // namespace muster

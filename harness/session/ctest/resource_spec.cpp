@@ -1,13 +1,12 @@
 #include <nlohmann/json.hpp>
 
-#include "harness/cli/subcommands.hpp"
+#include "harness/session/commands.hpp"
 #include "harness/session/preparation.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
-namespace {
 
-int resource_spec(const Options& options) {
+int write_resource_spec(const Options& options) {
   using Json = nlohmann::ordered_json;
   const Machine machine = whole_machine(options);
   Json resources = Json::object();
@@ -22,16 +21,5 @@ int resource_spec(const Options& options) {
   }
   return 0;
 }
-
-}  // namespace
-
-const Subcommand resource_spec_subcommand = {
-    "resource-spec",
-    "Write the file through which ctest -j gives each entry GPUs of its own",
-    nullptr,
-    "Example:\n"
-    "  muster resource-spec -o gpus.json && ctest -j 8 --resource-spec-file $PWD/gpus.json",
-    machine_options | output_file_option,
-    resource_spec};
 
 }  // namespace muster

@@ -1,0 +1,37 @@
+#pragma once
+
+// The kinds of program that muster runs. All other code asks for a kind's traits, not for the kind.
+
+#include <memory>
+
+#include "harness/sources/rank_listener.hpp"
+#include "harness/sources/source.hpp"
+
+namespace muster {
+
+/// What the sources of one runner or agent share.
+struct SourceContext {
+  EventLoop& loop;
+  RankListener listener{loop};
+  int groups = 0;  ///< that have used the listener
+};
+
+struct KindTraits {
+  const char* subcommand;  ///< that runs it; null if it starts the runner itself
+  /// It has muster's library: it connects, waits for orders, declares needs and measures.
+  bool is_linked;
+  /// A GoogleTest binary: it is named by its path, lists its tests, and takes GoogleTest's flags.
+  bool is_test_binary;
+  bool is_one_test;  ///< its whole life is one test, and its exit code the result
+  /// Gives its tests, unless it is a test binary.
+  Listing (*list)(const std::string& program, const std::vector<std::string>& arguments);
+  /// For `count` ranks from `first` on, which the source numbers from 0.
+  std::unique_ptr<Source> (*make_source)(SourceContext& context, const Program& program, int first,
+                                         int count, Source::Sink sink);
+};
+
+const KindTraits& traits_of(ProgramKind kind);
+
+Program program_for(const Listing& listing, const Assignment& assignment);
+
+}  // namespace muster

@@ -43,7 +43,7 @@ jobs:
       - name: Verdict
         if: ${{ !cancelled() && steps.test.outcome != 'skipped' }}
         run: |
-          muster report muster-results/* --output muster-report
+          muster report muster-results --output muster-report
 
       - name: Keep the results
         if: ${{ always() && steps.test.outcome != 'skipped' }}

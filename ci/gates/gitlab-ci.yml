@@ -19,7 +19,7 @@ gpu-tests:
       status=0
       MUSTER_FLAGS="--require-gpus $REQUIRED_GPUS --output-root '$PWD/muster-results'" \
         ctest --test-dir build --output-on-failure --no-tests=error || status=$?
-      muster report muster-results/* --output muster-report || status=$?
+      muster report muster-results --output muster-report || status=$?
       test "$status" -eq 0
   artifacts:
     when: always

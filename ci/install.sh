@@ -18,7 +18,7 @@ case $level in
     tools+=(gdb:gdb valgrind:valgrind unshare:util-linux chromium:chromium git:git make:make
       xmllint:libxml2-utils pip3:python3-pip
       clang-format-14:clang-format-14 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck dpkg-shlibdeps:dpkg-dev file:file)
-    libraries+=(libexpat1-dev)
+    libraries+=(libexpat1-dev libopenmpi-dev)
     ;;
   fuzz)
     tools+=(clang++-14:clang-14)

@@ -1,6 +1,9 @@
 // The speed gate accounts for every entry of its baseline. The entries here are so far from any
 // real time that no verdict depends on the clock.
 
+#include <algorithm>
+#include <list>
+
 #include "tests/support/muster_run.hpp"
 
 namespace muster::testing_support {
@@ -86,6 +89,37 @@ TEST_F(Baselines, AnEntryWhoseTestIsGoneIsRedUntilSavedAgain) {
   ASSERT_EQ(run("timed", "Gated.*", save, 1), 0);
   EXPECT_THAT(said, HasSubstr("dropped Gated.Former"));
   EXPECT_THAT(contents(dir / "base.json"), Not(HasSubstr("Gated.Former")));
+}
+
+TEST_F(Baselines, OneFileForGatingAndSavingIsRenewedOnlyByARunThatPassesIt) {
+  Words both = save;
+  both.insert(both.end(), {"--baseline", "base.json"});
+  store({{.is_unbeatable = true}});
+  const std::string unbeatable = contents(dir / "base.json");
+  EXPECT_EQ(run("timed", "Gated.*", both, 1), 1);
+  EXPECT_EQ(contents(dir / "base.json"), unbeatable);
+
+  store({{.world_size = 2}, {.test = "Gated.Former"}});
+  EXPECT_EQ(run("timed", "Gated.*", both, 1), 0);
+  EXPECT_THAT(contents(dir / "base.json"),
+              AllOf(HasSubstr("\"world_size\":1"), HasSubstr("\"world_size\":2"),
+                    Not(HasSubstr("Gated.Former"))));
+}
+
+TEST_F(Baselines, RunnersThatSaveSideBySideKeepEachOthersEntries) {
+  constexpr int runners = 4;
+  std::vector<Stored> others(2000, {.binary = "other"});
+  for (std::size_t i = 0; i < others.size(); ++i) others[i].test += std::to_string(i);
+  store(others);
+  std::list<Process> savers;
+  for (int ranks = 1; ranks <= runners; ++ranks) {
+    out = dir / ("out-" + std::to_string(ranks));
+    savers.emplace_back(run_command("timed", "Gated.Nap", save, ranks), dir, env);
+  }
+  for (Process& saver : savers)
+    EXPECT_EQ(saver.wait(std::chrono::seconds(90)).code, 0) << saver.output();
+  const std::string saved = contents(dir / "base.json");
+  EXPECT_EQ(std::count(saved.begin(), saved.end(), '{'), 1 + std::ssize(others) + runners);
 }
 
 TEST_F(Baselines, ANewTestPassesUnlessNothingAtAllIsCompared) {

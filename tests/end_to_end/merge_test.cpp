@@ -78,6 +78,12 @@ TEST_F(Merging, AFailureThatOnlyTheTotalsShowIsRed) {
   EXPECT_EQ(outcomes(), (Outcomes{{"suite.case", "failed"}}));
 }
 
+TEST_F(Merging, ExecTooSeesAFailureThatOnlyTheTotalsShow) {
+  const std::string report = file("a.xml", "", "errors='1'");
+  EXPECT_EQ(muster("exec", {"-n", "2", "-o", out, "--", "cp", report, "{junit}"}), 1);
+  EXPECT_THAT(said, HasSubstr("which none of its cases shows"));
+}
+
 TEST_F(Merging, SurefiresCountOfFlakyAttemptsPasses) {
   const std::string attempt = "<flakyFailure message='once'/>";
   EXPECT_EQ(merge(1, {file("a.xml", attempt + attempt, "failures='2'")}), 0);

@@ -21,6 +21,26 @@ TEST_F(Options, ALabelOnTheCommandLineReplacesThoseOfMusterFlags) {
   EXPECT_EQ(run("ordinary", "Each/*", {"--exclude-label", "absent"}, 2), 0);
 }
 
+TEST_F(Options, AnAllowedSkipOnTheCommandLineReplacesThoseOfMusterFlags) {
+  env["TESTS"] = "Any.Passes Any.Skips";
+  env["MUSTER_FLAGS"] = "--fail-on-skip --allow-skip Any.Skips";
+  EXPECT_EQ(run("varying", "*", {}, 1), 0);
+  EXPECT_EQ(run("varying", "*", {"--allow-skip", "Other.*"}, 1), 1);
+}
+
+TEST_F(Options, RanksHaltOnASanitizersFindingAndDoNotBufferUnlessTheUserSaysOtherwise) {
+  const Words show = {"-n", "1",  "-o", out,
+                      "--", "sh", "-c", "echo $TSAN_OPTIONS $UBSAN_OPTIONS $PYTHONUNBUFFERED."};
+  for (const char* name : {"TSAN_OPTIONS", "UBSAN_OPTIONS", "PYTHONUNBUFFERED"})
+    env[name] = std::nullopt;
+  ASSERT_EQ(muster("exec", show), 0);
+  EXPECT_THAT(log(0), HasSubstr("halt_on_error=1 halt_on_error=1 1.\n"));
+  env["UBSAN_OPTIONS"] = "halt_on_error=0";
+  env["PYTHONUNBUFFERED"] = "0";
+  ASSERT_EQ(muster("exec", show), 0);
+  EXPECT_THAT(log(0), HasSubstr("halt_on_error=1 halt_on_error=1:halt_on_error=0 0.\n"));
+}
+
 TEST_F(Options, InProcessFillsPlaceholders) {
   ASSERT_EQ(call({program("ordinary"), "--in-process", "--gtest_filter=Shows.*"}), 0);
   EXPECT_THAT(said, HasSubstr("OWN=rank 0 of 1 {other}\n"));

@@ -83,6 +83,15 @@ TEST_F(Reporting, AnEmptyShardPassesButAnEmptySelectionDoesNot) {
   EXPECT_THAT(outcomes(), has_gap("run in others/empty"));
 }
 
+TEST_F(Reporting, MoreShardsThanAReportCouldExpectAreRefused) {
+  env["GTEST_SHARD_INDEX"] = "0";
+  env["GTEST_TOTAL_SHARDS"] = "65536";
+  EXPECT_EQ(run_into("runs/a", "A.Passes"), 0);
+  env["GTEST_TOTAL_SHARDS"] = "65537";
+  EXPECT_EQ(run_into("runs/a", "A.Passes"), 2);
+  EXPECT_THAT(said, HasSubstr("GTEST_TOTAL_SHARDS"));
+}
+
 TEST_F(Reporting, ARunCountsHoweverDeepItLies) {
   ASSERT_EQ(run_into("runs/a", "A.Passes"), 0);
   ASSERT_EQ(run_into("runs/job/try/b", "B.Fails"), 1);
@@ -96,7 +105,8 @@ TEST_F(Reporting, ARunWhoseJournalIsLostOrDamagedIsRed) {
   ASSERT_EQ(run_into("runs/a", "A.Passes"), 0);
   ASSERT_EQ(run_into("whole", "B.Passes"), 0);
   for (const std::string damage :
-       {"rm journal.jsonl", "rm journal.jsonl result.json", "rm -r ./*", ": >journal.jsonl",
+       {"rm journal.jsonl", "rm journal.jsonl result.json", "rm -r journal.jsonl result.json ranks",
+        "find . -mindepth 1 ! -name report.html -delete", "rm -r ./*", ": >journal.jsonl",
         "echo text >journal.jsonl", "sed -i /began/d journal.jsonl",
         "sed -i /ended/p journal.jsonl"}) {
     ASSERT_EQ(call({"sh", "-c", "rm -rf runs/b && cp -r whole runs/b && cd runs/b && " + damage}),
@@ -107,10 +117,34 @@ TEST_F(Reporting, ARunWhoseJournalIsLostOrDamagedIsRed) {
   }
 }
 
+TEST_F(Reporting, ACopyOfARunCannotStandInForAnother) {
+  ASSERT_EQ(run_into("runs/a", "A.Passes"), 0);
+  ASSERT_EQ(run_into("runs/b", "B.Fails"), 1);
+  ASSERT_EQ(call({"cp", "runs/a/journal.jsonl", "runs/b"}), 0);
+  EXPECT_EQ(report(), 1);
+  EXPECT_THAT(outcomes(), has_gap("run in runs/b"));
+  EXPECT_THAT(said, HasSubstr("a copy of the one in runs/a"));
+}
+
+TEST_F(Reporting, TheSameCommandTwiceIsTwoRuns) {
+  env["TESTS"] = "A.Passes";
+  for (int turn = 0; turn < 2; ++turn)
+    ASSERT_EQ(muster("run", {program("varying"), "-n", "1", "--seed=1", "--output-root=runs"}), 0);
+  EXPECT_EQ(report(), 0);
+  EXPECT_THAT(entries(), SizeIs(2));
+}
+
 TEST_F(Reporting, AnEarlierReportAmongTheRunsIsNoRun) {
   ASSERT_EQ(run_into("runs/a", "A.Passes"), 0);
   ASSERT_EQ(muster("report", {"runs", "-o", "runs/all"}), 0);
   ASSERT_EQ(muster("report", {"runs/a", "-o", "runs/copy"}), 0);
+  EXPECT_EQ(report(), 0);
+  EXPECT_THAT(entries(), SizeIs(1));
+}
+
+TEST_F(Reporting, AnotherToolsJunitBesideTheRunsIsNoRun) {
+  ASSERT_EQ(run_into("runs/job/a", "A.Passes"), 0);
+  for (const char* file : {"runs/junit.xml", "runs/job/junit.xml"}) write(file, "<testsuite/>");
   EXPECT_EQ(report(), 0);
   EXPECT_THAT(entries(), SizeIs(1));
 }

@@ -42,6 +42,7 @@ class Named : public testing::Test {
   void TestBody() override {
     std::cout << "inside " << name_ << std::endl;
     if (is("Fails")) FAIL() << "the real cause";
+    if (is("Skips")) GTEST_SKIP();
     if (is("Leaves")) _exit(0);
     if (is("Overruns")) overrun();
     if (is("Reopens")) std::ofstream("/dev/stderr") << "written by name\n";

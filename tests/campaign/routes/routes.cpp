@@ -17,12 +17,18 @@ Variables shard_variables(int index, int count) {
 }
 
 /// GoogleTest writes its file before the process exits, and leaves out what fails around a suite.
-bool escapes_googletest_file(const Fault& fault) {
-  const bool around_suite =
-      fault.point == Point::suite_set_up || fault.point == Point::suite_tear_down;
+/// A failed set-up shows as skips, which tell of it only if some other rank ran the tests.
+bool escapes_googletest_file(const Fault& fault, int world_size) {
   const bool is_survived = fault.kind == Kind::assertion || fault.kind == Kind::expectation ||
                            fault.kind == Kind::exception;
-  return fault.point == Point::exit || (around_suite && is_survived);
+  switch (fault.point) {
+    case Point::suite_set_up:
+      return is_survived && std::ssize(fault.ranks) == world_size;
+    case Point::suite_tear_down:
+      return is_survived;
+    default:
+      return fault.point == Point::exit;
+  }
 }
 
 /// Each route returns false, and does nothing, if it does not suit the scenario.
@@ -86,8 +92,9 @@ class Router {
   /// state no rank, so a copy under another rank's name is as good as that rank's own.
   bool merge_of_googletest_files() {
     const Scenario& scenario = workspace_.scenario();
-    const bool escapes =
-        std::any_of(scenario.faults.begin(), scenario.faults.end(), escapes_googletest_file);
+    const bool escapes = std::any_of(
+        scenario.faults.begin(), scenario.faults.end(),
+        [&](const Fault& fault) { return escapes_googletest_file(fault, scenario.world_size); });
     if (!scenario.plain || (escapes && !blind_spots_)) return false;
     fs::create_directory(root_);
     for (int rank = 0; rank < scenario.world_size; ++rank) {

@@ -72,6 +72,15 @@ class RunDamager {
     return true;
   }
 
+  bool keep_one_report() {
+    const std::string kept =
+        random_.pick(std::array{"result.json", "junit.xml", "summary.md", "report.html", "ranks"});
+    for (const fs::path& child : children_of(target_)) {
+      if (child.filename() != kept) fs::remove_all(child);
+    }
+    return true;
+  }
+
   bool overwrite_journal() {
     return !other_.empty() && fs::copy_file(other_ / journal_name, target_ / journal_name,
                                             fs::copy_options::overwrite_existing);
@@ -171,6 +180,7 @@ constexpr auto run_damage_kinds = std::to_array<RunDamageKind>({
     {"folder nested, without its journal", &RunDamager::nest_and_remove_journal},
     {"journal removed", &RunDamager::remove_journal},
     {"journal removed, with other files", &RunDamager::remove_journal_and_more},
+    {"journal removed, with all but one report", &RunDamager::keep_one_report},
     {"journal overwritten by another", &RunDamager::overwrite_journal},
     {"journal doubled", &RunDamager::double_journal},
     {"journal truncated", &RunDamager::truncate_journal},

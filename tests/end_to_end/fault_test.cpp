@@ -50,6 +50,7 @@ INSTANTIATE_TEST_SUITE_P(
            Expected{"Fault.FailsAndReturns", "failed", "the real cause"},
            Expected{"Fault.FailsOnAThread", "failed", "the real cause"},
            Expected{"Fault.FailsInAForkedChild", "failed", "the real cause"},
+           Expected{"Fault.IgnoresItsFailedChild", "failed", "test forked: .*the real cause"},
            Expected{"Fault.Throws", "failed", "the real cause"},
            Expected{"Fault.PrintsBadBytes", "failed", "the real cause .xFF.x1B"},
            Expected{"Fault.FailsAgainAndAgain", "failed", "19900 more messages"},

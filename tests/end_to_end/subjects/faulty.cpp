@@ -189,6 +189,14 @@ TEST(Fault, FailsInAForkedChild) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0) << "the real cause";
 }
+TEST(Fault, IgnoresItsFailedChild) {
+  const pid_t child = fork();
+  if (child == 0) {
+    EXPECT_FALSE(culprit()) << "the real cause";
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+}
 TEST(Fault, SwallowsItsRelease) {
   if (culprit()) return;
   try {

@@ -17,4 +17,8 @@ void launch_write(float* data, std::ptrdiff_t index, cudaStream_t stream) {
   write_one<<<1, 1, 0, stream>>>(data, index);
 }
 
+void launch_oversized(int threads, std::size_t shared_bytes, cudaStream_t stream) {
+  write_one<<<1, threads, shared_bytes, stream>>>(nullptr, 0);
+}
+
 void launch_endless(cudaStream_t stream) { endless<<<1, 1, 0, stream>>>(); }

@@ -57,6 +57,8 @@ std::vector<Expected> faults() {
       {"Unwaited.IllegalAccess", "failed", "cudaErrorIllegalAddress"},
       {"Unwaited.IllegalAccessOnOwnStream", "failed", "cudaErrorIllegalAddress"},
       {"Unwaited.EndlessKernel", "timed_out", "timed out after 4 s"},
+      {"Unwaited.TooManyThreads", "failed", "failed with cudaErrorInvalid"},
+      {"Unwaited.TooMuchSharedMemory", "failed", "a kernel may never have run"},
       {"Unwaited.FailedCall", "failed", "cudaSetDevice(99) gave cudaErrorInvalidDevice"},
       {"Fault.IllegalAccessBeforeSum", "failed", "cudaErrorIllegalAddress"},
       {"Fault.EndlessKernel", "timed_out", "muster::synchronize"},

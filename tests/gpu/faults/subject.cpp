@@ -221,10 +221,22 @@ TEST(Unwaited, EndlessKernel) {
   if (culprit()) launch_endless(muster::stream());
 }
 
+TEST(Unwaited, TooManyThreads) {
+  if (culprit()) launch_oversized(2048, 0, muster::stream());
+}
+
+TEST(Unwaited, TooMuchSharedMemory) {
+  if (culprit()) launch_oversized(1, 1 << 20, muster::stream());
+}
+
 TEST(Unwaited, FailedCall) {
   if (culprit()) MUSTER_CUDA_CHECK(cudaSetDevice(99));
 }
 
-TEST_F(Later, Passes) { sum_and_check(); }
+TEST_F(Later, Passes) {
+  // An error that the test has seen is no fault.
+  EXPECT_THROW(MUSTER_CUDA_CHECK(cudaMemset(nullptr, 0, 1)), muster::GpuError);
+  sum_and_check();
+}
 
 }  // namespace

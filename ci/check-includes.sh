@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks that includes run in the direction that docs/architecture.md gives.
+# Checks that includes run in the direction of a result's path, and that only the supervisor judges.
 # usage: ci/check-includes.sh [ROOT]
 set -euo pipefail
 cd "${1:-$(dirname "$0")/..}"
@@ -25,9 +25,15 @@ done
 forbid core "reporters/|harness/|fixtures/|kernels/|muster/|$third_party|$gpu|$googletest" "core uses nothing"
 forbid reporters "harness/|fixtures/|kernels/|muster/|$gpu|$googletest" "reporters use only core"
 forbid harness "fixtures/|kernels/|muster/|$gpu|$googletest" "the harness uses core and reporters, and no CUDA"
-forbid harness/supervise 'reporters/|harness/(cli|cluster|launch|run)/|unistd|fstream|filesystem' "the supervisor does no I/O"
-forbid harness/plan 'harness/(cli|cluster|launch|run|supervise)/|unistd|fstream' "the plan is a pure function"
-forbid harness/run 'harness/(cli|cluster)/' "the run knows a launcher only as a LaunchBackend"
+forbid harness/supervise 'reporters/|harness/(cli|cluster|gate|launch|results|run|session|sources)/|unistd|fstream|filesystem' \
+  "the supervisor does no I/O"
+forbid harness/plan 'harness/(cli|cluster|launch|results|run|session|sources|supervise)/|unistd|fstream' \
+  "the plan is a pure function"
+for folder in harness/sources harness/results; do
+  forbid $folder 'harness/(cli|cluster|run|session)/' "the scheduler uses sources and results, not the reverse"
+done
+forbid harness/run 'harness/(cli|cluster|session)/' "the run knows a launcher only as a LaunchBackend"
+forbid harness/session 'harness/cli/' "a session knows nothing of the command line's syntax"
 forbid fixtures "reporters/|harness/|kernels/|$third_party" "the fixtures use only core"
 forbid fixtures/include 'core/|fixtures/' "public headers use only public headers"
 forbid fixtures/gtest 'core/|fixtures/' "installed sources use only public headers"
@@ -37,4 +43,10 @@ for folder in fixtures/rank fixtures/cuda fixtures/nccl fixtures/trace; do
   forbid $folder "$googletest|muster/(muster|cuda|nccl)\.hpp" "the libraries work with any GoogleTest"
 done
 forbid kernels "core/|reporters/|harness/|fixtures/|muster/|$googletest" "kernels use nothing of muster"
+
+# The journal's reader restores the outcomes that it stored.
+if [[ -d harness ]] && grep -rnE --exclude-dir=supervise --exclude='journal*' '(\.|->)(outcome|held_up) = ' harness; then
+  echo "^ only harness/supervise decides outcomes and blame"
+  status=1
+fi
 exit $status

@@ -39,7 +39,7 @@ install(FILES
 
 install(FILES cmake/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
         RENAME muster)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN "build*" EXCLUDE PATTERN muster-results EXCLUDE)
 install(DIRECTORY ci/gates DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")
 install(FILES ci/slurm-job.sh DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")

@@ -14,12 +14,19 @@ while read -r folder header; do
   fi
   rm "$scratch/$folder/wrong.cpp"
 done <<'END'
-core/model "reporters/console.hpp"
+core/model "reporters/files.hpp"
 core/model <fmt/core.h>
 reporters "harness/run/queue.hpp"
+harness/results "harness/run/queue.hpp"
 harness/run <cuda_runtime.h>
 fixtures/rank <gtest/gtest.h>
 fixtures/include/muster "core/model/needs.hpp"
 kernels/gemm <muster/cuda.hpp>
 END
 "$check" "$scratch"
+
+echo 'result.held_up = true;' >"$scratch/harness/run/wrong.cpp"
+if "$check" "$scratch" >"$scratch/said"; then
+  echo "blame outside the supervisor went unnoticed"
+  exit 1
+fi

@@ -44,7 +44,8 @@ Standing stand(const std::vector<double>& stored, const std::vector<double>& now
   constexpr double beyond_furthest = 1.25;
   const std::vector<double> baseline = without_wild(stored);
   Standing standing{.kind = Standing::Kind::unchanged, .baseline = summarise(baseline).median};
-  standing.change = summarise(now).median / standing.baseline - 1;
+  // Two versions of a file may hold the very same samples, wild ones included.
+  standing.change = now == stored ? 0 : summarise(now).median / standing.baseline - 1;
 
   // Only the baseline's noise counts, or a change that makes the code erratic would excuse itself.
   // A baseline of one process has none to give.

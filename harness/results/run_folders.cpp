@@ -11,6 +11,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
+#include "reporters/files.hpp"
 
 namespace muster {
 namespace {
@@ -59,6 +60,10 @@ class RunFinder {
       if (is_run && child.filename() == warm_up_folder_name) continue;
       any = search(child, depth + 1, within_run || is_run) || any;
     }
+    if (!any && !within_run && is_remnant_of_a_run(folder)) {
+      runs.push_back(folder);
+      any = true;
+    }
     return visit->second = any;
   }
 
@@ -72,6 +77,14 @@ class RunFinder {
     const bool has_results = has(folder, "ranks") || (!within_run && has(folder, "result.json"));
     const bool is_empty_job = depth <= 1 && !within_run && fs::is_empty(folder, ignored);
     return is_empty_job || (has_results && !adds_nothing(folder));
+  }
+
+  /// Other tools use these names too, so they count only in a folder that has no run below it.
+  bool is_remnant_of_a_run(const fs::path& folder) const {
+    std::error_code ignored;
+    const auto is_there = [&](const ReportFile& file) { return has(folder, file.name); };
+    return !fs::equivalent(folder, output_, ignored) &&
+           std::ranges::any_of(report_files(), is_there) && !adds_nothing(folder);
   }
 
   fs::path output_;

@@ -32,6 +32,12 @@ TEST(Comparison, JudgesByTheToleranceOrAMeasurementsOwn) {
   EXPECT_THAT(kinds(only_gemm, now), ElementsAre(Kind::same));
 }
 
+TEST(Comparison, AnEntryThatWasNotMeasuredAgainIsTheSameHoweverWild) {
+  const Baseline wild = {{gemm, times({1, 3})}};
+  EXPECT_THAT(kinds(wild, wild), ElementsAre(Kind::same));
+  EXPECT_THAT(kinds(only_gemm, wild), ElementsAre(Kind::slower));
+}
+
 TEST(Comparison, OneProcessOnEitherSideProvesOnlyALargeLoss) {
   EXPECT_THAT(kinds(only_gemm, {{gemm, times({1.1})}}), ElementsAre(Kind::unsure));
   EXPECT_THAT(kinds({{gemm, times({1})}}, {{gemm, times({1.1, 1.1})}}), ElementsAre(Kind::unsure));

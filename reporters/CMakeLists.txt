@@ -23,7 +23,6 @@ muster_library(muster_reporters
   github/workspace.cpp
   html/data.cpp
   html/failures.cpp
-  html/log_excerpt.cpp
   html/page.cpp
   junit/case.cpp
   junit/document.cpp

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <future>
 #include <random>
@@ -13,8 +14,6 @@
 #include "core/os/descriptor.hpp"
 #include "reporters/data/csv.hpp"
 #include "reporters/data/json.hpp"
-#include "reporters/data/table.hpp"
-#include "reporters/html/page.hpp"
 #include "reporters/junit/writer.hpp"
 #include "reporters/markdown/summary.hpp"
 
@@ -22,6 +21,16 @@ namespace muster {
 namespace {
 
 namespace fs = std::filesystem;
+using Inputs = const ReportInputs&;
+
+// Written in this order. result.json is last, so a folder that has it has the others too.
+constexpr auto all_reports = std::to_array<ReportFile>({
+    {"junit.xml", [](Inputs in) { return merged_junit(in.report, in.strict_junit); }},
+    {"summary.md", [](Inputs in) { return summary_markdown(in.report, in.tables); }},
+    {"report.html", [](Inputs in) { return html::page(in.report, in.logs, in.tables); }},
+    {"measurements.csv", [](Inputs in) { return measurements_csv(in.report); }},
+    {"result.json", [](Inputs in) { return result_json(in.report); }},
+});
 
 std::error_code write_to(const fs::path& file, int flags, std::string_view content) {
   const int fd = open(file.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
@@ -46,7 +55,7 @@ std::error_code replace(const fs::path& file, std::string_view content) {
   return error;
 }
 
-/// An earlier run's file must not pass for this run's.
+/// Removing matters: an earlier run's file could be mistaken for this run's.
 void write_or_remove(const fs::path& file, std::string_view content) {
   if (!content.empty()) return write_file(file, content);
   std::error_code error;
@@ -55,6 +64,8 @@ void write_or_remove(const fs::path& file, std::string_view content) {
 }
 
 }  // namespace
+
+std::span<const ReportFile> report_files() { return all_reports; }
 
 void write_file(const fs::path& file, std::string_view content) {
   std::error_code error;
@@ -68,38 +79,25 @@ void write_file(const fs::path& file, std::string_view content) {
   if (error) throw MachineError("cannot write " + file.string() + ": " + error.message());
 }
 
-void write_reports(const Report& report, const fs::path& folder, bool strict_junit) {
-  const std::vector<std::string>& command = report.manifest.command;
-  const bool is_profile = command.size() > 1 && command[1] == "profile";
-  std::string tables_markdown;
-  std::string tables_html;
-  for (const Table& table : is_profile ? read_tables(folder) : std::vector<Table>()) {
-    tables_markdown += table_markdown(table);
-    tables_html += table_html(table);
-  }
-  auto page =
-      std::async([&] { return html::page(report, html::log_excerpts(folder), tables_html); });
-  write_file(folder / "junit.xml", merged_junit(report, strict_junit));
-  write_file(folder / "summary.md", summary_markdown(report) + tables_markdown);
-  write_file(folder / "report.html", page.get());
-  write_or_remove(folder / "measurements.csv", measurements_csv(report));
-  write_file(folder / "result.json", result_json(report));
+void write_reports(const ReportInputs& inputs, const fs::path& folder) {
+  // The last report takes about as long as the others together, so it gets its own thread.
+  const ReportFile& last = all_reports.back();
+  auto last_text = std::async(last.render, std::cref(inputs));
+  for (const ReportFile& file : all_reports)
+    write_or_remove(folder / file.name, &file == &last ? last_text.get() : file.render(inputs));
 }
 
 void write_rank_reports(const std::vector<RankReport>& reports, const fs::path& folder,
                         bool strict_junit) {
   const auto write_every_other = [&](std::size_t first) {
-    for (std::size_t rank = first; rank < reports.size(); rank += 2)
-      write_rank_report(reports[rank], folder, strict_junit);
+    for (std::size_t at = first; at < reports.size(); at += 2) {
+      const std::string name = "rank-" + std::to_string(reports[at].rank.value()) + ".xml";
+      write_file(folder / "ranks" / name, rank_junit(reports[at], strict_junit));
+    }
   };
   auto odd = std::async(write_every_other, 1);
   write_every_other(0);
   odd.get();
-}
-
-void write_rank_report(const RankReport& report, const fs::path& folder, bool strict_junit) {
-  const std::string name = "rank-" + std::to_string(report.rank.value()) + ".xml";
-  write_file(folder / "ranks" / name, rank_junit(report, strict_junit));
 }
 
 }  // namespace muster

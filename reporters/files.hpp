@@ -1,25 +1,43 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/model/report.hpp"
+#include "reporters/data/table.hpp"
+#include "reporters/html/page.hpp"
 
 namespace muster {
 
-/// Writes by temporary file and rename, so that a reader never sees half of it, and creates the
-/// folders above it. Throws MachineError.
+/// Everything that the reports are made from.
+struct ReportInputs {
+  const Report& report;
+  bool strict_junit = false;
+  std::vector<html::LogExcerpt> logs;
+  std::vector<Table> tables;  ///< a profile's summary
+};
+
+struct ReportFile {
+  const char* name;
+  /// Empty if the run has nothing for this report. May be called on any thread.
+  std::string (*render)(const ReportInputs&);
+};
+
+/// The reports of an output folder. Writing and clearing both go by this table.
+std::span<const ReportFile> report_files();
+
+// The functions below throw MachineError.
+
+/// Writes a temporary file and renames it, so that a reader never sees half of the content. Creates
+/// the folders above it.
 void write_file(const std::filesystem::path& file, std::string_view content);
 
-/// Writes junit.xml, summary.md, report.html, measurements.csv if there are any and, last,
-/// result.json. The page takes in the ranks' logs that the folder holds by then, and a
-/// profile's page and summary take in its tables.
-void write_reports(const Report& report, const std::filesystem::path& folder, bool strict_junit);
+void write_reports(const ReportInputs& inputs, const std::filesystem::path& folder);
 
-/// Writes ranks/rank-N.xml. The report must state its rank.
-void write_rank_report(const RankReport& report, const std::filesystem::path& folder,
-                       bool strict_junit);
+/// Writes ranks/rank-N.xml for each report, which must state its rank.
 void write_rank_reports(const std::vector<RankReport>& reports, const std::filesystem::path& folder,
                         bool strict_junit);
 

@@ -26,9 +26,6 @@ void check(const std::error_code& error, const std::string& doing, const fs::pat
   if (error) throw MachineError("cannot " + doing + " " + path.string() + ": " + error.message());
 }
 
-constexpr std::array report_names = {"result.json", "junit.xml", "summary.md", "report.html",
-                                     "measurements.csv"};
-
 /// The files ranks/rank-N.ENDING. A log's ending may have a number after it.
 std::vector<fs::path> rank_files(const fs::path& folder, const std::set<std::string>& endings) {
   std::vector<fs::path> files;
@@ -55,12 +52,12 @@ void remove_all_of(const std::vector<fs::path>& files) {
 }
 
 void add_profile_files(const fs::path& folder, std::vector<fs::path>& files) {
-  // Without this, a trace.json and the captures are someone else's.
-  if (std::error_code ignored; !fs::exists(folder / "profile.json", ignored)) return;
+  // In a folder without profile.json, muster did not write trace.json or the captures.
+  if (std::error_code ignored; !fs::exists(folder / profile_file, ignored)) return;
   for (const char* name :
        {"ranks", "kernels", "ranges", "details", "metrics", "findings", "problems"})
     files.push_back(folder / ("profile-" + std::string(name) + ".csv"));
-  files.insert(files.end(), {folder / "trace.json", folder / "profile.json"});
+  files.insert(files.end(), {folder / "trace.json", folder / profile_file});
   clear_captures(folder);
 }
 
@@ -114,12 +111,12 @@ OutputFolder::OutputFolder(const std::optional<fs::path>& chosen, const fs::path
 }
 
 void OutputFolder::withdraw_reports(const std::vector<std::string>& inputs) const {
-  for (const char* name : report_names) {
+  for (const ReportFile& report : report_files()) {
     const auto is_it = [&](const std::string& input) {
       std::error_code missing;
-      return fs::equivalent(input, path_ / name, missing);
+      return fs::equivalent(input, path_ / report.name, missing);
     };
-    if (std::none_of(inputs.begin(), inputs.end(), is_it)) withdraw(path_ / name);
+    if (std::none_of(inputs.begin(), inputs.end(), is_it)) withdraw(path_ / report.name);
   }
 }
 
@@ -130,7 +127,7 @@ void OutputFolder::withdraw_earlier_run() const {
 }
 
 void OutputFolder::drop_withdrawn_reports() const {
-  for (const char* name : report_names) drop_withdrawn(path_ / name);
+  for (const ReportFile& report : report_files()) drop_withdrawn(path_ / report.name);
 }
 
 void OutputFolder::clear_earlier_run() const {
@@ -138,9 +135,9 @@ void OutputFolder::clear_earlier_run() const {
   drop_withdrawn(path_ / journal_name);
   std::vector<fs::path> files =
       rank_files(path_, {"xml", "junit", "log", "xml.earlier", "junit.earlier"});
-  for (const char* name : report_names) files.push_back(path_ / name);
+  for (const ReportFile& report : report_files()) files.push_back(path_ / report.name);
   files.insert(files.end(), {path_ / journal_name, path_ / launcher_log_name});
-  // The mark by which nodes knew the folder of a runner that was killed.
+  // A killed runner leaves the marker file that lets other nodes recognise a shared folder.
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(path_, ignored)) {
     const std::string name = entry.path().filename();

@@ -24,8 +24,9 @@ class OutputFolder {
 
   // All of these throw MachineError.
 
-  /// Withdraws the reports, except any among `inputs`; or the journal and the ranks' reports too.
+  /// Calls `withdraw` on each report that is not among `inputs`.
   void withdraw_reports(const std::vector<std::string>& inputs) const;
+  /// Calls it on the reports, the journal and the ranks' JUnit files.
   void withdraw_earlier_run() const;
   void drop_withdrawn_reports() const;
 
@@ -40,8 +41,8 @@ class OutputFolder {
   Descriptor lock_;
 };
 
-/// Renames an earlier report to NAME.earlier. It then cannot pass for this command's, however that
-/// ends, and is not lost to a mistake in the command. Throws MachineError.
+/// Renames an earlier report to NAME.earlier, so that it is neither mistaken for this command's
+/// report nor lost if the command has a usage error. Throws MachineError.
 void withdraw(const std::filesystem::path& file);
 void drop_withdrawn(const std::filesystem::path& file);
 

@@ -1,6 +1,7 @@
 #include "harness/results/results.hpp"
 
 #include "core/model/error.hpp"
+#include "harness/results/log_excerpts.hpp"
 #include "harness/supervise/case_results.hpp"
 #include "reporters/files.hpp"
 #include "reporters/github/actions.hpp"
@@ -65,7 +66,8 @@ int Results::close(record::Closed closed) {
   };
   if (junit_copy_) attempt([&] { write_file(*junit_copy_, merged_junit(report, strict)); });
   report_write_error();
-  attempt([&] { write_reports(report, folder_, strict); });
+  const ReportInputs inputs{report, strict, log_excerpts(folder_), read_tables(folder_)};
+  attempt([&] { write_reports(inputs, folder_); });
   report_write_error();
   console_.end(report, folder_);
   tell_github_actions(report, console_);

@@ -144,7 +144,7 @@ class Profiler : public RunHooks {
   int warm_up(const std::filesystem::path& folder) const {
     Options plain = options_;
     plain.output = folder;
-    plain.command[1] = "run";  // so that its reports take in no tables
+    plain.command[1] = "run";
     plain.profile = {};
     plain.googletest.output = {};
     plain.settings.wrapped_ranks = {.all = true};

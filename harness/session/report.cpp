@@ -36,7 +36,7 @@ int report_one(const Options& options, const std::string& run) {
   write_rank_reports(ranks, folder.path(), strict);
   Report report = state.report(std::move(ranks));
   if (is_elsewhere) report.runs = {run};
-  publish(report, folder.path(), strict);
+  publish(report, folder.path(), strict, read_tables(folder.path()));
   return exit_code_of(report, state.exit_code(report));
 }
 

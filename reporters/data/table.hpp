@@ -50,7 +50,8 @@ std::string table_text(const Table& table, std::size_t most_rows);
 /// which summary.md and report.html take them. Throws MachineError.
 void write_tables(const std::vector<Table>& tables, const std::filesystem::path& folder);
 
-/// Nothing if the folder has no profile.json. One that cannot be read gives a table that says so.
+/// Empty unless the folder has a profile.json of muster's. A damaged one gives a table that says
+/// so.
 std::vector<Table> read_tables(const std::filesystem::path& folder);
 
 /// Any bytes as a JSON string, with its quotes.

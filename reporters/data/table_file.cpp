@@ -72,6 +72,8 @@ std::vector<Table> read_tables(const std::filesystem::path& folder) {
   if (!file) return tables;
   try {
     const Json json = Json::parse(file);
+    // A command under test may write its own profile.json to the output folder.
+    if (!json.contains("format")) return tables;
     if (json.at("format") != table_format) throw std::runtime_error("it has another format");
     for (const Json& table : json.at("tables")) tables.push_back(table_of(table));
   } catch (const std::exception& error) {

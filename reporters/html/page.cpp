@@ -121,14 +121,14 @@ std::string manifest_html(const Manifest& manifest) {
 }  // namespace
 
 std::string page(const Report& report, const std::vector<LogExcerpt>& logs,
-                 const std::string& tables) {
+                 const std::vector<Table>& tables) {
   std::string html(head);
   html += element("title", "muster: " + std::string(name_of(report.verdict)));
   html.append("<style>\n").append(style).append("</style>\n</head>\n<body>\n");
   html += verdict_html(report);
   html += failures(report);
   html += element("h2", "Tests") + place("grid", "<a href=\"result.json\">result.json</a>");
-  html += tables;
+  for (const Table& table : tables) html += table_html(table);
   html += measurements_html(report);
   html += topology_html(report.manifest);
   html += logs_html(logs);

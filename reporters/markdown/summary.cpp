@@ -89,7 +89,7 @@ void add_totals(const Report& report, std::string& page) {
 
 }  // namespace
 
-std::string summary_markdown(const Report& report) {
+std::string summary_markdown(const Report& report, const std::vector<Table>& tables) {
   std::string page = "# muster: " + std::string(name_of(report.verdict)) + "\n\n";
   page += totals_of(report) + ", in " + in_seconds(report.duration) + ".\n\n";
   const std::string setting = setting_of(report.manifest);
@@ -117,6 +117,7 @@ std::string summary_markdown(const Report& report) {
   page += measurements_markdown(report);
   add_by_reason("Skipped", skipped, page);
   add_totals(report, page);
+  for (const Table& table : tables) page += table_markdown(table);
   return page;
 }
 

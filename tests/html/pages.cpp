@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 
+#include "harness/results/log_excerpts.hpp"
 #include "reporters/files.hpp"
 #include "tests/unit/reporters/measured_samples.hpp"
 
@@ -106,11 +107,11 @@ Report hostile() {
 void write_pages(const std::filesystem::path& root) {
   write_file(root / "mixed/ranks/rank-0.log", "rank 0 speaks\n");
   write_file(root / "mixed/ranks/rank-1.log", "rank 1 speaks\n");
-  write_reports(mixed(), root / "mixed", false);
+  write_reports({mixed(), false, log_excerpts(root / "mixed")}, root / "mixed");
   write_file(root / "hostile/ranks/rank-0.log", markup());
-  write_reports(hostile(), root / "hostile", false);
-  write_reports(large(10000, 8), root / "long", false);
-  write_reports(large(100, 256), root / "wide", false);
+  write_reports({hostile(), false, log_excerpts(root / "hostile")}, root / "hostile");
+  write_reports({large(10000, 8)}, root / "long");
+  write_reports({large(100, 256)}, root / "wide");
 }
 
 }  // namespace

@@ -10,4 +10,4 @@ muster_unit_test(reporters_test
   merge_test.cpp
   samples.cpp)
 target_link_libraries(reporters_test
-  PRIVATE muster_reporters nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE muster_results nlohmann_json::nlohmann_json Threads::Threads)

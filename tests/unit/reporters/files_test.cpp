@@ -34,8 +34,8 @@ std::vector<std::string> files_in(const fs::path& folder) {
 
 TEST(Files, WritesTheReportsAndTheirFolders) {
   const ScratchFolder folder;
-  write_reports(report({result("S.t", {pass})}), folder.path() / "out", false);
-  write_rank_report({.rank = 10}, folder.path() / "out", false);
+  write_reports({report({result("S.t", {pass})})}, folder.path() / "out");
+  write_rank_reports({{.rank = 10}}, folder.path() / "out", false);
   EXPECT_THAT(files_in(folder.path()),
               UnorderedElementsAre("out/junit.xml", "out/summary.md", "out/result.json",
                                    "out/report.html", "out/ranks/rank-10.xml"));
@@ -44,7 +44,7 @@ TEST(Files, WritesTheReportsAndTheirFolders) {
 TEST(Files, WritesNoVerdictIfAnotherReportFails) {
   const ScratchFolder folder;
   fs::create_directory(folder.path() / "summary.md");
-  EXPECT_THAT([&] { write_reports({}, folder.path(), false); },
+  EXPECT_THAT([&] { write_reports({Report{}}, folder.path()); },
               testing::ThrowsMessage<MachineError>(HasSubstr("summary.md")));
   EXPECT_THAT(files_in(folder.path()), UnorderedElementsAre("junit.xml"));
 }
@@ -87,10 +87,33 @@ TEST(Files, WritesThroughLinksAndIntoPipes) {
 
 TEST(Files, LeavesNoEarlierRunsMeasurements) {
   const ScratchFolder folder;
-  write_reports(report({measuring("S.t", {full_record()})}), folder.path(), false);
+  write_reports({report({measuring("S.t", {full_record()})})}, folder.path());
   EXPECT_THAT(content_of(folder.path() / "measurements.csv"), HasSubstr("ring"));
-  write_reports(report({result("S.t", {pass})}), folder.path(), false);
+  write_reports({report({result("S.t", {pass})})}, folder.path());
   EXPECT_FALSE(fs::exists(folder.path() / "measurements.csv"));
+}
+
+TEST(Files, ShowTheLogsAndTablesThatTheyAreHandedAndNoOthers) {
+  const ScratchFolder folder;
+  write_file(folder.path() / "ranks/rank-0.log", "log on disk");
+  write_tables({{"kernels", "table on disk"}}, folder.path());
+  const Report run{.manifest = {.command = {"muster", "profile"}}};
+  write_reports({run, false, {{0, 10, "log given"}}, {{"kernels", "table given"}}}, folder.path());
+  const auto has_only_the_given =
+      testing::AllOf(HasSubstr("table given"), testing::Not(HasSubstr("on disk")));
+  EXPECT_THAT(content_of(folder.path() / "summary.md"), has_only_the_given);
+  EXPECT_THAT(content_of(folder.path() / "report.html"),
+              testing::AllOf(has_only_the_given, HasSubstr("log given")));
+}
+
+TEST(Tables, AreReadFromMustersOwnProfileAlone) {
+  const ScratchFolder folder;
+  write_tables({{"kernels", "Kernels"}}, folder.path());
+  EXPECT_EQ(read_tables(folder.path()).at(0).title, "Kernels");
+  write_file(folder.path() / profile_file, R"({"traceEvents": []})");
+  EXPECT_TRUE(read_tables(folder.path()).empty());
+  write_file(folder.path() / profile_file, R"({"format": 1, "tab)");
+  EXPECT_THAT(read_tables(folder.path()).at(0).note, HasSubstr("Cannot read profile.json"));
 }
 
 TEST(ResultJson, HoldsEveryFieldOfAMeasurementAndItsRates) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include "harness/results/log_excerpts.hpp"
 #include "reporters/files.hpp"
 #include "reporters/html/page.hpp"
 #include "tests/unit/reporters/samples.hpp"
@@ -52,14 +53,14 @@ TEST(Page, SaysWhenGpusAreSharedOrFromAFile) {
 TEST(LogExcerpts, KeepTheHeadAndTailOfEachPlainLog) {
   const ScratchFolder folder;
   const std::filesystem::path ranks = folder.path() / "ranks";
-  EXPECT_THAT(html::log_excerpts(folder.path()), testing::IsEmpty());
+  EXPECT_THAT(log_excerpts(folder.path()), testing::IsEmpty());
   const std::string filler(1 << 20, 'x');
   write_file(ranks / "rank-10.log", "first\n" + filler + "middle" + filler + "\nlast\xFF");
   write_file(ranks / "rank-2.log", "short\n");
   write_file(ranks / "rank-3.xml", "no log");
   ASSERT_EQ(mkfifo((ranks / "rank-4.log").c_str(), 0600), 0);
 
-  const std::vector<html::LogExcerpt> logs = html::log_excerpts(folder.path());
+  const std::vector<html::LogExcerpt> logs = log_excerpts(folder.path());
   ASSERT_EQ(logs.size(), 2U);
   EXPECT_EQ(logs[0].text, "short\n");
   EXPECT_EQ(logs[1].rank, 10);
@@ -75,7 +76,7 @@ TEST(LogExcerpts, ShareTheirRoom) {
     write_file(folder.path() / "ranks" / ("rank-" + std::to_string(rank) + ".log"),
                std::string(20000, 'x'));
   }
-  EXPECT_LT(html::log_excerpts(folder.path()).at(127).text.size(), 17000U);
+  EXPECT_LT(log_excerpts(folder.path()).at(127).text.size(), 17000U);
 }
 
 }  // namespace

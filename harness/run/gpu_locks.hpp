@@ -10,13 +10,13 @@
 
 namespace muster {
 
-/// Tells a runner that a rank starts which locks are held for it already.
+/// Tells a nested runner, started by a rank, which locks are already held for it.
 inline constexpr const char* held_gpus_variable = "MUSTER_HELD_GPUS";
 
-/// What a runner says when it has to wait. ctest's clock is stopped by these words.
+/// What a runner prints when it must wait. ctest restarts its time-out when it reads these words.
 inline constexpr const char* waiting_words = "waiting for another muster to finish with GPU";
 
-/// A group's turn on its GPUs among all runners of the machine. Each GPU has a file that is locked
+/// Keeps all other runners of the machine off a group's GPUs. Each GPU has a file that is locked
 /// with flock, so a killed runner leaves no lock behind.
 class GpuLocks {
  public:

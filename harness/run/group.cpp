@@ -58,7 +58,7 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
                             ", with time-outs off. Set breakpoints, type run, and quit when it has "
                             "ended: a rank runs once");
   }
-  // A binary has been listed by its path, so braces in that are no placeholders.
+  // A test binary's path is literal: braces in it are not placeholders.
   const bool is_binary = traits_of(launch.program.kind).is_test_binary;
   if (is_binary) own.command.push_back(launch.command.at(0));
   add({launch.command.begin() + (is_binary ? 1 : 0), launch.command.end()});
@@ -143,7 +143,7 @@ void Group::execute(Command command) {
 
 void Group::announce_hold(const std::vector<int>& ranks) {
   holding_ = true;
-  // An Enter from before the hold is no answer to it.
+  // Discard earlier input, so that an Enter typed before the hold does not end it.
   if (::tcgetpgrp(STDIN_FILENO) == ::getpgrp()) ::tcflush(STDIN_FILENO, TCIFLUSH);
   std::string text = step_name_ + " is stuck, and its ranks are held. Attach with:";
   for (const int rank : ranks) {

@@ -14,7 +14,7 @@ namespace muster {
 /// checked. If retries clear that failure, the tests that had passed in the group must run again.
 class Rechecks {
  public:
-  /// Or skipped, which it may have done after its set-up.
+  /// Call it for a skipped test too, since its set-up may have run.
   void passed(const Job& job, const Attempt& attempt) {
     unchecked_[&job].push_back({attempt.case_index, attempt.number + 1});
   }
@@ -33,7 +33,7 @@ class Rechecks {
     return std::exchange(due_, {});
   }
 
-  /// Call it for each result. Returns whether the case had its pass already.
+  /// Call it for each result. Returns whether the attempt was a recheck.
   bool conclude(const Attempt& attempt) { return running_.erase(attempt.case_index) > 0; }
 
  private:

@@ -112,7 +112,7 @@ Assignment Scheduler::assignment_for(const Job& job) const {
                         .is_unlisted = is_unlisted};
   assignment.restarted = settings_.restarted && !assignment.unpaced;
   assignment.may_be_killed = settings_.killed_by_wrapper;
-  // The largest world tells best which ranks are the odd ones.
+  // Only the largest world reports unlisted tests, since it shows best which ranks differ.
   if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
   for (const Attempt& attempt : job.attempts) {
     const PlannedCase& one = planned(attempt);
@@ -184,7 +184,7 @@ void Scheduler::take_result(const Job& job, command::Result result) {
   failed_fast_ = failed_fast_ || (settings_.fail_fast && next == Retries::Next::failed);
   if (work_.writes_junit) reported_[index].announce(results_);
   unannounced_.push_back(index);
-  // Live output must not overtake it.
+  // With --show-output, the result must be printed before the next test's output.
   if (settings_.shown_ranks.all || !settings_.shown_ranks.ranks.empty()) announce();
 }
 
@@ -199,13 +199,13 @@ void Scheduler::take_entry(const Job& job, command::Entry entry) {
   std::vector<Attempt> to_rerun = job.attempts;
   std::erase_if(to_rerun, [&](const Attempt& one) { return planned(one).info.suite != suite; });
   if (to_rerun.empty()) to_rerun = job.attempts;
-  // Any test before a tear-down or an exit may be what spoils it.
+  // Any earlier test may have caused a fault in a tear-down or an exit, so all are rerun.
   if (entry.step.kind <= StepKind::test) to_rerun.resize(1);
   const Attempt& first = to_rerun.front();
   CaseId id = planned(first).info.id;
   id.name = name;
   id.repeat = repeat_of(first);
-  // Every group of the binary meets a test that its listing lacked.
+  // Every group of the binary reports the same unlisted test, so only the first is recorded.
   if (entry.unlisted && !unlisted_.insert(id).second) return;
   const std::size_t index = planned_.size();
   planned_.push_back(nullptr);

@@ -47,7 +47,7 @@ class Scheduler {
   const Placement& placement_of(const Job& job) const {
     return planned(job.attempts.front()).placement;
   }
-  /// Those that no other runner may use meanwhile.
+  /// The GPUs that no other runner may use while the job runs.
   std::vector<Gpu> gpus_to_lock(const Job& job) const;
   /// It also removes what an earlier attempt wrote to {junit}.
   GroupLaunch launch_for(const Job& job, const Assignment& assignment) const;

@@ -47,7 +47,7 @@ struct Trace {
 
   std::string name_of(int rank) const { return path + "@" + std::to_string(rank); }
 
-  /// Its only rank stands for any.
+  /// A trace with one rank is compared with every rank of the other side.
   int rank_for(int rank, const std::string& asker) const {
     if (ranks.size() == 1) return ranks.begin()->first;
     if (ranks.contains(rank)) return rank;

@@ -20,7 +20,7 @@ int run_command(const Options& given, ProgramKind kind, RunHooks* hooks) {
   Settings& settings = options.settings;
   settings.variables.merge(selection_variables());
   if (!given.was_given("--timeout")) settings.timeout = Seconds::zero();
-  // Worlds of several sizes would otherwise meet in their {junit} files.
+  // Worlds of several sizes would otherwise write the same {junit} files at once.
   settings.jobs = 1;
   return run_session(options, hooks);
 }

@@ -135,7 +135,7 @@ void GoogleTestFlags::read_shards() {
 }
 
 void GoogleTestFlags::read_environment() {
-  // Bazel's, which GoogleTest's own override.
+  // Bazel's variables. GoogleTest's own take precedence.
   filter = variable("TESTBRIDGE_TEST_ONLY");
   fail_fast = variable("TESTBRIDGE_TEST_RUNNER_FAIL_FAST") == "1";
   if (const auto path = variable("XML_OUTPUT_FILE")) output = "xml:" + *path;

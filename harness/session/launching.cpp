@@ -14,7 +14,7 @@
 namespace muster {
 namespace {
 
-/// Where it cannot be told, the ranks themselves will show what is wrong.
+/// False if the check itself fails: the ranks will then fail in the same way.
 bool is_world_of_one(Cluster& cluster, const std::string& program) {
   constexpr Seconds limit{30};
   const Cluster::RemoteCommand remote{.command = {std::filesystem::read_symlink(own_executable()),
@@ -87,8 +87,8 @@ void refuse_lone_mpi_ranks(const Options& options, const Work& work, Cluster* cl
     const bool is_command = !traits_of(binary.listing.kind).is_test_binary;
     refuse_if_lone(options, cluster, binary.path,
                    is_command ? find_program(binary.path).value_or("") : as_command(binary.path));
-    // The program may stand behind another, as env or timeout. With --launcher fork, the user says
-    // that it is only an argument.
+    // The MPI program may be an argument of a wrapper, such as env or timeout. --launcher fork
+    // turns this check off.
     if (!is_command || is_launcher_name(binary.path) ||
         (cluster == nullptr && options.launcher.name))
       continue;

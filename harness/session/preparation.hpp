@@ -24,8 +24,8 @@ struct Survey {
   Selection selection;
   SelectedTests selected;
   int world_size = 1;  ///< that the binaries were listed for
-  /// Lists that the ranks could not give. They matter only if nothing else fails to show why.
-  std::vector<Gap> doubts;
+  /// Listings that failed on several ranks. They are reported only if the run passes otherwise.
+  std::vector<Gap> failed_listings;
 };
 
 /// Lists the binaries, in the world that they will run in on this machine, and selects their tests.

@@ -129,7 +129,7 @@ class Profiler : public RunHooks {
     }
     if (!summary.tables.empty()) write_tables(summary.tables, folder);
     if (problems.empty()) return 0;
-    // Ranks are killed after a failure, so the test is then the cause, and not the tool.
+    // A failed test gets its ranks killed, which loses captures. That is not the tool's fault.
     for (std::size_t index = 0; index < state.size(); ++index) {
       if (!state.has_result(index) || !is_bad(state.result(index).outcome)) continue;
       print(harmless(printable("\nmuster: " + problems + "\n")));

@@ -65,7 +65,7 @@ std::string test_list(const std::vector<SelectedTest>& tests) {
 }
 
 int list_tests(Options options) {
-  // As in GoogleTest, a list knows no shards. It touches no GPU, and starts no launcher.
+  // As in GoogleTest, listing ignores shards. It touches no GPU, and starts no launcher.
   options.googletest.shard_index = 0;
   options.googletest.shard_count = 1;
   const Survey found = survey(options, {}, nullptr);

@@ -55,7 +55,7 @@ int run_session(const Options& options, RunHooks* hooks) {
   refuse_foreign_launcher();
   if (!options.kind)
     std::for_each(options.operands.begin(), options.operands.end(), require_runnable);
-  // An unfit machine is a verdict. Bad usage is none, and writes nothing.
+  // A MachineError still gives reports, with the verdict `error`. A UsageError writes nothing.
   record::Closed closed;
   Work work;
   Survey found;
@@ -113,10 +113,10 @@ int run_session(const Options& options, RunHooks* hooks) {
       };
       closed.signal =
           hooks != nullptr ? hooks->around_run(folder.path(), results.state(), run) : run();
-      if (closed.signal == 0 && (options.baseline || !found.doubts.empty())) {
+      if (closed.signal == 0 && (options.baseline || !found.failed_listings.empty())) {
         const Report so_far = results.state().so_far();
         if (so_far.verdict != Verdict::failed) {
-          for (const Gap& gap : found.doubts) results.add(gap);
+          for (const Gap& gap : found.failed_listings) results.add(gap);
           for (const Gap& gap : idle_gates(work, settings.gate, so_far)) results.add(gap);
         }
       }

@@ -83,11 +83,11 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
       binary.listing = std::move(*listing);
       binary.fault.reset();
     } else {
-      found.doubts.push_back({"Process.listing",
-                              path + " gave no list of tests on " +
-                                  counted(usual.placement.world_size, "rank") +
-                                  ", so tests that exist only there may not have run",
-                              binary.name});
+      found.failed_listings.push_back({"Process.listing",
+                                       path + " gave no list of tests on " +
+                                           counted(usual.placement.world_size, "rank") +
+                                           ", so tests that exist only there may not have run",
+                                       binary.name});
     }
   }
 }

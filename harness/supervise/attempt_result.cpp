@@ -51,7 +51,7 @@ void add_reported_cases(AttemptResult& attempt, std::vector<RankReport> files) {
     RankReport& file = files[rank];
     attempt.superseded = check_ending(attempt.ranks.at(rank), file) && attempt.superseded;
     unreadable += file.unreadable.empty() ? 0 : 1;
-    // Whatever a file states of its place, it is this rank's.
+    // The file belongs to the rank that wrote it, whatever rank it states.
     file.rank = rank;
     file.rank_count.reset();
     file.policy = {};
@@ -60,7 +60,7 @@ void add_reported_cases(AttemptResult& attempt, std::vector<RankReport> files) {
   // The merge ends with an entry for each unreadable file, which the command's own entry replaces.
   std::vector<CaseResult> merged = merge(std::move(files), {}).cases;
   merged.resize(merged.size() - unreadable);
-  // So that a retry which skipped everything clears no earlier crash.
+  // A retry that skipped every case must count as a skip, or it would clear an earlier crash.
   const auto is_skip = [](const CaseResult& one) { return one.outcome == Outcome::skipped; };
   if (attempt.superseded && std::all_of(merged.begin(), merged.end(), is_skip)) {
     for (RankResult& result : attempt.ranks) result.outcome = Outcome::skipped;

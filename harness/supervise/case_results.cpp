@@ -47,7 +47,7 @@ std::vector<RankResult> final_results(const std::vector<std::vector<RankResult>>
          (outcome(*last) == Outcome::skipped || outcome(*last) == Outcome::not_run)) {
     --last;
   }
-  // But a skip says more than an attempt that never came to the test.
+  // If no attempt got to run the test, a later skip stands.
   if (outcome(*last) == Outcome::not_run && outcome(attempts.back()) == Outcome::skipped)
     return attempts.back();
   std::vector<RankResult> ranks = *last;

@@ -59,7 +59,7 @@ void NcclLineup::append(const event::NcclCalls& news, const Pending& pending) {
   advance(key, lane);
 }
 
-/// Forgets the calls that all have made alike, but for those who have aborted.
+/// Forgets the calls that all ranks have matched, not counting ranks that have aborted.
 void NcclLineup::advance(const LaneKey& key, Lane& lane) const {
   const auto has_call = [](const Party& party) { return !party.calls.empty(); };
   const auto is_ready = [&](const Party& party) {
@@ -172,17 +172,17 @@ NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
       silent.push_back(who->rank);
     }
   }
-  if (callers.camps().empty()) return {};
+  if (callers.buckets().empty()) return {};
   finding.odd_ranks = everyone.minority();
 
   std::vector<std::string> parts;
-  for (const Vote::Camp& camp : callers.camps()) {
-    parts.push_back(parts.empty() ? ranks_do(camp.ranks, "wait") + " in call " +
-                                        std::to_string(lane.matched + 1) + ", " + camp.position
-                                  : rank_list(camp.ranks) + " called " + camp.position);
+  for (const Vote::Bucket& bucket : callers.buckets()) {
+    parts.push_back(parts.empty() ? ranks_do(bucket.ranks, "wait") + " in call " +
+                                        std::to_string(lane.matched + 1) + ", " + bucket.position
+                                  : rank_list(bucket.ranks) + " called " + bucket.position);
   }
-  for (const Vote::Camp& camp : absent.camps())
-    parts.push_back(rank_list(camp.ranks) + " " + camp.position);
+  for (const Vote::Bucket& bucket : absent.buckets())
+    parts.push_back(rank_list(bucket.ranks) + " " + bucket.position);
   std::sort(silent.begin(), silent.end());
   if (!silent.empty()) parts.push_back(rank_list(silent) + " had not got to it");
   finding.text = join(parts, "; ");
@@ -198,7 +198,7 @@ NcclLineup::Finding NcclLineup::examine(const LaneKey& key, const Lane& lane,
   return finding;
 }
 
-/// Whether the lane's sender (side 0) or receiver has done the same with another peer, and rightly.
+/// Whether the lane's sender (side 0) or receiver made the same call correctly with another peer.
 bool NcclLineup::pairs_up_elsewhere(const LaneKey& key, int side) const {
   const auto& [comm, sender, receiver] = key;
   for (int peer = 0; peer < communicators_.at(comm).size; ++peer) {
@@ -251,7 +251,7 @@ std::optional<NcclLineup::Finding> NcclLineup::disagreement(const Instead& inste
     const auto has_call = [](const Party& party) { return !party.calls.empty(); };
     if (std::none_of(lane.parties.begin(), lane.parties.end(), has_call)) continue;
     Finding finding = examine(key, lane, instead);
-    // Ranks that are stuck in one call miss others too. The fewest who explain it are to blame.
+    // Ranks that are stuck in one call miss others too. Blame the smallest set that explains it.
     const std::size_t odd = finding.odd_ranks.size();
     if (!finding.mismatch && (odd == 0 || (found && odd >= found->odd_ranks.size()))) continue;
     found = std::move(finding);

@@ -43,7 +43,7 @@ class NcclLineup {
   bool stalled(int rank) const;
 
   /// Whether it is inside NCCL or waits for it, even if all its calls are matched. Connecting to a
-  /// peer takes that peer, which may be stuck on another.
+  /// peer needs that peer, which may itself be stuck on a third rank.
   bool is_in_nccl(int rank) const;
 
   /// A call that can never complete: different calls first, else one that a rank will not make.

@@ -117,7 +117,7 @@ void Passes::skip_the_rest() {
   decisive_ = cut_off_ = true;
 }
 
-/// No further pass is wanted, so a rank that has left is done with, though its wrapper lives.
+/// No further pass will count, so a rank that has left counts as exited, though its wrapper lives.
 void Passes::settle(Time now) {
   for (Command& result : std::exchange(withheld_, {})) commands_.push_back(std::move(result));
   // Real exits first: one of them may be the cause.

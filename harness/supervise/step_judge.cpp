@@ -46,7 +46,7 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
     diverge(Cause::nccl_divergence);
   }
   if (!cancelled() && waiting_count_ == ranks_.size()) refuse_if_too_large();
-  if (untold_) return *std::exchange(untold_, std::nullopt);
+  if (unsent_cancel_) return *std::exchange(unsent_cancel_, std::nullopt);
   auto delivery = complete_collective();
   if (delivery) last_collective_ = elapsed;
   return delivery;
@@ -54,50 +54,49 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
 
 void StepJudge::record(int rank, Event&& event) {
   Rank& self = ranks_[rank];
-  std::visit(
-      Overloaded{
-          [](event::Registered&) {},
-          [](event::MistakenSkip&) {},
-          [&](event::Failed& failure) { on_failure(rank, std::move(failure)); },
-          [&](event::Skipped& skip) {
-            if (self.released) return;
-            self.skipped = true;
-            self.add(std::move(skip.note));
-          },
-          [&](event::Remarked& remark) { self.add(std::move(remark.note)); },
-          [&](event::Measured& measured) {
-            self.measurements.push_back(std::move(measured.record));
-          },
-          [&](event::Collective& call) {
-            if (self.waiting || self.released || self.finished) return;
-            self.waiting = std::move(call);
-            self.skipped_before_call = self.skipped;
-            ++waiting_count_;
-          },
-          [&](event::NcclCalls& calls) {
-            if (self.released || self.fatal) calls.calls.clear();
-            lineup_.add(rank, calls, self.fault.has_value());
-          },
-          // A rank is released only by a cancel; anything else would be a way to dodge blame.
-          [&](event::Released&) { self.released = cancelled(); },
-          [&](event::Finished& finished) { on_finished(rank, std::move(finished)); },
-          [&](event::Stacks& stacks) { self.stack = std::move(stacks.text); },
-          [&](event::Dying& dying) {
-            self.fatal_signal = dying.signal;
-            if (!dying.stack.empty()) self.stack = std::move(dying.stack);
-            on_gone(rank);
-          },
-          [&](event::Disconnected&) {
-            if (step_.kind != StepKind::exit) on_gone(rank);
-          },
-          [&](event::Exited& exit) {
-            self.exit = exit;
-            self.finished =
-                step_.kind == StepKind::exit && exit.code == 0 && exit.signal == 0 && !self.gone;
-            if (!self.finished) on_gone(rank);
-          },
-      },
-      event);
+  std::visit(Overloaded{
+                 [](event::Registered&) {},
+                 [](event::MistakenSkip&) {},
+                 [&](event::Failed& failure) { on_failure(rank, std::move(failure)); },
+                 [&](event::Skipped& skip) {
+                   if (self.released) return;
+                   self.skipped = true;
+                   self.add(std::move(skip.note));
+                 },
+                 [&](event::Remarked& remark) { self.add(std::move(remark.note)); },
+                 [&](event::Measured& measured) {
+                   self.measurements.push_back(std::move(measured.record));
+                 },
+                 [&](event::Collective& call) {
+                   if (self.waiting || self.released || self.finished) return;
+                   self.waiting = std::move(call);
+                   self.skipped_before_call = self.skipped;
+                   ++waiting_count_;
+                 },
+                 [&](event::NcclCalls& calls) {
+                   if (self.released || self.fatal) calls.calls.clear();
+                   lineup_.add(rank, calls, self.fault.has_value());
+                 },
+                 // A release counts only after a cancel, or a rank could use it to escape blame.
+                 [&](event::Released&) { self.released = cancelled(); },
+                 [&](event::Finished& finished) { on_finished(rank, std::move(finished)); },
+                 [&](event::Stacks& stacks) { self.stack = std::move(stacks.text); },
+                 [&](event::Dying& dying) {
+                   self.fatal_signal = dying.signal;
+                   if (!dying.stack.empty()) self.stack = std::move(dying.stack);
+                   on_gone(rank);
+                 },
+                 [&](event::Disconnected&) {
+                   if (step_.kind != StepKind::exit) on_gone(rank);
+                 },
+                 [&](event::Exited& exit) {
+                   self.exit = exit;
+                   self.finished = step_.kind == StepKind::exit && exit.code == 0 &&
+                                   exit.signal == 0 && !self.gone;
+                   if (!self.finished) on_gone(rank);
+                 },
+             },
+             event);
 }
 
 void StepJudge::on_failure(int rank, event::Failed&& failure) {
@@ -168,7 +167,7 @@ void StepJudge::blame_simultaneous_death(Rank& self, Seconds elapsed) {
 void StepJudge::cancel(Cause cause, std::string why) {
   if (cancelled()) return;
   cause_ = cause;
-  untold_ = order::Cancel{std::move(why)};
+  unsent_cancel_ = order::Cancel{std::move(why)};
 }
 
 void StepJudge::diverge(Cause kind) {
@@ -248,7 +247,7 @@ std::optional<Order> StepJudge::declare_deadlock() {
   }
   standing_at_deadlock_ = std::move(standing);
   diverge(Cause::nccl_divergence);
-  return std::exchange(untold_, std::nullopt);
+  return std::exchange(unsent_cancel_, std::nullopt);
 }
 
 void StepJudge::time_out(Seconds limit) {
@@ -295,7 +294,7 @@ std::optional<StepId> StepJudge::next_step() const {
   Vote vote;
   for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank)
     vote.add(rank, ranks_[rank].next.value_or(StepId{}).name());
-  return ranks_[vote.camps().front().ranks.front()].next;
+  return ranks_[vote.buckets().front().ranks.front()].next;
 }
 
 bool StepJudge::group_is_fit() const {

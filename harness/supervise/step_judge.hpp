@@ -110,7 +110,7 @@ class StepJudge {
   Blame host_divergence() const;
   Blame time_out_blame() const;
   std::vector<int> lone_skippers() const;
-  std::vector<bool> dragged_down() const;
+  std::vector<bool> died_with_a_peer() const;
   std::vector<Note> notes_of(const Rank& rank, std::optional<event::Exited::Way> way) const;
 
   const Assignment& assignment_;
@@ -125,7 +125,7 @@ class StepJudge {
   std::size_t collectives_done_ = 0;
   Seconds last_collective_{};
   Cause cause_ = Cause::none;
-  std::optional<order::Cancel> untold_;
+  std::optional<order::Cancel> unsent_cancel_;
   Seconds limit_{};
   std::optional<Seconds> first_failure_;
   bool timed_out_ = false;

@@ -76,10 +76,11 @@ StepJudge::Blame StepJudge::host_divergence() const {
     }
   }
   std::vector<std::string> parts;
-  for (const Vote::Camp& camp : callers.camps()) {
-    parts.push_back(parts.empty() ? ranks_do(camp.ranks, "wait") + " in host call " +
-                                        std::to_string(collectives_done_ + 1) + ", " + camp.position
-                                  : rank_list(camp.ranks) + " called " + camp.position);
+  for (const Vote::Bucket& bucket : callers.buckets()) {
+    parts.push_back(parts.empty()
+                        ? ranks_do(bucket.ranks, "wait") + " in host call " +
+                              std::to_string(collectives_done_ + 1) + ", " + bucket.position
+                        : rank_list(bucket.ranks) + " called " + bucket.position);
   }
   if (!finishers.empty())
     parts.push_back(rank_list(finishers) + " finished" + (parts.empty() ? "" : " without it"));
@@ -88,7 +89,7 @@ StepJudge::Blame StepJudge::host_divergence() const {
 }
 
 StepJudge::Blame StepJudge::time_out_blame() const {
-  // Where the runner cannot see the ranks wait, a peer that skipped is what they wait for.
+  // Unpaced ranks do not report their waits. If a peer skipped, assume that they wait for it.
   if (const std::vector<int> skippers = lone_skippers();
       assignment_.unpaced && !allow_partial_skips_ && !skippers.empty()) {
     return {Outcome::diverged, skippers,
@@ -141,8 +142,8 @@ bool StepJudge::blame_is_open() const {
          2 * (blame().ranks.size() + undecided) >= ranks_.size();
 }
 
-/// One death brings others: the launcher ends the rest, or MPI makes them exit. Those are no fault.
-std::vector<bool> StepJudge::dragged_down() const {
+/// By rank: whether it died only because the launcher or MPI ended it after a peer's death.
+std::vector<bool> StepJudge::died_with_a_peer() const {
   enum class Death { none, by_itself, by_launcher, gave_up, vanished };
   const bool amid_calls = step_.kind != StepKind::start && step_.kind != StepKind::exit;
   const auto death_of = [&](const Rank& rank) {
@@ -167,16 +168,16 @@ std::vector<bool> StepJudge::dragged_down() const {
     if (death != Death::gave_up && death != Death::vanished) continue;
     if (first == nullptr || order_of(rank) < order_of(*first)) first = &rank;
   }
-  std::vector<bool> dragged;
-  dragged.reserve(ranks_.size());
+  std::vector<bool> followed;
+  followed.reserve(ranks_.size());
   for (const Rank& rank : ranks_) {
     const Death death = death_of(rank);
     const bool came_first =
         !cause_is_sure && first != nullptr &&
         (death == Death::vanished ? death_of(*first) == death && !all_vanished : first == &rank);
-    dragged.push_back(death != Death::none && death != Death::by_itself && !came_first);
+    followed.push_back(death != Death::none && death != Death::by_itself && !came_first);
   }
-  return dragged;
+  return followed;
 }
 
 std::vector<Note> StepJudge::notes_of(const Rank& rank, std::optional<Way> way) const {
@@ -205,9 +206,9 @@ std::vector<Note> StepJudge::notes_of(const Rank& rank, std::optional<Way> way) 
 std::vector<RankResult> StepJudge::results(Seconds elapsed,
                                            const Observations& observations) const {
   const Blame found = blame();
-  const std::vector<bool> dragged = assignment_.launcher && cause_ == Cause::crash
-                                        ? dragged_down()
-                                        : std::vector<bool>(ranks_.size());
+  const std::vector<bool> followed = assignment_.launcher && cause_ == Cause::crash
+                                         ? died_with_a_peer()
+                                         : std::vector<bool>(ranks_.size());
   std::vector<RankResult> results;
   for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
     const Rank& self = ranks_[rank];
@@ -221,7 +222,7 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed,
                       .measurements = self.measurements};
     if (std::binary_search(found.ranks.begin(), found.ranks.end(), rank)) {
       result.outcome = found.outcome;
-    } else if (self.fault && !found.overrides_failures && !dragged[rank]) {
+    } else if (self.fault && !found.overrides_failures && !followed[rank]) {
       result.outcome = *self.fault;
     } else if (self.finished && !self.gone && !self.released && !self.troubled && !held_back) {
       result.outcome = self.skipped ? Outcome::skipped : Outcome::passed;

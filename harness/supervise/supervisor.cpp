@@ -63,7 +63,7 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
   limit_began_ = began_ = now;
   limit_ = test != nullptr ? test->limit : assignment_.limit;
   cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;
-  // A filter cannot spell every name, so ranks may have tests that are not theirs to run.
+  // A filter cannot match every name exactly, so it may select tests that were not assigned.
   const bool skip = is_test && (test == nullptr || skipping_);
   commands_.emplace_back(command::StepBegan{step_.id, attempt()});
   commands_.emplace_back(

@@ -7,28 +7,28 @@
 namespace muster {
 
 void Vote::add(int rank, const std::string& position) {
-  auto camp = std::find_if(camps_.begin(), camps_.end(),
-                           [&](const Camp& other) { return other.position == position; });
-  if (camp == camps_.end()) camp = camps_.insert(camp, {position, {}});
-  const auto place = std::lower_bound(camp->ranks.begin(), camp->ranks.end(), rank);
-  if (place == camp->ranks.end() || *place != rank) camp->ranks.insert(place, rank);
+  auto bucket = std::find_if(buckets_.begin(), buckets_.end(),
+                             [&](const Bucket& other) { return other.position == position; });
+  if (bucket == buckets_.end()) bucket = buckets_.insert(bucket, {position, {}});
+  const auto place = std::lower_bound(bucket->ranks.begin(), bucket->ranks.end(), rank);
+  if (place == bucket->ranks.end() || *place != rank) bucket->ranks.insert(place, rank);
 }
 
-std::vector<Vote::Camp> Vote::camps() const {
-  std::vector<Camp> sorted = camps_;
-  std::sort(sorted.begin(), sorted.end(), [](const Camp& a, const Camp& b) {
+std::vector<Vote::Bucket> Vote::buckets() const {
+  std::vector<Bucket> sorted = buckets_;
+  std::sort(sorted.begin(), sorted.end(), [](const Bucket& a, const Bucket& b) {
     return a.ranks.size() != b.ranks.size() ? a.ranks.size() > b.ranks.size() : a.ranks < b.ranks;
   });
   return sorted;
 }
 
 std::vector<int> Vote::minority() const {
-  const std::vector<Camp> sorted = camps();
+  const std::vector<Bucket> sorted = buckets();
   std::vector<int> odd;
   if (sorted.size() < 2) return odd;
   const bool tie = sorted[0].ranks.size() == sorted[1].ranks.size();
-  for (auto camp = sorted.begin() + (tie ? 0 : 1); camp != sorted.end(); ++camp) {
-    odd.insert(odd.end(), camp->ranks.begin(), camp->ranks.end());
+  for (auto bucket = sorted.begin() + (tie ? 0 : 1); bucket != sorted.end(); ++bucket) {
+    odd.insert(odd.end(), bucket->ranks.begin(), bucket->ranks.end());
   }
   std::sort(odd.begin(), odd.end());
   odd.erase(std::unique(odd.begin(), odd.end()), odd.end());

@@ -8,7 +8,7 @@ namespace muster {
 /// Ranks sorted by what they did, to tell who differs from the rest.
 class Vote {
  public:
-  struct Camp {
+  struct Bucket {
     std::string position;
     std::vector<int> ranks;
   };
@@ -16,13 +16,13 @@ class Vote {
   void add(int rank, const std::string& position);
 
   /// The largest first.
-  std::vector<Camp> camps() const;
+  std::vector<Bucket> buckets() const;
 
-  /// All but the largest camp, or everyone where two camps tie for largest. Ascending.
+  /// All but the largest bucket, or everyone where two buckets tie for largest. Ascending.
   std::vector<int> minority() const;
 
  private:
-  std::vector<Camp> camps_;
+  std::vector<Bucket> buckets_;
 };
 
 /// As "rank 2 waits" or "ranks 0, 1 wait", for a verb that takes an s.

@@ -90,7 +90,7 @@ Demand demand_of(const Entry& entry, const Survey& found, const Machine& machine
   return demand;
 }
 
-/// Listing entries must start no job, so under a launcher they rely on the GPUs' locks. A fault of
+/// Discovery must not start a launcher, so such entries rely on the GPUs' locks. A fault of
 /// the machine is left for the entries to report as they run.
 std::optional<Machine> machine_if_known(const Options& options) {
   try {

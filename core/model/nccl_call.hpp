@@ -30,7 +30,7 @@ struct NcclCall {
   bool operator==(const NcclCall&) const = default;
 };
 
-/// As "ncclAllReduce of 1024 floats". A sum goes without saying.
+/// As "ncclAllReduce of 1024 floats". The reduction is left out if it is a sum.
 std::string describe(const NcclCall& call);
 
 }  // namespace muster

@@ -67,7 +67,7 @@ const Subcommand& subcommand_named(std::string_view name) {
   throw UsageError("unknown command '" + std::string(name) + "'.\n\n" + overview());
 }
 
-/// It is the tests that the user wants checked, as does `ctest -T memcheck`, and not the runner.
+/// `valgrind BINARY` and `ctest -T memcheck` mean to check the tests, not the runner.
 [[noreturn]] void hand_valgrind_to_ranks(std::vector<std::string> command) {
   command.insert(command.begin() + 2, "--valgrind=" + shell_join(valgrind_for_ranks()));
   become(command, own_executable());

@@ -21,7 +21,7 @@ void withdraw_earlier_results(const Options& options, bool runs_tests) {
   }
 }
 
-/// `muster report` must not take the output root of ctest's entries for complete without this one.
+/// A ctest entry that is refused still leaves a journal, so that `muster report` fails on it.
 void record_refusal(const Options& options, const std::string& why) {
   const OutputFolder folder(std::nullopt, options.output_root);
   Journal journal(folder.path());

@@ -36,7 +36,7 @@ struct Ended {
   Attempt attempt;
   std::vector<RankResult> ranks;
   std::string rerun;
-  /// The case is a command whose own reports tell all, so it is left out of the run's.
+  /// The case is a command whose JUnit files replace it, so the reports leave it out.
   bool superseded = false;
 };
 

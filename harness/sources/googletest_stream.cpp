@@ -37,7 +37,7 @@ bool has_first_line(std::string_view message, std::string_view line) {
   return message.substr(0, message.find('\n')) == line;
 }
 
-/// Whether one of GoogleTest's or GoogleMock's assertions worded it, and not the author of a skip.
+/// Whether it is the message of a GoogleTest or GoogleMock assertion, which no skip would have.
 bool reads_as_assertion(std::string_view message) {
   struct Wording {
     std::string_view start;
@@ -80,20 +80,20 @@ std::vector<Event> GoogleTestStream::feed(std::string_view bytes) {
     take_line(std::exchange(partial_line_, {}));
     bytes.remove_prefix(end + 1);
   }
-  return tell();
+  return take_events();
 }
 
 std::vector<Event> GoogleTestStream::fell_silent() {
   const Step& step = steps_.back();
   if (step.id.kind == StepKind::test && step.parts == 0) excuse_earlier_steps();
-  return tell();
+  return take_events();
 }
 
 std::vector<Event> GoogleTestStream::ended() {
   if (Step* step = likely_failure(); step != nullptr && steps_.back().id.kind != StepKind::test)
     decide(*step, true);
   excuse_earlier_steps();
-  return tell();
+  return take_events();
 }
 
 void GoogleTestStream::take_line(std::string_view line) {
@@ -113,11 +113,11 @@ void GoogleTestStream::take_line(std::string_view line) {
   if (kind == "TestPartResult") {
     take_part(fields);
   } else if (kind == "TestIterationStart") {
-    if (step.in_doubt) decide(step, step.spoke);
+    if (step.undecided) decide(step, step.has_message);
     enter({StepKind::environment_set_up});
   } else if (kind == "TestCaseStart") {
     // After a skip in an environment, no suite starts.
-    if (step.in_doubt) decide(step, true);
+    if (step.undecided) decide(step, true);
     suite_ = fields["name"];
     enter({StepKind::suite_set_up, suite_});
   } else if (kind == "TestStart") {
@@ -138,16 +138,16 @@ void GoogleTestStream::take_part(Fields& fields) {
   const bool has_words = !note.text.empty();
   if (has_words && step.id.kind == StepKind::test) excuse_earlier_steps();
   if (has_first_line(note.text, "Succeeded") || ++step.parts > most_parts) return;
-  step.spoke = step.spoke || has_words;
+  step.has_message = step.has_message || has_words;
   const bool assertion = reads_as_assertion(note.text);
   if (note.file.empty() && has_words) note.text = "reported:\n" + note.text;
   if (assertion) {
     step.failed = any_failed_ = true;
-    step.untold.emplace_back(event::Failed{std::move(note), true});
+    step.unsent.emplace_back(event::Failed{std::move(note), true});
   } else {
-    step.untold.emplace_back(event::Remarked{std::move(note)});
+    step.unsent.emplace_back(event::Remarked{std::move(note)});
   }
-  step.in_doubt = !step.failed;
+  step.undecided = !step.failed;
 }
 
 void GoogleTestStream::end_test(Fields& fields) {
@@ -157,7 +157,7 @@ void GoogleTestStream::end_test(Fields& fields) {
   if (const auto milliseconds = parse_number<unsigned>(time.substr(0, time.find("ms"))))
     step.took = std::chrono::milliseconds(*milliseconds);
   const bool passed = fields["passed"] == "1";
-  step.in_doubt = !passed && !step.failed;
+  step.undecided = !passed && !step.failed;
   if (passed) excuse_earlier_steps();
   // Nothing is sent between a suite's last test and the end of its tear-down.
   if (count_down(tests_left_[suite_])) enter({StepKind::suite_tear_down, suite_});
@@ -180,58 +180,59 @@ void GoogleTestStream::enter(StepId id) {
 }
 
 void GoogleTestStream::decide(Step& step, bool failed) {
-  step.in_doubt = false;
+  step.undecided = false;
   step.failed = failed;
   any_failed_ = any_failed_ || failed;
   // Its messages have gone ahead as remarks.
-  Note note{.text = failed && !step.spoke ? "failed, and GoogleTest sent no message" : ""};
-  step.untold.push_back(failed ? Event(event::Failed{std::move(note), true})
+  Note note{.text = failed && !step.has_message ? "failed, and GoogleTest sent no message" : ""};
+  step.unsent.push_back(failed ? Event(event::Failed{std::move(note), true})
                                : Event(event::Skipped{}));
 }
 
 void GoogleTestStream::excuse_earlier_steps() {
   for (auto step = steps_.begin(); step + 1 != steps_.end(); ++step) {
-    if (!step->in_doubt) continue;
-    if (step->spoke || !last_excused_) last_excused_ = step->id;
+    if (!step->undecided) continue;
+    if (step->has_message || !last_excused_) last_excused_ = step->id;
     decide(*step, false);
   }
 }
 
 GoogleTestStream::Step* GoogleTestStream::likely_failure() {
   const auto found = std::adjacent_find(steps_.begin(), steps_.end(), [](Step& step, Step& next) {
-    return step.in_doubt && step.spoke && next.in_doubt && next.id.kind == StepKind::test;
+    return step.undecided && step.has_message && next.undecided && next.id.kind == StepKind::test;
   });
   return found == steps_.end() ? nullptr : &*found;
 }
 
 /// Where it could be either, the tear-down is blamed before a test: no retry can clear that.
 void GoogleTestStream::settle(bool passed) {
-  const auto in_doubt = [](const Step& step) { return step.in_doubt; };
+  const auto undecided = [](const Step& step) { return step.undecided; };
   if (Step* step = likely_failure(); !passed && step != nullptr) decide(*step, true);
   if (!passed && !any_failed_) {
-    const auto spoke = std::find_if(steps_.rbegin(), steps_.rend(),
-                                    [](const Step& step) { return step.in_doubt && step.spoke; });
-    if (spoke != steps_.rend()) {
-      decide(*spoke, true);
+    const auto has_message = std::find_if(steps_.rbegin(), steps_.rend(), [](const Step& step) {
+      return step.undecided && step.has_message;
+    });
+    if (has_message != steps_.rend()) {
+      decide(*has_message, true);
     } else if (last_excused_) {
       mistaken_ = last_excused_;
       any_failed_ = true;
     } else {
-      decide(*std::find_if(steps_.begin(), steps_.end() - 1, in_doubt), true);
+      decide(*std::find_if(steps_.begin(), steps_.end() - 1, undecided), true);
     }
   }
   for (Step& step : steps_) {
-    if (step.in_doubt) decide(step, false);
+    if (step.undecided) decide(step, false);
   }
   last_excused_.reset();
 }
 
-std::vector<Event> GoogleTestStream::tell() {
+std::vector<Event> GoogleTestStream::take_events() {
   std::vector<Event> events;
   for (;; steps_.pop_front()) {
     Step& step = steps_.front();
-    for (Event& event : std::exchange(step.untold, {})) events.push_back(std::move(event));
-    if (step.in_doubt || steps_.size() == 1) return events;
+    for (Event& event : std::exchange(step.unsent, {})) events.push_back(std::move(event));
+    if (step.undecided || steps_.size() == 1) return events;
     events.emplace_back(event::Finished{.step = step.id, .next = steps_[1].id, .took = step.took});
   }
 }

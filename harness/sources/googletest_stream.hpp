@@ -35,7 +35,7 @@ class GoogleTestStream {
   /// It has sent an event, which the child of a death test never does.
   bool is_running_tests() const { return running_tests_; }
 
-  /// A step that was told as skipped, until its suite failed with nothing else to explain that.
+  /// A step that was reported as skipped, although its suite then failed with no other cause.
   const std::optional<StepId>& mistaken() const { return mistaken_; }
 
  private:
@@ -43,10 +43,10 @@ class GoogleTestStream {
 
   struct Step {
     StepId id;
-    std::vector<Event> untold;
+    std::vector<Event> unsent;
     std::size_t parts = 0;
-    bool in_doubt = false;  ///< it skipped or it failed
-    bool spoke = false;     ///< it gave a message, so fail-fast did not pass over it
+    bool undecided = false;    ///< it skipped or it failed
+    bool has_message = false;  ///< so fail-fast did not leave it out
     bool failed = false;
     std::optional<Seconds> took;
   };
@@ -60,11 +60,11 @@ class GoogleTestStream {
   void enter(StepId id);
   void decide(Step& step, bool failed);
   void excuse_earlier_steps();
-  /// One that spoke, and after which a test was passed over; or else null.
+  /// A step that gave a message, and after which fail-fast left a test out; or else null.
   Step* likely_failure();
-  /// Settles every doubt at the end of a suite, or of all suites.
+  /// Decides between skip and failure for each open step, at the end of a suite or of all suites.
   void settle(bool passed);
-  std::vector<Event> tell();
+  std::vector<Event> take_events();
 
   std::map<std::string, std::size_t> tests_left_;
   std::size_t suites_left_;

@@ -9,7 +9,7 @@
 
 namespace muster {
 
-/// Ranks that are linked with muster, and so connect and speak for themselves.
+/// Ranks that are linked with muster, which connect to the runner and send their own events.
 class LinkedSource : public Source {
  public:
   LinkedSource(RankListener& listener, int group, int first_rank, int count, const Program& program,
@@ -36,7 +36,7 @@ class LinkedSource : public Source {
   /// False once there is nothing more to read for now.
   bool receive(int rank);
   void disconnect(int rank);
-  /// Takes what is left from an incarnation that has ended.
+  /// Delivers the last events of a rank's process that has ended.
   void drain(int rank);
 
   RankListener& listener_;

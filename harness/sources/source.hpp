@@ -34,7 +34,7 @@ class Source {
 
   virtual void broadcast(const Order& order) = 0;
 
-  /// Answered by an event::Stacks, unless the rank is past answering.
+  /// Answered by an event::Stacks, unless the rank is dead.
   virtual void ask_for_stacks(int rank) = 0;
 
   /// Called at least ten times a second.

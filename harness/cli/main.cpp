@@ -82,9 +82,9 @@ int dispatch(int argc, char** argv) {
   // No destructors: those of a sick driver may hang.
   if (name == probe_subcommand) ::_exit(probe(argc > 2 ? argv[2] : nullptr));
   if (name == as_entry_subcommand) run_as_entry({argv + 2, argv + argc});
-  if (name == agent_subcommand) return be_agent({argv + 2, argv + argc});
+  if (name == agent_subcommand) return run_agent({argv + 2, argv + argc});
   // No exit handlers: under ASan, they would count Open MPI's own leaks against muster.
-  if (name == mpi_world_subcommand && argc == 4) ::_exit(tell_mpi_world(argv[2], argv[3]));
+  if (name == mpi_world_subcommand && argc == 4) ::_exit(write_mpi_world_size(argv[2], argv[3]));
   if (name == profile::rank_subcommand) return profile::wrap_rank({argv + 2, argv + argc});
   if (name == "--version") {
     print("muster " MUSTER_VERSION "\n");

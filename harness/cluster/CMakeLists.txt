@@ -8,8 +8,7 @@ muster_library(muster_cluster
   launcher_commands.cpp
   launcher_session.cpp
   mpi_world.cpp
-  network.cpp
-  pmi_tap.cpp
+  pmi_proxy.cpp
   relay.cpp
   remote_commands.cpp
   returned_files.cpp)

@@ -8,11 +8,11 @@
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
-#include "harness/cluster/network.hpp"
-#include "harness/cluster/pmi_tap.hpp"
+#include "harness/cluster/pmi_proxy.hpp"
 #include "harness/cluster/returned_files.hpp"
-#include "harness/launch/attentive_clock.hpp"
 #include "harness/launch/output_pipe.hpp"
+#include "harness/launch/sockets.hpp"
+#include "harness/launch/timeout_clock.hpp"
 #include "harness/run/gpu_locks.hpp"
 #include "harness/sources/kinds.hpp"
 
@@ -22,7 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// Beyond this, a rank that prints must wait for the network.
+/// With more unsent bytes than this, the agent stops reading the rank's output.
 constexpr std::size_t most_backlog = 1 << 20;
 /// The rank that called MPI_Abort exits by itself just after the launcher has begun to end the job.
 constexpr auto time_to_exit = 500ms;
@@ -35,25 +35,25 @@ class Agent {
         under_srun_(under_srun),
         runner_(loop_, std::move(socket)) {
     loop_.on_signal([this](int signal) {
-      if (signal == SIGTERM && !dismissed_at_) dismissed_at_ = Clock::now();
+      if (signal == SIGTERM && !terminated_at_) terminated_at_ = Clock::now();
     });
     for (const int signal : {SIGCHLD, SIGTERM}) loop_.catch_signal(signal);
     runner_.when_readable([this] { receive(); });
   }
 
   int run() {
-    while (!over_) {
+    while (!done_) {
       try {
-        loop_.run_for(child_ || locking_ ? std::min<std::chrono::nanoseconds>(tick, beat())
-                                         : beat());
-        go_on();
+        loop_.run_for(child_ || locking_ ? std::min<Clock::duration>(tick, heartbeat_)
+                                         : heartbeat_);
+        advance();
       } catch (const MachineError& error) {
-        tell(relay::Trouble{error.what()});
+        tell(relay::NodeError{error.what()});
         locking_ = false;
       }
       flush();
     }
-    // Its GPUs stay locked, and its folder stays, until it has gone.
+    // The GPU locks and the output folder must outlive the rank.
     if (child_) {
       child_->kill();
       child_->wait_for(5s);
@@ -62,11 +62,6 @@ class Agent {
   }
 
  private:
-  std::chrono::nanoseconds beat() const {
-    return std::chrono::duration_cast<std::chrono::nanoseconds>(
-        std::min<Seconds>(1s, node_timeout_ / 5));
-  }
-
   void tell(const relay::ToRunner& message) { unsent_ += relay::encode(message); }
 
   void flush() {
@@ -74,7 +69,7 @@ class Agent {
   }
 
   void receive() {
-    over_ = runner_.read() == Channel::Got::end;
+    done_ = runner_.read() == Channel::Got::end;
     while (const auto body = runner_.next()) {
       relay::ToAgent message = relay::decode_to_agent(*body);
       std::visit(Overloaded{
@@ -117,20 +112,20 @@ class Agent {
     }
     kind_ = &traits_of(start.program.kind);
     source_ = kind_->make_source(sources_, start.program, rank_, 1,
-                                 [this](int, Event event) { pass_on(std::move(event)); });
-    source_->abandon();  // the runner does the pacing
+                                 [this](int, Event event) { relay_event(std::move(event)); });
+    source_->abandon();  // the runner buffers events by step
     source_->prepare(0, launch);
     child_.emplace(launch);
     source_->begin();
   }
 
-  void pass_on(Event event) {
+  void relay_event(Event event) {
     const bool is_from_rank = !std::holds_alternative<event::Exited>(event) &&
                               !std::holds_alternative<event::Disconnected>(event) &&
                               !std::holds_alternative<event::MistakenSkip>(event);
     // Without an agent, the launcher would have killed the rank before this event.
     if (!kind_->is_one_test && is_from_rank &&
-        (pmi_->abort_code() || (dismissed_at_ && std::holds_alternative<event::Finished>(event))))
+        (pmi_->abort_code() || (terminated_at_ && std::holds_alternative<event::Finished>(event))))
       return;
     output_->read();  // what was printed before the event belongs to its step
     tell(relay::pack(std::move(event)));
@@ -144,30 +139,30 @@ class Agent {
     }
   }
 
-  void go_on() {
+  void advance() {
     const auto now = Clock::now();
-    if (now >= next_beat_) {
-      next_beat_ = now + beat();
+    if (now >= next_heartbeat_) {
+      next_heartbeat_ = now + heartbeat_;
       tell(relay::Heartbeat{});
-      over_ = over_ || is_unanswered(runner_.fd(), node_timeout_);
+      done_ = done_ || is_unanswered(runner_.fd(), node_timeout_);
     }
     if (locking_) take_locks();
     if (child_) watch_rank(now);
-    if (dismissed_at_ && !child_ && unsent_.empty() && runner_.backlog() == 0)
-      over_ = over_ || !source_ || now - *dismissed_at_ > node_timeout_;
+    if (terminated_at_ && !child_ && unsent_.empty() && runner_.backlog() == 0)
+      done_ = done_ || !source_ || now - *terminated_at_ > node_timeout_;
   }
 
   void take_locks() {
     const Gpu* busy = locks_->advance();
     locking_ = busy != nullptr;
     if (busy == nullptr) tell(relay::Locked{locks_->held()});
-    // The group before this one may be just letting go.
+    // Not at the first refusal, since the previous group may be about to release the GPU.
     if (busy != nullptr && ++refusals_ == 5) tell(relay::WaitsForGpu{busy->index});
   }
 
   void watch_rank(Clock::time_point now) {
     source_->on_time();
-    if (pmi_->aborted() || (dismissed_at_ && now - *dismissed_at_ > time_to_exit)) child_->kill();
+    if (pmi_->aborted() || (terminated_at_ && now - *terminated_at_ > time_to_exit)) child_->kill();
     const bool congested = runner_.backlog() > most_backlog;
     output_->pause(congested);
     if (congested && !child_->poll()) return;
@@ -179,17 +174,17 @@ class Agent {
     const auto exit = child_->poll();
     if (!exit) return;
     if (!exited_at_) exited_at_ = now;
-    if (!may_be_slurms_doing(*exit) || now - *exited_at_ > time_to_exit) report(*exit);
+    if (!may_be_killed_by_slurm(*exit) || now - *exited_at_ > time_to_exit) report(*exit);
   }
 
-  /// Slurm signals each process of a job in turn, and the agent's may be yet to come. A command's
-  /// SIGKILL cannot wait for that: only its exit shows that it died before its peers failed.
-  bool may_be_slurms_doing(event::Exited exit) const {
-    if (!under_srun_ || dismissed_at_ || told_to_kill_) return false;
+  /// Slurm signals a job's processes one by one, so the rank may die before the agent's SIGTERM
+  /// comes. A command's SIGKILL is reported at once: only its time shows that it was the first.
+  bool may_be_killed_by_slurm(event::Exited exit) const {
+    if (!under_srun_ || terminated_at_ || told_to_kill_) return false;
     return exit.signal == SIGTERM || (exit.signal == SIGKILL && !kind_->is_one_test);
   }
 
-  /// The exit comes last, once the output and the files have gone.
+  /// Sends the remaining output and the files, and then the exit.
   void report(event::Exited exit) {
     while (output_->read()) {
     }
@@ -204,7 +199,7 @@ class Agent {
     }
     if (const auto code = pmi_->abort_code()) {
       exit = {.code = *code, .way = event::Exited::Way::aborted};
-    } else if (dismissed_at_ && exit.code == 0 &&
+    } else if (terminated_at_ && exit.code == 0 &&
                (exit.signal == 0 || exit.signal == SIGKILL || exit.signal == SIGTERM)) {
       exit = {.signal = SIGKILL, .way = event::Exited::Way::by_launcher};
     } else if (kind_->is_one_test && exit.code == 0 && exit.signal == 0 && pmi_->in_mpi()) {
@@ -217,14 +212,16 @@ class Agent {
 
   int rank_;
   Seconds node_timeout_;
+  Clock::duration heartbeat_ =
+      duration_cast<Clock::duration>(std::min<Seconds>(1s, node_timeout_ / 5));
   bool under_srun_;
   EventLoop loop_;
   Channel runner_;
   SourceContext sources_{loop_};
   std::string unsent_;
-  Clock::time_point next_beat_;
-  std::optional<Clock::time_point> dismissed_at_;  ///< by the launcher
-  bool over_ = false;
+  Clock::time_point next_heartbeat_;
+  std::optional<Clock::time_point> terminated_at_;  ///< when the launcher sent SIGTERM
+  bool done_ = false;
 
   std::optional<GpuLocks> locks_;
   bool locking_ = false;
@@ -232,7 +229,7 @@ class Agent {
 
   std::optional<NodeOutput> folder_;
   std::optional<OutputPipe> output_;
-  std::optional<PmiTap> pmi_;
+  std::optional<PmiProxy> pmi_;
   const KindTraits* kind_ = nullptr;
   bool told_pid_ = false;
   bool told_to_kill_ = false;

@@ -4,24 +4,22 @@
 
 #include "core/model/error.hpp"
 #include "core/model/needs.hpp"
-#include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/limits.hpp"
 
 namespace muster {
 
 AgentConnections::AgentConnections(LauncherSession& session, const Tasks& tasks, Listener listener)
-    : session_(session), listener_(std::move(listener)), expected_(tasks.nodes.value_or(0)) {
-  for (const HostShare& share : tasks.hosts) expected_ += share.tasks;
+    : session_(session), listener_(std::move(listener)), expected_(tasks.count()) {
   allow_descriptors_for(expected_, RankListener::most_strangers + 64);
-  call_ = session.call(tasks, [this](const protocol::Greeting& greeting, auto channel) {
+  launch_ = session.launch_agents(tasks, [this](const protocol::Greeting& greeting, auto channel) {
     attach(greeting.rank, std::move(channel));
   });
 }
 
 AgentConnections::~AgentConnections() {
   agents_.clear();
-  session_.dismiss(std::move(call_), stuck_);
+  session_.end_launch(std::move(launch_), stuck_);
 }
 
 void AgentConnections::attach(int task, std::unique_ptr<Channel> channel) {
@@ -45,8 +43,8 @@ void AgentConnections::receive(int task) {
         throw protocol::ProtocolError("a message is out of turn");
       if (auto* hello = std::get_if<relay::Hello>(&message)) {
         take_hello(task, std::move(*hello));
-      } else if (const auto* trouble = std::get_if<relay::Trouble>(&message)) {
-        throw MachineError("on " + agent.hello->host + ": " + trouble->text);
+      } else if (const auto* error = std::get_if<relay::NodeError>(&message)) {
+        throw MachineError("on " + agent.hello->host + ": " + error->text);
       } else if (!std::holds_alternative<relay::Heartbeat>(message)) {
         listener_.heard(task, std::move(message));
       }
@@ -73,7 +71,7 @@ void AgentConnections::take_hello(int task, relay::Hello hello) {
 void AgentConnections::lose(int task, bool silent, const std::string& why) {
   Agent& agent = agents_[task];
   agent.channel.reset();
-  if (!agent.hello) return;  // it may call again
+  if (!agent.hello) return;  // it may connect again
   stuck_ = stuck_ || silent;
   if (!broken_) broken_ = "lost its task on " + agent.hello->host + ", which " + why;
   listener_.lost(task, silent, why);
@@ -81,25 +79,21 @@ void AgentConnections::lose(int task, bool silent, const std::string& why) {
 
 void AgentConnections::fail(const std::string& what) {
   stuck_ = true;
-  const std::string said = call_.run->last_words();
+  const std::string said = launch_.run->output_excerpt();
   throw MachineError(session_.launcher().program + " " + what +
                      (said.empty() ? "" : ". It said:\n" + said));
 }
 
 bool AgentConnections::is_complete() {
   check_for_silence();
-  const bool all_here = expected_ > 0 && answered_ == expected_;
   // A launcher that is giving up ends its tasks first, and then says why.
-  const auto exit = broken_ ? call_.run->process().wait_for(std::chrono::seconds(3))
-                            : call_.run->process().poll();
-  if (exit) {
-    fail((exit->signal != 0 ? "was killed by " + signal_name(exit->signal)
-                            : "exited with code " + std::to_string(exit->code)) +
-         " before the ranks had started");
-  }
+  const auto exit = broken_ ? launch_.run->process().wait_for(std::chrono::seconds(3))
+                            : launch_.run->process().poll();
+  if (exit) fail(describe_exit(*exit) + " before the ranks had started");
   if (broken_) fail(*broken_);
-  if (all_here) return true;
-  if (!session_.is_open_to_network() && call_.run->agent_has_knocked()) session_.open_to_network();
+  if (expected_ > 0 && answered_ == expected_) return true;
+  if (!session_.is_open_to_network() && launch_.run->has_listen_request())
+    session_.open_to_network();
   const Seconds limit = session_.options().start_limit;
   if (limit > Seconds::zero() && session_.now() - began_ > limit) {
     fail("had started " + counted(answered_, "task") +

@@ -5,21 +5,20 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "harness/cluster/launcher_session.hpp"
 #include "harness/cluster/relay.hpp"
 
 namespace muster {
 
-/// The agents of one call of the launcher: waits for all to answer, carries their messages, and
-/// notices those that go. They are numbered as the launcher numbers its tasks.
+/// The agents of one launch, numbered as the launcher numbers its tasks. Waits for all of them to
+/// connect, carries their messages, and detects those that disconnect or fall silent.
 class AgentConnections {
  public:
   struct Listener {
-    /// May throw ProtocolError, which costs the agent its connection.
+    /// May throw ProtocolError, which closes the agent's connection.
     std::function<void(int task, relay::ToRunner message)> heard;
-    /// `why` follows the task's host. With `silent`, so are all other agents on that node.
+    /// `why` is a phrase such as "hung up". `silent`: all agents on that node are silent.
     std::function<void(int task, bool silent, const std::string& why)> lost;
   };
 
@@ -45,10 +44,10 @@ class AgentConnections {
   /// Lets the agent exit.
   void hang_up(int task) { agents_[task].channel.reset(); }
 
-  const LauncherRun& launcher() const { return *call_.run; }
+  const LauncherRun& launcher() const { return *launch_.run; }
 
  private:
-  using Time = AttentiveClock::Clock::time_point;
+  using Time = TimeoutClock::Clock::time_point;
   struct Agent {
     std::unique_ptr<Channel> channel;
     std::optional<relay::Hello> hello;
@@ -66,13 +65,13 @@ class AgentConnections {
   LauncherSession& session_;
   Listener listener_;
   std::deque<Agent> agents_;
-  int expected_ = 0;  ///< 0 until an agent tells, if the launcher chooses
+  int expected_ = 0;  ///< if the launcher chooses the count, 0 until the first Hello
   int answered_ = 0;
-  std::optional<std::string> broken_;  ///< why the roll cannot be completed
+  std::optional<std::string> broken_;  ///< why not all agents can connect
   bool stuck_ = true;                  ///< the launcher will not end by itself
   Time began_ = session_.now();
   Time checked_ = began_;
-  LauncherSession::Call call_;
+  LauncherSession::AgentLaunch launch_;
 };
 
 }  // namespace muster

@@ -1,13 +1,10 @@
-// How an agent finds the runner, and gets out of the launcher's reach.
+// An agent's start-up: it connects to the runner, and leaves the process group of its task.
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -18,7 +15,6 @@
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/cluster/agent.hpp"
-#include "harness/cluster/network.hpp"
 #include "harness/cluster/relay.hpp"
 #include "harness/sources/rank_listener.hpp"
 
@@ -28,20 +24,20 @@ namespace {
 using namespace std::chrono_literals;
 
 template <class T>
-T number_in(const std::string& word) {
+T parse_argument(const std::string& word) {
   if (const auto number = parse_number<T>(word)) return *number;
   throw UsageError("muster agent is for the runner to start, and the same version of it");
 }
 
-AgentOrders orders_in(const std::vector<std::string>& words) {
-  if (words.size() != 7) number_in<int>("");
+AgentArguments parse_arguments(const std::vector<std::string>& words) {
+  if (words.size() != 7) parse_argument<int>("");
   return {words[0],
           words[1],
           words[2],
-          number_in<int>(words[3]),
+          parse_argument<int>(words[3]),
           split(words[4], ','),
-          number_in<int>(words[5]),
-          Seconds(number_in<double>(words[6]))};
+          parse_argument<int>(words[5]),
+          Seconds(parse_argument<double>(words[6]))};
 }
 
 std::string from_launcher(const std::string& name) {
@@ -57,60 +53,56 @@ Descriptor connect_locally(const std::string& name) {
   return socket;
 }
 
-/// False unless the answer shows the other half of the secret.
-bool greet(int socket, const protocol::Greeting& greeting, const std::string& proof) {
+/// Sends the greeting. Returns an error unless the runner answers with the proof.
+std::error_code greet(int socket, const protocol::Greeting& greeting, const std::string& proof) {
   constexpr std::size_t largest_welcome = 256;
-  constexpr int patience_ms = 60'000;
-  if (!write_all(socket, protocol::encode(greeting))) return false;
-  protocol::FrameReader frames;
+  if (!write_all(socket, protocol::encode(greeting))) return {errno, std::generic_category()};
+  EventLoop loop;
+  Channel runner(loop, Descriptor(::fcntl(socket, F_DUPFD_CLOEXEC, 0)));
+  bool closed = false;
+  runner.when_readable([&] { closed = runner.read() == Channel::Got::end; });
   try {
-    for (pollfd answer{socket, POLLIN, 0}; ::poll(&answer, 1, patience_ms) > 0;) {
-      std::array<char, largest_welcome> chunk;
-      const ssize_t got = ::read(socket, chunk.data(), chunk.size());
-      if (got <= 0) break;
-      frames.feed({chunk.data(), static_cast<std::size_t>(got)});
-      const auto body = frames.next(largest_welcome);
-      if (!body) continue;
-      const relay::ToAgent message = relay::decode_to_agent(*body);
-      const auto* welcome = std::get_if<relay::Welcome>(&message);
-      if (welcome == nullptr || !is_same_secret(welcome->proof, proof)) break;
-      if (welcome->relay_version == relay::version) return true;
-      throw MachineError(host_name() + " has another version of muster than the runner");
-    }
+    std::optional<std::string_view> body;
+    loop.run_until([&] { return (body = runner.next(largest_welcome)) || closed; }, 60s);
+    if (!body) return std::make_error_code(std::errc::connection_reset);
+    const relay::ToAgent message = relay::decode_to_agent(*body);
+    const auto* welcome = std::get_if<relay::Welcome>(&message);
+    if (welcome == nullptr || !is_same_secret(welcome->proof, proof))
+      return std::make_error_code(std::errc::connection_reset);
+    if (welcome->relay_version == relay::version) return {};
   } catch (const protocol::ProtocolError&) {
-    errno = EPROTO;
-    return false;
+    return std::make_error_code(std::errc::protocol_error);
   }
-  errno = ECONNRESET;
-  return false;
+  throw MachineError(host_name() + " has another version of muster than the runner");
 }
 
-Descriptor find_runner(const AgentOrders& orders, const protocol::Greeting& greeting,
+Descriptor find_runner(const AgentArguments& arguments, const protocol::Greeting& greeting,
                        const std::string& proof) {
-  if (Descriptor socket = connect_locally(orders.socket_name)) {
-    if (greet(socket.get(), greeting, proof)) return socket;
+  if (Descriptor socket = connect_locally(arguments.socket_name)) {
+    if (!greet(socket.get(), greeting, proof)) return socket;
     throw MachineError("the runner does not expect task " + std::to_string(greeting.rank));
   }
-  // Such as a container bridge's, which every machine has. It would lead back here.
-  std::vector<std::string> addresses = orders.addresses;
+  // An address that both machines have, such as a container bridge's, would lead back to this one.
+  std::vector<std::string> addresses = arguments.addresses;
   for (const std::string& own : own_addresses()) std::erase(addresses, own);
   const auto began = std::chrono::steady_clock::now();
-  for (bool knocked = false;; std::this_thread::sleep_for(50ms)) {
-    Descriptor socket = connect_to_any(addresses, orders.port, 2s);
-    if (socket && greet(socket.get(), greeting, proof)) return socket;
-    const std::string failure = last_error();
-    if (!std::exchange(knocked, true)) write_all(STDOUT_FILENO, relay::knock);
-    if (std::chrono::steady_clock::now() - began < orders.node_timeout) continue;
+  for (bool asked = false;; std::this_thread::sleep_for(50ms)) {
+    std::error_code failure;
+    Descriptor socket = connect_to_any(addresses, arguments.port, 2s, failure);
+    if (socket) failure = greet(socket.get(), greeting, proof);
+    if (!failure) return socket;
+    if (!std::exchange(asked, true)) write_all(STDOUT_FILENO, relay::listen_request);
+    if (std::chrono::steady_clock::now() - began < arguments.node_timeout) continue;
     throw MachineError(host_name() + " cannot reach the runner on port " +
-                       std::to_string(orders.port) + " of " + join(orders.addresses, " or ") +
-                       ": " + failure + ". --listen chooses the address");
+                       std::to_string(arguments.port) + " of " + join(arguments.addresses, " or ") +
+                       ": " + failure.message() + ". --listen chooses the address");
   }
 }
 
-/// mpirun ends a job by killing each task's process group. The task therefore only waits for a
-/// child in a group of its own, which takes its death as SIGTERM and lives to tell how the rank
-/// ended. Returns in that child.
-void stand_behind_task(Descriptor& socket) {
+/// mpirun ends a job by killing each task's process group. So the task forks and only waits, and
+/// the agent goes on in the child, in a new group. The child gets SIGTERM when the task dies, and
+/// can still report how the rank ended. Returns only in the child.
+void fork_out_of_task(Descriptor& socket) {
   const int task = ::getpid();
   const int child = ::fork();
   if (child < 0) throw MachineError("cannot start an agent: " + last_error());
@@ -128,19 +120,7 @@ void stand_behind_task(Descriptor& socket) {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) ::dup2(nowhere.get(), fd);
 }
 
-}  // namespace
-
-std::vector<std::string> AgentOrders::words() const {
-  // A launcher may lose an empty word.
-  return {rank_variable,
-          size_variable,
-          socket_name,
-          std::to_string(port),
-          addresses.empty() ? "none" : join(addresses, ","),
-          std::to_string(processes),
-          decimal(node_timeout.count())};
-}
-
+/// Equal in all processes of one node.
 std::string own_node_id() {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
@@ -149,24 +129,36 @@ std::string own_node_id() {
               " ");
 }
 
-int be_agent(const std::vector<std::string>& words) {
-  const AgentOrders orders = orders_in(words);
+}  // namespace
+
+std::vector<std::string> AgentArguments::words() const {
+  // Some launchers drop an empty argument, hence "none".
+  return {rank_variable,
+          size_variable,
+          socket_name,
+          std::to_string(port),
+          addresses.empty() ? "none" : join(addresses, ","),
+          std::to_string(launch_id),
+          decimal(node_timeout.count())};
+}
+
+int run_agent(const std::vector<std::string>& words) {
+  const AgentArguments arguments = parse_arguments(words);
   const std::vector<std::string> secret = split(from_launcher(relay::secret_variable), ':');
   ::unsetenv(relay::secret_variable);
-  const int rank = number_in<int>(from_launcher(orders.rank_variable));
-  const int tasks = number_in<int>(from_launcher(orders.size_variable));
+  const int rank = parse_argument<int>(from_launcher(arguments.rank_variable));
+  const int tasks = parse_argument<int>(from_launcher(arguments.size_variable));
   Descriptor socket = find_runner(
-      orders, {.token = secret.at(0), .group = orders.processes, .rank = rank}, secret.at(1));
-  send_without_delay(socket.get());
-  const bool under_srun = orders.rank_variable.starts_with("SLURM_");
+      arguments, {.token = secret.at(0), .group = arguments.launch_id, .rank = rank}, secret.at(1));
+  const bool under_srun = arguments.rank_variable.starts_with("SLURM_");
   const std::string slurm_name = under_srun ? variable("SLURMD_NODENAME").value_or("") : "";
   write_all(socket.get(),
             relay::encode(relay::Hello{tasks, own_node_id() + slurm_name,
                                        slurm_name.empty() ? host_name() : slurm_name,
                                        variable("CUDA_VISIBLE_DEVICES"),
                                        rank == 0 ? reserve_port({}).port : 0, processor_model()}));
-  stand_behind_task(socket);
-  return serve_runner(std::move(socket), rank, orders.node_timeout, under_srun);
+  fork_out_of_task(socket);
+  return serve_runner(std::move(socket), rank, arguments.node_timeout, under_srun);
 }
 
 }  // namespace muster

@@ -11,7 +11,7 @@
 namespace muster {
 namespace {
 
-/// Without its user and its domain.
+/// The host without "user@" and without its domain.
 std::string short_name(const std::string& host) {
   const std::string name = host.substr(host.find('@') + 1);
   const bool numeric = name.find_first_not_of("0123456789.") == std::string::npos;
@@ -66,9 +66,9 @@ void Cluster::name_nodes(const AgentConnections& agents) {
     throw MachineError(launcher.program + " was asked for " + counted(agents.size(), "node") +
                        ", and has " + std::to_string(seen.size()));
   }
-  const bool names_itself = launcher.kind == LauncherKind::slurm;
-  const std::vector<std::string> given =
-      names_itself ? std::vector<std::string>() : hosts_given_to(launcher);
+  // Slurm's agents report the name that Slurm uses.
+  const auto given =
+      launcher.kind == LauncherKind::slurm ? std::vector<std::string>() : hosts_given_to(launcher);
   const std::vector<std::string> names = launchers_names(seen, given, own_addresses());
   for (int task = 0; task < agents.size(); ++task)
     nodes_.push_back({names[task], agents.hello(task)});
@@ -90,7 +90,7 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
   std::vector<std::string> names;
   names.reserve(nodes_.size());
   for (const KnownNode& node : nodes_) names.push_back(node.name);
-  // One that failed comes before those that were not waited for.
+  // Report a probe that failed, rather than one that was cut short because of it.
   for (const bool ended : {true, false}) {
     for (std::size_t at = 0; at < answers.size(); ++at) {
       const Captured& how = answers[at].how;

@@ -17,13 +17,13 @@ class Cluster : public LaunchBackend {
  public:
   explicit Cluster(const LauncherOptions& options) : session_(options) {}
 
-  /// Finds the nodes, and probes each unless `each` says what they have. Call it first, and once.
+  /// Finds the nodes and probes them, unless `each` describes every node. Call it first, and once.
   Machine survey(const std::optional<Machine>& each, Seconds probe_limit);
 
   /// Whether the runner's machine is its only node.
   bool is_only_here() const { return only_here_; }
 
-  /// The run's output folder, before any processes is hired.
+  /// Sets the run's output folder. Call it before `reserve`.
   void use_folder(const std::filesystem::path& folder) { session_.use_folder(folder); }
 
   EventLoop& loop() override { return session_.loop(); }
@@ -44,7 +44,7 @@ class Cluster : public LaunchBackend {
     Captured how;
   };
 
-  /// It ends as soon as one rank fails.
+  /// Returns early if a rank fails.
   std::vector<Answer> run_on_ranks(const RemoteCommand& remote, const Placement& placement);
 
  private:
@@ -64,8 +64,8 @@ struct SeenNode {
   std::string address;  ///< empty for the runner's own machine
 };
 
-/// The name by which the launcher knows each node, which need not be its host name: one of the
-/// hosts that it was `given`. `own` are this machine's addresses.
+/// Matches each node to one of the hosts that the launcher was `given`, since the launcher may not
+/// know a node by its host name. `own` are this machine's addresses.
 std::vector<std::string> launchers_names(const std::vector<SeenNode>& nodes,
                                          std::vector<std::string> given,
                                          const std::vector<std::string>& own);

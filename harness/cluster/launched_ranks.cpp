@@ -227,7 +227,7 @@ std::optional<LauncherFacts> LaunchedRanks::launcher() const {
 
 /// An agent sends its rank's output ahead of each event, so only the launcher's is left to read.
 void LaunchedRanks::read_output(int rank) {
-  if (const std::string said = any_unseen_exit_ ? agents_.launcher().last_words() : "";
+  if (const std::string said = any_unseen_exit_ ? agents_.launcher().output_excerpt() : "";
       !said.empty())
     observer_(rank, seen::LauncherOutput{session_.launcher().program + " said:\n" + said});
 }

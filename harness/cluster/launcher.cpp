@@ -17,7 +17,8 @@ std::string file_name(const std::string& path) { return std::filesystem::path(pa
 LauncherKind kind_of(const std::string& program) {
   constexpr Seconds limit{60};
   if (file_name(program).starts_with("srun")) return LauncherKind::slurm;
-  // Hydra's answer starts with its name, and is longer than what is kept of any output.
+  // Only the tail of stdout is kept, and Hydra's long answer has its name first. So use the
+  // channel.
   const Captured captured =
       capture({"sh", "-c", "exec \"$0\" --version >&3", program}, inherited_environment(), limit);
   const auto says = [&](const char* words) {
@@ -58,12 +59,8 @@ std::vector<std::string> hosts_given_to(const LauncherCall& call) {
 
 LauncherRun::LauncherRun(const LauncherCall& call, Tasks tasks,
                          const std::vector<std::string>& command)
-    : hosts_(host_lines(tasks.hosts)) {
-  if (const auto found = call.environment.find(relay::secret_variable);
-      found != call.environment.end()) {
-    secrets_ = split(found->second, ':');
-    std::erase(secrets_, "");
-  }
+    : secrets_(split(call.environment.at(relay::secret_variable), ':')),
+      hosts_(host_lines(tasks.hosts)) {
   tasks.host_file = hosts_.path();
   auto [words, environment] = command_for(call, tasks);
   words.insert(words.end(), command.begin(), command.end());
@@ -71,14 +68,14 @@ LauncherRun::LauncherRun(const LauncherCall& call, Tasks tasks,
   process_ = std::make_unique<Child>(Launch{.command = std::move(words),
                                             .environment = std::move(environment),
                                             .output = output_.fd(),
-                                            .gentle = true});
+                                            .graceful = true});
 }
 
 std::string LauncherRun::output() const {
-  const std::string_view knock = trim(relay::knock);
+  const std::string_view request = trim(relay::listen_request);
   std::string text;
   for (const std::string& line : split(output_.content(), '\n')) {
-    if (!line.empty() && line.find(knock) == std::string::npos) text.append(line) += '\n';
+    if (!line.empty() && line.find(request) == std::string::npos) text.append(line) += '\n';
   }
   // A verbose launcher prints its environment.
   for (const std::string& secret : secrets_) {
@@ -88,11 +85,11 @@ std::string LauncherRun::output() const {
   return text;
 }
 
-bool LauncherRun::agent_has_knocked() const {
-  return output_.content().find(trim(relay::knock)) != std::string::npos;
+bool LauncherRun::has_listen_request() const {
+  return output_.content().find(trim(relay::listen_request)) != std::string::npos;
 }
 
-std::string LauncherRun::last_words() const {
+std::string LauncherRun::output_excerpt() const {
   constexpr std::size_t most = 3000;
   std::vector<std::string> lines = split(output(), '\n');
   std::erase_if(lines, [](const std::string& line) {

@@ -35,7 +35,7 @@ const Dialect& dialect_of(LauncherKind kind) {
   return kind == LauncherKind::open_mpi ? open_mpi : kind == LauncherKind::hydra ? hydra : slurm;
 }
 
-/// An option's name, and the value that the same word holds.
+/// An option's name, and its value if that is in the same word.
 std::pair<std::string, std::optional<std::string>> read_option(const std::string& word,
                                                                LauncherKind kind) {
   const std::size_t dashes = word.find_first_not_of('-');
@@ -73,12 +73,6 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-int task_count(const Tasks& tasks) {
-  int count = 0;
-  for (const HostShare& share : tasks.hosts) count += share.tasks;
-  return tasks.hosts.empty() ? tasks.nodes.value_or(0) : count;
-}
-
 std::string host_list(const Tasks& tasks) {
   Words parts;
   for (const auto& [host, count] : tasks.hosts) parts.push_back(host + ":" + std::to_string(count));
@@ -86,7 +80,7 @@ std::string host_list(const Tasks& tasks) {
 }
 
 /// Unlike the others, Open MPI passes on only the variables that it is told to.
-bool travels(const std::string& name, const Environment& environment) {
+bool is_forwarded(const std::string& name, const Environment& environment) {
   for (const char* prefix : {"OMPI_", "PMIX_", "PRTE_", "SLURM", "SSH_", "PBS_", "LSB_", "XDG_"}) {
     if (name.starts_with(prefix)) return false;
   }
@@ -102,7 +96,7 @@ Words for_open_mpi(const LauncherCall& call, const Tasks& tasks) {
   Words words;
   if (tasks.hosts.empty()) {
     words = {"--map-by", "ppr:1:node"};
-  } else if (!tasks.only_here) {  // it could no longer tell that ranks outnumber the cores
+  } else if (!tasks.only_here) {  // --host hides from it that ranks outnumber the cores
     words = {"--host", host_list(tasks)};
   }
   if (!has_option(call, {"oversubscribe", "nooversubscribe"}))
@@ -111,7 +105,7 @@ Words for_open_mpi(const LauncherCall& call, const Tasks& tasks) {
     append(words, {"--bind-to", "none"});
   if (!has_option(call, {"wdir", "wd"})) append(words, {"--wdir", "/"});
   for (const auto& [name, value] : call.environment) {
-    if (travels(name, call.environment)) append(words, {"-x", name});
+    if (is_forwarded(name, call.environment)) append(words, {"-x", name});
   }
   return words;
 }
@@ -122,7 +116,7 @@ Words for_hydra(const LauncherCall& call, const Tasks& tasks) {
   return words;
 }
 
-/// srun would take the shape of the whole job from its variables.
+/// Removes the variables from which srun would take the whole job's task and node counts.
 Words for_slurm(const LauncherCall& call, const Tasks& tasks, Environment& environment) {
   for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE",
                            "SLURM_DISTRIBUTION", "SLURM_HOSTFILE", "SLURM_EXPORT_ENV"}) {
@@ -144,6 +138,12 @@ Words for_slurm(const LauncherCall& call, const Tasks& tasks, Environment& envir
 }
 
 }  // namespace
+
+int Tasks::count() const {
+  int count = 0;
+  for (const HostShare& share : hosts) count += share.tasks;
+  return hosts.empty() ? nodes.value_or(0) : count;
+}
 
 std::string host_lines(const std::vector<HostShare>& hosts) {
   std::string lines;
@@ -168,7 +168,7 @@ std::pair<Words, Environment> command_for(const LauncherCall& call, const Tasks&
                 : call.kind == LauncherKind::hydra  ? for_hydra(own, tasks)
                                                     : for_slurm(own, tasks, own.environment));
   append(words, own.arguments);
-  if (const int count = task_count(tasks); count > 0) append(words, {"-n", std::to_string(count)});
+  if (const int count = tasks.count(); count > 0) append(words, {"-n", std::to_string(count)});
   return {std::move(words), std::move(own.environment)};
 }
 

@@ -12,7 +12,7 @@ namespace muster {
 
 enum class LauncherKind { open_mpi, hydra, slurm };
 
-/// A launcher, and what the user tells it.
+/// A launcher, with the user's arguments and environment for it.
 struct LauncherCall {
   LauncherKind kind = LauncherKind::open_mpi;
   std::string program;
@@ -28,9 +28,12 @@ struct HostShare {
 /// The tasks that a launcher is to start.
 struct Tasks {
   std::vector<HostShare> hosts;  ///< if empty, one task goes on each node
-  std::optional<int> nodes;      ///< how many, where there are no `hosts`; by default all it has
+  std::optional<int> nodes;      ///< without `hosts`: how many nodes; by default all
   bool only_here = false;        ///< the launcher has no node but the runner's
   std::string host_file;         ///< for srun: holds `host_lines`
+
+  /// 0 if the launcher chooses.
+  int count() const;
 };
 
 /// One line for each task.
@@ -41,7 +44,7 @@ std::string host_lines(const std::vector<HostShare>& hosts);
 std::pair<std::vector<std::string>, Environment> command_for(const LauncherCall& call,
                                                              const Tasks& tasks);
 
-/// Throws UsageError for an argument that sets what the plan must.
+/// Throws UsageError for an argument that sets a count of tasks or nodes, which the plan decides.
 void check_arguments(const LauncherCall& call);
 
 /// The values of the arguments that name hosts.
@@ -54,7 +57,7 @@ NamedHosts named_hosts(const LauncherCall& call);
 /// The hosts in a list such as "a:2,b", or in a host file, each once.
 std::vector<std::string> hosts_in(const std::string& text);
 
-/// In which a task finds its number, and how many there are.
+/// The names of the variables that hold a task's number and the count of tasks.
 std::pair<const char*, const char*> task_variables(LauncherKind kind);
 
 }  // namespace muster

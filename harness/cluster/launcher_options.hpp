@@ -9,7 +9,7 @@
 namespace muster {
 
 struct LauncherOptions {
-  std::optional<std::string> name;  ///< as given; "fork" asks for none in so many words
+  std::optional<std::string> name;  ///< as given; "fork" means no launcher
   std::vector<std::string> arguments;
   std::optional<int> nodes;
   std::optional<std::string> listen;

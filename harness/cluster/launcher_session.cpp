@@ -25,7 +25,7 @@ LauncherSession::LauncherSession(const LauncherOptions& options)
 LauncherSession::~LauncherSession() {
   constexpr auto patience = 10s;
   const auto began = std::chrono::steady_clock::now();
-  for (reap_launchers(); !leaving_.empty() && std::chrono::steady_clock::now() - began < patience;
+  for (reap_launchers(); !ending_.empty() && std::chrono::steady_clock::now() - began < patience;
        reap_launchers()) {
     std::this_thread::sleep_for(2ms);
   }
@@ -33,38 +33,37 @@ LauncherSession::~LauncherSession() {
   if (!folder_.empty()) std::filesystem::remove(folder_ / folder_token(), ignored);
 }
 
-LauncherSession::Call LauncherSession::call(const Tasks& tasks,
-                                            const RankListener::Receiver& receiver) {
+LauncherSession::AgentLaunch LauncherSession::launch_agents(
+    const Tasks& tasks, const RankListener::Receiver& receiver) {
   reap_launchers();
   const auto [rank_variable, size_variable] = task_variables(launcher_.kind);
-  const AgentOrders orders{rank_variable,   size_variable, listener_.name(),     port_.port,
-                           port_.addresses, ++launches_,   options_.node_timeout};
-  std::vector<std::string> command = orders.words();
+  const AgentArguments arguments{rank_variable,   size_variable, listener_.name(),     port_.port,
+                                 port_.addresses, ++launches_,   options_.node_timeout};
+  std::vector<std::string> command = arguments.words();
   command.insert(command.begin(), {program_, agent_subcommand});
-  Call made{orders.processes, std::make_unique<LauncherRun>(launcher_, tasks, command)};
-  listener_.expect(orders.processes, [this, receiver](const auto& greeting, auto channel) {
-    send_without_delay(channel->fd());
+  AgentLaunch launch{arguments.launch_id, std::make_unique<LauncherRun>(launcher_, tasks, command)};
+  listener_.expect(launch.id, [this, receiver](const auto& greeting, auto channel) {
     channel->send(relay::encode(relay::Welcome{proof_}));
     receiver(greeting, std::move(channel));
   });
-  return made;
+  return launch;
 }
 
-void LauncherSession::dismiss(Call call, bool stuck) {
+void LauncherSession::end_launch(AgentLaunch launch, bool stuck) {
   constexpr auto time_to_end = 5s;
-  listener_.forget(call.processes);
-  leaving_.push_back(
-      {std::move(call.run), std::chrono::steady_clock::now() + (stuck ? 0s : time_to_end)});
+  listener_.forget(launch.id);
+  ending_.push_back(
+      {std::move(launch.run), std::chrono::steady_clock::now() + (stuck ? 0s : time_to_end)});
   reap_launchers();
 }
 
 void LauncherSession::reap_launchers() {
-  leaving_.remove_if([this](Leaving& one) {
+  ending_.remove_if([this](EndingLauncher& one) {
     const bool ended = one.run->process().poll().has_value();
     if (ended) unlogged_ += one.run->output();
     if (!ended && std::chrono::steady_clock::now() >= one.deadline) {
       one.run->process().kill();
-      one.deadline = AttentiveClock::Clock::time_point::max();
+      one.deadline = TimeoutClock::Clock::time_point::max();
     }
     return ended;
   });

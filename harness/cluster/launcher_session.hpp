@@ -2,21 +2,17 @@
 
 #include <filesystem>
 #include <list>
-#include <map>
 #include <memory>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "harness/cluster/launcher.hpp"
 #include "harness/cluster/launcher_options.hpp"
-#include "harness/cluster/network.hpp"
-#include "harness/launch/attentive_clock.hpp"
+#include "harness/launch/timeout_clock.hpp"
 #include "harness/sources/rank_listener.hpp"
 
 namespace muster {
 
-/// What all launches of a run share: the launcher, the secret, and the sockets that agents call.
+/// What all launches of a run share: the launcher, the secret, and the sockets for agents.
 class LauncherSession {
  public:
   /// Throws MachineError and UsageError.
@@ -28,33 +24,33 @@ class LauncherSession {
   const LauncherOptions& options() const { return options_; }
   const LauncherCall& launcher() const { return launcher_; }
   EventLoop& loop() { return loop_; }
-  AttentiveClock::Clock::time_point now() { return clock_.now(); }
+  TimeoutClock::Clock::time_point now() { return clock_.now(); }
 
-  struct Call {
-    int processes = 0;
+  struct AgentLaunch {
+    int id = 0;
     std::unique_ptr<LauncherRun> run;
   };
 
   /// Has the launcher start agents. `receiver` gets each once it has shown the secret.
-  Call call(const Tasks& tasks, const RankListener::Receiver& receiver);
+  AgentLaunch launch_agents(const Tasks& tasks, const RankListener::Receiver& receiver);
 
-  /// The launcher ends once its agents have. One that is `stuck` is not waited for.
-  void dismiss(Call call, bool stuck);
+  /// Gives the launcher a few seconds to exit after its agents, or kills it now if it is `stuck`.
+  void end_launch(AgentLaunch launch, bool stuck);
 
-  /// Until then, agents can call only from this machine.
+  /// Until this is called, only agents on this machine can connect.
   void open_to_network();
-  bool is_open_to_network() const { return listener_.is_open_to_network(); }
+  bool is_open_to_network() const { return !port_.socket; }
 
-  /// From here on, what launchers print goes to the log in this folder, which is also marked so
-  /// that agents can tell whether they share it.
+  /// Logs the launchers' output in this folder, and puts a file named `folder_token` there, by
+  /// which an agent can tell whether its node shares the folder.
   void use_folder(const std::filesystem::path& folder);
   const std::filesystem::path& folder() const { return folder_; }
   std::string folder_token() const { return "." + listener_.name(); }
 
  private:
-  struct Leaving {
+  struct EndingLauncher {
     std::unique_ptr<LauncherRun> run;
-    AttentiveClock::Clock::time_point deadline;
+    TimeoutClock::Clock::time_point deadline;
   };
   void reap_launchers();
 
@@ -65,9 +61,9 @@ class LauncherSession {
   ReservedPort port_;
   EventLoop loop_;
   RankListener listener_{loop_};
-  AttentiveClock clock_;
+  TimeoutClock clock_;
   int launches_ = 0;
-  std::list<Leaving> leaving_;
+  std::list<EndingLauncher> ending_;
   std::filesystem::path folder_;
   std::string unlogged_;
 };

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <filesystem>
 #include <fstream>
 
 #include "core/text/phrases.hpp"
@@ -12,8 +11,8 @@
 namespace muster {
 namespace {
 
-/// The loader knows best where the program would find it.
-void* open_mpi_of(const std::string& program) {
+/// Opens the MPI library that the dynamic loader would give this program.
+void* load_mpi_library(const std::string& program) {
   const Captured loaded =
       capture({"sh", "-c", "LD_TRACE_LOADED_OBJECTS=1 exec \"$0\" >&3", program},
               inherited_environment(), Seconds(30));
@@ -35,9 +34,9 @@ int call(void* library, const char* name, Arguments... arguments) {
 
 }  // namespace
 
-int tell_mpi_world(const std::string& program, const std::string& file) {
+int write_mpi_world_size(const std::string& program, const std::string& file) {
   constexpr int mpich_world = 0x44000000;
-  void* library = open_mpi_of(program);
+  void* library = load_mpi_library(program);
   if (library == nullptr) return 1;
   void* open_mpi_world = ::dlsym(library, "ompi_mpi_comm_world");
   if (open_mpi_world == nullptr && ::dlsym(library, "MPIR_Dup_fn") == nullptr) return 1;

@@ -29,7 +29,7 @@ auto fields(Is<Pid> auto& m) { return std::tie(m.pid); }
 auto fields(Is<Output> auto& m) { return std::tie(m.bytes); }
 auto fields(Is<Happened> auto& m) { return std::tie(m.event, m.next, m.took, m.way); }
 auto fields(Is<FilePart> auto& m) { return std::tie(m.name, m.bytes, m.last); }
-auto fields(Is<Trouble> auto& m) { return std::tie(m.text); }
+auto fields(Is<NodeError> auto& m) { return std::tie(m.text); }
 
 Happened pack(Event event) {
   Happened happened{std::move(event)};

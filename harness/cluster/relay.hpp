@@ -17,11 +17,13 @@ namespace muster::relay {
 
 inline constexpr std::uint32_t version = 2;
 
-/// In an agent: "token:proof". The agent shows the first, and the runner answers with the second.
+/// Holds "token:proof". The agent greets with the token, and the runner answers with the proof.
 inline constexpr const char* secret_variable = "MUSTER_SECRET";
 
-/// What an agent prints when it cannot reach a runner that may not yet listen on the network.
-inline constexpr const char* knock = "muster: an agent on another node looks for the runner\n";
+/// An agent prints this if it cannot connect. The runner sees it in the launcher's output, and
+/// starts to listen on the network.
+inline constexpr const char* listen_request =
+    "muster: an agent on another node looks for the runner\n";
 
 struct Welcome {
   std::string proof;
@@ -31,7 +33,7 @@ struct Welcome {
 /// To one agent of a node: lock these GPUs there, and answer with Locked.
 struct Lock {
   std::vector<Gpu> gpus;
-  std::string held;  ///< by the group already, as in MUSTER_HELD_GPUS
+  std::string held;  ///< the GPUs that the group has locked so far, as in MUSTER_HELD_GPUS
 };
 
 struct Start {
@@ -40,8 +42,8 @@ struct Start {
   Properties variables;  ///< on top of those that the launcher gave the agent
   std::string directory;
   std::string output;  ///< the runner's output folder; empty if files go elsewhere
-  std::string
-      output_token;  ///< stands for the agent's own, and is the name of a file in a shared one
+  /// The placeholder for the output folder. A folder with a file of this name is the runner's.
+  std::string output_token;
 };
 
 struct AskForStacks {};
@@ -76,7 +78,7 @@ struct Output {
   std::string bytes;
 };
 
-/// An event, with those of its fields that a rank never sends.
+/// An event, and those of its fields that the ranks' protocol does not encode.
 struct Happened {
   Event event;
   std::optional<StepId> next;
@@ -84,20 +86,20 @@ struct Happened {
   event::Exited::Way way = event::Exited::Way::own;
 };
 
-/// Of a file that the rank left in its output folder.
+/// A piece of a file that the rank left in its output folder.
 struct FilePart {
   std::string name;  ///< relative to that folder
   std::string bytes;
   bool last = false;
 };
 
-/// The node is not fit.
-struct Trouble {
+/// A MachineError in the agent.
+struct NodeError {
   std::string text;
 };
 
 using ToRunner =
-    std::variant<Hello, Heartbeat, WaitsForGpu, Locked, Pid, Output, Happened, FilePart, Trouble>;
+    std::variant<Hello, Heartbeat, WaitsForGpu, Locked, Pid, Output, Happened, FilePart, NodeError>;
 
 Happened pack(Event event);
 Event unpack(Happened happened);

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 NodeOutput::NodeOutput(const relay::Start& start, int rank, bool remote) : path_(start.output) {
   std::error_code error;
   if (!path_.empty() && fs::exists(path_ / start.output_token, error)) {
-    // A network file system may show it to the runner only later.
+    // The report is sent anyway, since a network file system may show it to the runner too late.
     if (remote) files_.push_back(junit_of(path_, rank));
     return;
   }

@@ -24,7 +24,7 @@ class NodeOutput {
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// Once the rank has ended: the next part of what the runner must be sent.
+  /// The next piece to send to the runner, if any is left. Call it once the rank has ended.
   std::optional<relay::FilePart> next_part();
 
  private:

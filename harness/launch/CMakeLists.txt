@@ -7,13 +7,13 @@ muster_library(muster_launch
   event_loop.cpp
   inquiries.cpp
   keeper.cpp
-  lent_file.cpp
   limits.cpp
   logs.cpp
+  memory_file.cpp
   output_pipe.cpp
   plain_listing.cpp
   shell_words.cpp
-  spawn.cpp)
+  sockets.cpp)
 target_link_libraries(muster_launch PUBLIC muster_core
                       PRIVATE muster_supervise muster_topology Boost::filesystem Threads::Threads tinyxml2::tinyxml2)
 if(TARGET Boost::process)

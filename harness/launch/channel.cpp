@@ -2,7 +2,6 @@
 
 #include <sys/socket.h>
 
-#include <array>
 #include <cerrno>
 
 namespace muster {
@@ -13,18 +12,17 @@ void Channel::when_readable(std::function<void()> callback) {
 }
 
 Channel::Got Channel::read() {
-  std::array<char, 1 << 16> chunk;
-  const ssize_t got = ::recv(socket_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
-  if (got <= 0) return got < 0 && errno == EAGAIN ? Got::nothing : Got::end;
-  frames_.feed({chunk.data(), static_cast<std::size_t>(got)});
-  return Got::bytes;
+  const auto bytes = read_available(socket_.get());
+  if (!bytes) return Got::end;
+  frames_.feed(*bytes);
+  return bytes->empty() ? Got::nothing : Got::bytes;
 }
 
 std::string_view Channel::write_some(std::string_view bytes) {
   const ssize_t sent =
       ::send(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent >= 0) return bytes.substr(sent);
-  return errno == EAGAIN ? bytes : std::string_view();  // reading will find that the rank has gone
+  return errno == EAGAIN ? bytes : std::string_view();  // the next read reports a closed peer
 }
 
 void Channel::send(std::string_view frame) {

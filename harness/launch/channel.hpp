@@ -12,12 +12,12 @@
 
 namespace muster {
 
-/// The runner's end of a rank's connection. It never blocks: a stopped rank reads nothing.
+/// A socket that carries frames. Sending never blocks, since a stopped peer reads nothing.
 class Channel {
  public:
   Channel(EventLoop& loop, Descriptor socket) : loop_(loop), socket_(std::move(socket)) {}
 
-  /// Replaces the callback for when there is something to `read`.
+  /// Sets or replaces the callback that should call `read`. Call it before the first `read`.
   void when_readable(std::function<void()> callback);
 
   enum class Got { bytes, nothing, end };
@@ -30,12 +30,12 @@ class Channel {
 
   void send(std::string_view frame);
 
-  /// The memory taken by what has not all been sent yet.
+  /// The size of the send buffer, which is freed only when all of it has been sent.
   std::size_t backlog() const { return unsent_.size(); }
   int fd() const { return socket_.get(); }
 
  private:
-  /// Returns what the socket would not take.
+  /// Returns the part that did not fit into the socket.
   std::string_view write_some(std::string_view bytes);
   void flush();
 

@@ -15,8 +15,8 @@ struct Launch {
   Environment environment;
   int output = -1;   ///< takes stdout and stderr. If negative, the command gets the terminal
   int channel = -1;  ///< becomes descriptor 3
-  std::vector<int> inherited;  ///< other descriptors that it keeps
-  bool gentle = false;         ///< it gets SIGTERM, and a few seconds, before it is killed
+  std::vector<int> inherited;  ///< other descriptors that the command inherits
+  bool graceful = false;       ///< kill() sends SIGTERM first, and SIGKILL a few seconds later
 };
 
 inline constexpr int channel_fd = 3;
@@ -34,7 +34,7 @@ class Child {
   std::optional<event::Exited> poll();
   std::optional<event::Exited> wait_for(std::chrono::milliseconds patience);
 
-  /// That of the command, while it runs.
+  /// The pid of the command, not of its keeper. Nothing unless the command is running.
   std::optional<int> command_pid() const;
 
   /// Has the keeper kill the command and all its descendants. Does not wait.
@@ -46,7 +46,13 @@ class Child {
   std::optional<event::Exited> exit_;
 };
 
-/// The full path of a program on PATH, or the word itself if it is the path of one.
+/// As "exited with code 1" or "was killed by SIGSEGV".
+std::string describe_exit(const event::Exited& exit);
+
+/// Puts "./" before a bare file name, so that it is not looked up on PATH.
+std::string as_command(const std::string& path);
+
+/// The path of an executable file. A word without a slash is looked up on PATH.
 std::optional<std::string> find_program(const std::string& word);
 
 /// The runner's own executable, even if it has been rebuilt since it started.

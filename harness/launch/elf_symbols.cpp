@@ -13,7 +13,7 @@
 namespace muster {
 namespace {
 
-/// As many of them as the file has.
+/// Returns fewer items if the file ends early.
 template <class T>
 std::vector<T> read_array(int fd, std::uint64_t offset, std::uint64_t bytes) {
   const std::string raw = read_at(fd, offset, std::min(bytes, size_of_file(fd)));
@@ -46,7 +46,7 @@ MpiUse mpi_use_of(const std::string& program) {
       read_array<Elf64_Shdr>(file.get(), header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
   MpiUse use;
   for (const Elf64_Shdr& table : sections) {
-    // A static MPI shows only in the full table of symbols.
+    // A statically linked MPI appears only in the full symbol table.
     const bool has_symbols = table.sh_type == SHT_DYNSYM || table.sh_type == SHT_SYMTAB;
     if ((!has_symbols && table.sh_type != SHT_DYNAMIC) || table.sh_link >= sections.size())
       continue;

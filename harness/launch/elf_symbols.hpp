@@ -4,7 +4,7 @@
 
 namespace muster {
 
-/// What a program's own file shows of MPI. Nothing, for any file but a 64-bit ELF program.
+/// How a program uses MPI, by its ELF tables. Both are false unless it is a 64-bit ELF file.
 struct MpiUse {
   bool initialises = false;  ///< it calls MPI_Init or the like
   bool linked = false;       ///< it needs MPI's shared library

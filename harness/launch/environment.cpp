@@ -60,7 +60,8 @@ void WorldSetup::spread_over(const std::vector<int>& node_by_rank) {
   std::map<int, RankPlace> nodes;
   places.clear();
   for (const int node : node_by_rank)
-    places.push_back({node, nodes.try_emplace(node, RankPlace{node, 0, 0}).first->second.node_ranks++});
+    places.push_back(
+        {node, nodes.try_emplace(node, RankPlace{node, 0, 0}).first->second.node_ranks++});
   int groups = 0;
   for (RankPlace& place : places) {
     RankPlace& node = nodes[place.node];
@@ -104,7 +105,7 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
       devices.push_back(gpu.uuid.empty() ? std::to_string(gpu.index) : gpu.uuid);
   }
   base["CUDA_VISIBLE_DEVICES"] = join(devices, ",");
-  // A saved topology's indices are nvidia-smi's, which follow the bus.
+  // A saved topology has nvidia-smi's indices, which are in PCI bus order.
   if (!world.gpus.empty() && world.gpus.front().uuid.empty())
     base["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
 
@@ -118,7 +119,7 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
     base["NCCL_MNNVL_ENABLE"] = "0";
     base["NCCL_NVLS_ENABLE"] = "0";
   }
-  // A finding then ends the test that caused it. The user's own options come later, and win.
+  // A sanitizer's finding must end the test that caused it. The user's options follow, and win.
   for (const char* name : {"TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
     const std::string own = wanted.contains(name) ? wanted.at(name) : variable(name).value_or("");
     wanted[name] = "halt_on_error=1" + (own.empty() ? "" : ":" + own);
@@ -131,8 +132,8 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
 std::string fill_placeholders(const std::string& text, const WorldSetup& world, int rank) {
   if (text.find('{') == std::string::npos) return text;
   const RankPlace place = world.place_of(rank);
-  return Placeholders{rank, place.local_index % world.ranks_per_node(place),
-                      world.world_size, world.master_port, world.output}
+  return Placeholders{rank, place.local_index % world.ranks_per_node(place), world.world_size,
+                      world.master_port, world.output}
       .fill(text);
 }
 

@@ -14,18 +14,18 @@ namespace muster {
 
 using Environment = std::map<std::string, std::string>;
 
-/// The runner's own, less what it settles for the whole run or sets for each rank.
+/// The runner's environment, without the variables that it handles itself or sets for each rank.
 Environment inherited_environment();
 
-/// Those of the runner's variables that select and order GoogleTest's tests. The runner cannot do
-/// that for a command, so they are left to it.
+/// The runner's variables that select and order GoogleTest's tests. The runner cannot select the
+/// tests of a command, so it passes these on to the command.
 Environment selection_variables();
 
 /// A rank's place on its node.
 struct RankPlace {
   int node = 0;
   int local_index = 0;
-  int node_ranks = 1;      ///< the ranks on its node, itself included
+  int node_ranks = 1;   ///< the ranks on its node, itself included
   int first_group = 0;  ///< the GROUP_RANK of its node's first rank
 };
 
@@ -42,7 +42,9 @@ struct WorldSetup {
   /// Fills in `places`, once `gpus` are known.
   void spread_over(const std::vector<int>& node_by_rank);
 
-  RankPlace place_of(int rank) const { return places.empty() ? RankPlace{0, rank, world_size} : places[rank]; }
+  RankPlace place_of(int rank) const {
+    return places.empty() ? RankPlace{0, rank, world_size} : places[rank];
+  }
 
   /// Ranks that share GPUs are laid out as several nodes, each with one rank for every GPU.
   int ranks_per_node(const RankPlace& place) const;

@@ -1,7 +1,9 @@
 #include "harness/launch/event_loop.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -9,6 +11,7 @@
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
+#include "harness/launch/timeout_clock.hpp"
 
 namespace muster {
 namespace {
@@ -22,10 +25,11 @@ struct Watcher {
       : stream(context),
         wait(writes ? Stream::wait_write : Stream::wait_read),
         callback(std::move(call)) {
-    // Asio takes each descriptor once, and one that is read from is always watched already.
+    // Asio registers a descriptor only once, and this one is already watched for reading.
     if (writes) copy = Descriptor(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
     try {
       stream.assign(writes ? copy.get() : fd);
+      stream.native_non_blocking(true);
     } catch (const boost::system::system_error& error) {
       throw MachineError("cannot watch a connection: " + error.code().message());
     }
@@ -95,6 +99,20 @@ void EventLoop::run_for(std::chrono::nanoseconds patience) {
   } else {
     state_->context.poll_one();
   }
+}
+
+bool EventLoop::run_until(const std::function<bool()>& done, std::chrono::duration<double> limit) {
+  for (const auto began = std::chrono::steady_clock::now(); !done(); run_for(tick)) {
+    if (limit > limit.zero() && std::chrono::steady_clock::now() - began > limit) return false;
+  }
+  return true;
+}
+
+std::optional<std::string> read_available(int fd) {
+  std::array<char, 1 << 16> chunk;
+  const ssize_t got = ::read(fd, chunk.data(), chunk.size());
+  if (got > 0) return std::string(chunk.data(), got);
+  return got < 0 && errno == EAGAIN ? std::optional<std::string>("") : std::nullopt;
 }
 
 }  // namespace muster

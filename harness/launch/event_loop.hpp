@@ -3,6 +3,8 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 
 namespace muster {
 
@@ -16,7 +18,7 @@ class EventLoop {
   EventLoop();
   ~EventLoop();
 
-  /// The descriptor stays the caller's, and must outlive the watch.
+  /// Makes the descriptor non-blocking. The caller still owns it, and it must outlive the watch.
   [[nodiscard]] Watch watch(int fd, Ready ready, std::function<void()> callback);
 
   /// Set it before the first `catch_signal`.
@@ -27,10 +29,15 @@ class EventLoop {
 
   /// Waits until something happens, at most this long, and handles it.
   void run_for(std::chrono::nanoseconds patience);
+  /// Handles events until `done` holds. False if the limit passes first. A limit of 0 is none.
+  bool run_until(const std::function<bool()>& done, std::chrono::duration<double> limit);
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// One read of a non-blocking descriptor. Empty if no data is ready; nothing at the stream's end.
+std::optional<std::string> read_available(int fd);
 
 }  // namespace muster

@@ -12,21 +12,21 @@
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/capture.hpp"
-#include "harness/launch/lent_file.hpp"
+#include "harness/launch/memory_file.hpp"
 #include "harness/launch/plain_listing.hpp"
 #include "harness/topology/probe.hpp"
 
 namespace muster {
 namespace {
 
-/// Nothing unless the binary has muster's library, and so has written to the channel.
+/// Only a binary that is linked with muster writes to the channel. Nothing for any other.
 std::optional<Listed> answer_of_linked(const std::string& path, const Captured& captured) {
   try {
     protocol::FrameReader frames;
     frames.feed(captured.channel);
     const auto body = frames.next();
     if (!body) return std::nullopt;
-    // A fault after the listing is one at exit, which the ranks will show and be blamed for.
+    // A failure after a whole listing happened at exit. The run will repeat it, and report it.
     if (!body->empty()) return Listed{protocol::decode_listing(*body)};
   } catch (const protocol::ProtocolError& error) {
     throw UsageError("cannot list " + path + ": " + error.what());
@@ -37,10 +37,6 @@ std::optional<Listed> answer_of_linked(const std::string& path, const Captured& 
 }
 
 }  // namespace
-
-std::string as_command(const std::string& path) {
-  return path.find('/') == std::string::npos ? "./" + path : path;
-}
 
 void require_runnable(const std::string& path) {
   std::error_code ignored;
@@ -54,7 +50,7 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
                    const Environment& variables, bool filtered, int world_size, Seconds limit) {
   const auto list = [&](const WorldSetup& world, Environment environment,
                         const std::vector<std::string>& flags) {
-    // The flag keeps a binary that does not know the variable from running its tests.
+    // The flag keeps a binary that ignores MUSTER_LIST_FD from running its tests.
     std::vector<std::string> command = {as_command(path), "--gtest_list_tests"};
     for (const std::string& argument : arguments)
       command.push_back(fill_placeholders(argument, world, 0));
@@ -64,7 +60,7 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
     environment[protocol::list_variable] = std::to_string(channel_fd);
     return capture(std::move(command), std::move(environment), limit);
   };
-  // A linked binary is told the size of the world, on which its tests may depend, but is no rank.
+  // A linked binary's tests may depend on the world size. It gets no RANK, since it runs alone.
   Environment environment = inherited_environment();
   environment["WORLD_SIZE"] = std::to_string(world_size);
   environment[protocol::seed_variable] = "0";
@@ -78,7 +74,7 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
   environment.erase("CUDA_VISIBLE_DEVICES");
   if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
     environment["CUDA_VISIBLE_DEVICES"] = *visible;
-  const LentFile xml;
+  const MemoryFile xml;
   std::vector<std::string> flags = {"--gtest_output=xml:" + xml.path()};
   if (filtered) flags.emplace_back("--gtest_filter=*");
   const Captured second = list(alone, std::move(environment), flags);
@@ -95,7 +91,7 @@ std::optional<Listing> list_in_world(const std::string& path,
                                      const Environment& variables, bool filtered,
                                      const WorldSetup& world, Seconds limit) {
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
-  const std::vector<LentFile> lists(world.world_size);
+  const std::vector<MemoryFile> lists(world.world_size);
   std::list<std::pair<int, Child>> ranks;
   for (int rank = 0; rank < world.world_size; ++rank) {
     Launch launch{{as_command(path), "--gtest_list_tests"},
@@ -119,12 +115,12 @@ std::optional<Listing> list_in_world(const std::string& path,
         failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
   }
   std::vector<Listing> listings;
-  for (const LentFile& list : lists) {
+  for (const MemoryFile& list : lists) {
     auto listing = read_plain_listing(list.content());
     if (!listing) return std::nullopt;
     listings.push_back(std::move(*listing));
   }
-  return united(std::move(listings));
+  return merge_listings(std::move(listings));
 }
 
 Machine probe_machine(Seconds limit) {
@@ -136,7 +132,7 @@ Machine probe_machine(Seconds limit) {
 }
 
 std::string current_commit() {
-  // The answer takes the channel, since git's warnings and traces go to the output.
+  // Descriptor 3 keeps the hash apart from git's warnings and traces.
   const Captured captured = capture({"sh", "-c", "exec git rev-parse --verify -q HEAD >&3"},
                                     inherited_environment(), Seconds(5));
   return captured.succeeded() ? std::string(trim(captured.channel)) : "";

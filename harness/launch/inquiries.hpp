@@ -19,17 +19,18 @@ struct Listed {
   std::optional<Captured> failure;  ///< how the binary ended, if it gave no list
 };
 
-/// Throws UsageError.
+/// Throws UsageError unless the path is an executable file.
 void require_runnable(const std::string& path);
 
 /// Throws UsageError for a binary that has no GoogleTest in it, or that calls muster from the wrong
 /// main. `arguments` and `variables` are the user's, as they may decide which tests exist.
-/// `filtered` says that the user's filter replaces any that the binary's main sets.
+/// With `filtered`, the user gave a filter, so any filter that the binary's main sets is
+/// overridden.
 Listed list_binary(const std::string& path, const std::vector<std::string>& arguments,
                    const Environment& variables, bool filtered, int world_size, Seconds limit);
 
-/// The tests that any rank of this world has, for a plain binary whose tests may depend on it.
-/// Nothing if a rank gives no list.
+/// Lists a plain binary on every rank of a world, since its tests may depend on the world, and
+/// merges the lists. Nothing if a rank gives no list.
 std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,
@@ -40,8 +41,5 @@ Machine probe_machine(Seconds limit);
 
 /// HEAD of the git checkout around the working directory; empty if there is none.
 std::string current_commit();
-
-/// A path that is not looked up on PATH.
-std::string as_command(const std::string& path);
 
 }  // namespace muster

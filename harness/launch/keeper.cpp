@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 #include <filesystem>
 #include <string>
@@ -30,13 +29,13 @@ constexpr int cannot_start = 127;
 
 /// Ctrl-C, and a kill of the runner's process group, must reach the runner alone. A new session
 /// would do that too, but Linux schedules each session apart, which slows every wake-up.
-void stand_apart() {
+void leave_terminal() {
   ::setpgid(0, 0);
   const Descriptor terminal(::open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC));
   if (terminal) ::ioctl(terminal.get(), TIOCNOTTY);
 }
 
-int start(char** command, bool apart) {
+int start(char** command, bool background) {
   const int keeper = ::getpid();
   const int pid = ::fork();
   if (pid < 0) fail_to_start(command[0]);
@@ -44,7 +43,7 @@ int start(char** command, bool apart) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != keeper) ::_exit(cannot_start);
   // So that a test which signals its process group spares the keeper.
-  if (apart) ::setpgid(0, 0);
+  if (background) ::setpgid(0, 0);
   // A runner in the background of a shell inherits ignored signals, which a test does not expect.
   for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
   sigset_t none;
@@ -54,13 +53,13 @@ int start(char** command, bool apart) {
   fail_to_start(command[0]);
 }
 
-int wait_for(int command, bool gentle) {
+int wait_for(int command, bool graceful) {
   constexpr unsigned seconds_to_tidy_up = 3;
   sigset_t awaited;
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGCHLD);
   sigaddset(&awaited, SIGTERM);
-  if (gentle) sigaddset(&awaited, SIGALRM);
+  if (graceful) sigaddset(&awaited, SIGALRM);
   const int parent = ::getppid();
   bool ended_from_outside = false;
   for (;;) {
@@ -71,10 +70,10 @@ int wait_for(int command, bool gentle) {
     siginfo_t sender{};
     const int signal = ::sigwaitinfo(&awaited, &sender);
     if (signal != SIGTERM && signal != SIGALRM) continue;
-    // As by Slurm, which signals every process of a job. SIGKILL would suggest a lack of memory.
+    // Slurm signals every process of a job. Reporting SIGKILL would suggest the OOM killer.
     if (signal == SIGTERM && sender.si_pid != parent) ended_from_outside = true;
-    ::kill(command, gentle ? SIGTERM : SIGKILL);
-    if (std::exchange(gentle, false)) ::alarm(seconds_to_tidy_up);
+    ::kill(command, graceful ? SIGTERM : SIGKILL);
+    if (std::exchange(graceful, false)) ::alarm(seconds_to_tidy_up);
   }
 }
 
@@ -91,7 +90,7 @@ int kill_children() {
   return killed;
 }
 
-/// The death of each generation makes the next one this process's children.
+/// As a subreaper, this process adopts the children of each process that it kills.
 void kill_descendants() {
   for (int pid = 0; (pid = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (pid > 0) continue;
@@ -110,9 +109,9 @@ void keep(char** words) {
   // Under another name, `pkill -9 muster` leaves it to clean up.
   ::prctl(PR_SET_NAME, "rank-keeper");
   const std::string_view mode = words[0];
-  const bool apart = mode != "terminal";
-  if (apart) stand_apart();
-  const int status = wait_for(start(words + 1, apart), mode == "gentle");
+  const bool background = mode != "terminal";
+  if (background) leave_terminal();
+  const int status = wait_for(start(words + 1, background), mode == "graceful");
   kill_descendants();
   end_as(status);
 }

@@ -13,28 +13,27 @@ OutputPipe::OutputPipe(EventLoop& loop, OutputSink sink) : loop_(loop), sink_(st
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0)
     throw MachineError("cannot make a pipe: " + last_error());
-  from_ = Descriptor(ends[0]);
-  into_ = Descriptor(ends[1]);
-  ::fcntl(from_.get(), F_SETFL, O_NONBLOCK);
+  read_end_ = Descriptor(ends[0]);
+  write_end_ = Descriptor(ends[1]);
   pause(false);
 }
 
 bool OutputPipe::read() {
-  std::array<char, 1 << 16> chunk;
-  const ssize_t got = from_ ? ::read(from_.get(), chunk.data(), chunk.size()) : -1;
-  if (got > 0) sink_({chunk.data(), static_cast<std::size_t>(got)});
-  if (got == 0) {
+  const auto bytes = is_open() ? read_available(read_end_.get()) : std::nullopt;
+  if (!bytes) {
     reading_.reset();
-    from_ = Descriptor();
+    read_end_ = Descriptor();
   }
-  return got > 0;
+  if (!bytes || bytes->empty()) return false;
+  sink_(*bytes);
+  return true;
 }
 
 void OutputPipe::pause(bool paused) {
   if (paused) {
     reading_.reset();
-  } else if (from_ && !reading_) {
-    reading_ = loop_.watch(from_.get(), EventLoop::Ready::to_read, [this] { read(); });
+  } else if (is_open() && !reading_) {
+    reading_ = loop_.watch(read_end_.get(), EventLoop::Ready::to_read, [this] { read(); });
   }
 }
 

@@ -10,7 +10,7 @@ namespace muster {
 
 using OutputSink = std::function<void(std::string_view bytes)>;
 
-/// Carries what a child prints. A file would not do: the child empties that by opening /dev/stderr.
+/// Passes a child's output to a sink. A child that reopens /dev/stderr would truncate a file.
 class OutputPipe {
  public:
   /// Throws MachineError.
@@ -18,22 +18,22 @@ class OutputPipe {
   OutputPipe(const OutputPipe&) = delete;
   OutputPipe& operator=(const OutputPipe&) = delete;
 
-  /// For the child. Close it once that has started.
-  Descriptor take_write_end() { return std::move(into_); }
+  /// For the child to write to. Close it once the child has started.
+  Descriptor take_write_end() { return std::move(write_end_); }
 
   /// Gives the sink what the pipe holds now. Returns whether there was anything.
   bool read();
 
-  /// While it is paused, only `read` takes from the pipe, and the child may have to wait.
+  /// While paused, the loop does not read the pipe, so the child blocks once it is full.
   void pause(bool paused);
 
-  bool is_open() const { return static_cast<bool>(from_); }
+  bool is_open() const { return static_cast<bool>(read_end_); }
 
  private:
   EventLoop& loop_;
   OutputSink sink_;
-  Descriptor from_;
-  Descriptor into_;
+  Descriptor read_end_;
+  Descriptor write_end_;
   EventLoop::Watch reading_;
 };
 

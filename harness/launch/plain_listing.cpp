@@ -34,7 +34,7 @@ std::optional<Listing> read_plain_listing(const std::string& xml) {
   return listing;
 }
 
-Listing united(std::vector<Listing> listings) {
+Listing merge_listings(std::vector<Listing> listings) {
   Listing all = std::move(listings.front());
   std::unordered_set<std::string> names;
   for (const ListedTest& test : all.tests) names.insert(test.name());

@@ -1,35 +1,23 @@
 #include "harness/launch/shell_words.hpp"
 
-#include <utility>
+#include <boost/spirit/home/x3.hpp>
 
 #include "core/model/error.hpp"
 
 namespace muster {
 
 std::vector<std::string> read_words(const std::string& text) {
+  namespace x3 = boost::spirit::x3;
+  using x3::char_;
+  const auto single_quoted = '\'' >> *~char_('\'') >> '\'';
+  const auto double_quoted = '"' >> *(('\\' >> char_("\"\\$`")) | ~char_('"')) >> '"';
+  const auto unquoted = ('\\' >> char_) | ~char_(" \t\r\n'\"");
+  const auto word = x3::rule<struct ShellWord, std::string>() =
+      x3::lexeme[+(single_quoted | double_quoted | unquoted)];
+
   std::vector<std::string> words;
-  bool in_word = false;
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (quote == 0 && std::string_view(" \t\r\n").find(c) != std::string_view::npos) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    const bool escapes =
-        c == '\\' && at + 1 < text.size() &&
-        (quote == 0 ||
-         (quote == '"' && std::string_view("\"\\$`").find(text[at + 1]) != std::string_view::npos));
-    if (escapes) {
-      words.back() += text[++at];
-    } else if (c == quote || (quote == 0 && (c == '\'' || c == '"'))) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) throw UsageError("expected each quote to be closed, not '" + text + "'");
+  if (!x3::phrase_parse(text.begin(), text.end(), *word >> x3::eoi, char_(" \t\r\n"), words))
+    throw UsageError("expected each quote to be closed, not '" + text + "'");
   return words;
 }
 

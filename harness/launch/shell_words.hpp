@@ -5,7 +5,8 @@
 
 namespace muster {
 
-/// Words as a shell would cut them, with quotes and backslashes but no expansion.
+/// Splits text as a POSIX shell does, with quotes and backslashes but without expansion or
+/// operators. Throws UsageError for an unclosed quote.
 std::vector<std::string> read_words(const std::string& text);
 
 }  // namespace muster

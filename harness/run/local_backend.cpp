@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "harness/launch/attentive_clock.hpp"
+#include "harness/launch/timeout_clock.hpp"
 #include "harness/run/gpu_locks.hpp"
 
 namespace muster {

@@ -9,8 +9,8 @@
 #include <list>
 
 #include "core/trace/variables.hpp"
-#include "harness/launch/attentive_clock.hpp"
 #include "harness/launch/limits.hpp"
+#include "harness/launch/timeout_clock.hpp"
 
 namespace muster {
 namespace {
@@ -180,7 +180,7 @@ class Runner {
   EventLoop& loop_ = backend_.loop();
   LogFolder logs_;
   Scheduler scheduler_;
-  AttentiveClock clock_;
+  TimeoutClock clock_;
   std::list<Waiting> waiting_;  ///< for other runners, or for the launcher
   std::list<Running> running_;
   int groups_ = 0;  ///< started so far

@@ -112,7 +112,7 @@ std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
     if (!listing) return std::nullopt;
     listings.push_back(std::move(*listing));
   }
-  return united(std::move(listings));
+  return merge_listings(std::move(listings));
 }
 
 }  // namespace muster

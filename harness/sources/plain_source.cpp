@@ -4,11 +4,6 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-#include <array>
-#include <cerrno>
-
-#include "core/model/error.hpp"
-
 namespace muster {
 
 PlainSource::PlainSource(EventLoop& loop, int world_size, std::vector<event::SuiteOrder> tests,
@@ -20,13 +15,11 @@ PlainSource::PlainSource(EventLoop& loop, int world_size, std::vector<event::Sui
       ranks_(world_size) {}
 
 void PlainSource::prepare(int rank, Launch& launch) {
-  Rank& self = ranks_.at(rank);
-  self.listener = Descriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const int port = bind_to_loopback(self.listener.get());
-  if (::listen(self.listener.get(), SOMAXCONN) != 0)
-    throw MachineError("cannot listen for a rank: " + last_error());
-  self.accepting =
-      loop_.watch(self.listener.get(), EventLoop::Ready::to_read, [this, rank] { accept(rank); });
+  Descriptor listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const int port = bind_to_loopback(listener.get());
+  ranks_.at(rank).acceptor.emplace(
+      loop_, std::move(listener), "a rank",
+      [this, rank](Descriptor socket) { attach(rank, std::move(socket)); });
   launch.command.insert(launch.command.end(),
                         {"--gtest_flagfile=" + flags_.path(), "--gtest_also_run_disabled_tests",
                          "--gtest_stream_result_to=127.0.0.1:" + std::to_string(port),
@@ -41,39 +34,30 @@ void PlainSource::begin() {
 
 void PlainSource::broadcast(const Order& order) {
   if (const auto* next = std::get_if<order::Proceed>(&order);
-      next != nullptr && next->step.kind == StepKind::exit && !draining_) {
-    draining_ =
-        loop_.watch(last_gate_.fd(), EventLoop::Ready::to_read, [this] { last_gate_.drain(); });
+      next != nullptr && next->step.kind == StepKind::exit) {
+    last_gate_.drain();
   }
   UnpacedSource::broadcast(order);
 }
 
-bool PlainSource::accept(int rank) {
+void PlainSource::attach(int rank, Descriptor socket) {
   Rank& self = ranks_[rank];
-  Descriptor socket(::accept4(self.listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  if (!socket && (errno == EMFILE || errno == ENFILE))
-    throw MachineError("cannot accept a rank: " + last_error());
-  if (!socket) return false;
   self.connections.push_back({std::move(socket), GoogleTestStream(tests_), {}});
   Connection& connection = self.connections.back();
   connection.reading = loop_.watch(connection.socket.get(), EventLoop::Ready::to_read,
                                    [this, rank, &connection] { receive(rank, connection); });
-  return true;
 }
 
 bool PlainSource::receive(int rank, Connection& connection) {
   Rank& self = ranks_[rank];
-  std::array<char, 1 << 16> chunk;
-  const ssize_t got = ::recv(connection.socket.get(), chunk.data(), chunk.size(), 0);
-  if (got <= 0) {
-    if (got == 0 || errno != EAGAIN) close(rank, connection);
-    return false;
-  }
+  const auto bytes = read_available(connection.socket.get());
+  if (!bytes) close(rank, connection);
+  if (!bytes || bytes->empty()) return false;
   // GoogleTest leaves Nagle's algorithm on, so its next line waits for this acknowledgement.
   const int on = 1;
   ::setsockopt(connection.socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
   if (self.drained || (self.own != nullptr && self.own != &connection)) return true;
-  std::vector<Event> events = connection.stream.feed({chunk.data(), static_cast<std::size_t>(got)});
+  std::vector<Event> events = connection.stream.feed(*bytes);
   if (!connection.stream.is_running_tests()) return true;
   self.own = &connection;
   self.mistaken = connection.stream.mistaken();
@@ -109,7 +93,7 @@ void PlainSource::on_time() {
 
 void PlainSource::exited(int rank, event::Exited exit) {
   Rank& self = ranks_.at(rank);
-  while (accept(rank)) {
+  while (self.acceptor && self.acceptor->accept()) {
   }
   while (!self.connections.empty()) {
     const std::size_t open = self.connections.size();

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "harness/launch/event_loop.hpp"
-#include "harness/launch/lent_file.hpp"
+#include "harness/launch/memory_file.hpp"
+#include "harness/launch/sockets.hpp"
 #include "harness/sources/googletest_stream.hpp"
 #include "harness/sources/unpaced_source.hpp"
 
@@ -33,8 +34,7 @@ class PlainSource : public UnpacedSource {
     EventLoop::Watch reading;
   };
   struct Rank {
-    Descriptor listener;
-    EventLoop::Watch accepting;
+    std::optional<Acceptor> acceptor;
     std::list<Connection> connections;
     Connection* own = nullptr;
     bool drained = false;
@@ -42,18 +42,17 @@ class PlainSource : public UnpacedSource {
     std::chrono::steady_clock::time_point last_heard;
   };
 
-  /// Both are false once there is nothing more for now.
-  bool accept(int rank);
+  void attach(int rank, Descriptor socket);
+  /// False once there is nothing more for now.
   bool receive(int rank, Connection& connection);
   void close(int rank, Connection& connection);
 
   EventLoop& loop_;
   std::vector<event::SuiteOrder> tests_;
-  LentFile flags_;
+  MemoryFile flags_;
   /// GoogleTest's XML report goes to this pipe. A rank that is done blocks on it until its peers
   /// are.
-  LentPipe last_gate_;
-  EventLoop::Watch draining_;
+  FullPipe last_gate_{loop_};
   std::vector<Rank> ranks_;
 };
 

@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <random>
 
 #include "core/model/error.hpp"
@@ -12,7 +11,15 @@
 namespace muster {
 namespace {
 
-/// An abstract socket has no file permissions, so this takes their place.
+Descriptor bind_abstract(const std::string& name) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const AbstractAddress address(name);
+  if (::bind(socket.get(), address.get(), address.size) != 0)
+    throw MachineError("cannot listen for ranks: " + last_error());
+  return socket;
+}
+
+/// An abstract socket has no file permissions, so the peer's user is checked instead.
 bool is_own_user(int fd) {
   ucred peer{};
   socklen_t size = sizeof peer;
@@ -41,62 +48,38 @@ RankListener::RankListener(EventLoop& loop)
     : loop_(loop),
       name_("muster-" + random_word(16)),
       token_(random_word(32)),
-      socket_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-  const AbstractAddress address(name_);
-  if (::bind(socket_.get(), address.get(), address.size) != 0 ||
-      ::listen(socket_.get(), SOMAXCONN) != 0) {
-    throw MachineError("cannot listen for ranks: " + last_error());
-  }
-  accepting_ = loop_.watch(socket_.get(), EventLoop::Ready::to_read, [this] { accept(); });
-}
+      local_(loop, bind_abstract(name_), "ranks", [this](Descriptor socket) {
+        if (is_own_user(socket.get())) await_greeting(local_strangers_, std::move(socket));
+      }) {}
 
 std::string RankListener::expect(int group, Receiver receiver) {
   receivers_[group] = std::move(receiver);
   return name_ + ":" + token_ + ":" + std::to_string(group);
 }
 
-void RankListener::accept() {
-  Descriptor socket(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  if (!socket && (errno == EMFILE || errno == ENFILE))
-    throw MachineError("cannot accept a rank: " + last_error());
-  if (socket && is_own_user(socket.get())) await_greeting(std::move(socket));
-}
-
 void RankListener::open_to_network(Descriptor socket) {
-  network_ = std::move(socket);
-  if (::listen(network_.get(), SOMAXCONN) != 0)
-    throw MachineError("cannot listen for other nodes: " + last_error());
-  accepting_network_ =
-      loop_.watch(network_.get(), EventLoop::Ready::to_read, [this] { accept_from_network(); });
+  const auto drop_oldest = [this] {
+    if (network_strangers_.empty()) return false;
+    network_strangers_.pop_front();
+    return true;
+  };
+  const auto admit = [this, drop_oldest](Descriptor peer) {
+    if (network_strangers_.size() >= most_strangers) drop_oldest();
+    await_greeting(network_strangers_, std::move(peer));
+  };
+  network_.emplace(loop_, std::move(socket), "other nodes", admit, drop_oldest);
 }
 
-void RankListener::accept_from_network() {
-  Descriptor socket(::accept4(network_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  const bool no_room = !socket && (errno == EMFILE || errno == ENFILE);
-  if (no_room && network_strangers_.empty())
-    throw MachineError("cannot accept a rank: " + last_error());
-  if (no_room || network_strangers_.size() >= most_strangers) drop_oldest_stranger();
-  if (!socket) return;
-  const int fd = socket.get();
-  network_strangers_.push_back(fd);
-  await_greeting(std::move(socket));
-  read_greeting(fd);
+void RankListener::await_greeting(Strangers& strangers, Descriptor socket) {
+  strangers.push_back(std::make_unique<Channel>(loop_, std::move(socket)));
+  const auto newest = std::prev(strangers.end());
+  (*newest)->when_readable([this, &strangers, newest] { read_greeting(strangers, newest); });
+  read_greeting(strangers, newest);  // before a flood of later connections can push it out
 }
 
-void RankListener::drop_oldest_stranger() {
-  strangers_.erase(network_strangers_.front());
-  network_strangers_.pop_front();
-}
-
-void RankListener::await_greeting(Descriptor socket) {
-  const int fd = socket.get();
-  strangers_[fd] = std::make_unique<Channel>(loop_, std::move(socket));
-  strangers_[fd]->when_readable([this, fd] { read_greeting(fd); });
-}
-
-void RankListener::read_greeting(int fd) {
+void RankListener::read_greeting(Strangers& strangers, Strangers::iterator stranger) {
   constexpr std::size_t largest_greeting = 1024;
-  Channel& channel = *strangers_.at(fd);
+  Channel& channel = **stranger;
   std::optional<protocol::Greeting> greeting;
   try {
     const bool open = channel.read() != Channel::Got::end;
@@ -106,8 +89,8 @@ void RankListener::read_greeting(int fd) {
   } catch (const protocol::ProtocolError&) {
     greeting.reset();
   }
-  auto taken = std::move(strangers_.extract(fd).mapped());
-  std::erase(network_strangers_, fd);
+  auto taken = std::move(*stranger);
+  strangers.erase(stranger);
   if (!greeting || !is_same_secret(greeting->token, token_)) return;
   if (const auto group = receivers_.find(greeting->group); group != receivers_.end()) {
     group->second(*greeting, std::move(taken));

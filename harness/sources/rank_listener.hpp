@@ -1,17 +1,18 @@
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
 
 #include "harness/launch/channel.hpp"
+#include "harness/launch/sockets.hpp"
 
 namespace muster {
 
-/// Takes the ranks' connections, checks their greetings, and hands each to its group. Whoever lacks
-/// the run's token is dropped.
+/// Accepts the ranks' connections, checks their greetings, and hands each to its group. It closes a
+/// connection that does not greet with the run's token.
 class RankListener {
  public:
   using Receiver = std::function<void(const protocol::Greeting&, std::unique_ptr<Channel>)>;
@@ -22,36 +23,33 @@ class RankListener {
   std::string expect(int group, Receiver receiver);
   void forget(int group) { receivers_.erase(group); }
 
-  /// Also takes connections on this TCP socket, which is bound. Throws MachineError.
+  /// Also accepts connections on this bound TCP socket. Throws MachineError.
   void open_to_network(Descriptor socket);
-  bool is_open_to_network() const { return static_cast<bool>(network_); }
 
   const std::string& name() const { return name_; }
   const std::string& token() const { return token_; }
 
-  /// How many connections from the network may be waiting to greet. The oldest makes way.
+  /// How many network connections may be open without a greeting. One more closes the oldest.
   static constexpr std::size_t most_strangers = 256;
 
  private:
-  void accept();
-  void accept_from_network();
-  void await_greeting(Descriptor socket);
-  void drop_oldest_stranger();
-  void read_greeting(int fd);
+  /// Connections that have not greeted yet, oldest first.
+  using Strangers = std::list<std::unique_ptr<Channel>>;
+
+  void await_greeting(Strangers& strangers, Descriptor socket);
+  void read_greeting(Strangers& strangers, Strangers::iterator stranger);
 
   EventLoop& loop_;
   std::string name_;
   std::string token_;
-  Descriptor socket_;
-  EventLoop::Watch accepting_;
-  Descriptor network_;
-  EventLoop::Watch accepting_network_;
-  std::map<int, std::unique_ptr<Channel>> strangers_;
-  std::deque<int> network_strangers_;  ///< oldest first
+  Acceptor local_;
+  std::optional<Acceptor> network_;
+  Strangers local_strangers_;
+  Strangers network_strangers_;
   std::map<int, Receiver> receivers_;
 };
 
-/// Takes as long wherever they differ.
+/// Compares in constant time, so that timing does not reveal the secret.
 bool is_same_secret(const std::string& a, const std::string& b);
 
 /// Random hexadecimal digits.

@@ -7,7 +7,7 @@
 
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/cluster/network.hpp"
+#include "harness/launch/sockets.hpp"
 #include "harness/sources/rank_listener.hpp"
 #include "tests/cluster/in_cluster.hpp"
 
@@ -100,7 +100,8 @@ TEST_F(Nodes, TheSecretStaysHiddenAndStrangersAreDropped) {
   for (const auto& entry : std::filesystem::directory_iterator("/proc"))
     EXPECT_THAT(contents(entry.path() / "cmdline"), holds_no_secret);
 
-  const auto connect = [&] { return connect_to_any({"10.77.0.10"}, port, patience); };
+  std::error_code failure;
+  const auto connect = [&] { return connect_to_any({"10.77.0.10"}, port, patience, failure); };
   const auto is_dropped = [](const Descriptor& socket) {
     pollfd closed{socket.get(), POLLRDHUP, 0};
     return ::poll(&closed, 1, 1000 * patience.count()) == 1;

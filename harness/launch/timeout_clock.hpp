@@ -4,26 +4,26 @@
 
 namespace muster {
 
-/// The runner's loop comes round at least this often.
+/// The longest that an event loop waits before it looks at its timeouts.
 inline constexpr std::chrono::milliseconds tick(100);
 
-/// Clock::time_point that counts against the ranks. While the runner is suspended, or waits for a
-/// pager to take its output, they wait for it, so that time is left out.
-class AttentiveClock {
+/// The clock for timeouts. It stands still while the runner is suspended or blocked on a pager,
+/// because the ranks then wait for the runner and are not to blame.
+class TimeoutClock {
  public:
   using Clock = std::chrono::steady_clock;
 
   Clock::time_point now() {
     constexpr std::chrono::seconds longest_gap(2);
     const Clock::time_point real = Clock::now();
-    if (real - last_ > longest_gap) absent_ += real - last_ - tick;
+    if (real - last_ > longest_gap) paused_ += real - last_ - tick;
     last_ = real;
-    return real - absent_;
+    return real - paused_;
   }
 
  private:
   Clock::time_point last_ = Clock::now();
-  Clock::duration absent_{};
+  Clock::duration paused_{};
 };
 
 }  // namespace muster

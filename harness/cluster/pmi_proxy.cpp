@@ -1,25 +1,16 @@
-#include "harness/cluster/pmi_tap.hpp"
+#include "harness/cluster/pmi_proxy.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 
 #include "core/model/error.hpp"
 #include "core/text/numbers.hpp"
 
 namespace muster {
 namespace {
-
-/// Empty if there is nothing for now, and nothing at the end.
-std::optional<std::string> take_from(int socket) {
-  std::array<char, 1 << 16> chunk;
-  const ssize_t got = ::recv(socket, chunk.data(), chunk.size(), MSG_DONTWAIT);
-  if (got > 0) return std::string(chunk.data(), got);
-  return got < 0 && errno == EAGAIN ? std::optional<std::string>("") : std::nullopt;
-}
 
 /// PMI-1 says "cmd=abort exitcode=7", and PMI-2 "cmd=abort;" after a length.
 std::optional<int> abort_in(std::string_view request) {
@@ -35,7 +26,7 @@ std::optional<int> abort_in(std::string_view request) {
 
 }  // namespace
 
-PmiTap::PmiTap(EventLoop& loop, Launch& launch) {
+PmiProxy::PmiProxy(EventLoop& loop, Launch& launch) {
   for (const auto& [name, value] : launch.environment) {
     const int fd = name.ends_with("_FD") ? parse_number<int>(value).value_or(0) : 0;
     if (fd <= STDERR_FILENO || ::fcntl(fd, F_GETFD) != 0) continue;
@@ -53,23 +44,21 @@ PmiTap::PmiTap(EventLoop& loop, Launch& launch) {
   ranks_end_ = Descriptor(ends[1]);
   launch.environment["PMI_FD"] = std::to_string(ranks_end_.get());
   launch.inherited.push_back(ranks_end_.get());
-  from_launcher_ = loop.watch(launcher_, EventLoop::Ready::to_read, [this] { pass_to_rank(); });
+  from_launcher_ = loop.watch(launcher_, EventLoop::Ready::to_read, [this] {
+    const auto bytes = read_available(launcher_);
+    if (!bytes || !write_all(own_end_.get(), *bytes)) from_launcher_.reset();
+  });
   from_rank_ = loop.watch(own_end_.get(), EventLoop::Ready::to_read, [this] { abort_code(); });
 }
 
-void PmiTap::pass_to_rank() {
-  const auto bytes = take_from(launcher_);
-  if (!bytes || !write_all(own_end_.get(), *bytes)) from_launcher_.reset();
-}
-
-std::optional<int> PmiTap::abort_code() {
+std::optional<int> PmiProxy::abort_code() {
   if (!from_rank_) return abort_code_;
-  const auto bytes = take_from(own_end_.get());
+  const auto bytes = read_available(own_end_.get());
   abort_code_ = abort_in(bytes.value_or(""));
   if (!bytes || abort_code_) {
     from_rank_.reset();
   } else {
-    // The rank waits for the answer to each of these, so they come one at a time.
+    // The rank waits for the answer to these requests, so each arrives in a read of its own.
     if (bytes->starts_with("cmd=init ")) in_mpi_ = true;
     if (bytes->find("cmd=finalize") != std::string::npos) in_mpi_ = false;
     write_all(launcher_, *bytes);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "core/os/descriptor.hpp"
 #include "harness/launch/child.hpp"
@@ -9,24 +8,23 @@
 
 namespace muster {
 
-/// Stands between a rank and the socket through which MPICH talks to its launcher. MPI_Abort only
-/// asks the launcher to end the job, and in some versions then returns: the rank would go on, and
-/// might pass. The tap keeps that request back, for the agent to act on.
-class PmiTap {
+/// Forwards the PMI socket between an MPICH rank and its launcher. MPI_Abort only asks the launcher
+/// to end the job, and in some versions then returns, so the rank would go on and might pass. The
+/// proxy withholds that request, and the agent kills the rank instead.
+class PmiProxy {
  public:
-  /// Gives the launch the descriptors of the launcher's that it must have. Throws MachineError.
-  PmiTap(EventLoop& loop, Launch& launch);
+  /// Lets the rank inherit the descriptors that the launcher's *_FD variables name.
+  /// Throws MachineError.
+  PmiProxy(EventLoop& loop, Launch& launch);
 
-  /// The exit code that the rank has asked for, as of this moment.
+  /// Reads the rank's pending request. Returns the exit code, if the rank has called MPI_Abort.
   std::optional<int> abort_code();
-  /// As of the last look.
+  /// Whether an abort has been read so far.
   bool aborted() const { return abort_code_.has_value(); }
   /// Whether the rank has started MPI, and not finalised it.
   bool in_mpi() const { return in_mpi_; }
 
  private:
-  void pass_to_rank();
-
   int launcher_ = -1;
   Descriptor own_end_;
   Descriptor ranks_end_;

@@ -1,19 +1,19 @@
 #pragma once
 
-// Files that the runner holds open and its children reach by a path under /proc. Nothing is left
-// of them, however the runner ends.
+// Files without a name on disk. The runner holds them open, and its children open them by a path
+// under /proc, so they disappear however the runner ends.
 
 #include <string>
 #include <string_view>
 
-#include "core/os/descriptor.hpp"
+#include "harness/launch/output_pipe.hpp"
 
 namespace muster {
 
-class LentFile {
+class MemoryFile {
  public:
   /// Throws MachineError.
-  explicit LentFile(std::string_view content = {});
+  explicit MemoryFile(std::string_view content = {});
 
   std::string path() const;
   int fd() const { return file_.get(); }
@@ -24,18 +24,18 @@ class LentFile {
 };
 
 /// A pipe that starts full, so that whoever writes to it waits until it is drained.
-class LentPipe {
+class FullPipe {
  public:
   /// Throws MachineError.
-  LentPipe();
+  explicit FullPipe(EventLoop& loop);
 
   std::string path() const;
-  int fd() const { return from_.get(); }
-  void drain() const;
+  /// From now on, the loop discards all that is in the pipe.
+  void drain() { pipe_.pause(false); }
 
  private:
-  Descriptor from_;
-  Descriptor into_;
+  OutputPipe pipe_;
+  Descriptor write_end_ = pipe_.take_write_end();
 };
 
 }  // namespace muster

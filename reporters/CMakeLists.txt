@@ -26,7 +26,6 @@ muster_library(muster_reporters
   html/page.cpp
   junit/case.cpp
   junit/document.cpp
-  junit/encoding.cpp
   junit/notes.cpp
   junit/properties.cpp
   junit/reader.cpp
@@ -39,6 +38,7 @@ muster_library(muster_reporters
   text/across_ranks.cpp
   text/bounded.cpp
   text/case_message.cpp
+  text/encoding.cpp
   text/measurement_list.cpp
   text/measurement_text.cpp
   text/overview.cpp
@@ -46,4 +46,5 @@ muster_library(muster_reporters
   "${assets}")
 target_link_libraries(muster_reporters
   PUBLIC muster_core
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json tinyxml2::tinyxml2)
+  PRIVATE Boost::headers fmt::fmt nlohmann_json::nlohmann_json tinyxml2::tinyxml2)
+target_include_directories(muster_reporters SYSTEM PRIVATE "${MUSTER_RAPIDJSON_INCLUDE_DIR}")

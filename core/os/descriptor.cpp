@@ -1,9 +1,12 @@
 #include "core/os/descriptor.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -44,6 +47,20 @@ std::string read_at(int fd, std::uint64_t offset, std::size_t size) {
     filled += got;
   }
   bytes.resize(filled);
+  return bytes;
+}
+
+std::string read_file(const std::filesystem::path& path, std::size_t limit) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw std::system_error(errno, std::generic_category());
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  bytes.reserve(std::min<std::uint64_t>(size_of_file(file.get()), limit) + block.size());
+  for (ssize_t got = -1; got != 0 && bytes.size() <= limit;) {
+    got = ::read(file.get(), block.data(), block.size());
+    if (got < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category());
+    if (got > 0) bytes.append(block.data(), got);
+  }
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,13 +29,17 @@ class Descriptor {
   int fd_ = -1;
 };
 
-/// Goes on through signals, and on a descriptor that does not block. If false, errno says why.
+/// Retries after a signal, and waits if `fd` is non-blocking. If false, errno says why.
 bool write_all(int fd, std::string_view bytes);
 
 std::uint64_t size_of_file(int fd);
 
 /// Up to `size` bytes from `offset` on.
 std::string read_at(int fd, std::uint64_t offset, std::size_t size);
+
+/// Reads a file or pipe to its end, or until it has more than `limit` bytes, which tells the caller
+/// that it is too large. Throws std::system_error.
+std::string read_file(const std::filesystem::path& path, std::size_t limit);
 
 /// The text for errno.
 std::string last_error();

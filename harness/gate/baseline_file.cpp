@@ -3,17 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <functional>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
-#include "reporters/junit/encoding.hpp"
+#include "reporters/text/encoding.hpp"
 #include "reporters/text/printable.hpp"
 
 namespace muster {
@@ -114,7 +113,7 @@ std::string baseline_json(const Baseline& baseline) {
 Baseline parse_baseline(std::string_view bytes, const std::string& origin) {
   std::string place = "the baseline " + origin;
   try {
-    const Json json = Json::parse(xml_as_utf8(std::string(bytes)));
+    const Json json = Json::parse(to_utf8(std::string(bytes)));
     if (const int format = count_in(json, "format"); format > baseline_format) {
       throw UsageError(fmt::format("{} has format {}, and this muster reads formats up to {}",
                                    place, format, baseline_format));
@@ -138,15 +137,13 @@ Baseline parse_baseline(std::string_view bytes, const std::string& origin) {
 
 Baseline read_baseline(const std::string& path) {
   constexpr std::size_t largest = 64 << 20;
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  for (std::array<char, 1 << 16> chunk; file && bytes.size() <= largest;) {
-    bytes.append(chunk.data(), file.read(chunk.data(), chunk.size()).gcount());
+  try {
+    const std::string bytes = read_file(path, largest);
+    if (bytes.size() > largest) throw UsageError("the baseline " + path + " is larger than 64 MiB");
+    return parse_baseline(bytes, path);
+  } catch (const std::system_error& error) {
+    throw UsageError("cannot read the baseline " + path + ": " + error.what());
   }
-  if (bytes.size() > largest) throw UsageError("the baseline " + path + " is larger than 64 MiB");
-  if (!file.eof() || file.bad())
-    throw UsageError("cannot read the baseline " + path + ": " + last_error());
-  return parse_baseline(bytes, path);
 }
 
 }  // namespace muster

@@ -2,50 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
+
+#include "reporters/text/encoding.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
 
 constexpr char escape = '\x1b';
-
-enum class Encoding { utf8, utf16_little, utf16_big };
-
-Encoding encoding_of(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe")) return Encoding::utf16_little;
-  if (bytes.starts_with("\xfe\xff")) return Encoding::utf16_big;
-  // The text is nearly all ASCII, so in UTF-16 every other byte is zero.
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < bytes.size(); ++i) zeros[i % 2] += bytes[i] == '\0' ? 1 : 0;
-  if (zeros[1] > zeros[0] + bytes.size() / 4) return Encoding::utf16_little;
-  if (zeros[0] > zeros[1] + bytes.size() / 4) return Encoding::utf16_big;
-  return Encoding::utf8;
-}
-
-char32_t take_byte(std::string_view& bytes) {
-  const auto byte = static_cast<unsigned char>(bytes.front());
-  bytes.remove_prefix(1);
-  return byte;
-}
-
-char32_t take_character(std::string_view& bytes, Encoding encoding) {
-  const char32_t first = take_byte(bytes);
-  if (encoding != Encoding::utf8) {
-    const char32_t second = bytes.empty() ? 0 : take_byte(bytes);
-    return encoding == Encoding::utf16_big ? first << 8 | second : second << 8 | first;
-  }
-  // A byte that starts no valid sequence is taken as Latin-1.
-  const std::size_t length = std::countl_one(static_cast<unsigned char>(first));
-  if (length < 2 || length > 4 || bytes.size() < length - 1) return first;
-  char32_t character = first & (0x7fU >> length);
-  for (const char byte : bytes.substr(0, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return first;
-    character = character << 6 | (byte & 0x3f);
-  }
-  bytes.remove_prefix(length - 1);
-  return character;
-}
 
 bool is_blank(char32_t c) {
   return c == '\t' || c == 0xa0 || (c >= 0x2000 && c <= 0x200a) || c == 0x202f || c == 0x3000;
@@ -83,12 +48,14 @@ std::string without_escape_codes(std::string_view line) {
 }  // namespace
 
 std::vector<std::string> plain_lines(std::string_view bytes) {
-  const Encoding encoding = encoding_of(bytes);
+  const std::string text = to_utf8(std::string(bytes));
   std::vector<std::string> lines;
   std::string line;
-  for (char32_t previous = 0, c = 0; !bytes.empty(); previous = c) {
-    c = take_character(bytes, encoding);
-    if (c == '\n' && previous == '\r') continue;
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto [c, length] = first_character(rest);
+    if (length == 0)
+      throw BadEncoding("line " + std::to_string(lines.size() + 1) + " is not UTF-8");
+    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : length);
     if (c == '\n' || c == '\r') {
       lines.push_back(without_escape_codes(line));
       line.clear();

@@ -3,18 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <memory>
 #include <numeric>
+#include <system_error>
 
 #include "core/model/error.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/topology/matrix.hpp"
 #include "harness/topology/plain_lines.hpp"
+#include "reporters/text/encoding.hpp"
 
 namespace muster {
 namespace {
@@ -22,24 +20,6 @@ namespace {
 // A matrix of 576 GPUs in UTF-16, padded with spaces, is about 5 MiB.
 constexpr std::size_t largest_file_mib = 8;
 constexpr std::size_t largest_file = largest_file_mib << 20;
-
-// Reads on until the end, since a pipe has no size, but stops soon after the limit.
-std::string contents(const std::filesystem::path& file) {
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"), close);
-  std::string bytes;
-  std::array<char, 1 << 14> block{};
-  while (stream && bytes.size() <= largest_file) {
-    const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get());
-    bytes.append(block.data(), count);
-    if (count < block.size()) break;
-  }
-  if (!stream || std::ferror(stream.get()) != 0) {
-    const char* const cause = std::strerror(errno);
-    throw UsageError(fmt::format("{}: cannot read the topology file: {}", file.string(), cause));
-  }
-  return bytes;
-}
 
 std::vector<int> visible_rows(int count, const std::optional<std::string>& visible_devices,
                               const std::string& file_name) {
@@ -60,7 +40,7 @@ std::vector<int> visible_rows(int count, const std::optional<std::string>& visib
     char* end = nullptr;
     const long row = std::strtol(entry.c_str(), &end, 10);
     if (end == entry.c_str() || row < 0 || row >= count) break;
-    // CUDA then gives no GPU at all. Following it in silence would skip every GPU test.
+    // CUDA then gives no GPU at all. Doing the same here would silently skip every GPU test.
     if (std::find(rows.begin(), rows.end(), row) != rows.end()) {
       throw UsageError(
           fmt::format("{}: CUDA_VISIBLE_DEVICES={} names GPU {} twice, which CUDA refuses",
@@ -75,7 +55,11 @@ std::vector<int> visible_rows(int count, const std::optional<std::string>& visib
 
 Machine read_topology(const std::filesystem::path& file,
                       const std::optional<std::string>& visible_devices) {
-  return parse_topology(contents(file), file.string(), visible_devices);
+  try {
+    return parse_topology(read_file(file, largest_file), file.string(), visible_devices);
+  } catch (const std::system_error& error) {
+    throw UsageError(file.string() + ": cannot read the topology file: " + error.what());
+  }
 }
 
 Machine parse_topology(std::string_view bytes, const std::string& file_name,
@@ -85,7 +69,12 @@ Machine parse_topology(std::string_view bytes, const std::string& file_name,
         fmt::format("{}: over {} MiB, too large to be saved `nvidia-smi topo -m` output", file_name,
                     largest_file_mib));
   }
-  const Adjacency linked = nvlink_matrix(plain_lines(bytes), file_name);
+  Adjacency linked;
+  try {
+    linked = nvlink_matrix(plain_lines(bytes), file_name);
+  } catch (const BadEncoding& error) {
+    throw UsageError(file_name + ": " + error.what());
+  }
   const std::vector<int> rows =
       visible_rows(static_cast<int>(linked.size()), visible_devices, file_name);
 

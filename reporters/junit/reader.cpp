@@ -3,18 +3,14 @@
 #include <tinyxml2.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
 #include <iterator>
-#include <memory>
 #include <new>
 #include <span>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
+#include "core/os/descriptor.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/junit/case.hpp"
 #include "reporters/junit/properties.hpp"
@@ -26,39 +22,6 @@ namespace {
 
 using tinyxml2::XMLElement;
 
-[[noreturn]] void refuse_size() {
-  throw BadJunit("it is larger than the limit of " + std::to_string(max_junit_bytes >> 20) +
-                 " MiB");
-}
-
-std::string bytes_of(const std::filesystem::path& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
-                                                             std::fclose);
-  if (!file) throw BadJunit(std::generic_category().message(errno));
-  std::string bytes;
-  std::error_code unknown;  // a pipe has no size
-  if (const auto size = std::filesystem::file_size(path, unknown); !unknown) {
-    if (size > max_junit_bytes) refuse_size();
-    bytes.reserve(size + 64);  // parse_xml appends a little
-  }
-  std::array<char, 65536> buffer{};
-  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
-    if (bytes.size() + count > max_junit_bytes) refuse_size();
-    bytes.append(buffer.data(), count);
-  }
-  if (std::ferror(file.get()) != 0) throw BadJunit(std::generic_category().message(errno));
-  return bytes;
-}
-
-const XMLElement& root_of(std::string bytes, tinyxml2::XMLDocument& document) {
-  const XMLElement& root = parse_xml(std::move(bytes), document);
-  const std::string name = root.Name();
-  if (name != "testsuites" && name != "testsuite") {
-    throw BadJunit("it is not JUnit: its root is <" + name + ">, not <testsuites> or <testsuite>");
-  }
-  return root;
-}
-
 void keep_foreign(const Properties& properties, std::string_view suite, RankReport& report) {
   for (const auto& property : properties) {
     if (property.first.starts_with("muster.")) continue;
@@ -66,15 +29,15 @@ void keep_foreign(const Properties& properties, std::string_view suite, RankRepo
   }
 }
 
-/// What the suites around an element have said.
+/// What an element inherits from the suites around it.
 struct Scope {
   int depth = 1;
   std::string_view suite_name;
   CaseId id;
 };
 
-/// A suite's totals are otherwise not trusted, but a failure in them is never passed over.
-/// Surefire counts the failed attempts of a flaky test there.
+/// Adds a failed entry if a suite's totals count failures that none of its cases shows. Surefire
+/// counts the failed attempts of a flaky test there too.
 void check_declared_failures(const XMLElement& suite, std::size_t first_case,
                              std::vector<RankCase>& cases) {
   long long unexplained = 0;
@@ -131,7 +94,7 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   if (is_suite) check_declared_failures(parent, first_case, report.cases);
 }
 
-/// Near enough to reserve room by, which spares a large file's cases being moved again and again.
+/// An estimate to reserve room by, so that the cases of a large file are not moved repeatedly.
 std::size_t likely_cases(std::string_view bytes) {
   constexpr std::string_view tag = "<testcase ";
   std::size_t count = 0;
@@ -141,17 +104,28 @@ std::size_t likely_cases(std::string_view bytes) {
   return count;
 }
 
+void read_document(std::string bytes, RankReport& report) {
+  if (bytes.size() > max_junit_bytes) {
+    throw BadJunit("it is larger than the limit of " + std::to_string(max_junit_bytes >> 20) +
+                   " MiB");
+  }
+  const std::size_t expected = likely_cases(bytes);
+  tinyxml2::XMLDocument document;
+  const XMLElement& root = parse_xml(std::move(bytes), document);
+  const std::string name = root.Name();
+  if (name != "testsuites" && name != "testsuite") {
+    throw BadJunit("it is not JUnit: its root is <" + name + ">, not <testsuites> or <testsuite>");
+  }
+  report.cases.reserve(expected);
+  read_children(root, {}, report);
+}
+
 template <typename Source>
 RankReport read_from(Source source) {
   RankReport report;
   try {
-    tinyxml2::XMLDocument document;
-    std::string bytes = source();
-    const std::size_t expected = likely_cases(bytes);
-    const XMLElement& root = root_of(std::move(bytes), document);
-    report.cases.reserve(expected);
-    read_children(root, {}, report);
-  } catch (const BadJunit& error) {
+    read_document(source(), report);
+  } catch (const std::runtime_error& error) {  // BadJunit, BadEncoding or a failed read
     report.unreadable = error.what();
   } catch (const std::bad_alloc&) {
     report.unreadable = "there is not enough memory for it";
@@ -163,16 +137,13 @@ RankReport read_from(Source source) {
 }  // namespace
 
 RankReport read_junit(const std::filesystem::path& file) {
-  RankReport report = read_from([&] { return bytes_of(file); });
+  RankReport report = read_from([&] { return read_file(file, max_junit_bytes); });
   report.origin = file.string();
   return report;
 }
 
 RankReport parse_junit(std::string bytes) {
-  return read_from([&] {
-    if (bytes.size() > max_junit_bytes) refuse_size();
-    return std::move(bytes);
-  });
+  return read_from([&] { return std::move(bytes); });
 }
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -11,12 +12,25 @@
 #include <utility>
 
 #include "core/text/phrases.hpp"
-#include "reporters/junit/encoding.hpp"
 #include "reporters/junit/properties.hpp"
 #include "reporters/junit/reader.hpp"
+#include "reporters/text/encoding.hpp"
 
 namespace muster {
 namespace {
+
+/// The encoding that the XML declaration names, or else UTF-8.
+std::string declared_encoding(std::string_view bytes) {
+  const std::string_view head = trim(bytes.substr(0, 512));
+  if (!head.starts_with("<?xml ")) return "UTF-8";
+  // tinyxml2 keeps a declaration as plain text, but parses its attributes as an element's.
+  const std::string element = "<" + std::string(head.substr(2, head.find("?>") - 2)) + "/>";
+  tinyxml2::XMLDocument declaration;
+  if (declaration.Parse(element.c_str()) != tinyxml2::XML_SUCCESS) return "UTF-8";
+  const std::string_view name = attribute_of(*declaration.RootElement(), "encoding");
+  // Python declares its own spelling, which iconv does not know.
+  return std::string(name.empty() ? "UTF-8" : name == "latin-1" ? "LATIN1" : name);
+}
 
 /// Whether the text after an "&" names a character.
 bool is_reference(std::string_view text) {
@@ -32,9 +46,11 @@ bool is_reference(std::string_view text) {
   return code > 0 && code <= 0x10FFFF && stop != end && *stop == ';';
 }
 
-/// Takes out what tinyxml2 gets wrong. It ends a text at "&#0;", garbles one at an unknown entity,
-/// and refuses a processing instruction anywhere but at the start. Lines keep their numbers.
-std::string mended(std::string text) {
+/// Rewrites what tinyxml2 gets wrong. It ends a text at a NUL or "&#0;", garbles one at an unknown
+/// entity, and refuses a processing instruction after the start. Lines keep their numbers.
+std::string prepare_for_tinyxml2(std::string text) {
+  if (text.find('\0') != std::string::npos)
+    boost::replace_all(text.erase(text.find_last_not_of('\0') + 1), std::string(1, '\0'), "\\x00");
   std::string result;
   std::size_t copied = 0;
   const auto replace = [&](std::size_t at, std::size_t length, const std::string& with) {
@@ -73,14 +89,17 @@ std::string on_line(int line) { return " (line " + std::to_string(std::max(line,
 }  // namespace
 
 const tinyxml2::XMLElement& parse_xml(std::string bytes, tinyxml2::XMLDocument& document) {
-  std::string text = xml_as_utf8(std::move(bytes));
+  const std::string encoding = declared_encoding(bytes);
+  std::string text = to_utf8(std::move(bytes), encoding);
   const std::string_view content = trim(text);
   if (content.empty()) throw BadJunit("it is empty");
+  if (content.front() != '<' && encoding != "UTF-8")
+    throw BadEncoding("it is not in " + encoding + ", which it declares");
   if (content.front() != '<') throw BadJunit("it is not XML");
 
-  // tinyxml2 stops at a stray end tag and reports success. Then it never gets to this mark.
+  // tinyxml2 stops at a stray end tag and reports success. It then never reaches this element.
   const std::string mark = "muster-end-of-file";
-  text = mended(std::move(text));
+  text = prepare_for_tinyxml2(std::move(text));
   text += "<" + mark + "/>";
   if (document.Parse(text.data(), text.size()) == tinyxml2::XML_ELEMENT_DEPTH_EXCEEDED) {
     refuse_depth();

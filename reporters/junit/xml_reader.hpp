@@ -10,8 +10,8 @@ class XMLElement;
 
 namespace muster {
 
-/// Parses a whole file, in any encoding, into `document` and gives its root. Bytes and references
-/// that XML forbids are kept as text. Throws BadJunit.
+/// Parses a whole file into `document` and returns its root. Bytes and references that XML forbids
+/// are kept as text. Throws BadJunit or BadEncoding.
 const tinyxml2::XMLElement& parse_xml(std::string bytes, tinyxml2::XMLDocument& document);
 
 /// Empty where the element lacks it.

@@ -19,7 +19,8 @@ if(MUSTER_HAS_CUDA)
 endif()
 add_package_test(fetch_test "${cuda}" "-DBoost_DIR=${Boost_DIR}" "-Dtinyxml2_DIR=${tinyxml2_DIR}"
                  "-Dfmt_DIR=${fmt_DIR}" "-DCLI11_DIR=${CLI11_DIR}"
-                 "-Dnlohmann_json_DIR=${nlohmann_json_DIR}")
+                 "-Dnlohmann_json_DIR=${nlohmann_json_DIR}"
+                 "-DMUSTER_RAPIDJSON_INCLUDE_DIR=${MUSTER_RAPIDJSON_INCLUDE_DIR}")
 add_test(NAME includes_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh")
 
 # Never built here. It gives clang-tidy the commands for the sources that package_test builds.

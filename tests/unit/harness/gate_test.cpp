@@ -62,6 +62,8 @@ TEST(Baseline, IsReadAsWindowsSavesIt) {
     wide += c == '\n' ? std::string("\r\0\n\0", 4) : std::string{c, '\0'};
   EXPECT_EQ(baseline_json(parse_baseline(wide, "b.json")), format_two);
   EXPECT_EQ(baseline_json(parse_baseline("\xEF\xBB\xBF" + format_two, "b.json")), format_two);
+  EXPECT_THAT([&] { parse_baseline(wide.substr(2), "b.json"); },
+              ThrowsMessage<UsageError>(AllOf(HasSubstr("b.json"), HasSubstr("byte order mark"))));
 }
 
 TEST(Baseline, DamageIsNamed) {

@@ -199,28 +199,49 @@ TEST(JunitReader, ReadsTimesAsToolsWriteThem) {
   }
 }
 
-TEST(JunitReader, ReadsEncodings) {
-  const auto declaring = [](const std::string& encoding, const std::string& name) {
-    return "<?xml version='1.0' encoding='" + encoding + "'?><testsuite><testcase name='" + name +
-           "'/></testsuite>";
-  };
+std::string declaring(const std::string& encoding, const std::string& name) {
+  return "<?xml version='1.0' encoding='" + encoding + "'?><testsuite><testcase name='" + name +
+         "'/></testsuite>";
+}
+
+TEST(JunitReader, ReadsMarkedAndDeclaredEncodings) {
   const std::string wide = declaring("UTF-16", "\xE9");
   for (const std::string& bytes :
-       {declaring("iso-8859-1", "\xE9"), declaring("windows-1252", "\xE9"),
-        "\xEF\xBB\xBF" + declaring("iso-8859-1", "\xC3\xA9"), declaring("utf-16", "\xC3\xA9"),
-        "\xFF\xFE" + widened(wide, 2, false), "\xFE\xFF" + widened(wide, 2, true),
-        declaring("latin-1", "\xE9"), declaring("UCS-2", "\xC3\xA9"), widened(wide, 2, false),
-        widened(wide, 4, true)}) {
+       {declaring("utf-8", "\xC3\xA9"), declaring("iso-8859-1", "\xE9"),
+        declaring("windows-1252", "\xE9"), declaring("latin-1", "\xE9"),
+        "\xEF\xBB\xBF" + declaring("iso-8859-1", "\xC3\xA9"), "\xFF\xFE" + widened(wide, 2, false),
+        "\xFE\xFF" + widened(wide, 2, true),
+        std::string("\0\0\xFE\xFF", 4) + widened(wide, 4, true)}) {
     EXPECT_THAT(cases_in(bytes), ElementsAre("\xC3\xA9 passed"));
   }
-  EXPECT_THAT(cases_in(declaring("windows-1252", "\x81")), ElementsAre("\\x81 passed"));
-  // <?xml encoding="IBM500"?><testsuite><testcase name="[é"/></testsuite>
-  EXPECT_THAT(cases_in("\x4C\x6F\xA7\x94\x93\x40\x85\x95\x83\x96\x84\x89\x95\x87\x7E\x7F\xC9\xC2"
-                       "\xD4\xF5\xF0\xF0\x7F\x6F\x6E\x4C\xA3\x85\xA2\xA3\xA2\xA4\x89\xA3\x85\x6E"
-                       "\x4C\xA3\x85\xA2\xA3\x83\x81\xA2\x85\x40\x95\x81\x94\x85\x7E\x7F\x4A\x51"
-                       "\x7F\x61\x6E\x4C\x61\xA3\x85\xA2\xA3\xA2\xA4\x89\xA3\x85\x6E"),
-              ElementsAre("[\xC3\xA9 passed"));
-  EXPECT_THAT(parse_junit(declaring("runes", "a")).unreadable, HasSubstr("RUNES"));
+}
+
+TEST(JunitReader, RefusesToGuessAnEncoding) {
+  const std::string wide = declaring("UTF-16", "\xE9");
+  for (const auto& [bytes, cause] :
+       {std::pair{widened(wide, 2, false), "without a byte order mark"},
+        {widened(wide, 4, true), "without a byte order mark"},
+        {declaring("utf-16", "\xC3\xA9"), "utf-16"},
+        {declaring("utf-16", "\xC3\xA9_"), "utf-16"},
+        {declaring("UCS-2", "\xC3\xA9"), "UCS-2"},
+        {declaring("US-ASCII", "\xC3\xA9"), "not valid US-ASCII"},
+        {declaring("windows-1252", "\x81"), "not valid windows-1252"},
+        {declaring("runes", "a"), "runes, is unknown"}}) {
+    EXPECT_THAT(parse_junit(bytes).unreadable,
+                testing::AllOf(HasSubstr(cause), HasSubstr("save it as UTF-8")));
+  }
+  // <?xml encoding="IBM500"?><testsuite/>
+  EXPECT_EQ(
+      parse_junit("\x4C\x6F\xA7\x94\x93\x40\x85\x95\x83\x96\x84\x89\x95\x87\x7E\x7F\xC9\xC2"
+                  "\xD4\xF5\xF0\xF0\x7F\x6F\x6E\x4C\xA3\x85\xA2\xA3\xA2\xA4\x89\xA3\x85\x61\x6E")
+          .unreadable,
+      "it is not XML");
+}
+
+TEST(JunitReader, RefusesEveryTruncationOfUtf16) {
+  const std::string xml = "\xFF\xFE" + widened(declaring("UTF-16", "a"), 2, false);
+  for (std::size_t size = 0; size < xml.size(); ++size)
+    EXPECT_NE(parse_junit(xml.substr(0, size)).unreadable, "") << size;
 }
 
 TEST(JunitReader, RefusesEveryTruncation) {

@@ -72,7 +72,6 @@ TEST(SavedTopology, ReadsItAsPeopleSaveIt) {
       {"spaces", replaced(sample, "\t", "    ")},
       {"single spaces", replaced(replaced(sample, " X ", "X"), "\t", " ")},
       {"non-breaking spaces", replaced(sample, "\t", "\xc2\xa0")},
-      {"Latin-1", replaced(sample, "\t", "\xa0")},
       {"no leading tab", sample.substr(1)},
       {"no last line end", header + row0 + row1 + std::string(trim(row2))},
       {"no affinity", "GPU0 GPU1 GPU2\nGPU0 X PHB NV1\nGPU1 SOC X NV1\nGPU2 NV1 NV1 X"},
@@ -80,8 +79,7 @@ TEST(SavedTopology, ReadsItAsPeopleSaveIt) {
       {"CR", replaced(sample, "\n", "\r")},
       {"blank lines", replaced(sample, "\n", "\r\r\n")},
       {"BOM", "\xef\xbb\xbf" + sample.substr(1)},
-      {"UTF-16 LE", utf16(replaced(sample, "\t", "\xa0"), false)},
-      {"UTF-16 BE", utf16(replaced(sample, "\t", "\xa0"), true)},
+      {"UTF-16, non-breaking spaces", "\xff\xfe" + utf16(replaced(sample, "\t", "\xa0"), false)},
       {"UTF-16 LE, BOM", "\xff\xfe" + utf16(sample.substr(1), false)},
       {"UTF-16 BE, BOM", "\xfe\xff" + utf16(sample.substr(1), true)},
       {"prose", "GPU0 GPU1 are slow:\n$ nvidia-smi topo -m\n" + sample + "Is GPU1 broken?\n"},
@@ -96,6 +94,15 @@ TEST(SavedTopology, ReadsItAsPeopleSaveIt) {
   for (const auto& [name, text] : forms) {
     SCOPED_TRACE(name);
     EXPECT_NO_THROW(EXPECT_EQ(linked(parse(text)), "0-2 1-2"));
+  }
+}
+
+TEST(SavedTopology, RefusesToGuessAnEncoding) {
+  EXPECT_EQ(failure(header + replaced(row0, "\t", "\xa0") + row1 + row2),
+            "t.txt: line 2 is not UTF-8; save it as UTF-8");
+  for (const bool big_endian : {false, true}) {
+    EXPECT_THAT(failure(utf16(sample, big_endian)),
+                StartsWith("t.txt: it looks like UTF-16 or UTF-32 without a byte order mark"));
   }
 }
 

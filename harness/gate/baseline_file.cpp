@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
 #include "core/text/numbers.hpp"
-#include "core/text/phrases.hpp"
+#include "reporters/data/json_text.hpp"
 #include "reporters/text/encoding.hpp"
 #include "reporters/text/printable.hpp"
 
@@ -44,10 +43,11 @@ int count_in(const Json& object, const char* name) {
   });
 }
 
-/// As it would be saved, so that two spellings of a name are one.
+std::string as_saved(const std::string& name) { return printable_line(name, std::string::npos); }
+
+/// Normalised, so that a raw and a spelled-out form of one name are the same key.
 std::string name_in(const Json& entry, const char* name) {
-  return printable_line(field(entry, name, "a string", &Json::is_string).get<std::string>(),
-                        std::string::npos);
+  return as_saved(field(entry, name, "a string", &Json::is_string));
 }
 
 /// Beyond these bounds a ratio of two times can overflow, and then no slowdown would fail.
@@ -85,29 +85,28 @@ void add_entry(const Json& entry, Baseline& baseline) {
 }  // namespace
 
 std::string baseline_json(const Baseline& baseline) {
-  std::vector<std::string> lines;
+  JsonListWriter entries(
+      {{"format", baseline_format}, {"measurements", nlohmann::ordered_json::array()}}, 2);
   for (const auto& [where, timings] : baseline) {
     for (const auto& [name, timing] : timings) {
       std::vector<double> medians = timing.medians;
       std::sort(medians.begin(), medians.end());
-      const auto text = [](const std::string& raw) {
-        return printable_line(raw, std::string::npos);
-      };
-      nlohmann::ordered_json entry = {{"test", text(where.test)}, {"measurement", text(name)}};
-      if (!where.binary.empty()) entry["binary"] = text(where.binary);
-      entry.update(
-          {{"world_size", where.world_size}, {"gpu", text(where.gpu)}, {"shared", where.shared}});
-      if (!where.processor.empty()) entry["processor"] = text(where.processor);
+      nlohmann::ordered_json entry = {{"test", as_saved(where.test)},
+                                      {"measurement", as_saved(name)}};
+      if (!where.binary.empty()) entry["binary"] = as_saved(where.binary);
+      entry.update({{"world_size", where.world_size},
+                    {"gpu", as_saved(where.gpu)},
+                    {"shared", where.shared}});
+      if (!where.processor.empty()) entry["processor"] = as_saved(where.processor);
       if (timing.tolerance) entry["tolerance"] = *timing.tolerance;
       for (const double median : medians) {
         entry["medians_us"].push_back(
             parse_number<double>(fmt::format("{:.5g}", median * microseconds)).value_or(0));
       }
-      lines.push_back("    " + entry.dump());
+      entries.add(entry);
     }
   }
-  return fmt::format("{{\n  \"format\": {},\n  \"measurements\": [\n{}\n  ]\n}}\n", baseline_format,
-                     join(lines, ",\n"));
+  return entries.finish();
 }
 
 Baseline parse_baseline(std::string_view bytes, const std::string& origin) {

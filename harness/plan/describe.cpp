@@ -1,9 +1,9 @@
 #include "harness/plan/describe.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "core/text/phrases.hpp"
+#include "reporters/data/json_text.hpp"
 #include "reporters/text/printable.hpp"
 
 namespace muster {
@@ -81,7 +81,7 @@ std::string plan_json(const Plan& plan, const Machine& machine) {
     test["name"] = one.info.id.name;
     test["world_size"] = one.placement.world_size;
     test["gpus"] = indices_of(one.placement, machine);
-    test["skip"] = one.placement.skip ? Json(*one.placement.skip) : Json();
+    test["skip"] = or_null(one.placement.skip);
     test["group"] = Json();
     test["labels"] = one.needs.labels;
     if (!machine.nodes.empty()) test["nodes"] = Json::array();
@@ -99,7 +99,7 @@ std::string plan_json(const Plan& plan, const Machine& machine) {
   json["ranks"] = plan.ranks;
   json["topology_file"] = machine.topology_file.empty() ? Json() : Json(machine.topology_file);
   json["tests"] = std::move(tests);
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json, 2) + "\n";
 }
 
 }  // namespace muster

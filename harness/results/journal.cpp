@@ -23,9 +23,7 @@ Record record_from(const Json& json, const std::string& name) {
     throw std::out_of_range("the record '" + name + "' is unknown");
   } else {
     if (name != record_names[Index]) return record_from<Index + 1>(json, name);
-    std::variant_alternative_t<Index, Record> record;
-    journal_json::read(json, record);
-    return record;
+    return json.get<std::variant_alternative_t<Index, Record>>();
   }
 }
 
@@ -38,8 +36,8 @@ Journal::Journal(const std::filesystem::path& folder)
 }
 
 void Journal::append(const Record& record) {
-  Json json = std::visit([](const auto& held) { return journal_json::write(held); }, record);
-  json["record"] = std::string(record_names[record.index()]);
+  Json json = std::visit([](const auto& held) { return Json(held); }, record);
+  json["record"] = record_names[record.index()];
   if (std::holds_alternative<record::Opened>(record)) json["format"] = journal_format;
   if (!write_all(file_.get(), json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n")) {
     throw MachineError("cannot write " + path_.string() + ": " + last_error());
@@ -57,8 +55,7 @@ void read_journal(std::istream& lines, const std::string& origin,
     const std::string place = origin + ":" + std::to_string(number) + ": ";
     if (!json.is_object()) throw UsageError(place + "this is not a line of a journal");
     try {
-      int format = 0;
-      if (json.contains("format")) journal_json::read(json.at("format"), format);
+      const int format = json.value("format", 0);
       if (!opened && format != journal_format) {
         throw UsageError(place + (format > journal_format
                                       ? "this journal has format " + std::to_string(format) +

@@ -134,8 +134,7 @@ int align_traces(const Options& options) {
   const std::filesystem::path page = folder.path() / "alignment.html";
   write_file(page, alignment_page(alignments, limits));
   write_file(folder.path() / "alignment.json", alignment_json(alignments, limits));
-  bool passed = true;
-  for (const Alignment& one : alignments) passed = passed && one.fault(limits).empty();
+  const bool passed = all_agree(alignments, limits);
   print(harmless(alignment_text(alignments, limits) + "\n" + (passed ? "PASSED" : "FAILED") +
                  "  See " + printable_line(page.string()) + "\n"));
   return passed ? 0 : 1;

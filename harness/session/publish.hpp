@@ -1,6 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
+
+#include "core/model/report.hpp"
 #include "reporters/data/table.hpp"
 
 namespace muster {

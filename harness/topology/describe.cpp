@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "core/text/phrases.hpp"
 #include "harness/topology/cliques.hpp"
+#include "reporters/data/json_text.hpp"
 
 namespace muster {
 namespace {
@@ -51,7 +51,7 @@ std::string compute_text(ComputeCapability compute) {
   return fmt::format("{}.{}", compute.major, compute.minor);
 }
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string gpu_lines(const Machine& machine) {
   std::string text;
@@ -115,14 +115,14 @@ Json json_of(const Machine& machine) {
   Json gpus = Json::array();
   for (const Gpu& gpu : machine.gpus) {
     gpus.push_back({{"index", gpu.index},
-                    {"uuid", or_null(gpu.uuid)},
-                    {"name", or_null(gpu.name)},
+                    {"uuid", null_if_empty(gpu.uuid)},
+                    {"name", null_if_empty(gpu.name)},
                     {"compute", gpu.compute ? Json(compute_text(*gpu.compute)) : Json()},
-                    {"memory_bytes", gpu.memory_bytes ? Json(*gpu.memory_bytes) : Json()}});
+                    {"memory_bytes", or_null(gpu.memory_bytes)}});
   }
   return {{"format", 1},
-          {"topology_file", or_null(machine.topology_file)},
-          {"driver_version", or_null(machine.driver_version)},
+          {"topology_file", null_if_empty(machine.topology_file)},
+          {"driver_version", null_if_empty(machine.driver_version)},
           {"gpus", std::move(gpus)},
           {"nvlink_pairs", pairs(machine, &Link::nvlink)},
           {"largest_nvlink_group", largest_group(machine, &Link::nvlink)},
@@ -161,9 +161,7 @@ std::string cluster_text(const Machine& cluster) {
 }  // namespace
 
 std::string topology_json(const Machine& machine) {
-  const Json all = machine.nodes.empty() ? json_of(machine) : cluster_json(machine);
-  // A file's name need not be UTF-8.
-  return all.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(machine.nodes.empty() ? json_of(machine) : cluster_json(machine)) + "\n";
 }
 
 std::string topology_text(const Machine& machine) {

@@ -184,6 +184,11 @@ std::string Alignment::fault(const Limits& limits) const {
   return "the error is " + percent_text(error) + ", above " + percent_text(limits.tolerance);
 }
 
+bool all_agree(const std::vector<Alignment>& alignments, const Limits& limits) {
+  return std::all_of(alignments.begin(), alignments.end(),
+                     [&](const Alignment& one) { return one.fault(limits).empty(); });
+}
+
 Alignment align(const Typical& reference, const Typical& target) {
   Stock ours(reference);
   Stock theirs(target);

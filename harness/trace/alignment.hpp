@@ -76,6 +76,8 @@ struct Alignment {
 
 Alignment align(const Typical& reference, const Typical& target);
 
+bool all_agree(const std::vector<Alignment>& alignments, const Limits& limits);
+
 inline constexpr int alignment_format = 1;
 
 std::string alignment_json(const std::vector<Alignment>& alignments, const Limits& limits);

@@ -134,8 +134,7 @@ std::string details(const Alignment& one, const Limits& limits) {
 }  // namespace
 
 std::string alignment_page(const std::vector<Alignment>& alignments, const Limits& limits) {
-  const bool passed = std::all_of(alignments.begin(), alignments.end(),
-                                  [&](const Alignment& one) { return one.fault(limits).empty(); });
+  const bool passed = all_agree(alignments, limits);
   std::string page = fmt::format(
       R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">

@@ -1,16 +1,18 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
 #include "harness/trace/perfetto.hpp"
 #include "harness/trace/summary.hpp"
-#include "reporters/data/table.hpp"
+#include "reporters/data/json_text.hpp"
 
 namespace muster::tracing {
 namespace {
+
+using nlohmann::ordered_json;
 
 struct Slice {
   std::string track;
@@ -46,53 +48,57 @@ class Writer {
  public:
   explicit Writer(Nanoseconds origin)
       : origin_(origin),
-        json_(fmt::format(R"({{"otherData":{{"muster_format":{},"origin_ns":"{}"}},)"
-                          R"("displayTimeUnit":"ns","traceEvents":[)",
-                          perfetto_format, origin)) {}
+        events_({{"otherData",
+                  {{"muster_format", perfetto_format}, {"origin_ns", std::to_string(origin)}}},
+                 {"displayTimeUnit", "ns"},
+                 {"traceEvents", ordered_json::array()}}) {}
 
   void add(const Timeline& timeline) {
     ++process_;
     tracks_.clear();
-    event(R"("ph":"M","name":"process_name","args":{{"name":"rank {0}","rank":{0},"flaw":{1}}})",
-          timeline.rank, json_string(timeline.flaw));
+    const ordered_json about = {{"name", fmt::format("rank {}", timeline.rank)},
+                                {"rank", timeline.rank},
+                                {"flaw", timeline.flaw}};
+    events_.add({{"pid", process_}, {"ph", "M"}, {"name", "process_name"}, {"args", about}});
     add_ranges(timeline);
     add_operations(timeline);
     std::map<int, double> in_use;
     for (const MemoryChange& change : timeline.memory) {
-      event(R"("ph":"C","name":"GPU {} memory","ts":{},"args":{{"bytes":{:.0f}}})", change.device,
-            microseconds(change.time - origin_),
-            in_use[change.device] += static_cast<double>(change.bytes));
+      const double bytes = in_use[change.device] += static_cast<double>(change.bytes);
+      events_.add({{"pid", process_},
+                   {"ph", "C"},
+                   {"name", fmt::format("GPU {} memory", change.device)},
+                   {"ts", microseconds(change.time - origin_)},
+                   {"args", {{"bytes", std::llround(bytes)}}}});
     }
   }
 
-  std::string finish() { return std::move(json_ += "\n]}\n"); }
+  std::string finish() { return events_.finish(); }
 
  private:
-  static std::string microseconds(Nanoseconds time) {
-    return fmt::format("{}.{:03}", time / 1000, time % 1000);
-  }
+  static double microseconds(Nanoseconds time) { return static_cast<double>(time) / 1000; }
 
-  template <class... Values>
-  void event(fmt::format_string<Values...> fields, Values&&... values) {
-    json_ += fmt::format("{}\n{{\"pid\":{},", json_.ends_with('[') ? "" : ",", process_);
-    json_ += fmt::format(fields, std::forward<Values>(values)...) + "}";
-  }
-
-  void add_slice(const Slice& slice, const char* category, Name name,
-                 const std::string& arguments) {
+  /// `event` holds the slice's arguments. Callers reuse it, as making keys anew is slow.
+  void add_slice(const Slice& slice, const char* category, Name name, ordered_json& event) {
     const auto [track, is_new] = tracks_.try_emplace(slice.track, last_track_ + 1);
     if (is_new) {
-      event(R"("tid":{},"ph":"M","name":"thread_name","args":{{"name":"{}"}})", ++last_track_,
-            slice.track);
+      events_.add({{"pid", process_},
+                   {"tid", ++last_track_},
+                   {"ph", "M"},
+                   {"name", "thread_name"},
+                   {"args", {{"name", slice.track}}}});
     }
-    const auto [quoted, is_new_name] = quoted_.try_emplace(name);
-    if (is_new_name) quoted->second = json_string(name.text());
-    event(R"("tid":{},"ph":"X","cat":"{}","name":{},"ts":{},"dur":{},"args":{{{}}})", track->second,
-          category, quoted->second, microseconds(slice.start - origin_),
-          microseconds(slice.end - slice.start), arguments);
+    event["pid"] = process_;
+    event["tid"] = track->second;
+    event["ph"] = "X";
+    event["cat"] = category;
+    event["name"] = name.text();
+    event["ts"] = microseconds(slice.start - origin_);
+    event["dur"] = microseconds(slice.end - slice.start);
+    events_.add(event);
   }
 
-  /// Each is shown where the host was in it, and again over the GPU work that it queued.
+  /// Shows each range on its host thread's track, and again over the GPU work that it queued.
   void add_ranges(const Timeline& timeline) {
     const auto members = operations_by_range(timeline);
     std::vector<Slice> slices;
@@ -104,10 +110,14 @@ class Writer {
       slices.push_back({operations.empty() ? "" : "GPU ranges", span.start, span.end, true});
     }
     spread_over_tracks(slices);
+    ordered_json on_host;
+    ordered_json on_gpu = {{"args", ordered_json::object()}};
     for (std::size_t i = 0; i < members.size(); ++i) {
       const Range& range = timeline.ranges[i];
-      add_slice(slices[i], "range", range.name, fmt::format(R"("parent":{})", range.parent));
-      if (!members[i].empty()) add_slice(slices[members.size() + i], "gpu_range", range.name, "");
+      on_host["args"]["parent"] = range.parent;
+      add_slice(slices[i], "range", range.name, on_host);
+      if (!members[i].empty())
+        add_slice(slices[members.size() + i], "gpu_range", range.name, on_gpu);
     }
   }
 
@@ -118,31 +128,33 @@ class Writer {
       slices.push_back(
           {fmt::format("GPU {} stream {}", one.device, one.stream), one.start, one.end});
     spread_over_tracks(slices);
+    ordered_json kernel;
+    ordered_json transfer;
     for (std::size_t i = 0; i < slices.size(); ++i) {
       const Operation& one = timeline.operations[i];
-      std::string arguments =
-          fmt::format(R"("device":{},"stream":{},"launch":{},"node":{},"range":{},"bytes":{})",
-                      one.device, one.stream, one.launch, one.node, one.range, one.bytes);
-      arguments += ",\"queued\":" + microseconds(one.queued - origin_);
+      ordered_json& event = one.is_kernel() ? kernel : transfer;
+      ordered_json& arguments = event["args"];
+      arguments["device"] = one.device;
+      arguments["stream"] = one.stream;
+      arguments["launch"] = one.launch;
+      arguments["node"] = one.node;
+      arguments["range"] = one.range;
+      arguments["bytes"] = one.bytes;
+      arguments["queued"] = microseconds(one.queued - origin_);
       if (one.is_kernel()) {
-        arguments += fmt::format(R"(,"grid":[{}],"block":[{}])", fmt::join(one.grid, ","),
-                                 fmt::join(one.block, ","));
+        arguments["grid"] = one.grid;
+        arguments["block"] = one.block;
       }
-      const bool is_copy = one.kind == Operation::Kind::copy;
-      add_slice(slices[i],
-                one.is_kernel() ? "kernel"
-                : is_copy       ? "copy"
-                                : "fill",
-                one.name, arguments);
+      const char* kind = one.kind == Operation::Kind::copy ? "copy" : "fill";
+      add_slice(slices[i], one.is_kernel() ? "kernel" : kind, one.name, event);
     }
   }
 
   Nanoseconds origin_;
-  std::string json_;
+  JsonListWriter events_;
   int process_ = 0;
   int last_track_ = 1'000'000;  ///< Perfetto takes a track with a process's id for its main thread
   std::map<std::string, int> tracks_;
-  std::map<Name, std::string> quoted_;
 };
 
 }  // namespace

@@ -1,17 +1,13 @@
 #include "reporters/data/json.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstring>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <vector>
 
 #include "core/model/verdict.hpp"
+#include "reporters/data/json_text.hpp"
 #include "reporters/text/across_ranks.hpp"
 #include "reporters/text/bounded.hpp"
 #include "reporters/text/case_message.hpp"
@@ -38,16 +34,13 @@ Json object_of(const Properties& properties) {
 }
 
 Json machine_json(const Machine& machine) {
-  Json json;
-  json["driver_version"] = printable(machine.driver_version);
-  json["topology_file"] = printable(machine.topology_file);
-  json["gpus"] = Json::array();
-  json["nvlink_pairs"] = Json::array();
+  Json json = {{"driver_version", printable(machine.driver_version)},
+               {"topology_file", printable(machine.topology_file)},
+               {"gpus", Json::array()},
+               {"nvlink_pairs", Json::array()}};
   for (const Gpu& gpu : machine.gpus) {
     Json& entry = json["gpus"].emplace_back();
-    entry["index"] = gpu.index;
-    entry["uuid"] = printable(gpu.uuid);
-    entry["name"] = printable(gpu.name);
+    entry = {{"index", gpu.index}, {"uuid", printable(gpu.uuid)}, {"name", printable(gpu.name)}};
     if (gpu.compute) {
       entry["compute"] =
           std::to_string(gpu.compute->major) + "." + std::to_string(gpu.compute->minor);
@@ -63,9 +56,8 @@ Json machine_json(const Machine& machine) {
   if (machine.nodes.empty()) return json;
   const std::vector<Machine> nodes = nodes_of(machine);
   for (std::size_t at = 0; at < nodes.size(); ++at) {
-    Json& node = json["nodes"].emplace_back();
-    node["name"] = printable(machine.nodes[at].name);
-    node.update(machine_json(nodes[at]));
+    json["nodes"].push_back({{"name", printable(machine.nodes[at].name)}});
+    json["nodes"].back().update(machine_json(nodes[at]));
   }
   return json;
 }
@@ -83,18 +75,13 @@ Json manifest_json(const Manifest& manifest) {
   json["shared_gpus"] = manifest.shared_gpus;
   // A string, since many readers of JSON keep only 53 bits of a number.
   json["seed"] = manifest.seed ? Json(std::to_string(*manifest.seed)) : Json();
-  json["shuffle_seed"] = manifest.shuffle_seed ? Json(*manifest.shuffle_seed) : Json();
+  json["shuffle_seed"] = or_null(manifest.shuffle_seed);
   json["shard"] = manifest.shard
                       ? Json{{"index", manifest.shard->index}, {"count", manifest.shard->count}}
                       : Json();
   json["machine"] = manifest.machine ? machine_json(*manifest.machine) : Json();
   json["versions"] = object_of(manifest.versions);
   return json;
-}
-
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
 }
 
 Json measurement_json(const MeasurementRecord& record) {
@@ -126,77 +113,65 @@ Json measurement_json(const MeasurementRecord& record) {
   json["throttled"] = record.throttled;
   json["includes_launch"] = record.includes_launch;
   json["tolerance"] = or_null(record.tolerance);
-  Json& pairing = json["pairing"];
-  if (record.pairing) {
-    pairing["other"] = printable_line(record.pairing->other);
-    pairing["speedup"] = or_null(record.pairing->speedup);
-    pairing["low"] = record.pairing->low;
-    pairing["high"] = record.pairing->high;
+  json["pairing"] = nullptr;
+  if (const auto& pairing = record.pairing) {
+    json["pairing"] = {{"other", printable_line(pairing->other)},
+                       {"speedup", or_null(pairing->speedup)},
+                       {"low", pairing->low},
+                       {"high", pairing->high}};
   }
-  Json& standing = json["standing"];
-  if (record.standing) {
-    standing["kind"] = name_of(record.standing->kind);
-    standing["baseline"] = record.standing->baseline;
-    standing["change"] = record.standing->change;
-    standing["allowed"] = record.standing->allowed;
+  json["standing"] = nullptr;
+  if (const auto& standing = record.standing) {
+    json["standing"] = {{"kind", name_of(standing->kind)},
+                        {"baseline", standing->baseline},
+                        {"change", standing->change},
+                        {"allowed", standing->allowed}};
   }
   return json;
 }
 
-// A test is written as text. Building and dumping a tree for each took a fifth of a large merge.
-
-/// `text` must be printable.
-std::string in_quotes(const std::string& text) {
-  return std::strpbrk(text.c_str(), "\"\\\n\t") == nullptr ? '"' + text + '"' : Json(text).dump();
-}
-
-void add_attempt(const CaseResult& result, std::string& text) {
-  text += fmt::format(R"("outcome":"{}","blamed_ranks":[{}],"message":{},"duration":{},)",
-                      name_of(result.outcome), fmt::join(result.blamed_ranks, ","),
-                      in_quotes(case_message(result)), Json(rounded(result.duration)).dump());
-  text += R"("rank_outcomes":[)";
+/// The fields that a test and its earlier attempts both have.
+void set_attempt(const CaseResult& result, Json& json) {
   std::vector<std::size_t> held_up;
+  std::vector<Json> outcomes(result.ranks.size());
+  std::vector<Json> hosts;
   for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
     const std::optional<RankResult>& share = result.ranks[rank];
-    if (rank > 0) text += ',';
-    if (!share) {
-      text += "null";
-      continue;
-    }
-    text.append(1, '"').append(name_of(share->outcome)) += '"';
+    if (!share) continue;
+    outcomes[rank] = name_of(share->outcome);
     if (share->held_up) held_up.push_back(rank);
+    if (share->host.empty()) continue;
+    hosts.resize(result.ranks.size());
+    hosts[rank] = printable_line(share->host);
   }
-  text += fmt::format(R"(],"held_up_ranks":[{}])", fmt::join(held_up, ","));
-  const auto has_host = [](const auto& share) { return share && !share->host.empty(); };
-  if (std::none_of(result.ranks.begin(), result.ranks.end(), has_host)) return;
-  text += R"(,"rank_hosts":[)";
-  for (const std::optional<RankResult>& share : result.ranks)
-    text.append(has_host(share) ? in_quotes(printable_line(share->host)) : "null") += ',';
-  text.back() = ']';
+  json["outcome"] = name_of(result.outcome);
+  json["blamed_ranks"] = result.blamed_ranks;
+  json["message"] = case_message(result);
+  json["duration"] = rounded(result.duration);
+  json["rank_outcomes"] = std::move(outcomes);
+  json["held_up_ranks"] = held_up;
+  json.erase("rank_hosts");  // an earlier test may have set it
+  if (!hosts.empty()) json["rank_hosts"] = std::move(hosts);
 }
 
-void add_case(const CaseResult& result, std::string& text) {
-  const CaseInfo info = bounded(result.info);
-  text += fmt::format(R"({{"binary":{},"name":{},"world_size":{},"repeat":{},)",
-                      in_quotes(info.id.binary), in_quotes(info.id.name), info.id.world_size,
-                      info.id.repeat);
-  add_attempt(result, text);
-  const Properties properties = properties_of(result);
-  text += fmt::format(R"(,"excused":{},"file":{},"line":{},"rerun":{},"properties":{},)",
-                      result.excused, in_quotes(info.file), info.line, in_quotes(info.rerun),
-                      properties.empty() ? "{}" : object_of(properties).dump());
-  text += R"("earlier_attempts":[)";
-  for (const CaseResult& attempt : earlier_attempts(result)) {
-    text += text.ends_with('[') ? "{" : ",{";
-    add_attempt(attempt, text);
-    text += '}';
-  }
-  text += R"(],"measurements":[)";
-  for (const MeasurementRecord& record : result.measurements()) {
-    if (!text.ends_with('[')) text += ',';
-    text += measurement_json(record).dump();
-  }
-  text += "]}";
+void set_test(const CaseResult& result, Json& json) {
+  CaseInfo info = bounded(result.info);
+  json["binary"] = std::move(info.id.binary);
+  json["name"] = std::move(info.id.name);
+  json["world_size"] = info.id.world_size;
+  json["repeat"] = info.id.repeat;
+  set_attempt(result, json);
+  json["excused"] = result.excused;
+  json["file"] = std::move(info.file);
+  json["line"] = info.line;
+  json["rerun"] = std::move(info.rerun);
+  json["properties"] = object_of(properties_of(result));
+  Json& attempts = json["earlier_attempts"] = Json::array();
+  for (const CaseResult& attempt : earlier_attempts(result))
+    set_attempt(attempt, attempts.emplace_back());
+  Json& measurements = json["measurements"] = Json::array();
+  for (const MeasurementRecord& record : result.measurements())
+    measurements.push_back(measurement_json(record));
 }
 
 }  // namespace
@@ -216,23 +191,18 @@ std::string result_json(const Report& report) {
   head["manifest"] = manifest_json(report.manifest);
   Json& suites = head["suites"] = Json::array();
   for (const auto& [name, by_rank] : report.suite_properties) {
-    Json& suite = suites.emplace_back();
-    suite["name"] = printable_line(name);
-    suite["properties"] = object_of(across_ranks(by_rank));
+    suites.push_back(
+        {{"name", printable_line(name)}, {"properties", object_of(across_ranks(by_rank))}});
   }
 
-  // The tests are added one to a line, so that grep works and no tree of all of them is built.
-  std::string text = head.dump(2);
-  text.erase(text.rfind('\n'));
-  constexpr std::size_t usual_test_bytes = 512;
-  text.reserve(text.size() + report.cases.size() * usual_test_bytes);
-  text += ",\n  \"tests\": [";
+  head["tests"] = Json::array();
+  JsonListWriter tests(head, 2);
+  Json test;  // reused, since making its keys anew for each test slows a large merge
   for (const CaseResult& result : report.cases) {
-    text += &result == report.cases.data() ? "\n    " : ",\n    ";
-    add_case(result, text);
+    set_test(result, test);
+    tests.add(test);
   }
-  text += "\n  ]\n}\n";
-  return text;
+  return tests.finish();
 }
 
 }  // namespace muster

@@ -54,7 +54,4 @@ void write_tables(const std::vector<Table>& tables, const std::filesystem::path&
 /// so.
 std::vector<Table> read_tables(const std::filesystem::path& folder);
 
-/// Any bytes as a JSON string, with its quotes.
-std::string json_string(const std::string& bytes);
-
 }  // namespace muster

@@ -83,8 +83,4 @@ std::vector<Table> read_tables(const std::filesystem::path& folder) {
   return tables;
 }
 
-std::string json_string(const std::string& bytes) {
-  return Json(bytes).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace muster

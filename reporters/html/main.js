@@ -1,7 +1,7 @@
 // Names the fields that data.cpp writes, and draws each part.
 {
   const byId = (id) => document.getElementById(id);
-  const [outcomes, sharedMark, testRows, gpuRows, sweepRows, standingRows] =
+  const [outcomes, sharedMark, gpuRows, sweepRows, standingRows, testRows] =
       JSON.parse(byId("data").textContent);
 
   const tests = testRows.map(

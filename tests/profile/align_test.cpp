@@ -106,9 +106,10 @@ TEST_F(Align, FindsLayersInsideAGraphByAnEagerRunsMarks) {
   make("part", [](Script& s) { s.iterations(1, [&](int) { s.layers(5, 7); }); });
   ASSERT_EQ(align({"full", "part", "--marks", "eager", "--range", "layer [5-7]", "--tolerance=0"}),
             0);
-  EXPECT_THAT(json(), AllOf(HasSubstr(R"("error_percent":0,)"), HasSubstr(R"("correlation":1,)"),
-                            HasSubstr(R"("range":"layer 7","duration":{"median":8e-05,)"),
-                            HasSubstr(R"("end":{"median":3e-04,)")));
+  EXPECT_THAT(json(),
+              AllOf(HasSubstr(R"("error_percent":0.0,)"), HasSubstr(R"("correlation":1.0,)"),
+                    HasSubstr(R"("range":"layer 7","duration":{"median":8e-05,)"),
+                    HasSubstr(R"("end":{"median":0.0003,)")));
   EXPECT_EQ(align({"full", "alone", "--marks", "eager", "--range", "layer [5-7]", "--tolerance=0"}),
             0);
   EXPECT_EQ(align({"full", "alone", "--marks", "eager", "--range", "layer [0-2]"}), 1);

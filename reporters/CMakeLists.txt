@@ -18,7 +18,6 @@ muster_library(muster_reporters
   files.cpp
   github/actions.cpp
   github/annotations.cpp
-  github/step_summary.cpp
   github/workflow_commands.cpp
   github/workspace.cpp
   html/data.cpp
@@ -32,7 +31,6 @@ muster_library(muster_reporters
   junit/values.cpp
   junit/writer.cpp
   junit/xml_reader.cpp
-  junit/xml_writer.cpp
   markdown/measurements.cpp
   markdown/summary.cpp
   text/across_ranks.cpp

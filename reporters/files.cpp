@@ -6,12 +6,12 @@
 #include <array>
 #include <cerrno>
 #include <future>
-#include <random>
 #include <string>
 #include <system_error>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/process.hpp"
 #include "reporters/data/csv.hpp"
 #include "reporters/data/json.hpp"
 #include "reporters/junit/writer.hpp"
@@ -46,9 +46,7 @@ std::error_code replace(const fs::path& file, std::string_view content) {
   std::error_code error;
   if (file.has_parent_path()) fs::create_directories(file.parent_path(), error);
   if (error) return error;
-  // The pid alone is not unique where containers share a folder.
-  const fs::path temporary = file.parent_path() / (".muster-" + std::to_string(getpid()) + "-" +
-                                                   std::to_string(std::random_device()()));
+  const fs::path temporary = file.parent_path() / (".muster-" + random_word(12));
   error = write_to(temporary, O_CREAT | O_EXCL, content);
   if (!error) fs::rename(temporary, file, error);
   if (error) unlink(temporary.c_str());

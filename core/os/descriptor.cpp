@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,6 +30,10 @@ bool write_all(int fd, std::string_view bytes) {
     }
   }
   return true;
+}
+
+void lock_exclusively(int fd) {
+  while (::flock(fd, LOCK_EX) != 0 && errno == EINTR) continue;
 }
 
 std::uint64_t size_of_file(int fd) {

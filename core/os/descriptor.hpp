@@ -32,6 +32,9 @@ class Descriptor {
 /// Retries after a signal, and waits if `fd` is non-blocking. If false, errno says why.
 bool write_all(int fd, std::string_view bytes);
 
+/// Waits for flock's lock. On a file system without locks it returns at once.
+void lock_exclusively(int fd);
+
 std::uint64_t size_of_file(int fd);
 
 /// Up to `size` bytes from `offset` on.

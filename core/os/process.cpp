@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <random>
 
 #include "core/text/phrases.hpp"
 
@@ -40,6 +41,13 @@ std::string host_name() {
   return name.data();
 }
 
+std::string random_word(int length) {
+  std::random_device random;
+  std::string word;
+  for (int i = 0; i < length; ++i) word += "0123456789abcdef"[random() % 16];
+  return word;
+}
+
 std::string signal_name(int signal) {
   if (const char* name = ::sigabbrev_np(signal)) return std::string("SIG") + name;
   if (signal >= SIGRTMIN && signal <= SIGRTMAX)
@@ -63,7 +71,7 @@ std::string processor_model() {
 void end_as(int status) {
   if (!WIFSIGNALED(status)) ::_exit(WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
-  ::prctl(PR_SET_DUMPABLE, 0);  // the core worth having is the child's
+  ::prctl(PR_SET_DUMPABLE, 0);  // only the child's core dump is useful
   std::signal(signal, SIG_DFL);
   sigset_t others;
   sigfillset(&others);

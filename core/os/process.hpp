@@ -14,6 +14,9 @@ std::optional<std::string> variable(const char* name);
 
 std::string host_name();
 
+/// Random hexadecimal digits.
+std::string random_word(int length);
+
 /// The model of this machine's CPU.
 std::string processor_model();
 

@@ -20,7 +20,7 @@ class ClockOffset {
     most_ = std::min(most_, other.left - own.entered);
   }
 
-  /// Exactly 0 for as long as the two could be one clock.
+  /// Exactly 0 while the bounds allow that both ranks use the same clock.
   double seconds() const { return least_ <= 0 && most_ >= 0 ? 0 : (least_ + most_) / 2; }
 
  private:

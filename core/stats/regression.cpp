@@ -18,7 +18,7 @@ double squared_log_deviations(const std::vector<double>& values) {
 
 /// Leaves out processes that something disturbed: those far from the median, and one that stands
 /// well apart from all the others.
-std::vector<double> without_wild(std::vector<double> medians) {
+std::vector<double> without_outliers(std::vector<double> medians) {
   constexpr double far = 0.25;
   constexpr double apart = 0.1;
   constexpr double times_the_next = 3;
@@ -42,17 +42,17 @@ Standing stand(const std::vector<double>& stored, const std::vector<double>& now
   constexpr double standard_errors = 3;
   constexpr double median_over_mean = 1.25;  // of their standard errors
   constexpr double beyond_furthest = 1.25;
-  const std::vector<double> baseline = without_wild(stored);
+  const std::vector<double> baseline = without_outliers(stored);
   Standing standing{.kind = Standing::Kind::unchanged, .baseline = summarise(baseline).median};
   // Two versions of a file may hold the very same samples, wild ones included.
   standing.change = now == stored ? 0 : summarise(now).median / standing.baseline - 1;
 
-  // Only the baseline's noise counts, or a change that makes the code erratic would excuse itself.
-  // A baseline of one process has none to give.
-  const std::vector<double> witness = stored.size() > 1 ? baseline : without_wild(now);
-  const double variance =
-      witness.size() > 1 ? squared_log_deviations(witness) / static_cast<double>(witness.size() - 1)
-                         : 0;
+  // The noise is the baseline's, so that a change which adds noise cannot widen its own allowance.
+  // A baseline of one process shows no noise, so the new run's is used instead.
+  const std::vector<double> noise_sample = stored.size() > 1 ? baseline : without_outliers(now);
+  const double variance = noise_sample.size() > 1 ? squared_log_deviations(noise_sample) /
+                                                        static_cast<double>(noise_sample.size() - 1)
+                                                  : 0;
   const double error =
       median_over_mean * std::sqrt(variance / static_cast<double>(baseline.size()) +
                                    variance / static_cast<double>(now.size()));

@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace muster::stats {
-namespace {
 
 double quantile(const std::vector<double>& sorted, double share) {
   const double place = share * static_cast<double>(sorted.size() - 1);
@@ -12,8 +11,6 @@ double quantile(const std::vector<double>& sorted, double share) {
   const double above = sorted[std::min(below + 1, sorted.size() - 1)];
   return sorted[below] + (above - sorted[below]) * (place - static_cast<double>(below));
 }
-
-}  // namespace
 
 Summary summarise(std::vector<double> values) {
   std::sort(values.begin(), values.end());

@@ -23,10 +23,13 @@ struct Summary {
 /// Fewer values give no interval with 95% confidence.
 inline constexpr std::size_t fewest_samples = 6;
 
+/// Interpolates between neighbours. `sorted` must not be empty.
+double quantile(const std::vector<double>& sorted, double share);
+
 /// `values` must not be empty.
 Summary summarise(std::vector<double> values);
 
-/// The speed-up of `candidate` over `other`, from samples taken in pairs. `other` stays unnamed.
+/// The speed-up of `candidate` over `other`, from samples taken in pairs. Sets no name.
 Pairing pair_up(const std::vector<double>& other, const std::vector<double>& candidate);
 
 /// A rank that was the slowest in most samples, and by a margin. `times` is by rank, then sample.

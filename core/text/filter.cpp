@@ -1,5 +1,7 @@
 #include "core/text/filter.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cstddef>
 
@@ -9,27 +11,6 @@ namespace muster {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
-
-bool glob_matches(std::string_view pattern, std::string_view name) {
-  std::size_t at = 0;
-  std::size_t star = none;
-  std::size_t resume = 0;
-  for (std::size_t i = 0; i < name.size();) {
-    if (at < pattern.size() && pattern[at] == '*') {
-      star = at++;
-      resume = i;
-    } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == name[i])) {
-      ++at;
-      ++i;
-    } else if (star != none) {
-      at = star + 1;
-      i = ++resume;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', at) == none;
-}
 
 std::string_view positive_part(std::string_view text) {
   return text.starts_with('-') ? "*" : text.substr(0, text.find('-'));
@@ -46,15 +27,17 @@ Filter::Patterns::Patterns(std::string_view text) {
   for (std::string& pattern : split(text, ':')) {
     if (pattern.find_first_of("*?") == none) {
       exact.insert(std::move(pattern));
-    } else {
-      wild.push_back(std::move(pattern));
+      continue;
     }
+    // GoogleTest gives brackets and backslashes no meaning, but fnmatch does.
+    std::string& escaped = wild.emplace_back();
+    for (const char c : pattern) escaped.append(c == '[' || c == '\\' ? 1 : 0, '\\') += c;
   }
 }
 
 bool Filter::Patterns::match(const std::string& name) const {
   return exact.contains(name) || std::any_of(wild.begin(), wild.end(), [&](const auto& pattern) {
-           return glob_matches(pattern, name);
+           return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
          });
 }
 

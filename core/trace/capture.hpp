@@ -33,7 +33,7 @@ std::string capture_heading(int rank, int process);
 void add_record(std::string& lines, std::string_view word,
                 std::initializer_list<std::uint64_t> numbers, std::string_view text = {});
 
-/// Throws UsageError, which names `origin` and the line. A torn last line is only a flaw.
+/// Throws UsageError, which names `origin` and the line. A torn last line just sets `flaw`.
 Timeline read_capture(std::istream& lines, const std::string& origin);
 
 }  // namespace muster::tracing

@@ -12,10 +12,10 @@ namespace muster::tracing {
 /// pass.
 std::vector<std::string> findings_in(std::string_view log);
 
-/// Whether a whole log shows that the sanitizer never met CUDA.
+/// Whether a whole log shows that the program made no CUDA call.
 bool checked_nothing(std::string_view log);
 
-/// The first few, shortened, and how many there are.
+/// A message with the number of findings and the first few of them, shortened.
 std::string describe_findings(const std::vector<std::string>& findings);
 
 }  // namespace muster::tracing

@@ -14,20 +14,20 @@ namespace muster::tracing {
 /// Since the epoch, or a span of time.
 using Nanoseconds = std::int64_t;
 
-/// A text that is kept once for all, as a trace has millions of kernels with long, equal names.
+/// An interned string, since a trace has millions of kernels with long, equal names.
 class Name {
  public:
   Name(std::string_view text = {});
   const std::string& text() const { return *text_; }
   bool operator==(const Name&) const = default;
-  /// An order for maps, which is not that of the texts.
+  /// An order for map keys. It is not alphabetical.
   auto operator<=>(const Name&) const = default;
 
  private:
   const std::string* text_;
 };
 
-/// The name as C++ spells it; any other stays as it is.
+/// A symbol that is not a mangled C++ name is returned unchanged.
 std::string demangled(const std::string& symbol);
 
 inline constexpr int no_range = -1;

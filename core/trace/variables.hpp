@@ -18,7 +18,7 @@ inline constexpr const char* replay_iterations_variable = "MUSTER_REPLAY_ITERATI
 
 inline constexpr const char* trace_ending = ".trace";
 inline constexpr const char* tool_log_ending = ".log";
-/// Holds how many bytes of the sanitizer's log have been charged to tests.
+/// Holds how many bytes of the sanitizer's log have been attributed to tests.
 inline constexpr const char* charged_ending = ".charged";
 
 }  // namespace muster::tracing

@@ -10,7 +10,7 @@
 
 namespace muster {
 
-/// A test as it ran. Times compare only under keys that fit each other.
+/// A test and the hardware that it ran on. Times are compared only between keys that fit.
 struct BaselineKey {
   std::string test;
   int world_size = 0;
@@ -45,7 +45,7 @@ using Baseline = std::map<BaselineKey, Timings>;
 std::vector<const Baseline::value_type*> entries_of_test(const Baseline& baseline,
                                                          const BaselineKey& key);
 
-/// Of all entries that fit the key.
+/// The timings of all entries that fit the key.
 Timings timings_for(const Baseline& baseline, const BaselineKey& key);
 
 /// The models among these GPUs, as "NVIDIA H100". Empty for none.

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Finding::Kind;
 
-/// Sound processes have been seen to differ by nearly this much.
+/// Two processes that run the same code can differ by nearly this share.
 constexpr double noise_of_one_process = 0.2;
 
 Finding judge(const Timing& before, const Timing& now, double tolerance) {

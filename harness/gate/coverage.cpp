@@ -30,7 +30,7 @@ bool Coverage::is_for_this_machine(const BaselineKey& key) const {
 
 const GatedBinary* Coverage::owner_of(const BaselineKey& key) const {
   const auto owner = std::find_if(binaries_.begin(), binaries_.end(), [&](const GatedBinary& one) {
-    // Format 1 names no binary, and one file may serve several. The suite is the only sign.
+    // A format 1 entry names no binary, so it is taken to belong to one that has its suite.
     return (key.binary.empty() ? has_suite_of(one, key.test) : key.binary == one.name) &&
            one.is_wanted(key.test);
   });

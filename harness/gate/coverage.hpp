@@ -30,7 +30,7 @@ class Coverage {
   /// Each entry for these binaries on this machine expects its test to exist.
   Checklist entries() const;
 
-  /// The entries whose tests do not, and which are sure to be of these binaries.
+  /// The entries that name one of these binaries and a test that it no longer has.
   std::vector<BaselineKey> stale_entries() const;
 
   /// After the run: a gap wherever tests measured and nothing was compared. `is_part` says that the
@@ -42,7 +42,7 @@ class Coverage {
   const GatedBinary* owner_of(const BaselineKey& key) const;
   bool is_for_this_machine(const BaselineKey& key) const;
   bool exists(const BaselineKey& key) const;
-  /// The name under which the baseline seems to know a binary that it has no entry for.
+  /// For a binary without entries: another name under which the baseline has its tests, if any.
   std::string former_name(const Report& report, const GatedBinary& binary) const;
 
   const Baseline& baseline_;

@@ -1,10 +1,8 @@
 #include "harness/gate/save.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
-#include <cerrno>
 #include <filesystem>
 
 #include "core/model/error.hpp"
@@ -26,8 +24,7 @@ Descriptor lock_file(const std::string& path) {
   for (;;) {
     Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (!file) throw MachineError("cannot write " + path + ": " + last_error());
-    // Any error but a signal is a file system without locks, which is no reason to stop.
-    if (::flock(file.get(), LOCK_EX) != 0 && errno == EINTR) continue;
+    lock_exclusively(file.get());
     struct stat locked {};
     struct stat current {};
     if (::fstat(file.get(), &locked) != 0 ||

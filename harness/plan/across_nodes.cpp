@@ -1,4 +1,4 @@
-// How many ranks each node gets. Which of its GPUs they take is its own placer's business.
+// Decides how many ranks each node gets. Each node's own Placer then chooses their GPUs.
 
 #include <fmt/core.h>
 
@@ -19,9 +19,8 @@ int in_use(const Counts& counts) {
   return static_cast<int>(counts.size()) - std::count(counts.begin(), counts.end(), 0);
 }
 
-/// One rank to each node in turn, while it has room. A full round of the room is followed by
-/// another.
-Counts dealt(int ranks, const Counts& room) {
+/// Gives one rank to each node in turn while it has room, and starts over once all are full.
+Counts round_robin(int ranks, const Counts& room) {
   const int rounds = ranks / total(room);
   Counts counts;
   for (const int each : room) counts.push_back(rounds * each);
@@ -35,7 +34,7 @@ Counts dealt(int ranks, const Counts& room) {
   return counts;
 }
 
-/// The nodes, those with the most first.
+/// The nodes, by descending count.
 std::vector<int> by_size(const Counts& counts) {
   std::vector<int> order(counts.size());
   std::iota(order.begin(), order.end(), 0);
@@ -53,7 +52,7 @@ int least_ranks_on_a_node(const Needs& needs) {
 Placement Placer::across_nodes(const Needs& needs, int size) {
   if (!needs.gpu && in_use(fit_gpus_) < needs.min_nodes) {
     Placement on_hosts{size};
-    const Counts counts = dealt(size, Counts(nodes_.size(), 1));
+    const Counts counts = round_robin(size, Counts(nodes_.size(), 1));
     for (int node = 0; node < std::min<int>(size, std::ssize(counts)); ++node)
       on_hosts.shares.push_back({node, counts[node]});
     return on_hosts;
@@ -74,13 +73,13 @@ Placement Placer::across_nodes(const Needs& needs, int size) {
   const bool sharing = may_share(needs) && (share_gpus_ || size > ranks_);
   if (in_use(room) < needs.min_nodes || (total(room) < size && !sharing))
     return skipped(size, why_too_few(needs, size, room));
-  return on_nodes(needs, size, dealt(size, room));
+  return on_nodes(needs, size, round_robin(size, room));
 }
 
 Placement Placer::within_a_node(const Needs& needs, int size) {
   const std::vector<int> order = by_size(fit_gpus_);
   Counts counts(nodes_.size());
-  // A node without GPUs would give the wrong reason.
+  // If no GPU fits, a node that has GPUs is tried, so that the reason for the skip names the need.
   const int best = fit_gpus_[order.front()] > 0 ? order.front() : machine_.gpus.front().node;
   counts[best] = size;
   return on_nodes(needs, size, counts);

@@ -9,10 +9,13 @@
 namespace muster {
 namespace {
 
-std::vector<int> indices_of(const Placement& placement, const Machine& machine) {
+std::vector<int> indices_of(const Placement& placement, const Machine& machine,
+                            std::optional<int> node = {}) {
   std::vector<int> indices;
-  indices.reserve(placement.gpus.size());
-  for (const int position : placement.gpus) indices.push_back(machine.gpus[position].index);
+  for (const int position : placement.gpus) {
+    if (!node || machine.gpus[position].node == node)
+      indices.push_back(machine.gpus[position].index);
+  }
   return indices;
 }
 
@@ -21,12 +24,6 @@ std::string ranks_on(int ranks, const std::vector<int>& gpus) {
   if (gpus.empty()) return text + " on the host";
   return text + (std::ssize(gpus) < ranks ? " sharing " : " on ") +
          (gpus.size() == 1 ? "GPU " : "GPUs ") + number_list(gpus);
-}
-
-std::vector<int> indices_on(int node, const Placement& placement, const Machine& machine) {
-  Placement part = placement;
-  std::erase_if(part.gpus, [&](int position) { return machine.gpus[position].node != node; });
-  return indices_of(part, machine);
 }
 
 /// Empty without a launcher.
@@ -39,7 +36,7 @@ std::string where(const PlannedCase& one, const Machine& machine) {
   const Placement& placement = one.placement;
   std::vector<std::string> parts;
   for (const auto& [node, ranks] : shares_of(placement, machine)) {
-    const std::vector<int> gpus = indices_on(node, placement, machine);
+    const std::vector<int> gpus = indices_of(placement, machine, node);
     parts.push_back(
         (gpus.empty() ? counted(ranks, "rank") + " on " : ranks_on(ranks, gpus) + " of ") +
         machine.nodes[node].name);
@@ -88,7 +85,7 @@ std::string plan_json(const Plan& plan, const Machine& machine) {
     for (const auto& [node, ranks] : shares_of(one.placement, machine)) {
       test["nodes"].push_back({{"name", machine.nodes[node].name},
                                {"ranks", ranks},
-                               {"gpus", indices_on(node, one.placement, machine)}});
+                               {"gpus", indices_of(one.placement, machine, node)}});
     }
   }
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {

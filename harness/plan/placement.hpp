@@ -38,7 +38,7 @@ class Placer {
   /// One placement for each declared size, or else one at the largest size that fits.
   std::vector<Placement> place(const Needs& needs);
 
-  /// The largest part of these GPUs, which ascend, that is fit for the needs at one rank each.
+  /// The largest subset of `among`, which is sorted, that meets the needs with one rank per GPU.
   std::vector<int> pool(const Needs& needs, const std::vector<int>& among);
 
  private:
@@ -58,7 +58,7 @@ class Placer {
   int ranks_;
   bool share_gpus_;
   std::map<std::tuple<bool, bool, std::vector<int>>, std::vector<int>> cliques_;
-  std::vector<Machine> nodes_;  ///< where there are several, and a placer for each
+  std::vector<Machine> nodes_;  ///< empty for a single node; else each has a Placer
   std::vector<std::unique_ptr<Placer>> node_placers_;
   /// By node: how many of its GPUs are fit for the needs that are being placed.
   std::vector<int> fit_gpus_;

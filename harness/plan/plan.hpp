@@ -48,7 +48,7 @@ struct SelectedTests {
   std::vector<SelectedTest> tests;
   bool any_in_other_shards = false;
   std::vector<std::string> in_all_shards;  ///< their binaries and names, where there are shards
-  std::vector<Gap> uncovered;              ///< by any of ctest's entries
+  std::vector<Gap> uncovered;              ///< tests that no ctest entry runs
 };
 
 /// Throws UsageError for a mistake in a binary's needs, or for two selected tests of one name.

@@ -28,7 +28,7 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
   for (std::size_t binary = 0; binary < binaries.size(); ++binary) {
     const Listing& whole = binaries[binary].listing;
     const Filter filter(selection.filter.value_or(whole.default_filter));
-    // Each of ctest's entries comes here, so it works out the needs of its own tests only.
+    // Every ctest entry runs this, so for speed it resolves the needs of its own tests only.
     Listing listing{.declarations = whole.declarations};
     for (const ListedTest& test : whole.tests) {
       const std::string name = test.name();
@@ -48,7 +48,7 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
       }
       if (has_any(needs[i], selection.excluded_labels)) continue;
       if (!selection.labels.empty() && !has_any(needs[i], selection.labels)) continue;
-      // As in GoogleTest, disabled tests take no turn. The first shard reports them.
+      // As in GoogleTest, disabled tests are not dealt to shards. The first shard reports them.
       const bool disabled = !selection.also_disabled && is_disabled(name);
       if (!within.matches(name)) {
         if (disabled) continue;

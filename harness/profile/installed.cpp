@@ -19,14 +19,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Wanted {
+struct ToolSpec {
   const char* name;
   const char* product;
   Release oldest;
   std::vector<std::string> places;  ///< patterns, for when it is not on PATH
 };
 
-Wanted wanted_for(const std::string& tool) {
+ToolSpec spec_of(const std::string& tool) {
   const std::string cuda = variable("CUDA_HOME").value_or("/usr/local/cuda");
   if (tool == "sanitizer")
     return {"compute-sanitizer", "the CUDA toolkit", {2022, 1}, {cuda + "/bin/compute-sanitizer"}};
@@ -55,14 +55,14 @@ std::optional<std::string> newest_match(const std::string& pattern) {
       [](const auto& a, const auto& b) { return ::strverscmp(a.c_str(), b.c_str()) < 0; }));
 }
 
-std::string locate(const Wanted& wanted, const std::string& chosen) {
-  auto path = find_program(chosen.empty() ? wanted.name : chosen);
+std::string locate(const ToolSpec& spec, const std::string& chosen) {
+  auto path = find_program(chosen.empty() ? spec.name : chosen);
   if (!path && !chosen.empty()) throw UsageError("--tool-path: cannot find the program " + chosen);
-  for (const std::string& place : wanted.places) {
+  for (const std::string& place : spec.places) {
     if (!path) path = newest_match(place);
   }
   if (path) return fs::absolute(*path);
-  throw UsageError(std::string("cannot find ") + wanted.name + ". Install " + wanted.product +
+  throw UsageError(std::string("cannot find ") + spec.name + ". Install " + spec.product +
                    " and put it on PATH, or name it with --tool-path");
 }
 
@@ -102,22 +102,22 @@ Installed find_tool(const ProfileOptions& options) {
         "muster was built without SQLite, and cannot read what nsys writes. Install "
         "libsqlite3-dev and build it again, or use --tool trace");
   }
-  const Wanted wanted = wanted_for(options.tool);
-  const std::string path = locate(wanted, options.tool_path);
+  const ToolSpec spec = spec_of(options.tool);
+  const std::string path = locate(spec, options.tool_path);
   const Seconds limit(60);
   const Captured answer = capture({path, "--version"}, inherited_environment(), limit);
   const auto release = release_in(answer.output);
   if (!answer.succeeded() || !release) {
-    throw UsageError(path + " does not tell its version. Repair it, or name another " +
-                     wanted.name + " with --tool-path. It " + answer.describe(limit));
+    throw UsageError(path + " does not tell its version. Repair it, or name another " + spec.name +
+                     " with --tool-path. It " + answer.describe(limit));
   }
-  const Release oldest = options.lockstep ? Release{2025, 4} : wanted.oldest;
+  const Release oldest = options.lockstep ? Release{2025, 4} : spec.oldest;
   if (*release < oldest) {
     throw UsageError(path + " is of " + release->text() + ", and " +
-                     (options.lockstep ? "--lockstep" : "muster") + " needs " + wanted.name + " " +
+                     (options.lockstep ? "--lockstep" : "muster") + " needs " + spec.name + " " +
                      oldest.text() + " or later. Install that, and name it with --tool-path");
   }
-  return {wanted.name, path, *release};
+  return {spec.name, path, *release};
 }
 
 }  // namespace muster::profile

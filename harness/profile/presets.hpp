@@ -7,19 +7,19 @@
 
 namespace muster::profile {
 
-/// These are filled in where the rank starts, in the tool's words alone.
+/// The rank's wrapper fills these in, in the tool's arguments but not in the rank's.
 inline constexpr const char* capture_placeholder = "{capture}";
 inline constexpr const char* address_placeholder = "{master_addr}";
 
-struct Occasion {
+struct RunFacts {
   bool linked = false;  ///< every program is linked with muster
   int lockstep_port = 0;
 };
 
-/// What stands before a rank's command. For the tracer, which is no program, it is the library. An
+/// The tool's command, to put before the rank's. For the tracer it is just the library's path. An
 /// option that --tool-arg gives replaces the preset one.
 std::vector<std::string> tool_words(const ProfileOptions& options, const Installed& tool,
-                                    const Occasion& occasion);
+                                    const RunFacts& facts);
 
 /// Whether the tool starts each rank several times.
 bool restarts_ranks(const ProfileOptions& options);

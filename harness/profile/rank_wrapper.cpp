@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
@@ -26,7 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// rank-N in the first group, and rank-N.2 in the second.
+/// Reserves a capture's name by creating its log: rank-N in group 1, and rank-N.2 in group 2.
 std::string claim_name(const fs::path& folder) {
   std::error_code ignored;
   fs::create_directories(folder, ignored);
@@ -38,12 +39,6 @@ std::string claim_name(const fs::path& folder) {
     if (Descriptor(::open(log.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) return stem;
     if (errno != EEXIST) throw MachineError("cannot write " + log + ": " + last_error());
   }
-}
-
-std::string replaced(std::string text, std::string_view old, const std::string& with) {
-  for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size()))
-    text.replace(at, old.size(), with);
-  return text;
 }
 
 void set(const char* name, const std::string& value, bool overwrite = true) {
@@ -69,22 +64,19 @@ void inject(const std::string& tracer) {
   set("NVTX_INJECTION64_PATH", tracer);
 }
 
-[[noreturn]] void become(Words command) {
-  std::vector<char*> pointers;
-  for (std::string& word : command) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
+[[noreturn]] void exec_or_exit(const Words& command) {
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
-  ::execvp(pointers[0], pointers.data());
+  become(command);
   write_all(STDERR_FILENO, "muster: cannot start " + command[0] + ": " + last_error() + "\n");
   ::_exit(127);
 }
 
-/// Findings that the rank has not charged to a test fail its exit. The sanitizer's own exit code
-/// could not tell the two kinds apart.
+/// Returns 1 if the log has findings that the rank did not attribute to a test. The sanitizer's own
+/// exit code cannot tell those from the ones that already failed a test.
 int run_sanitizer(const Words& command, const std::string& stem) {
   const int child = ::fork();
   if (child < 0) throw MachineError("cannot start the sanitizer: " + last_error());
-  if (child == 0) become(command);
+  if (child == 0) exec_or_exit(command);
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
@@ -131,7 +123,7 @@ int wrap_rank(const Words& words) {
   set(tracing::tool_variable, tool);
   set(tracing::capture_variable, stem);
   // All four of NVIDIA's programs read % in a file's name as the start of a macro.
-  const std::string escaped = replaced(stem, "%", "%%");
+  const std::string escaped = boost::replace_all_copy(stem, "%", "%%");
   if (words[2] == "nccl-logs") {
     set("NCCL_DEBUG", "INFO");
     set("NCCL_DEBUG_SUBSYS", "INIT,COLL,TUNING", false);
@@ -140,17 +132,18 @@ int wrap_rank(const Words& words) {
   Words command(words.begin() + own, words.end());
   if (tool == "trace") {
     inject(command.front());
-    become({command.begin() + 1, command.end()});
+    exec_or_exit({command.begin() + 1, command.end()});
   }
   const std::string address = variable("MASTER_ADDR").value_or("127.0.0.1");
   const std::string capture = tool == "nsys" ? without_percent(stem) : escaped;
-  for (std::size_t i = 1; i < count; ++i)
-    command[i] =
-        replaced(replaced(command[i], address_placeholder, address), capture_placeholder, capture);
+  for (std::size_t i = 1; i < count; ++i) {
+    boost::replace_all(command[i], address_placeholder, address);
+    boost::replace_all(command[i], capture_placeholder, capture);
+  }
   if (tool == "sanitizer") return run_sanitizer(command, stem);
-  // Else only a range whose name was registered can start a capture.
+  // Without this, only a range whose name was registered can start a capture.
   if (tool == "nsys") set("NSYS_NVTX_PROFILER_REGISTER_ONLY", "0", false);
-  become(command);
+  exec_or_exit(command);
 }
 
 }  // namespace muster::profile

@@ -19,10 +19,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace tracing;
 
-class Reading {
+class CaptureReader {
  public:
-  Reading(const ProfileOptions& options, const Installed& tool, const fs::path& folder,
-          std::set<int> ranks)
+  CaptureReader(const ProfileOptions& options, const Installed& tool, const fs::path& folder,
+                std::set<int> ranks)
       : options_(options), tool_(tool), folder_(folder), missing_(std::move(ranks)) {}
 
   Summary read() {
@@ -81,7 +81,7 @@ class Reading {
     summary_.tables = summary_tables(all);
   }
 
-  /// nsys makes one even where there was no GPU work. Each rank of each group has claimed a log.
+  /// Each rank of each group has a log, and nsys writes an export beside it even without GPU work.
   void require_an_export_of_each_group() {
     for (fs::path file : rank_files(folder_ / captures_folder, tool_log_ending)) {
       std::error_code ignored;
@@ -101,7 +101,7 @@ class Reading {
     environment["LC_ALL"] = "C";
     std::map<int, std::vector<ProfiledLaunch>> by_rank;
     for_each_capture(ncu_report_ending, [&](const fs::path& file, int rank) {
-      // Only the end of a command's output is kept, but all that it writes to its channel.
+      // `capture` keeps only the end of stdout, so the CSV goes to the channel, kept whole.
       const Captured answer = capture(
           {"sh", "-c", "exec \"$@\" >&" + std::to_string(channel_fd), "sh", tool_.path, "--import",
            file, "--csv", "--page", "raw", "--print-units", "base", "--metrics", join(names, ",")},
@@ -166,8 +166,8 @@ class Reading {
 
 Summary summarise(const ProfileOptions& options, const Installed& tool, const fs::path& folder,
                   const std::set<int>& ranks) {
-  Summary summary = Reading(options, tool, folder, ranks).read();
-  // The files by which ranks claimed their names, and told what they had charged.
+  Summary summary = CaptureReader(options, tool, folder, ranks).read();
+  // Removes the ranks' bookkeeping: the sanitizer log offsets, and logs that only reserved a name.
   std::error_code ignored;
   for (const fs::path& file : rank_files(folder / captures_folder, charged_ending))
     fs::remove(file, ignored);

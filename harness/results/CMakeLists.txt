@@ -1,6 +1,5 @@
 muster_library(muster_results
   journal.cpp
-  log_excerpts.cpp
   output_folder.cpp
   rank_files.cpp
   results.cpp

@@ -7,15 +7,17 @@
 #include <array>
 #include <cerrno>
 #include <ctime>
+#include <map>
 #include <set>
 #include <vector>
 
 #include "core/model/error.hpp"
+#include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/results/journal.hpp"
-#include "harness/sources/rank_listener.hpp"
 #include "reporters/files.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
@@ -61,7 +63,46 @@ void add_profile_files(const fs::path& folder, std::vector<fs::path>& files) {
   clear_captures(folder);
 }
 
+std::string excerpt(const fs::path& file, std::uintmax_t size, std::size_t limit) {
+  const Descriptor log(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!log) return "[the file cannot be read]";
+  if (size <= limit) return read_at(log.get(), 0, size);
+
+  // The end gets more room, since that is where a rank says why it stopped.
+  const std::size_t head_size = limit / 4;
+  const std::size_t tail_size = limit - head_size;
+  std::string head = read_at(log.get(), 0, head_size);
+  std::string tail = read_at(log.get(), size - tail_size, tail_size);
+  // Whole lines, unless that costs more than half.
+  const std::size_t last = head.rfind('\n');
+  if (last != std::string::npos && last > head.size() / 2) head.resize(last + 1);
+  const std::size_t first = tail.find('\n');
+  if (first < tail.size() / 2) tail.erase(0, first + 1);
+  return head + "\n[... " + std::to_string(size - head.size() - tail.size()) +
+         " bytes left out ...]\n\n" + tail;
+}
+
 }  // namespace
+
+std::vector<html::LogExcerpt> log_excerpts(const fs::path& folder) {
+  constexpr std::size_t max_bytes_of_one = 32 << 10;
+  constexpr std::size_t max_bytes_of_all = 2 << 20;
+  std::map<int, std::pair<fs::path, std::uintmax_t>> files;
+  for (const fs::path& file : rank_files(folder, {"log"})) {
+    const auto rank = parse_number<int>(file.stem().string().substr(5));
+    // Only a plain file has a size, so a pipe is never opened.
+    std::error_code no_size;
+    const std::uintmax_t size = fs::file_size(file, no_size);
+    if (rank && !no_size) files[*rank] = {file, size};
+  }
+  std::vector<html::LogExcerpt> logs;
+  for (const auto& [rank, file] : files) {
+    const auto& [path, size] = file;
+    const std::size_t limit = std::min(max_bytes_of_one, max_bytes_of_all / files.size());
+    logs.push_back({rank, size, printable(excerpt(path, size, limit), std::string::npos)});
+  }
+  return logs;
+}
 
 void clear_captures(const fs::path& folder) {
   const std::set<fs::path> endings = {".trace",   ".nsys-rep", ".sqlite",  ".qdstrm",

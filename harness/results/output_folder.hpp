@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/os/descriptor.hpp"
+#include "reporters/html/page.hpp"
 
 namespace muster {
 
@@ -45,6 +46,10 @@ class OutputFolder {
 /// report nor lost if the command has a usage error. Throws MachineError.
 void withdraw(const std::filesystem::path& file);
 void drop_withdrawn(const std::filesystem::path& file);
+
+/// The head and tail of each ranks/rank-N.log in an output folder, by rank. The more logs there
+/// are, the less of each is read.
+std::vector<html::LogExcerpt> log_excerpts(const std::filesystem::path& folder);
 
 /// Removes what a profiler wrote for the ranks in this output folder. Throws MachineError.
 void clear_captures(const std::filesystem::path& folder);

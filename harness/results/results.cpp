@@ -1,7 +1,7 @@
 #include "harness/results/results.hpp"
 
 #include "core/model/error.hpp"
-#include "harness/results/log_excerpts.hpp"
+#include "harness/results/output_folder.hpp"
 #include "harness/supervise/case_results.hpp"
 #include "reporters/files.hpp"
 #include "reporters/github/actions.hpp"

@@ -100,8 +100,8 @@ class Profiler : public RunHooks {
           "test by test. Give this one as a command, after --");
     }
     ranks_ = ranks_with_captures(work, settings);
-    const profile::Occasion occasion{all_linked, own_.lockstep ? free_port() : 0};
-    const auto words = profile::wrapper_for(own_, profile::tool_words(own_, tool_, occasion));
+    const profile::RunFacts facts{all_linked, own_.lockstep ? free_port() : 0};
+    const auto words = profile::wrapper_for(own_, profile::tool_words(own_, tool_, facts));
     settings.wrapper.insert(settings.wrapper.begin(), words.begin(), words.end());
     settings.profiled = true;
     settings.restarted = profile::restarts_ranks(own_);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "harness/results/log_excerpts.hpp"
+#include "harness/results/output_folder.hpp"
 #include "reporters/console/console.hpp"
 #include "reporters/files.hpp"
 #include "reporters/github/actions.hpp"

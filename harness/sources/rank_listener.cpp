@@ -3,8 +3,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <random>
-
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 
@@ -28,13 +26,6 @@ bool is_own_user(int fd) {
 }
 
 }  // namespace
-
-std::string random_word(int length) {
-  std::random_device random;
-  std::string word;
-  for (int i = 0; i < length; ++i) word += "0123456789abcdef"[random() % 16];
-  return word;
-}
 
 bool is_same_secret(const std::string& a, const std::string& b) {
   if (a.size() != b.size()) return false;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "core/os/process.hpp"
 #include "harness/launch/channel.hpp"
 #include "harness/launch/sockets.hpp"
 
@@ -51,8 +52,5 @@ class RankListener {
 
 /// Compares in constant time, so that timing does not reveal the secret.
 bool is_same_secret(const std::string& a, const std::string& b);
-
-/// Random hexadecimal digits.
-std::string random_word(int length);
 
 }  // namespace muster

@@ -1,14 +1,18 @@
 #include "harness/topology/cliques.hpp"
 
+#include <boost/dynamic_bitset.hpp>
+#include <cstddef>
 #include <optional>
 #include <utility>
-
-#include "harness/topology/vertex_set.hpp"
 
 namespace muster {
 namespace {
 
-constexpr int none = VertexSet::none;
+using Vertex = std::size_t;
+using VertexSet = boost::dynamic_bitset<>;
+constexpr Vertex none = VertexSet::npos;
+
+int count_of(const VertexSet& set) { return static_cast<int>(set.count()); }
 
 // Two vertices without an edge are rivals: a clique holds at most one of them. The hard machines
 // are switched fabrics with dead links, where the usual colouring bound is weak but the graph of
@@ -16,16 +20,18 @@ constexpr int none = VertexSet::none;
 class Search {
  public:
   explicit Search(const Adjacency& adjacency)
-      : size_(static_cast<int>(adjacency.size())), rivals_(size_, VertexSet(size_)) {
-    for (int a = 0; a < size_; ++a) {
-      for (int b = 0; b < size_; ++b) {
-        if (a == b || !adjacency[a][b]) rivals_[a].insert(b);
+      : size_(adjacency.size()), rivals_(size_, VertexSet(size_)) {
+    for (Vertex a = 0; a < size_; ++a) {
+      for (Vertex b = 0; b < size_; ++b) {
+        if (a == b || !adjacency[a][b]) rivals_[a].set(b);
       }
     }
   }
 
-  /// What may join a clique once `vertex` has.
-  VertexSet beside(int vertex, const VertexSet& open) const { return open - rivals_[vertex]; }
+  /// The vertices of `open` that can join a clique which holds `vertex`.
+  VertexSet compatible_with(Vertex vertex, const VertexSet& open) const {
+    return open - rivals_[vertex];
+  }
 
   /// A largest clique within `open`, unless it has no more than `to_beat` vertices.
   std::optional<VertexSet> largest(VertexSet open, int to_beat) const {
@@ -33,56 +39,56 @@ class Search {
     VertexSet taken(size_);
     while (true) {
       reduce(open, taken);
-      const int missing = to_beat - taken.size();
+      const int missing = to_beat - count_of(taken);
       if (upper_bound(open) <= missing) return best;
-      if (open.first() == none) return taken;
+      if (open.none()) return taken;
 
       VertexSet part = first_component(open);
-      if (part.size() < open.size()) {
+      if (count_of(part) < count_of(open)) {
         open -= part;
-        if (part.size() > open.size()) std::swap(part, open);
+        if (count_of(part) > count_of(open)) std::swap(part, open);
         const auto within = largest(std::move(part), missing - upper_bound(open));
         if (!within) return best;
         taken |= *within;
         continue;
       }
 
-      const int vertex = most_contested(open);
-      if (auto with = largest(beside(vertex, open), missing - 1)) {
-        with->insert(vertex);
+      const Vertex vertex = with_most_rivals(open);
+      if (auto with = largest(compatible_with(vertex, open), missing - 1)) {
+        with->set(vertex);
         *with |= taken;
-        to_beat = with->size();
+        to_beat = count_of(*with);
         best = std::move(with);
       }
-      open.erase(vertex);
+      open.reset(vertex);
     }
   }
 
  private:
-  // Drops each rival of a vertex that rules out all that the vertex does, since a clique could swap
-  // it for the vertex. A vertex that is left without rivals is taken.
+  // A rival of a vertex is dominated if it excludes everything that the vertex excludes: a clique
+  // could swap it for the vertex. Drops those, and takes each vertex that is left without rivals.
   void reduce(VertexSet& open, VertexSet& taken) const {
     VertexSet near(size_);
-    VertexSet no_better(size_);
+    VertexSet dominated(size_);
     for (bool changed = true; changed;) {
       changed = false;
-      for (int vertex = open.first(); vertex != none; vertex = open.next(vertex)) {
+      for (Vertex vertex = open.find_first(); vertex != none; vertex = open.find_next(vertex)) {
         near = rivals_[vertex];
         near &= open;
-        near.erase(vertex);
-        no_better = near;
-        for (int rival = near.first(); rival != none; rival = near.next(rival)) {
-          no_better &= rivals_[rival];
-          if (no_better.first() == none) break;
+        near.reset(vertex);
+        dominated = near;
+        for (Vertex rival = near.find_first(); rival != none; rival = near.find_next(rival)) {
+          dominated &= rivals_[rival];
+          if (dominated.none()) break;
         }
-        if (no_better.first() != none) {
-          open -= no_better;
-          near -= no_better;
+        if (dominated.any()) {
+          open -= dominated;
+          near -= dominated;
           changed = true;
         }
-        if (near.first() == none) {
-          taken.insert(vertex);
-          open.erase(vertex);
+        if (near.none()) {
+          taken.set(vertex);
+          open.reset(vertex);
         }
       }
     }
@@ -92,10 +98,11 @@ class Search {
   int upper_bound(VertexSet open) const {
     int sets = 0;
     VertexSet fitting(size_);
-    for (; open.first() != none; ++sets) {
+    for (; open.any(); ++sets) {
       fitting = open;
-      for (int vertex = fitting.first(); vertex != none; vertex = fitting.next(vertex)) {
-        open.erase(vertex);
+      for (Vertex vertex = fitting.find_first(); vertex != none;
+           vertex = fitting.find_next(vertex)) {
+        open.reset(vertex);
         fitting &= rivals_[vertex];
       }
     }
@@ -106,8 +113,8 @@ class Search {
   VertexSet first_component(const VertexSet& open) const {
     VertexSet reached(size_);
     VertexSet pending(size_);
-    for (int vertex = open.first(); vertex != none; vertex = pending.first()) {
-      reached.insert(vertex);
+    for (Vertex vertex = open.find_first(); vertex != none; vertex = pending.find_first()) {
+      reached.set(vertex);
       pending |= rivals_[vertex];
       pending &= open;
       pending -= reached;
@@ -115,11 +122,11 @@ class Search {
     return reached;
   }
 
-  int most_contested(const VertexSet& open) const {
-    int chosen = none;
+  Vertex with_most_rivals(const VertexSet& open) const {
+    Vertex chosen = none;
     int most = 0;
-    for (int vertex = open.first(); vertex != none; vertex = open.next(vertex)) {
-      const int count = open.count_shared(rivals_[vertex]);
+    for (Vertex vertex = open.find_first(); vertex != none; vertex = open.find_next(vertex)) {
+      const int count = count_of(open & rivals_[vertex]);
       if (count > most) {
         chosen = vertex;
         most = count;
@@ -128,35 +135,34 @@ class Search {
     return chosen;
   }
 
-  int size_;
+  std::size_t size_;
   std::vector<VertexSet> rivals_;  ///< each holds the vertex itself too
 };
 
 }  // namespace
 
 std::vector<int> largest_clique(const Adjacency& adjacency) {
-  const int size = static_cast<int>(adjacency.size());
   const Search search(adjacency);
-  VertexSet open(size);
-  for (int vertex = 0; vertex < size; ++vertex) open.insert(vertex);
+  VertexSet open(adjacency.size());
+  open.set();
 
   // Going upwards, keep each vertex that some largest clique shares with those kept so far.
-  // `witness` is the rest of one such clique, and saves the search for its own members.
-  VertexSet witness = search.largest(open, -1).value();
-  const int largest = witness.size();
+  // `known` is the rest of one such clique, and saves the search for its own members.
+  VertexSet known = search.largest(open, -1).value();
+  const int largest = count_of(known);
   std::vector<int> clique;
-  for (int vertex = open.first(); vertex != none; vertex = open.next(vertex)) {
-    VertexSet rest = search.beside(vertex, open);
-    if (!witness.contains(vertex)) {
+  for (Vertex vertex = open.find_first(); vertex != none; vertex = open.find_next(vertex)) {
+    VertexSet rest = search.compatible_with(vertex, open);
+    if (!known.test(vertex)) {
       const int needed_after = largest - static_cast<int>(clique.size()) - 1;
       auto other = search.largest(rest, needed_after - 1);
       if (!other) {
-        open.erase(vertex);
+        open.reset(vertex);
         continue;
       }
-      witness = std::move(*other);
+      known = std::move(*other);
     }
-    clique.push_back(vertex);
+    clique.push_back(static_cast<int>(vertex));
     open = std::move(rest);
   }
   return clique;

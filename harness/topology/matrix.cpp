@@ -62,7 +62,7 @@ struct Line {
 };
 
 std::vector<Line> lines_naming_gpus(const std::vector<std::string>& texts) {
-  // Beside blanks, the marks of Markdown and of spreadsheets.
+  // Blanks, and the separators that Markdown and spreadsheets add.
   constexpr std::string_view separators = " |`,;\"";
   std::vector<Line> lines;
   for (std::size_t i = 0; i < texts.size(); ++i) {
@@ -102,7 +102,7 @@ class Reader {
         found.back().rows.push_back(&line);
         continue;
       }
-      // Prose names GPUs too, but no first row follows it.
+      // Prose may name GPUs too. A header is followed by the row of its first GPU.
       const bool rows_follow =
           i + 1 < lines.size() && lines[i + 1].is_row() && lines[i + 1].words[0] == line.words[0];
       if (rows_follow || holds(line.words, "Affinity")) found.push_back({&line, {}});

@@ -1,7 +1,7 @@
 #pragma once
 
 // The few parts of the CUDA driver and of NVML that the probe calls, so that the runner builds
-// without their headers. tests/unit/topology holds them to the real cuda.h and nvml.h.
+// without their headers. tests/unit/topology checks them against the real cuda.h and nvml.h.
 
 #include <array>
 #include <cstddef>

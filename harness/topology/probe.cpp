@@ -15,7 +15,7 @@ using nlohmann::json;
 
 constexpr int format = 1;
 
-Machine look() {
+Machine probe_machine() {
   if (variable("CUDA_VISIBLE_DEVICES") == "") return {};
   const std::optional<CudaDriver> driver = CudaDriver::start();
   const int count = driver ? driver->gpu_count() : 0;
@@ -43,7 +43,7 @@ Machine look() {
   return machine;
 }
 
-// Each GPU lists its links to the GPUs before it, so the text cannot hold a lopsided matrix.
+// Each GPU lists its links to the GPUs before it, so the text cannot hold an asymmetric matrix.
 json encode(const Machine& machine) {
   json gpus = json::array();
   for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
@@ -92,7 +92,7 @@ std::string one_line(const json& value) {
 std::string probe_here() {
   json message = {{"format", format}};
   try {
-    message["machine"] = encode(look());
+    message["machine"] = encode(probe_machine());
   } catch (const MachineError& error) {
     message["error"] = error.what();
   }

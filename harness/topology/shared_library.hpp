@@ -41,14 +41,11 @@ class SharedLibrary {
   }
 
  private:
-  struct Close {
-    void operator()(void* handle) const { dlclose(handle); }
-  };
-
-  SharedLibrary(std::string soname, void* handle) : soname_(std::move(soname)), handle_(handle) {}
+  SharedLibrary(std::string soname, void* handle)
+      : soname_(std::move(soname)), handle_(handle, dlclose) {}
 
   std::string soname_;
-  std::unique_ptr<void, Close> handle_;
+  std::unique_ptr<void, int (*)(void*)> handle_;
 };
 
 }  // namespace muster

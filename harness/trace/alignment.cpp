@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/stats/summary.hpp"
 #include "core/text/phrases.hpp"
 
 namespace muster::tracing {
@@ -17,19 +18,15 @@ KernelId id_of(const Position& position) {
 
 Spread spread_of(std::vector<double> values) {
   std::sort(values.begin(), values.end());
-  const auto quantile = [&](double share) {
-    const double place = share * static_cast<double>(values.size() - 1);
-    return std::lerp(values[std::floor(place)], values[std::ceil(place)],
-                     place - std::floor(place));
-  };
-  return {quantile(0.5), quantile(0.25), quantile(0.75)};
+  return {stats::quantile(values, 0.5), stats::quantile(values, 0.25),
+          stats::quantile(values, 0.75)};
 }
 
 constexpr double rounding = 1e-9;
 
-/// One side's kernels, the typical iteration's and then the strays, and how much of each is
-/// matched.
-class Stock {
+/// One side's kernels and how many calls of each are still unmatched. Those of the typical
+/// iteration come first, then the strays.
+class KernelPool {
  public:
   struct Entry {
     const Position* position;
@@ -41,7 +38,7 @@ class Stock {
     bool is_free() const { return left >= rounding && !is_paired_out_of_order; }
   };
 
-  explicit Stock(const Typical& typical) : typical_(typical) {
+  explicit KernelPool(const Typical& typical) : typical_(typical) {
     for (const auto* positions : {&typical.positions, &typical.strays}) {
       for (const Position& one : *positions) {
         entries.push_back({&one, positions == &typical.strays,
@@ -107,28 +104,29 @@ struct Match {
 };
 
 /// Calls that one side makes more often than the other stay unmatched.
-Match pair_up(Stock& ours, std::size_t own, Stock& theirs, std::size_t other) {
+Match pair_up(KernelPool& ours, std::size_t own, KernelPool& theirs, std::size_t other) {
   const double calls = std::min(ours.entries[own].left, theirs.entries[other].left);
   ours.entries[own].left -= calls;
   theirs.entries[other].left -= calls;
   return {own, other, calls};
 }
 
-/// Iterations may differ in the same way on both sides, as where a grid follows the routing. A
-/// stray has no place in the order, so it goes with the next like kernel that is left.
-void match_strays(Stock& ours, Stock& theirs, bool labelled, std::vector<Match>& matches) {
-  Alphabet alphabet;
-  const auto symbol = [&](const Stock::Entry& entry) {
-    return alphabet.symbol(*entry.position->kernel, labelled ? entry.position->label : Name());
+/// Both sides may have the same strays, as when a grid depends on the input. A stray has no
+/// position in the typical order, so it is paired with the next unmatched kernel of its shape.
+void match_strays(KernelPool& ours, KernelPool& theirs, bool labelled,
+                  std::vector<Match>& matches) {
+  KernelNumbering numbering;
+  const auto symbol = [&](const KernelPool::Entry& entry) {
+    return numbering.symbol(*entry.position->kernel, labelled ? entry.position->label : Name());
   };
   // By symbol, and whether they are strays. The first is at the back.
   std::map<std::pair<int, bool>, std::vector<std::size_t>> waiting;
   for (std::size_t other = theirs.entries.size(); other-- > 0;) {
-    const Stock::Entry& entry = theirs.entries[other];
+    const KernelPool::Entry& entry = theirs.entries[other];
     if (entry.is_free()) waiting[{symbol(entry), entry.is_stray}].push_back(other);
   }
   for (std::size_t own = 0; own < ours.entries.size(); ++own) {
-    Stock::Entry& entry = ours.entries[own];
+    KernelPool::Entry& entry = ours.entries[own];
     for (const bool stray : {true, false}) {
       if (!stray && !entry.is_stray) continue;
       std::vector<std::size_t>& like = waiting[{symbol(entry), stray}];
@@ -140,7 +138,7 @@ void match_strays(Stock& ours, Stock& theirs, bool labelled, std::vector<Match>&
   }
 }
 
-void judge(Alignment& alignment) {
+void compute_errors(Alignment& alignment) {
   const auto count = static_cast<double>(alignment.kernels.size());
   double reference = 0, target = 0, ends_apart = 0, last_end = 0;
   double whole = 0, apart = 0, above = 0;
@@ -190,8 +188,8 @@ bool all_agree(const std::vector<Alignment>& alignments, const Limits& limits) {
 }
 
 Alignment align(const Typical& reference, const Typical& target) {
-  Stock ours(reference);
-  Stock theirs(target);
+  KernelPool ours(reference);
+  KernelPool theirs(target);
   std::vector<Match> matches;
   for (const auto& [own, other] : match_positions(reference.positions, target.positions))
     matches.push_back(pair_up(ours, own, theirs, other));
@@ -204,7 +202,7 @@ Alignment align(const Typical& reference, const Typical& target) {
     alignment.kernels.push_back(
         {id_of(*ours.entries[own].position), our_times[own], their_times[other], calls});
   }
-  judge(alignment);
+  compute_errors(alignment);
   return alignment;
 }
 

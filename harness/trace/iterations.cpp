@@ -15,18 +15,18 @@ namespace {
 using Iteration = std::vector<Position>;
 
 /// What a range inherits from those around it.
-struct Standing {
+struct RangeContext {
   int iteration = no_range;
   std::set<std::string> chosen_by;
   Name label;
 };
 
 /// Another thread may queue a part of an iteration, as PyTorch's does the backward pass.
-class IterationClock {
+class IterationsByTime {
  public:
-  IterationClock(const std::vector<Range>& ranges, const std::vector<Standing>& standings) {
+  IterationsByTime(const std::vector<Range>& ranges, const std::vector<RangeContext>& contexts) {
     for (int at = 0; at < std::ssize(ranges); ++at) {
-      if (standings[at].iteration == at) by_start_[ranges[at].start] = {ranges[at].end, at};
+      if (contexts[at].iteration == at) by_start_[ranges[at].start] = {ranges[at].end, at};
     }
   }
 
@@ -42,41 +42,40 @@ class IterationClock {
   std::map<Nanoseconds, std::pair<Nanoseconds, int>> by_start_;
 };
 
-class Cutter {
+class IterationSplitter {
  public:
-  Cutter(const Choice& choice, std::optional<std::string> iteration)
+  IterationSplitter(const Choice& choice, std::optional<std::string> iteration)
       : choice_(choice), iteration_(std::move(iteration)) {}
 
-  void cut(const Timeline& timeline) {
-    const Standing outside;
+  void add(const Timeline& timeline) {
+    const RangeContext outside;
     const std::vector<Name> paths = range_paths(timeline);
-    std::vector<Standing> standings;
-    standings.reserve(paths.size());
+    std::vector<RangeContext> contexts;
+    contexts.reserve(paths.size());
     for (const Range& range : timeline.ranges) {
-      const int index = static_cast<int>(standings.size());
-      standings.push_back(
-          standing_of(range, index, paths[index].text(),
-                      range.parent == no_range ? outside : standings[range.parent]));
+      const int index = static_cast<int>(contexts.size());
+      contexts.push_back(context_of(range, index, paths[index].text(),
+                                    range.parent == no_range ? outside : contexts[range.parent]));
     }
-    const IterationClock clock(timeline.ranges, standings);
+    const IterationsByTime by_time(timeline.ranges, contexts);
     // A range in which nothing ran, such as one that a graph captured, is no iteration.
     std::map<int, std::size_t> places;
-    if (!iteration_ && !iterations.empty()) places[no_range] = 0;  // all processes make one whole
+    if (!iteration_ && !iterations.empty()) places[no_range] = 0;  // processes share one iteration
     for (const Operation& one : timeline.operations) {
       if (!one.is_kernel()) continue;
-      const Standing& standing = one.range == no_range ? outside : standings[one.range];
+      const RangeContext& context = one.range == no_range ? outside : contexts[one.range];
       if (one.range != no_range) paths_seen.insert(paths[one.range].text());
       const int iteration =
-          standing.iteration != no_range ? standing.iteration : clock.open_at(one.queued);
+          context.iteration != no_range ? context.iteration : by_time.open_at(one.queued);
       const bool is_left_out = iteration_ && iteration == no_range;
-      const bool is_chosen = choice_.ranges.empty() || !standing.chosen_by.empty();
+      const bool is_chosen = choice_.ranges.empty() || !context.chosen_by.empty();
       if (is_chosen)
         (is_left_out ? time_outside : time_inside) += static_cast<double>(one.end - one.start);
       if (is_left_out) continue;
       const auto [place, is_new] = places.try_emplace(iteration, iterations.size());
       if (is_new) iterations.emplace_back();
-      if (is_chosen) iterations[place->second].push_back({&one, standing.label});
-      used.insert(standing.chosen_by.begin(), standing.chosen_by.end());
+      if (is_chosen) iterations[place->second].push_back({&one, context.label});
+      used.insert(context.chosen_by.begin(), context.chosen_by.end());
     }
   }
 
@@ -87,7 +86,8 @@ class Cutter {
   double time_outside = 0;
 
  private:
-  Standing standing_of(const Range& range, int index, const std::string& path, Standing own) const {
+  RangeContext context_of(const Range& range, int index, const std::string& path,
+                          RangeContext own) const {
     const std::string name = plain_name(range);
     const auto matches = [&](const std::string& pattern) {
       return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
@@ -107,9 +107,9 @@ class Cutter {
   std::optional<std::string> iteration_;
 };
 
-std::string hint(const Cutter& cutter) {
+std::string hint(const IterationSplitter& splitter) {
   constexpr std::size_t most = 8;
-  std::vector<std::string> paths(cutter.paths_seen.begin(), cutter.paths_seen.end());
+  std::vector<std::string> paths(splitter.paths_seen.begin(), splitter.paths_seen.end());
   if (paths.size() > most) {
     paths.resize(most);
     paths.emplace_back("...");
@@ -129,32 +129,34 @@ std::string hint_on_graphs(const Timelines& timelines) {
 
 std::vector<Iteration> chosen_iterations(const Timelines& timelines, const Choice& choice,
                                          std::vector<std::string>& notes) {
-  const auto cut_at = [&](std::optional<std::string> iteration) {
-    Cutter cutter(choice, std::move(iteration));
-    for (const Timeline& timeline : timelines) cutter.cut(timeline);
-    return cutter;
+  const auto split_at = [&](std::optional<std::string> iteration) {
+    IterationSplitter splitter(choice, std::move(iteration));
+    for (const Timeline& timeline : timelines) splitter.add(timeline);
+    return splitter;
   };
-  Cutter by_range = cut_at(choice.iteration.value_or("iteration*"));
+  IterationSplitter by_range = split_at(choice.iteration.value_or("iteration*"));
   const bool whole = by_range.iterations.empty() && !choice.iteration;
-  Cutter cutter = whole ? cut_at(std::nullopt) : std::move(by_range);
-  if (choice.ranges_optional && !choice.ranges.empty() && cutter.used.empty()) {
+  IterationSplitter splitter = whole ? split_at(std::nullopt) : std::move(by_range);
+  if (choice.ranges_optional && !choice.ranges.empty() && splitter.used.empty()) {
     notes.push_back("is taken whole, since it has no kernel in a range '" +
-                    join(choice.ranges, "' or '") + "'" + hint(cutter));
+                    join(choice.ranges, "' or '") + "'" + hint(splitter));
     return chosen_iterations(timelines, {choice.iteration, {}, choice.warm_up, choice.span}, notes);
   }
   std::vector<std::string> wanted = choice.ranges;
-  std::erase_if(wanted, [&](const std::string& pattern) { return cutter.used.contains(pattern); });
-  if (cutter.iterations.empty() && choice.iteration) wanted = {*choice.iteration};
+  std::erase_if(wanted,
+                [&](const std::string& pattern) { return splitter.used.contains(pattern); });
+  if (splitter.iterations.empty() && choice.iteration) wanted = {*choice.iteration};
   if (!wanted.empty()) {
-    throw UsageError("has no kernel in a range '" + wanted.front() + "'" + hint(cutter) +
+    throw UsageError("has no kernel in a range '" + wanted.front() + "'" + hint(splitter) +
                      hint_on_graphs(timelines));
   }
-  if (cutter.time_outside > cutter.time_inside) {
-    notes.push_back("has " +
-                    percent_text(cutter.time_outside / (cutter.time_outside + cutter.time_inside)) +
-                    " of its kernel time outside the iterations, and that is not compared");
+  if (splitter.time_outside > splitter.time_inside) {
+    notes.push_back(
+        "has " +
+        percent_text(splitter.time_outside / (splitter.time_outside + splitter.time_inside)) +
+        " of its kernel time outside the iterations, and that is not compared");
   }
-  std::vector<Iteration>& all = cutter.iterations;
+  std::vector<Iteration>& all = splitter.iterations;
   if (all.empty()) throw UsageError("has no kernels");
 
   IterationSpan span = choice.span.value_or(IterationSpan{0, all.size() - 1});
@@ -173,29 +175,29 @@ std::vector<Iteration> chosen_iterations(const Timelines& timelines, const Choic
 }
 
 Sequence symbols_of(const std::vector<Position>& positions, std::size_t from, std::size_t to,
-                    Alphabet& alphabet, bool labelled) {
+                    KernelNumbering& numbering, bool labelled) {
   Sequence symbols;
   for (std::size_t i = from; i < to; ++i)
     symbols.push_back(
-        alphabet.symbol(*positions[i].kernel, labelled ? positions[i].label : Name()));
+        numbering.symbol(*positions[i].kernel, labelled ? positions[i].label : Name()));
   return symbols;
 }
 
 }  // namespace
 
 Pairs match_positions(const std::vector<Position>& a, const std::vector<Position>& b) {
-  Alphabet alphabet;
-  Pairs anchors = common_subsequence(symbols_of(a, 0, a.size(), alphabet, true),
-                                     symbols_of(b, 0, b.size(), alphabet, true));
-  // To be in no range says nothing of where a kernel belongs.
+  KernelNumbering numbering;
+  Pairs anchors = common_subsequence(symbols_of(a, 0, a.size(), numbering, true),
+                                     symbols_of(b, 0, b.size(), numbering, true));
+  // Kernels outside any range have equal, empty labels, so they cannot serve as anchors.
   std::erase_if(anchors, [&](const auto& pair) { return a[pair.first].label == Name(); });
   anchors.emplace_back(a.size(), b.size());
   Pairs pairs;
   std::size_t a_at = 0;
   std::size_t b_at = 0;
   for (const auto& [a_end, b_end] : anchors) {
-    for (const auto& [i, j] : common_subsequence(symbols_of(a, a_at, a_end, alphabet, false),
-                                                 symbols_of(b, b_at, b_end, alphabet, false)))
+    for (const auto& [i, j] : common_subsequence(symbols_of(a, a_at, a_end, numbering, false),
+                                                 symbols_of(b, b_at, b_end, numbering, false)))
       pairs.emplace_back(a_at + i, b_at + j);
     pairs.emplace_back(a_end, b_end);
     a_at = a_end + 1;
@@ -214,13 +216,13 @@ Typical typical_iteration(const Timelines& timelines, const Choice& choice,
   } catch (const UsageError& error) {
     throw UsageError(origin + " " + error.what());
   }
-  // On a tie the later wins, as the first iterations are the odd ones.
-  Alphabet alphabet;
+  // On a tie the later sequence wins, since early iterations often include warm-up work.
+  KernelNumbering numbering;
   std::map<Sequence, std::size_t> counts;
   std::size_t most = 0;
   const Iteration* commonest = &all.front();
   for (const Iteration& one : all) {
-    const std::size_t count = ++counts[symbols_of(one, 0, one.size(), alphabet, false)];
+    const std::size_t count = ++counts[symbols_of(one, 0, one.size(), numbering, false)];
     if (count >= most) commonest = &one;
     most = std::max(most, count);
   }
@@ -237,7 +239,7 @@ Typical typical_iteration(const Timelines& timelines, const Choice& choice,
     for (std::size_t own = 0; own < placed.size(); ++own) {
       const Position& one = all[number][own];
       if (placed[own]) continue;
-      const int symbol = alphabet.symbol(*one.kernel, one.label);
+      const int symbol = numbering.symbol(*one.kernel, one.label);
       const auto [stray, is_new] = strays.try_emplace({symbol, calls[symbol]++}, strays.size());
       if (is_new) typical.strays.push_back(one);
       typical.strays[stray->second].instances.push_back({number, one.kernel});

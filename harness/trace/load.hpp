@@ -28,8 +28,7 @@ Timelines read_perfetto(const std::filesystem::path& file);
 /// N, of a name that starts with "rank-N".
 std::optional<int> rank_in_name(const std::filesystem::path& file);
 
-/// Those in the folder whose names start so and have this ending, by rank and then as they were
-/// made.
+/// The folder's files rank-N* with this extension, by rank and then by group.
 std::vector<std::filesystem::path> rank_files(const std::filesystem::path& folder,
                                               const std::string& ending);
 

@@ -11,18 +11,18 @@ namespace {
 
 constexpr double least_likeness = 0.6;
 
-/// Eager kernels that may be what a graph holds.
+/// A run of eager kernels that a graph may have captured.
 struct Pattern {
   Operations kernels;
   Sequence symbols;
-  int within = no_range;  ///< the ranges inside this one are carried
-  bool is_range = false;  ///< it is all of that range
+  int within = no_range;  ///< the ranges inside this one are copied to the graph
+  bool is_range = false;  ///< the kernels are all of that range's
 };
 
 struct Fit {
   const Pattern* pattern = nullptr;
   Pairs pairs;
-  bool named = false;  ///< no range of another name fits as well, so this one's is carried too
+  bool named = false;  ///< no range of another name fits as well, so it is copied too
 };
 
 class Marker {
@@ -49,11 +49,11 @@ class Marker {
     }
   }
 
-  /// `same_name` asks for an eager range that is called as the one in which the kernels are.
+  /// With `same_name`, only an eager range with the name of the kernels' own range can match.
   bool mark(const std::vector<Operation*>& kernels, Timeline& graphed, bool same_name) {
     const int around = kernels.front()->range;
     Sequence symbols;
-    for (const Operation* kernel : kernels) symbols.push_back(alphabet_.symbol(*kernel));
+    for (const Operation* kernel : kernels) symbols.push_back(numbering_.symbol(*kernel));
     const Name name = same_name ? graphed.ranges[around].name : Name();
     const auto [entry, is_new] = fits_.try_emplace({symbols, name});
     if (is_new) entry->second = best_fit(symbols, name);
@@ -85,7 +85,7 @@ class Marker {
   void add_pattern(Operations work, int within, bool is_range) {
     std::erase_if(work, [](const Operation* one) { return !one->is_kernel() || one->node != 0; });
     Pattern pattern{work, {}, within, is_range};
-    for (const Operation* kernel : work) pattern.symbols.push_back(alphabet_.symbol(*kernel));
+    for (const Operation* kernel : work) pattern.symbols.push_back(numbering_.symbol(*kernel));
     const Name name = is_range ? eager_.ranges[within].name : Name();
     if (!work.empty() && known_.emplace(pattern.symbols, name).second)
       patterns_.push_back(std::move(pattern));
@@ -118,7 +118,8 @@ class Marker {
     return best.pattern != nullptr && is_ambiguous(symbols, best) ? Fit{} : best;
   }
 
-  /// A graph of some of many like layers fits in several places, as matching from the end shows.
+  /// A graph of a few of many identical layers fits in several places. Matching from the end then
+  /// gives other ranges.
   static bool is_ambiguous(const Sequence& symbols, const Fit& fit) {
     const Pattern& pattern = *fit.pattern;
     std::map<std::size_t, int> ranges;
@@ -150,7 +151,7 @@ class Marker {
   }
 
   const Timeline& eager_;
-  Alphabet alphabet_;
+  KernelNumbering numbering_;
   std::vector<Pattern> patterns_;
   std::set<std::pair<Sequence, Name>> known_;
   std::map<std::pair<Sequence, Name>, Fit> fits_;

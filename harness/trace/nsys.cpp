@@ -13,7 +13,7 @@ namespace {
 
 using Rows = Database::Rows;
 
-/// A global id has the thread in its low bits, and the process in the next as many.
+/// A global id has the thread in its low bits, and the process in as many bits above them.
 constexpr int id_bits = 24;
 constexpr std::int64_t id_mask = (std::int64_t{1} << id_bits) - 1;
 
@@ -68,7 +68,7 @@ class Export {
     return static_cast<int>(amount(row, column, INT_MAX));
   }
 
-  /// The file's are negative for what began before the capture did.
+  /// The export has negative times for what began before the capture did.
   Nanoseconds time(const Rows& row, int column) {
     const Nanoseconds value = row.number(column);
     if (value < INT64_MIN / 2 || value > INT64_MAX / 2 - epoch_)

@@ -62,7 +62,7 @@ void take(const Json& event, std::map<int, Timeline>& processes) {
 Timelines read_perfetto(const std::filesystem::path& file) {
   std::map<int, Timeline> processes;
   std::string section;
-  std::string bad_event;  // told only once the file is known to be muster's
+  std::string bad_event;  // reported only once the file is known to be muster's
   // Each event is dropped once it is read, so that a large file costs little memory.
   const auto on_part = [&](int depth, Json::parse_event_t what, Json& part) {
     if (depth == 1 && what == Json::parse_event_t::key) section = part;

@@ -106,7 +106,7 @@ class Writer {
     for (const Range& range : timeline.ranges)
       slices.push_back({fmt::format("thread {}", range.thread), range.start, range.end, true});
     for (const auto& operations : members) {
-      const Occupation span = occupation_of(operations);
+      const Activity span = activity_of(operations);
       slices.push_back({operations.empty() ? "" : "GPU ranges", span.start, span.end, true});
     }
     spread_over_tracks(slices);

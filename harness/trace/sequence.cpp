@@ -1,4 +1,4 @@
-// Hirschberg's halving, over rows of the usual table that are computed 64 cells at a time.
+// Hirschberg's algorithm. The rows of the length table are computed bit-parallel, 64 cells a word.
 
 #include "harness/trace/sequence.hpp"
 

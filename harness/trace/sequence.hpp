@@ -18,7 +18,7 @@ using Pairs = std::vector<std::pair<std::size_t, std::size_t>>;
 Pairs common_subsequence(const Sequence& a, const Sequence& b);
 
 /// Numbers kernels so that equal numbers mean an equal name, launch shape and label.
-class Alphabet {
+class KernelNumbering {
  public:
   int symbol(const Operation& kernel, Name label = {}) {
     const int next = static_cast<int>(symbols_.size());

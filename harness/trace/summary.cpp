@@ -20,11 +20,11 @@ double sum(const Durations& values) { return std::accumulate(values.begin(), val
 /// What one rank did in all instances of a range, or overall. Times are in nanoseconds.
 struct Tally {
   void add(const Operations& operations) {
-    const Occupation occupation = occupation_of(operations);
+    const Activity activity = activity_of(operations);
     ++instances;
-    span += static_cast<double>(occupation.end - occupation.start);
-    overlap += occupation.overlap();
-    idle += static_cast<double>(occupation.idle());
+    span += static_cast<double>(activity.end - activity.start);
+    overlap += activity.overlap();
+    idle += static_cast<double>(activity.idle());
     for (const Operation* one : operations) {
       const auto time = static_cast<double>(one->end - one->start);
       if (one->is_kernel()) kernels[one->name].push_back(time);
@@ -83,21 +83,21 @@ double peak_memory(const Timelines& timelines, int rank) {
 /// The work of each set of a rank's processes that ran side by side. The time between one group
 /// and the next is not idle time.
 std::vector<Operations> stretches_of(const Timelines& timelines, int rank) {
-  std::vector<std::pair<Occupation, Operations>> processes;
+  std::vector<std::pair<Activity, Operations>> processes;
   for (const Timeline& timeline : timelines) {
     if (timeline.rank != rank) continue;
     Operations all;
     for (const Operation& one : timeline.operations) all.push_back(&one);
-    processes.emplace_back(occupation_of(all), all);
+    processes.emplace_back(activity_of(all), all);
   }
   std::sort(processes.begin(), processes.end(),
             [](const auto& a, const auto& b) { return a.first.start < b.first.start; });
   std::vector<Operations> stretches;
   Nanoseconds end = INT64_MIN;
-  for (const auto& [occupation, operations] : processes) {
-    if (occupation.start >= end) stretches.emplace_back();
+  for (const auto& [activity, operations] : processes) {
+    if (activity.start >= end) stretches.emplace_back();
     stretches.back().insert(stretches.back().end(), operations.begin(), operations.end());
-    end = std::max(end, occupation.end);
+    end = std::max(end, activity.end);
   }
   return stretches;
 }
@@ -197,11 +197,11 @@ Table details_table(const Tallies& tallies) {
 
 }  // namespace
 
-Occupation occupation_of(Operations operations) {
+Activity activity_of(Operations operations) {
   if (operations.empty()) return {};
   std::sort(operations.begin(), operations.end(),
             [](const Operation* a, const Operation* b) { return a->start < b->start; });
-  Occupation all{operations.front()->start, operations.front()->start};
+  Activity all{operations.front()->start, operations.front()->start};
   for (const Operation* one : operations) {
     all.total += static_cast<double>(one->end - one->start);
     all.busy += std::max<Nanoseconds>(one->end - std::max(one->start, all.end), 0);

@@ -11,7 +11,7 @@ namespace muster::tracing {
 using Operations = std::vector<const Operation*>;
 
 /// How some operations fill the time from the first one's start to the last one's end.
-struct Occupation {
+struct Activity {
   Nanoseconds start = 0;
   Nanoseconds end = 0;
   double total = 0;      ///< the sum of their times, in nanoseconds
@@ -22,7 +22,7 @@ struct Occupation {
   Nanoseconds idle() const { return end - start - busy; }
 };
 
-Occupation occupation_of(Operations operations);
+Activity activity_of(Operations operations);
 
 /// For each range, what was queued in it or in one that it holds.
 std::vector<Operations> operations_by_range(const Timeline& timeline);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "core/model/verdict.hpp"
@@ -19,28 +20,14 @@ namespace {
 constexpr std::size_t max_named_in_streak = 5;
 constexpr std::size_t max_listed_failures = 50;
 
-// None of these may be GoogleTest's marker for a skip: CTest takes any output that holds it for a
+// No label may be GoogleTest's marker for a skip: CTest takes any output that holds it for a
 // skipped test, even when the run failed.
 std::string label_of(Outcome outcome) {
-  switch (outcome) {
-    case Outcome::passed:
-      return "PASS";
-    case Outcome::flaky:
-      return "FLAKY";
-    case Outcome::skipped:
-      return "SKIP";
-    case Outcome::failed:
-      return "FAIL";
-    case Outcome::crashed:
-      return "CRASH";
-    case Outcome::timed_out:
-      return "TIMEOUT";
-    case Outcome::diverged:
-      return "DIVERGED";
-    case Outcome::not_run:
-      break;
-  }
-  return "NOT RUN";
+  using enum Outcome;
+  static const std::map<Outcome, std::string> labels = {
+      {passed, "PASS"},   {flaky, "FLAKY"},       {skipped, "SKIP"},      {failed, "FAIL"},
+      {crashed, "CRASH"}, {timed_out, "TIMEOUT"}, {diverged, "DIVERGED"}, {not_run, "NOT RUN"}};
+  return labels.at(outcome);
 }
 
 Colour colour_of(const CaseResult& result) {
@@ -80,7 +67,7 @@ void Console::finished(const CaseResult& result) {
   }
 
   Streak streak;
-  if (is_bystander(result) && result.measurements().empty()) {
+  if (was_left_out(result) && result.measurements().empty()) {
     streak = {result.outcome, reason_of(result), 1};
   }
   if (streak.length > 0 && streak_.length > 0 && streak.outcome == streak_.outcome &&
@@ -149,7 +136,7 @@ std::string Console::failure_list(const Report& report) const {
   std::string text;
   std::size_t count = 0;
   for (const CaseResult& result : report.cases) {
-    if (!is_failure(result) || is_bystander(result) || ++count > max_listed_failures) continue;
+    if (!is_failure(result) || was_left_out(result) || ++count > max_listed_failures) continue;
     text += terminal_.paint(Colour::red, label_of(result.outcome)) + "  " +
             printable_line(result.info.id.name) + "   " + size_of(result.info.id);
     if (!result.blamed_ranks.empty()) text += "   blames " + rank_list(result.blamed_ranks);

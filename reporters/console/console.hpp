@@ -11,9 +11,9 @@
 
 namespace muster {
 
-/// Tells of a run as it goes: with colour and live progress on a terminal, in plain lines
-/// elsewhere. No text that it is given can pass for a command to GitHub's runner, even where
-/// nothing says that one is listening, as in a container that a step has started.
+/// Prints a run's results as they arrive: with colour and live progress on a terminal, in plain
+/// lines elsewhere. It always escapes GitHub's workflow commands, since a container that a job has
+/// started may lack the variables that identify GitHub.
 class Console {
  public:
   explicit Console(int fd) : terminal_(fd) {}
@@ -41,7 +41,7 @@ class Console {
   /// Needs no `begin`. `folder` is where the reports are, and may be empty.
   void end(const Report& report, const std::filesystem::path& folder);
 
-  /// muster's own workflow commands, after `end`. They alone are printed as they are.
+  /// Prints muster's own workflow commands, unescaped. Call it after `end`.
   void commands(std::string_view lines);
 
  private:

@@ -4,20 +4,15 @@
 #include <unistd.h>
 
 #include <cstddef>
-#include <cstdlib>
 
 #include "core/os/descriptor.hpp"
+#include "core/os/process.hpp"
 #include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
-
-std::string_view text_of_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 int width_of(int fd) {
   winsize size{};
@@ -38,8 +33,8 @@ std::string_view cut_to(int columns, std::string_view line) {
 
 Terminal::Terminal(int fd)
     : fd_(fd),
-      has_status_(isatty(fd) == 1 && text_of_variable("TERM") != "dumb"),
-      colour_(has_status_ && text_of_variable("NO_COLOR").empty()) {}
+      has_status_(isatty(fd) == 1 && variable("TERM") != "dumb"),
+      colour_(has_status_ && variable("NO_COLOR").value_or("").empty()) {}
 
 Terminal::~Terminal() { print(""); }
 

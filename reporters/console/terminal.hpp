@@ -7,8 +7,8 @@ namespace muster {
 
 enum class Colour { bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
 
-/// Lines that stay, and on a terminal one status line below them. Ignores errors in writing, since
-/// a run must outlive the `head` that reads it.
+/// Prints lines and, on a terminal, one status line below them. Ignores write errors, so that a run
+/// that is piped into `head` still finishes.
 class Terminal {
  public:
   explicit Terminal(int fd);

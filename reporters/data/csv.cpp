@@ -15,20 +15,6 @@ namespace {
 
 using Row = std::vector<std::pair<std::string_view, std::string>>;
 
-/// A spreadsheet takes a cell that starts with one of these for a formula, quoted or not, and some
-/// trim blanks first. One set to split at semicolons starts a cell there too.
-std::string text(std::string_view bytes) {
-  std::string cell = "\"";
-  bool at_start = true;
-  for (const char c : printable_line(bytes)) {
-    if (at_start && std::string_view("=+-@").find(c) != std::string_view::npos) cell += '\'';
-    if (c == '"') cell += '"';
-    cell += c;
-    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
-  }
-  return cell + "\"";
-}
-
 std::string number(double value) { return std::isfinite(value) ? decimal(value) : ""; }
 
 std::string if_known(double value) { return value > 0 ? number(value) : ""; }
@@ -40,14 +26,14 @@ Row row_of(const CaseResult& test, const MeasurementRecord& record) {
   const Standing standing = record.standing.value_or(Standing{});
   const bool compared = standing.kind != Standing::Kind::no_baseline;
   return {{"format", std::to_string(csv_format)},
-          {"binary", text(test.info.id.binary)},
-          {"test", text(test.info.id.name)},
+          {"binary", csv_text(test.info.id.binary)},
+          {"test", csv_text(test.info.id.name)},
           {"world_size", std::to_string(test.info.id.world_size)},
           {"repeat", std::to_string(test.info.id.repeat)},
           {"outcome", std::string(name_of(test.outcome))},
-          {"name", text(record.name)},
-          {"mode", text(record.mode)},
-          {"gpu", text(record.gpu)},
+          {"name", csv_text(record.name)},
+          {"mode", csv_text(record.mode)},
+          {"gpu", csv_text(record.gpu)},
           {"shared", flag(record.shared)},
           {"samples", std::to_string(record.samples)},
           {"median", number(record.median)},
@@ -66,7 +52,7 @@ Row row_of(const CaseResult& test, const MeasurementRecord& record) {
           {"straggler", record.straggler ? std::to_string(*record.straggler) : ""},
           {"throttled", std::to_string(record.throttled)},
           {"includes_launch", flag(record.includes_launch)},
-          {"paired_with", record.pairing ? text(pairing.other) : ""},
+          {"paired_with", record.pairing ? csv_text(pairing.other) : ""},
           {"speedup", pairing.speedup ? number(*pairing.speedup) : ""},
           {"speedup_low", if_known(pairing.low)},
           {"speedup_high", if_known(pairing.high)},
@@ -78,7 +64,19 @@ Row row_of(const CaseResult& test, const MeasurementRecord& record) {
 
 }  // namespace
 
-std::string csv_text(std::string_view bytes) { return text(bytes); }
+// A spreadsheet reads a cell that starts with =, +, - or @ as a formula, even in quotes or after
+// blanks. Some also start a new cell at a semicolon.
+std::string csv_text(std::string_view bytes) {
+  std::string cell = "\"";
+  bool at_start = true;
+  for (const char c : printable_line(bytes)) {
+    if (at_start && std::string_view("=+-@").find(c) != std::string_view::npos) cell += '\'';
+    if (c == '"') cell += '"';
+    cell += c;
+    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
+  }
+  return cell + "\"";
+}
 
 std::string measurements_csv(const Report& report) {
   std::string table;

@@ -43,6 +43,18 @@ std::string shortened(std::string text, std::size_t most) {
   return text.substr(0, most) + "...";
 }
 
+std::string cell_text(const Table::Cell& cell, Unit unit) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return printable_line(*text);
+  const double value = std::get<double>(cell);
+  if (!std::isfinite(value)) return "";
+  if (unit == Unit::seconds) return value == 0 ? "0" : time_text(value);
+  if (unit == Unit::bytes) return bytes_text(value);
+  if (unit == Unit::percent) return percent_text(value / 100);
+  return value == std::round(value) && std::abs(value) < 1e18
+             ? std::to_string(std::llround(value))
+             : decimal(std::round(value * 1000) / 1000);
+}
+
 /// The headings, then each row.
 std::vector<std::vector<std::string>> texts_of(const Table& table, std::size_t longest) {
   std::vector<std::vector<std::string>> lines(1);
@@ -56,18 +68,6 @@ std::vector<std::vector<std::string>> texts_of(const Table& table, std::size_t l
 }
 
 }  // namespace
-
-std::string cell_text(const Table::Cell& cell, Unit unit) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return printable_line(*text);
-  const double value = std::get<double>(cell);
-  if (!std::isfinite(value)) return "";
-  if (unit == Unit::seconds) return value == 0 ? "0" : time_text(value);
-  if (unit == Unit::bytes) return bytes_text(value);
-  if (unit == Unit::percent) return percent_text(value / 100);
-  return value == std::round(value) && std::abs(value) < 1e18
-             ? std::to_string(std::llround(value))
-             : decimal(std::round(value * 1000) / 1000);
-}
 
 std::string table_csv(const Table& table) {
   std::string csv = "format";

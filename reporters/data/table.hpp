@@ -1,6 +1,6 @@
 #pragma once
 
-// A profile's summary, as tables that know nothing of the tool that filled them.
+// A profile's summary, as tables that have the same form for every tool.
 
 #include <cstddef>
 #include <filesystem>
@@ -24,7 +24,7 @@ struct Table {
   using Cell = std::variant<std::string, double>;
 
   std::string name;   ///< its file is profile-NAME.csv
-  std::string title;  ///< empty if it is too long to be anything but that file
+  std::string title;  ///< empty for a table that is only written to that file
   std::string note;
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
@@ -37,8 +37,6 @@ template <class Number>
 Table::Cell number_cell(Number value) {
   return static_cast<double>(value);
 }
-
-std::string cell_text(const Table::Cell& cell, Table::Unit unit);
 
 std::string table_csv(const Table& table);
 std::string table_markdown(const Table& table);

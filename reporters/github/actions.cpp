@@ -1,13 +1,12 @@
 #include "reporters/github/actions.hpp"
 
-#include <filesystem>
-#include <string>
+#include <fcntl.h>
 
 #include "core/model/error.hpp"
 #include "core/model/verdict.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/os/process.hpp"
 #include "reporters/github/annotations.hpp"
-#include "reporters/github/step_summary.hpp"
 #include "reporters/github/workspace.hpp"
 #include "reporters/markdown/summary.hpp"
 
@@ -15,6 +14,9 @@ namespace muster {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// GitHub drops the whole summary of a step if it is any larger.
+constexpr std::size_t max_step_summary_bytes = 1 << 20;
 
 std::string value_of(const char* name) { return variable(name).value_or(""); }
 
@@ -34,18 +36,31 @@ void annotate(const Report& report, Console& console) {
 void summarise(const Report& report, const fs::path& file, Console& console) {
   // The rest of the room is kept for the headlines of later runs that fail.
   constexpr std::size_t usual_limit = max_step_summary_bytes - (128 << 10);
-  const bool is_calm = (report.verdict == Verdict::passed || report.verdict == Verdict::skipped) &&
-                       count_of(Outcome::flaky, report.cases) == 0;
+  const bool is_green = (report.verdict == Verdict::passed || report.verdict == Verdict::skipped) &&
+                        count_of(Outcome::flaky, report.cases) == 0;
   // A page for each of ctest's entries would bury the failures.
-  if (!is_calm || !under_ctest()) {
+  if (!is_green || !under_ctest()) {
     if (append_to_summary(file, summary_markdown(report), usual_limit)) return;
     console.notice("the step's summary has no room for this run's; see summary.md");
   }
   append_to_summary(file, headline_markdown(report),
-                    is_calm ? usual_limit : max_step_summary_bytes);
+                    is_green ? usual_limit : max_step_summary_bytes);
 }
 
 }  // namespace
+
+bool append_to_summary(const fs::path& file, std::string_view text, std::size_t limit) {
+  const Descriptor summary(::open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (summary) {
+    lock_exclusively(summary.get());
+    // The previous writer may have left a paragraph open.
+    const std::size_t size = size_of_file(summary.get());
+    const std::string addition = (size == 0 ? "" : "\n") + std::string(text);
+    if (size + addition.size() > limit) return false;
+    if (write_all(summary.get(), addition)) return true;
+  }
+  throw MachineError("cannot write " + file.string() + ": " + last_error());
+}
 
 void tell_github_actions(const Report& report, Console& console) {
   if (value_of("GITHUB_ACTIONS") != "true") return;

@@ -17,9 +17,7 @@
 namespace muster {
 namespace {
 
-using Cases = std::vector<const CaseResult*>;
-
-/// The runner cuts a message at 4096 characters, which would lose the command that repeats it.
+/// GitHub cuts a message at 4096 characters, which would lose the rerun command at its end.
 constexpr std::size_t max_message_bytes = 3800;
 constexpr std::size_t max_title_name_bytes = 200;
 constexpr std::size_t max_mentions = 100;
@@ -122,16 +120,9 @@ std::string one_by_one(std::string_view level, const Cases& cases, std::size_t r
 }  // namespace
 
 std::string annotations(const Report& report, const Locator& locate) {
-  Cases failures;
-  Cases flaky;
-  Cases not_run;
-  for (const CaseResult& result : report.cases) {
-    if (result.outcome == Outcome::flaky) {
-      flaky.push_back(&result);
-    } else if (is_failure(result)) {
-      (is_bystander(result) ? not_run : failures).push_back(&result);
-    }
-  }
+  auto [failures, not_run, flaky, skipped] = CaseSections(report);
+  for (Cases* cases : {&failures, &not_run})
+    std::erase_if(*cases, [](const CaseResult* result) { return !is_failure(*result); });
 
   std::vector<std::string> of_the_run = report.problems;
   if (!not_run.empty()) {

@@ -10,14 +10,14 @@
 namespace muster {
 namespace {
 
-// The runner compares text by the rules of its locale, which pass over characters such as the
-// zero-width space. So nothing outside printable ASCII counts as keeping two characters apart.
+// GitHub's runner compares text by its locale, which ignores characters such as the zero-width
+// space. So a command is assumed to work with any such byte between its characters.
 bool may_be_ignored(char byte) {
   const auto value = static_cast<unsigned char>(byte);
   return value < ' ' || value > '~';
 }
 
-void add_without_old_commands(std::string_view line, std::string_view bracket, std::string& text) {
+void escape_bracket_commands(std::string_view line, std::string_view bracket, std::string& text) {
   int hashes = 0;
   for (const char c : line) {
     if (c == '[' && hashes >= 2) {
@@ -40,7 +40,7 @@ void add_line(std::string_view line, std::string& text) {
       *std::find_if_not(rest.begin() + 1, rest.end(), may_be_ignored) == ':') {
     text += '\\';
   }
-  add_without_old_commands(rest, "\\[", text);
+  escape_bracket_commands(rest, "\\[", text);
 }
 
 std::string percent_encoded(std::string_view text, std::string_view special) {
@@ -74,13 +74,13 @@ std::string harmless(std::string_view bytes) {
 
 std::string harmless_filter(std::string_view filter) {
   std::string text;
-  add_without_old_commands(filter, "?", text);
+  escape_bracket_commands(filter, "?", text);
   return text;
 }
 
 std::string json_without_commands(std::string_view json) {
   std::string text;
-  add_without_old_commands(json, "\\u005b", text);
+  escape_bracket_commands(json, "\\u005b", text);
   return text;
 }
 

@@ -25,22 +25,23 @@ std::optional<SourceFile> within(const fs::path& root, const fs::path& file) {
   return SourceFile{relative.string(), is_file(file)};
 }
 
-std::vector<fs::path> readings_of(const fs::path& name, const fs::path& root, fs::path directory) {
+std::vector<fs::path> candidates_for(const fs::path& name, const fs::path& root,
+                                     fs::path directory) {
   if (name.is_absolute() && is_file(name)) return {name};
-  std::vector<fs::path> readings;
+  std::vector<fs::path> candidates;
   if (name.is_relative()) {
     for (; directory.has_relative_path(); directory = directory.parent_path()) {
-      readings.push_back(directory / name);
+      candidates.push_back(directory / name);
     }
     // Without any leading "..", which climbs out of a build folder that is unknown here.
-    readings.push_back(root / ("/" / name).lexically_normal().relative_path());
-    return readings;
+    candidates.push_back(root / ("/" / name).lexically_normal().relative_path());
+    return candidates;
   }
   const std::string text = name.lexically_normal();
   for (std::size_t slash = 0; slash != std::string::npos; slash = text.find('/', slash + 1)) {
-    readings.push_back(root / text.substr(slash + 1));
+    candidates.push_back(root / text.substr(slash + 1));
   }
-  return readings;
+  return candidates;
 }
 
 }  // namespace
@@ -48,9 +49,9 @@ std::vector<fs::path> readings_of(const fs::path& name, const fs::path& root, fs
 std::optional<SourceFile> find_in_workspace(const fs::path& workspace, const fs::path& directory,
                                             const std::string& name) {
   const fs::path root = resolved(workspace);
-  for (const fs::path& reading : readings_of(name, root, directory)) {
-    if (!is_file(reading)) continue;
-    if (auto file = within(root, reading)) return file;
+  for (const fs::path& candidate : candidates_for(name, root, directory)) {
+    if (!is_file(candidate)) continue;
+    if (auto file = within(root, candidate)) return file;
   }
   // A job that only merges results has no checkout.
   return within(root, root / name);

@@ -15,9 +15,7 @@
 namespace muster::html {
 namespace {
 
-using Cases = std::vector<const CaseResult*>;
-
-constexpr std::size_t max_open = 10;  ///< the others are a click away
+constexpr std::size_t max_open = 10;  ///< further entries start collapsed
 constexpr std::size_t max_entries = 1000;
 constexpr std::size_t max_section_bytes = 2 << 20;
 
@@ -66,9 +64,10 @@ void add_one_by_one(const std::string& title, const Cases& cases, std::string& h
   if (shown > max_open) html += "</details>\n";
 }
 
-/// Such cases come by the hundred, with nothing of their own to tell.
-void add_not_run(const std::map<std::string, Cases>& by_reason, std::string& html) {
-  if (by_reason.empty()) return;
+void add_not_run(const Cases& not_run, std::string& html) {
+  if (not_run.empty()) return;
+  std::map<std::string, Cases> by_reason;
+  for (const CaseResult* result : not_run) by_reason[reason_of(*result)].push_back(result);
   html += element("h2", "Not run");
   std::size_t shown = 0;
   for (const auto& [reason, cases] : by_reason) {
@@ -87,26 +86,15 @@ void add_not_run(const std::map<std::string, Cases>& by_reason, std::string& htm
 }  // namespace
 
 std::string failures(const Report& report) {
-  Cases failed;
-  Cases flaky;
-  std::map<std::string, Cases> not_run;
-  for (const CaseResult& result : report.cases) {
-    if (result.outcome == Outcome::not_run && result.blamed_ranks.empty()) {
-      not_run[reason_of(result)].push_back(&result);
-    } else if (is_bad(result.outcome)) {
-      failed.push_back(&result);
-    } else if (result.outcome == Outcome::flaky) {
-      flaky.push_back(&result);
-    }
-  }
+  const CaseSections sections(report);
   std::string html;
   if (!report.problems.empty()) {
     html += element("h2", "Problems") + "<div class=\"entry bad\">" +
             element("pre", printable(join(report.problems, "\n"))) + "</div>\n";
   }
-  add_one_by_one("Failures", failed, html);
-  add_not_run(not_run, html);
-  add_one_by_one("Flaky", flaky, html);
+  add_one_by_one("Failures", sections.failed, html);
+  add_not_run(sections.not_run, html);
+  add_one_by_one("Flaky", sections.flaky, html);
   return html;
 }
 

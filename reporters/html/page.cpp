@@ -26,9 +26,9 @@ constexpr std::string_view head =
 <meta name="viewport" content="width=device-width, initial-scale=1">
 )";
 
-/// Where a script will draw. <noscript> would not do: it stays hidden when a server's own policy
-/// is what blocks scripts.
-std::string place(const std::string& id, const std::string& instead) {
+/// The element that a script will draw in, with a fallback text. <noscript> would stay hidden when
+/// it is the server's policy that blocks scripts.
+std::string script_target(const std::string& id, const std::string& instead) {
   return "<div id=\"" + id + "\"><p class=\"quiet\">This part needs JavaScript. See " + instead +
          ".</p></div>\n";
 }
@@ -48,7 +48,7 @@ std::string measurements_html(const Report& report) {
   const std::vector<Measured> all = measurements_of(report);
   if (all.empty()) return "";
   return element("h2", "Measurements") + (any_shared(all) ? element("p", shared_warning) : "") +
-         place("measurements", "<a href=\"measurements.csv\">measurements.csv</a>");
+         script_target("measurements", "<a href=\"measurements.csv\">measurements.csv</a>");
 }
 
 std::string gpus_and_links(const Machine& machine) {
@@ -127,7 +127,7 @@ std::string page(const Report& report, const std::vector<LogExcerpt>& logs,
   html.append("<style>\n").append(style).append("</style>\n</head>\n<body>\n");
   html += verdict_html(report);
   html += failures(report);
-  html += element("h2", "Tests") + place("grid", "<a href=\"result.json\">result.json</a>");
+  html += element("h2", "Tests") + script_target("grid", "<a href=\"result.json\">result.json</a>");
   for (const Table& table : tables) html += table_html(table);
   html += measurements_html(report);
   html += topology_html(report.manifest);

@@ -11,7 +11,6 @@
 #include "reporters/junit/notes.hpp"
 #include "reporters/junit/properties.hpp"
 #include "reporters/junit/values.hpp"
-#include "reporters/junit/xml_reader.hpp"
 
 namespace muster {
 namespace {
@@ -67,8 +66,8 @@ bool never_started(const Attributes& given) {
          given.result == "completed";
 }
 
-/// CTest writes each test that it could not start as a skip, and yet fails on it. It names the
-/// class after the test, and a true skip after the property that asked for it.
+/// CTest fails a test that it could not start, but writes it as a skip. In CTest's files the class
+/// name equals the test's, and a true skip's message is the SKIP_* property that asked for it.
 bool could_not_start(const Attributes& given, const XMLElement& skipped) {
   const std::string_view reason = attribute_of(skipped, "message");
   return given.status == "notrun" && given.result.empty() && given.classname == given.name &&

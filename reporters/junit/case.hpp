@@ -3,10 +3,7 @@
 #include <string_view>
 
 #include "core/model/report.hpp"
-
-namespace tinyxml2 {
-class XMLElement;
-}
+#include "reporters/junit/xml_reader.hpp"
 
 namespace muster {
 

@@ -1,13 +1,62 @@
 #include "reporters/junit/document.hpp"
 
+#include <tinyxml2.h>
+
+#include <algorithm>
 #include <cstddef>
+#include <string_view>
+#include <utility>
 
 #include "reporters/junit/values.hpp"
-#include "reporters/junit/xml_writer.hpp"
 #include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
+
+/// Streams a document into a string. Values must be printable.
+class XmlWriter : tinyxml2::XMLPrinter {
+ public:
+  XmlWriter() { PushDeclaration(R"(xml version="1.0" encoding="UTF-8")"); }
+
+  /// `name` must outlive the element.
+  XmlWriter& open(const char* name) {
+    OpenElement(name);
+    return *this;
+  }
+
+  XmlWriter& attribute(const char* name, const std::string& value) {
+    in_attribute_ = true;
+    PushAttribute(name, value.c_str());
+    in_attribute_ = false;
+    return *this;
+  }
+
+  void close(const std::string& text = {}) {
+    if (!text.empty()) PushText(text.c_str());
+    CloseElement();
+  }
+
+  std::string finish() { return std::move(document_); }
+
+ private:
+  // tinyxml2 does not escape line feeds and tabs in attributes, and readers turn them to spaces.
+  void Write(const char* data, std::size_t size) override {
+    std::string_view rest(data, size);
+    while (in_attribute_) {
+      // Not find_first_of, which calls memchr for each byte.
+      const std::size_t blank = std::min(rest.find('\n'), rest.find('\t'));
+      if (blank == std::string_view::npos) break;
+      document_.append(rest.substr(0, blank)) += rest[blank] == '\n' ? "&#x0A;" : "&#x09;";
+      rest.remove_prefix(blank + 1);
+    }
+    document_ += rest;
+  }
+  void Putc(char c) override { document_ += c; }
+  void PrintSpace(int depth) override { document_.append(2 * depth, ' '); }
+
+  std::string document_;
+  bool in_attribute_ = false;
+};
 
 enum class Kind { pass, skip, failure, error };
 
@@ -58,7 +107,7 @@ void write_properties(XmlWriter& xml, const Properties& properties) {
   xml.close();
 }
 
-/// Some CI servers show only the attribute and others only the text, so both tell the story.
+/// Some CI servers show only the attribute and others only the text, so both hold the message.
 XmlWriter& open_result(XmlWriter& xml, const char* element, const JunitResult& result) {
   return xml.open(element)
       .attribute("message", printable(result.message, max_line_bytes))
@@ -71,18 +120,18 @@ void write_results(XmlWriter& xml, const JunitCase& entry) {
     const char* element = kind == Kind::skip    ? "skipped"
                           : kind == Kind::error ? "error"
                                                 : "failure";
-    open_result(xml, element, entry.result).text(entry.result.message).close();
+    open_result(xml, element, entry.result).close(entry.result.message);
   }
   for (const JunitResult& attempt : entry.earlier) {
     if (!is_bad(attempt.outcome)) continue;
     const bool failed = attempt.outcome == Outcome::failed;
     const char* element = kind == Kind::pass ? (failed ? "flakyFailure" : "flakyError")
                                              : (failed ? "rerunFailure" : "rerunError");
-    open_result(xml, element, attempt);
-    xml.open("stackTrace").text(printable(attempt.message)).close().close();
+    open_result(xml, element, attempt).open("stackTrace").close(printable(attempt.message));
+    xml.close();
   }
   if (kind == Kind::pass && !entry.result.message.empty()) {
-    xml.open("system-out").text(entry.result.message).close();
+    xml.open("system-out").close(entry.result.message);
   }
 }
 
@@ -124,10 +173,11 @@ std::string junit_document(const std::vector<JunitSuite>& suites, const std::str
     if (!timestamp.empty()) xml.attribute("timestamp", timestamp);
     write_properties(xml, suite.properties);
     for (const JunitCase& entry : suite.cases) write_case(xml, entry, strict);
-    if (!suite.errors.empty()) xml.open("system-err").text(suite.errors).close();
+    if (!suite.errors.empty()) xml.open("system-err").close(suite.errors);
     xml.close();
   }
-  return xml.close().finish();
+  xml.close();
+  return xml.finish();
 }
 
 }  // namespace muster

@@ -11,13 +11,12 @@
 
 #include "core/text/phrases.hpp"
 #include "reporters/junit/values.hpp"
-#include "reporters/junit/xml_reader.hpp"
 
 namespace muster {
 namespace {
 
-/// Tools put the story in the attribute, in the text, or a summary in one and details in the other.
-std::string story_in(const tinyxml2::XMLElement& element) {
+/// Tools use the `message` attribute, the text, or one for a summary and the other for details.
+std::string message_in(const tinyxml2::XMLElement& element) {
   const std::string message(trim(attribute_of(element, "message")));
   std::string body = text_in(&element);
   if (body.empty()) body = text_in(element.FirstChildElement("stackTrace"));
@@ -54,19 +53,19 @@ std::optional<Note> place_at_start(std::string_view line) {
 
 /// Rust has "panicked at a.rs:7:5", Catch2 ends on "at a.cpp:7", and pytest gives each frame a line
 /// that starts with "a.py:7:". The innermost one that is not in an installed package is the user's.
-std::optional<Note> place_within(std::string_view story) {
+std::optional<Note> place_within(std::string_view message) {
   constexpr std::string_view panic = "panicked at ";
-  if (const std::size_t at = story.find(panic); at != std::string_view::npos) {
-    const std::string_view rest = story.substr(at + panic.size());
+  if (const std::size_t at = message.find(panic); at != std::string_view::npos) {
+    const std::string_view rest = message.substr(at + panic.size());
     if (auto place = place_at_start(rest.substr(0, rest.find('\n')))) return place;
   }
-  for (bool is_last = true; !story.empty(); is_last = false) {
-    const std::size_t start = story.rfind('\n') + 1;
-    std::string_view line = story.substr(start);
+  for (bool is_last = true; !message.empty(); is_last = false) {
+    const std::size_t start = message.rfind('\n') + 1;
+    std::string_view line = message.substr(start);
     if (is_last && line.starts_with("at ")) line.remove_prefix(3);
     std::optional<Note> place = place_at_start(line);
     if (place && place->file.find("-packages/") == std::string_view::npos) return place;
-    story = story.substr(0, start == 0 ? 0 : start - 1);
+    message = message.substr(0, start == 0 ? 0 : start - 1);
   }
   return std::nullopt;
 }
@@ -75,20 +74,20 @@ std::optional<Note> place_within(std::string_view story) {
 
 void add_note(const tinyxml2::XMLElement& element, std::string_view verb, RankResult& result) {
   constexpr std::string_view nowhere = "unknown file\n";
-  std::string story = story_in(element);
-  if (story.starts_with(nowhere)) story.erase(0, nowhere.size());
+  std::string message = message_in(element);
+  if (message.starts_with(nowhere)) message.erase(0, nowhere.size());
   if (const std::string_view file = attribute_of(element, "file"); !file.empty()) {
     const int line = whole_number(attribute_of(element, "line")).value_or(0);
-    result.notes.push_back({std::string(file), line, std::move(story)});
-  } else if (auto first = located_note(story); first && looks_like_a_file(first->file)) {
+    result.notes.push_back({std::string(file), line, std::move(message)});
+  } else if (auto first = located_note(message); first && looks_like_a_file(first->file)) {
     result.notes.push_back(std::move(*first));
-  } else if (auto place = place_within(story)) {
+  } else if (auto place = place_within(message)) {
     const bool is_whole =
-        story.starts_with(place->file) && story.find('\n') == std::string_view::npos;
-    if (!is_whole) place->text = std::move(story);
+        message.starts_with(place->file) && message.find('\n') == std::string_view::npos;
+    if (!is_whole) place->text = std::move(message);
     result.notes.push_back(std::move(*place));
-  } else if (!story.empty()) {
-    result.notes.push_back({.text = std::string(verb) + ": " + story});
+  } else if (!message.empty()) {
+    result.notes.push_back({.text = std::string(verb) + ": " + message});
   }
 }
 

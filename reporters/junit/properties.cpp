@@ -37,7 +37,7 @@ void state_once(std::optional<int>& stated, std::string_view name, int value) {
   stated = value;
 }
 
-void add_story(const std::string& prefix, const RankResult& result, Properties& properties) {
+void add_messages(const std::string& prefix, const RankResult& result, Properties& properties) {
   if (!result.host.empty()) properties.emplace_back(prefix + "host", result.host);
   if (!result.cause.empty()) properties.emplace_back(prefix + "cause", result.cause);
   for (const Note& note : result.notes) {
@@ -63,7 +63,7 @@ void read_case_property(std::string_view field, const std::string& value, RankCa
   } else if (field == "rerun") {
     info.rerun = value;
   } else if (field == "outcome") {
-    // It never outvotes a failure, an error or a skip in the case itself.
+    // A <failure>, <error> or <skipped> in the case takes precedence over this property.
     if (last.outcome == Outcome::passed && !read_type(value, last)) refuse(field, value);
   } else if (field == "attempt") {
     if (!read_type(value, last.earlier.emplace_back())) refuse(field, value);
@@ -135,16 +135,16 @@ void add_case_properties(std::size_t nth, const RankCase& entry, Properties& pro
   for (const auto& [name, value] : result.properties) {
     properties.emplace_back(std::string(prefix).append(user_prefix).append(name), value);
   }
-  add_story(prefix, result, properties);
+  add_messages(prefix, result, properties);
   for (const RankResult& attempt : result.earlier) {
     add("attempt", type_of(attempt));
     add("time", junit_time(attempt.duration));
-    add_story(prefix, attempt, properties);
+    add_messages(prefix, attempt, properties);
   }
 }
 
 bool read_properties(const Properties& properties, RankReport& report, CaseId& id) {
-  // First, since a newer format may mean anything by the others.
+  // The format is checked first, since a newer one may redefine the other properties.
   const auto format = std::find_if(properties.begin(), properties.end(), [](const auto& entry) {
     return entry.first == "muster.format";
   });

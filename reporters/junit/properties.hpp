@@ -18,7 +18,7 @@ inline constexpr int junit_format = 1;
 /// Bounds what a damaged file can make the merge allocate.
 inline constexpr int max_stated_ranks = 16384;
 
-/// Why a file cannot be read. It never leaves the reader.
+/// Why a file cannot be read. `read_junit` catches it and sets RankReport::unreadable.
 class BadJunit : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -6,22 +6,20 @@
 #include <charconv>
 #include <cstddef>
 
+#include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
 
 namespace muster {
 namespace {
 
-/// Thirty years. Keeps sums finite, and NaN out.
+/// Zero for NaN and for more than thirty years, so that sums stay finite.
 double plausible(double seconds) { return seconds > 0 && seconds < 1e9 ? seconds : 0; }
 
 }  // namespace
 
 std::optional<int> whole_number(std::string_view text) {
-  int value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || value < 0) return std::nullopt;
-  return value;
+  const std::optional<int> value = parse_number<int>(text);
+  return value >= 0 ? value : std::nullopt;
 }
 
 std::string junit_time(Seconds duration) {

@@ -16,7 +16,7 @@ std::optional<int> whole_number(std::string_view text);
 /// To the millisecond, the most that junit-10.xsd allows.
 std::string junit_time(Seconds duration);
 
-/// Reads "0.", "2,503.1" and "0,25". What is no time gives zero, as no verdict depends on it.
+/// Reads "0.", "2,503.1" and "0,25". Any other text gives zero: no verdict depends on a time.
 Seconds seconds_in(std::string_view text);
 
 /// Reads GoogleTest's form of a message: a line "file:line", then the text.

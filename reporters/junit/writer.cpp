@@ -47,7 +47,7 @@ bool share_a_suite(const CaseInfo& a, const CaseInfo& b) {
          std::tie(b.suite, b.id.binary, b.id.world_size, b.id.repeat);
 }
 
-/// Red for every reader, and unreadable again for muster's.
+/// An <error> entry, so that CI servers show a rank whose report could not be read as failed.
 JunitCase unreadable_case(const RankReport& report) {
   const RankResult result{.cause = printable(report.unreadable)};
   return junit_case({.id = {.name = "(report)"}}, result, {}, {});
@@ -64,7 +64,8 @@ void add_medians(const CaseResult& result, Properties& properties) {
   properties = bounded(properties);
 }
 
-/// Suites here go by class name, so one of another tool's may have no namesake, as pytest's.
+/// Merged suites are named after their class. Another tool's suite, such as pytest's, may have a
+/// name that no class has. It then gets an empty suite for its properties.
 void add_foreign_properties(const Report& report, std::vector<JunitSuite>& suites) {
   std::map<std::string, std::size_t> places;
   for (std::size_t i = 0; i < suites.size(); ++i) places.try_emplace(suites[i].name, i);

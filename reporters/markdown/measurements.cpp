@@ -83,7 +83,7 @@ void add_all(const std::vector<Measured>& all, std::string& page) {
   page += "\n" + left_out(all.size() - shown, "measurement");
 }
 
-/// Where several tests fall in one cell, it gives the range, since none speaks for the others.
+/// Where several tests fall in one cell, gives the range of their values.
 template <typename Value>
 std::string cell_of(const Records& records, Value MeasurementRecord::*field,
                     std::string (*text_of)(const MeasurementRecord&)) {

@@ -16,7 +16,6 @@
 namespace muster {
 namespace {
 
-using Cases = std::vector<const CaseResult*>;
 using markdown::add_entries;
 using markdown::literal;
 using markdown::max_entries;
@@ -98,19 +97,7 @@ std::string summary_markdown(const Report& report, const std::vector<Table>& tab
     page += "## Problems\n\n" + block(printable(join(report.problems, "\n")));
   }
 
-  Cases failures;
-  Cases not_run;
-  Cases flaky;
-  Cases skipped;
-  for (const CaseResult& result : report.cases) {
-    if (result.outcome == Outcome::not_run && result.blamed_ranks.empty()) {
-      not_run.push_back(&result);
-    } else if (is_bad(result.outcome)) {
-      failures.push_back(&result);
-    } else if (result.outcome != Outcome::passed) {
-      (result.outcome == Outcome::flaky ? flaky : skipped).push_back(&result);
-    }
-  }
+  const auto [failures, not_run, flaky, skipped] = CaseSections(report);
   add_one_by_one("Failures", failures, page);
   add_by_reason("Not run", not_run, page);
   add_one_by_one("Flaky", flaky, page);

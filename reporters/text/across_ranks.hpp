@@ -9,7 +9,7 @@ namespace muster {
 /// The attempts before the last, each merged like a case.
 std::vector<CaseResult> earlier_attempts(const CaseResult& result);
 
-/// Once where all ranks agree, else once per rank, as "name.rank2".
+/// A property on which all ranks agree appears once. Any other appears per rank, as "name.rank2".
 Properties across_ranks(std::vector<Properties> by_rank);
 
 /// The same for a case's RecordProperty values.

@@ -10,8 +10,8 @@ inline constexpr std::size_t max_notes = 12;
 inline constexpr std::size_t max_properties = 1000;
 inline constexpr std::size_t max_earlier_attempts = 10;
 
-// What reports keep of a case: printable, and of a bounded size. Doing it twice changes nothing,
-// which is why a run and the merge of its files tell the same story.
+// What reports keep of a case: printable, and of a bounded size. These functions are idempotent, so
+// merging a run's rank files gives the same messages as the run did.
 
 CaseInfo bounded(const CaseInfo& info);
 RankResult bounded(const RankResult& result);

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "core/model/verdict.hpp"
@@ -16,32 +17,25 @@
 namespace muster {
 namespace {
 
-/// Collects what ranks say, so that a text is told once, with all who said it.
-class Chorus {
+/// Collects the ranks' texts, so that each distinct one is shown once, with the ranks that have it.
+class RankTexts {
  public:
   void add(int rank, const std::string& text, bool blamed) {
-    const auto [found, is_new] = places_.try_emplace(text, voices_.size());
-    if (is_new) voices_.push_back({text, {}, blamed});
-    std::vector<int>& ranks = voices_[found->second].ranks;
-    if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
+    const auto [entry, is_new] = ranks_.try_emplace(text);
+    if (is_new) in_order_.push_back({.text = text, .blamed = blamed});
+    entry->second.insert(rank);
   }
 
-  void tell(std::vector<Remark>& account) {
-    for (Voice& voice : voices_) {
-      std::sort(voice.ranks.begin(), voice.ranks.end());
-      account.push_back({rank_list(voice.ranks), std::move(voice.text), voice.blamed});
+  void append_to(std::vector<Remark>& remarks) const {
+    for (const Remark& remark : in_order_) {
+      const std::set<int>& ranks = ranks_.at(remark.text);
+      remarks.push_back({rank_list({ranks.begin(), ranks.end()}), remark.text, remark.blamed});
     }
   }
 
  private:
-  struct Voice {
-    std::string text;
-    std::vector<int> ranks;
-    bool blamed;
-  };
-
-  std::map<std::string, std::size_t> places_;
-  std::vector<Voice> voices_;
+  std::map<std::string, std::set<int>> ranks_;
+  std::vector<Remark> in_order_;
 };
 
 std::string without_final_blanks(std::string text) {
@@ -62,14 +56,14 @@ std::string state_of(const std::optional<RankResult>& share) {
   return in_words(share->outcome == Outcome::flaky ? Outcome::passed : share->outcome);
 }
 
-/// Many ranks can each have much to say. The blamed ones come first, so the end is what goes.
-void keep_within(std::size_t bytes, std::vector<Remark>& account) {
-  for (std::size_t i = 0; i < account.size(); ++i) {
-    const std::size_t size = account[i].subject.size() + account[i].text.size();
+/// Drops remarks from the end, since those of the blamed ranks come first.
+void keep_within(std::size_t bytes, std::vector<Remark>& remarks) {
+  for (std::size_t i = 0; i < remarks.size(); ++i) {
+    const std::size_t size = remarks[i].subject.size() + remarks[i].text.size();
     if (size > bytes) {
-      const std::string left_out = counted(std::ssize(account) - i, "more message");
-      account.resize(i);
-      account.push_back({.text = "(" + left_out + " left out here; see each rank's report)"});
+      const std::string left_out = counted(std::ssize(remarks) - i, "more message");
+      remarks.resize(i);
+      remarks.push_back({.text = "(" + left_out + " left out here; see each rank's report)"});
       return;
     }
     bytes -= size;
@@ -84,8 +78,8 @@ std::vector<Remark> last_attempt_of(const CaseResult& result) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_partition(order.begin(), order.end(), is_blamed);
 
-  Chorus notes;
-  Chorus states;
+  RankTexts notes;
+  RankTexts states;
   bool all_alike = true;
   for (const int rank : order) {
     const std::optional<RankResult>& share = result.ranks[rank];
@@ -95,31 +89,31 @@ std::vector<Remark> last_attempt_of(const CaseResult& result) {
         notes.add(rank, text_of(note), is_blamed(rank));
       }
     }
-    const bool notes_say_it = has_notes && !share->held_up && is_bad(share->outcome);
-    if (!notes_say_it) states.add(rank, state_of(share), is_blamed(rank));
+    const bool notes_explain_it = has_notes && !share->held_up && is_bad(share->outcome);
+    if (!notes_explain_it) states.add(rank, state_of(share), is_blamed(rank));
     all_alike = all_alike && share && share->outcome == result.outcome && !share->held_up;
   }
 
-  std::vector<Remark> account;
-  if (!result.cause.empty()) account.push_back({.text = printable(result.cause)});
-  notes.tell(account);
-  keep_within(6 * max_text_bytes, account);
-  if (!all_alike || account.empty()) states.tell(account);
-  return account;
+  std::vector<Remark> remarks;
+  if (!result.cause.empty()) remarks.push_back({.text = printable(result.cause)});
+  notes.append_to(remarks);
+  keep_within(6 * max_text_bytes, remarks);
+  if (!all_alike || remarks.empty()) states.append_to(remarks);
+  return remarks;
 }
 
-void add_earlier_attempts(const CaseResult& result, std::vector<Remark>& account) {
+void add_earlier_attempts(const CaseResult& result, std::vector<Remark>& remarks) {
   std::vector<Remark> earlier;
   int number = 0;
   for (const CaseResult& attempt : earlier_attempts(result)) {
     std::string text = in_words(attempt.outcome);
     if (!attempt.blamed_ranks.empty()) text += " on " + rank_list(attempt.blamed_ranks);
-    // Where the last attempt failed too, its account is enough.
+    // Where the last attempt failed too, its messages are enough.
     if (!is_bad(result.outcome)) text += "\n" + printable(case_message(attempt));
     earlier.push_back({"attempt " + std::to_string(++number), std::move(text)});
   }
   keep_within(2 * max_text_bytes, earlier);
-  account.insert(is_bad(result.outcome) ? account.end() : account.begin(), earlier.begin(),
+  remarks.insert(is_bad(result.outcome) ? remarks.end() : remarks.begin(), earlier.begin(),
                  earlier.end());
 }
 
@@ -134,16 +128,16 @@ bool is_plain_pass(const CaseResult& result) {
 
 std::vector<Remark> case_remarks(const CaseResult& result) {
   if (is_plain_pass(result)) return {};
-  std::vector<Remark> account = last_attempt_of(result);
+  std::vector<Remark> remarks = last_attempt_of(result);
   constexpr std::size_t most_hosts = 8;
   if (std::string hosts = is_bad(result.outcome) ? hosts_of(result, most_hosts) : "";
       !hosts.empty())
-    account.push_back({"hosts", std::move(hosts)});
-  add_earlier_attempts(result, account);
+    remarks.push_back({"hosts", std::move(hosts)});
+  add_earlier_attempts(result, remarks);
   if (!result.info.rerun.empty() && (is_failure(result) || result.outcome == Outcome::flaky)) {
-    account.push_back({"rerun", printable(result.info.rerun)});
+    remarks.push_back({"rerun", printable(result.info.rerun)});
   }
-  return account;
+  return remarks;
 }
 
 std::string case_message(const CaseResult& result) {

@@ -7,21 +7,21 @@
 
 namespace muster {
 
-/// One point in the account of a case. Printable.
+/// One part of a case's message. Printable.
 struct Remark {
   std::string subject;  ///< "rank 2", "ranks 0, 1", "rerun"; empty for the case's cause
   std::string text;     ///< its first line follows the subject
   bool blamed = false;
 };
 
-/// What every report tells about a case: its cause; the notes, blamed ranks first and equal ones
+/// What every report shows of a case: its cause; the notes, blamed ranks first and equal ones
 /// once; what the other ranks did; earlier attempts; how to repeat it. Empty for a plain pass.
 std::vector<Remark> case_remarks(const CaseResult& result);
 
-/// The account as plain text.
+/// The remarks as plain text.
 std::string case_message(const CaseResult& result);
 
-/// One rank's share of it, which must be bounded.
+/// The same for one rank. `result` must have been through `bounded`.
 std::string case_message(const RankResult& result);
 
 /// Why a case was skipped or did not run, without what differs between cases with one reason.

@@ -94,17 +94,9 @@ std::string standing_text(const Standing& standing) {
 }
 
 std::string_view name_of(Standing::Kind kind) {
-  switch (kind) {
-    case Standing::Kind::unchanged:
-      return "unchanged";
-    case Standing::Kind::faster:
-      return "faster";
-    case Standing::Kind::slower:
-      return "slower";
-    case Standing::Kind::no_baseline:
-      break;
-  }
-  return "no_baseline";
+  if (kind == Standing::Kind::unchanged) return "unchanged";
+  if (kind == Standing::Kind::faster) return "faster";
+  return kind == Standing::Kind::slower ? "slower" : "no_baseline";
 }
 
 bool has_moved(const MeasurementRecord& record) {

@@ -5,7 +5,7 @@
 
 #include "core/model/measurement.hpp"
 
-// How every report speaks of a measurement. All results are printable lines.
+// Phrases about a measurement, which all reports share. All results are printable lines.
 
 namespace muster {
 
@@ -27,7 +27,7 @@ std::string interval_text(const MeasurementRecord& record);
 /// Bandwidth, bus bandwidth and arithmetic, where they are known.
 std::string rates_text(const MeasurementRecord& record);
 
-/// The paired comparison, the standing, and all that casts doubt on the time. May be empty.
+/// The paired comparison, the baseline comparison, and any warnings about the time. May be empty.
 std::string remarks_text(const MeasurementRecord& record);
 
 /// "slower: +25.0% against the baseline's 1.000 ms (5.0% allowed)", or "no baseline".

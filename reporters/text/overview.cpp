@@ -41,9 +41,20 @@ std::string size_of(const CaseId& id) {
   return id.repeat == 0 ? ranks : fmt::format("{}, repeat {}", ranks, id.repeat);
 }
 
-bool is_bystander(const CaseResult& result) {
+bool was_left_out(const CaseResult& result) {
   return result.outcome == Outcome::skipped ||
          (result.outcome == Outcome::not_run && result.blamed_ranks.empty());
+}
+
+CaseSections::CaseSections(const Report& report) {
+  for (const CaseResult& result : report.cases) {
+    if (result.outcome == Outcome::passed) continue;
+    Cases& section = result.outcome == Outcome::flaky     ? flaky
+                     : result.outcome == Outcome::skipped ? skipped
+                     : was_left_out(result)               ? not_run
+                                                          : failed;
+    section.push_back(&result);
+  }
 }
 
 std::string totals_of(const Report& report) {

@@ -5,19 +5,29 @@
 
 #include "core/model/report.hpp"
 
-// How the console and the summary speak of a run. All results are printable.
+// Phrases about a whole run, which all reports share. All results are printable.
 
 namespace muster {
 
 /// "0.61 s".
 std::string in_seconds(Seconds duration);
 
-/// "4 ranks", and which repeat it is unless it is the first.
+/// "4 ranks", or "4 ranks, repeat 1".
 std::string size_of(const CaseId& id);
 
-/// Skipped, or not run through no fault of its own. Such cases come by the hundred, with nothing of
-/// their own to tell.
-bool is_bystander(const CaseResult& result);
+/// Skipped, or not run with no rank blamed. Many such cases share a reason, so reports group them.
+bool was_left_out(const CaseResult& result);
+
+using Cases = std::vector<const CaseResult*>;
+
+/// The cases that did not simply pass, by the section of a report that lists them.
+struct CaseSections {
+  explicit CaseSections(const Report& report);
+  Cases failed;
+  Cases not_run;  ///< with no rank blamed
+  Cases flaky;
+  Cases skipped;
+};
 
 /// "12 tests: 10 passed, 1 skipped, 1 crashed".
 std::string totals_of(const Report& report);

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <string>
 
-#include "harness/results/log_excerpts.hpp"
+#include "harness/results/output_folder.hpp"
 #include "reporters/files.hpp"
 #include "tests/unit/reporters/measured_samples.hpp"
 

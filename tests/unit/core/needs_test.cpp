@@ -100,6 +100,8 @@ TEST(Filter, MatchesAsGoogleTestDoes) {
   EXPECT_EQ(selected("*A.x*-*y:B*"), "A.x");
   EXPECT_EQ(selected("-A.*"), "AB.x B/A.x/0");
   EXPECT_EQ(selected(""), "");
+  EXPECT_EQ(selected("[A].*"), "");
+  EXPECT_TRUE(Filter("*[0]\\?").matches(".a/b[0]\\c"));
 }
 
 TEST(Phrases, FoldRunsAndQuoteForAShell) {

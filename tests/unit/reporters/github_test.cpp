@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
+#include "reporters/github/actions.hpp"
 #include "reporters/github/annotations.hpp"
-#include "reporters/github/step_summary.hpp"
 #include "reporters/github/workflow_commands.hpp"
 #include "reporters/github/workspace.hpp"
 #include "reporters/markdown/summary.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include "harness/results/log_excerpts.hpp"
+#include "harness/results/output_folder.hpp"
 #include "reporters/files.hpp"
 #include "reporters/html/page.hpp"
 #include "tests/unit/reporters/samples.hpp"

@@ -22,7 +22,7 @@ namespace {
 /// The encoding that the XML declaration names, or else UTF-8.
 std::string declared_encoding(std::string_view bytes) {
   const std::string_view head = trim(bytes.substr(0, 512));
-  if (!head.starts_with("<?xml ")) return "UTF-8";
+  if (!head.starts_with("<?xml")) return "UTF-8";
   // tinyxml2 keeps a declaration as plain text, but parses its attributes as an element's.
   const std::string element = "<" + std::string(head.substr(2, head.find("?>") - 2)) + "/>";
   tinyxml2::XMLDocument declaration;

@@ -20,6 +20,11 @@ constexpr char form_feed = '\f';
 void check_against_expat(const std::string& bytes, const RankReport& report) {
   const std::optional<XmlOutline> outline = outline_of(bytes);
   if (!outline) return;
+  // Expat takes a NUL in the first two bytes for UTF-16.
+  if (bytes.find('\0') < 2) {
+    require(!report.unreadable.empty(), "UTF-16 without a byte order mark is refused");
+    return;
+  }
   if (!report.unreadable.empty()) {
     const bool is_junit = outline->root == "testsuite" || outline->root == "testsuites";
     const bool is_own = report.unreadable.find("muster") != std::string::npos ||

@@ -238,7 +238,7 @@ void Scheduler::give_up(const Job& job, const std::string& why) {
     results_.add(record::Ended{attempt, ranks});
     results_.announce(attempt.case_index);
   }
-  if (is_recheck) take_entry(job, {{StepKind::exit}, ranks});
+  if (is_recheck) take_entry(job, {StepId{StepKind::exit}, ranks});
   red_ = cut_short_ = true;
 }
 

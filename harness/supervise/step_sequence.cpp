@@ -45,7 +45,7 @@ std::vector<command::Entry> unlisted_tests(const Assignment& assignment,
   entries.reserve(holders.size());
   for (const auto& [name, having] : holders) {
     entries.push_back(
-        {{StepKind::test, name},
+        {StepId{StepKind::test, name},
          having.size() < ranks.size()
              ? registered_by_some(assignment.world_size, having)
              : not_run(assignment.world_size,

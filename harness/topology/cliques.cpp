@@ -125,8 +125,10 @@ class Search {
   Vertex with_most_rivals(const VertexSet& open) const {
     Vertex chosen = none;
     int most = 0;
+    VertexSet near(size_);
     for (Vertex vertex = open.find_first(); vertex != none; vertex = open.find_next(vertex)) {
-      const int count = count_of(open & rivals_[vertex]);
+      near = rivals_[vertex];
+      const int count = count_of(near &= open);
       if (count > most) {
         chosen = vertex;
         most = count;

@@ -12,6 +12,7 @@ struct ComputeCapability {
   int major = 0;
   int minor = 0;
   auto operator<=>(const ComputeCapability&) const = default;
+  std::string text() const { return std::to_string(major) + "." + std::to_string(minor); }
 };
 
 /// A saved topology gives only the index.

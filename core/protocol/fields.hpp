@@ -5,7 +5,6 @@
 #include <concepts>
 #include <tuple>
 #include <type_traits>
-#include <utility>
 
 #include "core/protocol/wire.hpp"
 

@@ -10,7 +10,6 @@
 #include "core/os/valgrind.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/cli/subcommands.hpp"
-#include "harness/cli/verdict.hpp"
 #include "harness/cluster/agent.hpp"
 #include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/inquiries.hpp"

@@ -2,8 +2,7 @@
 
 #include <string>
 #include <vector>
-
-#include "harness/cli/options.hpp"
+#include "harness/cli/subcommands.hpp"
 
 namespace muster {
 

@@ -1,7 +1,5 @@
 // The one file that includes CLI11, which is slow to compile.
 
-#include "harness/cli/options.hpp"
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
@@ -10,7 +8,7 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "harness/cli/option_table.hpp"
-#include "harness/cli/values.hpp"
+#include "harness/cli/subcommands.hpp"
 #include "harness/launch/shell_words.hpp"
 
 namespace muster {

@@ -1,5 +1,5 @@
-#include "harness/cli/subcommands.hpp"
 
+#include "harness/cli/subcommands.hpp"
 #include "harness/session/commands.hpp"
 
 namespace muster {

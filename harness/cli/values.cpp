@@ -1,8 +1,5 @@
 #include "harness/cli/values.hpp"
 
-#include <string_view>
-#include <utility>
-
 #include "core/model/error.hpp"
 #include "core/model/needs.hpp"
 #include "core/text/numbers.hpp"

@@ -3,7 +3,6 @@
 // Readers of option values. Each throws UsageError with what the option takes.
 
 #include <string>
-#include <vector>
 
 #include "harness/run/settings.hpp"
 

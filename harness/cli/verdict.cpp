@@ -1,9 +1,9 @@
-#include "harness/cli/verdict.hpp"
 
 #include "core/model/error.hpp"
+#include "harness/cli/subcommands.hpp"
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
-#include "harness/session/manifest.hpp"
+#include "harness/session/preparation.hpp"
 
 namespace muster {
 namespace {

@@ -111,8 +111,8 @@ class Agent {
         program = (std::filesystem::path(start.directory) / program).lexically_normal();
     }
     kind_ = &traits_of(start.program.kind);
-    source_ = kind_->make_source(sources_, start.program, rank_, 1,
-                                 [this](int, Event event) { relay_event(std::move(event)); });
+    source_ = kind_->make_source({loop_, listener_, start.program, rank_, 1,
+                                  [this](int, Event event) { relay_event(std::move(event)); }});
     source_->abandon();  // the runner buffers events by step
     source_->prepare(0, launch);
     child_.emplace(launch);
@@ -217,7 +217,7 @@ class Agent {
   bool under_srun_;
   EventLoop loop_;
   Channel runner_;
-  SourceContext sources_{loop_};
+  RankListener listener_{loop_};
   std::string unsent_;
   Clock::time_point next_heartbeat_;
   std::optional<Clock::time_point> terminated_at_;  ///< when the launcher sent SIGTERM

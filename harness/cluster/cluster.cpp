@@ -111,20 +111,20 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
   return cluster_of(names, machines);
 }
 
-LaunchedRanks::Terms Cluster::terms_for(const Placement& placement) const {
-  LaunchedRanks::Terms terms{.shares = shares_of(placement)};
-  for (const auto& [node, ranks] : terms.shares)
-    terms.tasks.hosts.push_back({nodes_.at(node).name, ranks});
-  terms.tasks.only_here = only_here_ && !session_.options().nodes;
-  return terms;
+LaunchedRanks::Request Cluster::request_for(const Placement& placement) const {
+  LaunchedRanks::Request request{.shares = shares_of(placement)};
+  for (const auto& [node, ranks] : request.shares)
+    request.tasks.hosts.push_back({nodes_.at(node).name, ranks});
+  request.tasks.only_here = only_here_ && !session_.options().nodes;
+  return request;
 }
 
 std::unique_ptr<RankProcesses> Cluster::reserve(const Placement& placement,
                                                 const std::vector<Gpu>& locks, Notice notice) {
-  LaunchedRanks::Terms terms = terms_for(placement);
-  terms.locks = locks;
-  terms.notice = std::move(notice);
-  return std::make_unique<LaunchedRanks>(session_, nodes_, std::move(terms));
+  LaunchedRanks::Request request = request_for(placement);
+  request.locks = locks;
+  request.notice = std::move(notice);
+  return std::make_unique<LaunchedRanks>(session_, nodes_, std::move(request));
 }
 
 std::optional<std::string> Cluster::obstacle(const Placement& placement) const {
@@ -137,7 +137,7 @@ std::optional<std::string> Cluster::obstacle(const Placement& placement) const {
 
 std::vector<Cluster::Answer> Cluster::run_on_ranks(const RemoteCommand& remote,
                                                    const Placement& placement) {
-  return run_remotely(remote, terms_for(placement), [](const AgentConnections&) {});
+  return run_remotely(remote, request_for(placement), [](const AgentConnections&) {});
 }
 
 }  // namespace muster

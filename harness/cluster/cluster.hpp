@@ -48,8 +48,8 @@ class Cluster : public LaunchBackend {
   std::vector<Answer> run_on_ranks(const RemoteCommand& remote, const Placement& placement);
 
  private:
-  LaunchedRanks::Terms terms_for(const Placement& placement) const;
-  std::vector<Answer> run_remotely(const RemoteCommand& remote, LaunchedRanks::Terms terms,
+  LaunchedRanks::Request request_for(const Placement& placement) const;
+  std::vector<Answer> run_remotely(const RemoteCommand& remote, LaunchedRanks::Request request,
                                    const std::function<void(const AgentConnections&)>& when_ready);
   void name_nodes(const AgentConnections& agents);
 

@@ -27,13 +27,14 @@ bool tells_of_abort(const std::string& output) {
 
 }  // namespace
 
-LaunchedRanks::LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& nodes, Terms terms)
+LaunchedRanks::LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& nodes,
+                             Request request)
     : session_(session),
       nodes_(nodes),
-      terms_(std::move(terms)),
+      request_(std::move(request)),
       held_(variable(held_gpus_variable).value_or("")),
       agents_(
-          session, terms_.tasks,
+          session, request_.tasks,
           {[this](int rank, relay::ToRunner message) { take_message(rank, std::move(message)); },
            [this](int rank, bool silent, const std::string& why) { lose(rank, silent, why); }}) {}
 
@@ -41,7 +42,7 @@ bool LaunchedRanks::get_ready() {
   if (!agents_.is_complete()) return false;
   if (ranks_.empty()) {
     ranks_.resize(agents_.size());
-    if (!terms_.shares.empty()) find_nodes();
+    if (!request_.shares.empty()) find_nodes();
     lock_next_node();
   }
   return unlocked_.empty();
@@ -62,7 +63,7 @@ void LaunchedRanks::find_nodes() {
     if (found == known.end())
       throw MachineError(launcher + " put a rank on " + hello.host + ", which it had not offered");
     const int node = ranks_[rank].node = found->second;
-    const bool has_gpus = std::any_of(terms_.locks.begin(), terms_.locks.end(),
+    const bool has_gpus = std::any_of(request_.locks.begin(), request_.locks.end(),
                                       [&](const Gpu& gpu) { return gpu.node == node; });
     if (has_gpus && hello.visible_gpus != nodes_[node].hello.visible_gpus) {
       throw MachineError(
@@ -73,7 +74,7 @@ void LaunchedRanks::find_nodes() {
     }
     if (counts[node]++ == 0 && has_gpus) unlocked_.push_back(rank);
   }
-  for (const auto& [node, ranks] : terms_.shares) {
+  for (const auto& [node, ranks] : request_.shares) {
     if (counts[node] == ranks) continue;
     throw MachineError(launcher + " put " + counted(counts[node], "rank") + " on " +
                        nodes_[node].name + ", where the plan has " + std::to_string(ranks) +
@@ -86,7 +87,7 @@ void LaunchedRanks::find_nodes() {
 
 void LaunchedRanks::lock_next_node() {
   if (unlocked_.empty()) return;
-  relay::Lock lock{terms_.locks, held_};
+  relay::Lock lock{request_.locks, held_};
   std::erase_if(lock.gpus,
                 [&](const Gpu& gpu) { return gpu.node != ranks_[unlocked_.back()].node; });
   agents_.send(unlocked_.back(), relay::encode(lock));
@@ -127,7 +128,7 @@ void LaunchedRanks::start(int rank, Launch launch, OutputSink output) {
                            std::move(launch.command),
                            {launch.environment.begin(), launch.environment.end()},
                            std::filesystem::current_path(ignored),
-                           terms_.take_answer ? "" : session_.folder(),
+                           request_.take_answer ? "" : session_.folder(),
                            session_.folder_token()};
   agents_.send(rank, relay::encode(start));
 }
@@ -144,7 +145,8 @@ std::string LaunchedRanks::host(int rank) const {
 void LaunchedRanks::take_message(int rank, relay::ToRunner message) {
   const bool locking = !unlocked_.empty() && unlocked_.back() == rank;
   if (const auto* wait = std::get_if<relay::WaitsForGpu>(&message); wait != nullptr && locking)
-    return terms_.notice(waiting_words + (" " + std::to_string(wait->index) + " of " + host(rank)));
+    return request_.notice(waiting_words +
+                           (" " + std::to_string(wait->index) + " of " + host(rank)));
   if (const auto* locked = std::get_if<relay::Locked>(&message); locked != nullptr && locking) {
     held_ = locked->held;
     unlocked_.pop_back();
@@ -163,8 +165,8 @@ void LaunchedRanks::take_message(int rank, relay::ToRunner message) {
           },
           [&](relay::Pid& pid) { self.pid = pid.pid; },
           [&](relay::FilePart& part) {
-            if (!terms_.take_answer) return take_file(rank, part);
-            if (part.name == junit_of({}, rank)) terms_.take_answer(rank, part.bytes);
+            if (!request_.take_answer) return take_file(rank, part);
+            if (part.name == junit_of({}, rank)) request_.take_answer(rank, part.bytes);
           },
           [](auto&) { throw protocol::ProtocolError("a message is out of turn"); },
       },
@@ -176,7 +178,7 @@ void LaunchedRanks::take_file(int rank, relay::FilePart& part) {
   if (file_owners_.try_emplace(part.name, rank).first->second != rank) {
     const std::string name = part.name;
     part.name += ".rank-" + std::to_string(rank);
-    if (part.last) terms_.notice("several ranks wrote " + name + "; one is kept as " + part.name);
+    if (part.last) request_.notice("several ranks wrote " + name + "; one is kept as " + part.name);
   }
   ranks_[rank].files.take(session_.folder(), part);
 }
@@ -207,7 +209,7 @@ void LaunchedRanks::lose(int rank, bool silent, const std::string& why) {
   Rank& self = ranks_[rank];
   if (silent && !nodes_.empty() && !nodes_[self.node].loss) {
     nodes_[self.node].loss = "node " + host(rank) + " " + why + ": it has died, or is cut off";
-    terms_.notice(*nodes_[self.node].loss);
+    request_.notice(*nodes_[self.node].loss);
   }
   if (self.exit) return;
   self.loss = silent && !nodes_.empty() ? *nodes_[self.node].loss

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,7 +23,7 @@ struct KnownNode {
 /// A group's ranks, each behind an agent that the launcher starts.
 class LaunchedRanks : public RankProcesses {
  public:
-  struct Terms {
+  struct Request {
     Tasks tasks;
     std::vector<NodeShare> shares;  ///< the same by position. Empty while the nodes are unknown
     std::vector<Gpu> locks;
@@ -33,7 +32,7 @@ class LaunchedRanks : public RankProcesses {
     std::function<void(int rank, const std::string& bytes)> take_answer;
   };
 
-  LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& nodes, Terms terms);
+  LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& nodes, Request request);
 
   bool get_ready() override;
   void complete_world(WorldSetup& world) const override;
@@ -69,7 +68,7 @@ class LaunchedRanks : public RankProcesses {
 
   LauncherSession& session_;
   std::vector<KnownNode>& nodes_;
-  Terms terms_;
+  Request request_;
   std::deque<Rank> ranks_;
   std::vector<int> unlocked_;  ///< a rank of each node that is yet to lock, the next one last
   std::map<std::string, int> file_owners_;

@@ -34,9 +34,7 @@ class RelayedSource : public UnpacedSource {
 
   void take(int rank, Event event) {
     if (linked_) return direct_(rank, std::move(event));
-    std::vector<Event> events;
-    events.push_back(std::move(event));
-    add(rank, std::move(events));
+    add(rank, {std::move(event)});
   }
 
  private:

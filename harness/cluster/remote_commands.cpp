@@ -5,12 +5,12 @@
 namespace muster {
 
 std::vector<Cluster::Answer> Cluster::run_remotely(
-    const RemoteCommand& remote, LaunchedRanks::Terms terms,
+    const RemoteCommand& remote, LaunchedRanks::Request request,
     const std::function<void(const AgentConnections&)>& when_ready) {
   std::vector<Answer> answers;
-  terms.notice = [](const std::string&) {};
-  terms.take_answer = [&](int rank, const std::string& bytes) { answers[rank].file += bytes; };
-  LaunchedRanks processes(session_, nodes_, std::move(terms));
+  request.notice = [](const std::string&) {};
+  request.take_answer = [&](int rank, const std::string& bytes) { answers[rank].file += bytes; };
+  LaunchedRanks processes(session_, nodes_, std::move(request));
   while (!processes.get_ready()) loop().run_for(tick / 4);
   when_ready(processes.agents());
   if (remote.command.empty()) return {};

@@ -9,7 +9,6 @@
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/protocol/wire.hpp"
-#include "harness/sources/rank_listener.hpp"
 
 namespace muster {
 

@@ -79,7 +79,7 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
   if (filtered) flags.emplace_back("--gtest_filter=*");
   const Captured second = list(alone, std::move(environment), flags);
   if (auto answer = answer_of_linked(path, second)) return std::move(*answer);
-  if (auto listing = read_plain_listing(xml.content())) return {std::move(*listing)};
+  if (auto listing = read_plain_listing({xml.content()})) return {std::move(*listing)};
   if (!second.succeeded()) return {{.kind = ProgramKind::plain}, second};
   throw UsageError(path +
                    " gave no list of tests for --gtest_list_tests, so it seems to be no GoogleTest "
@@ -114,13 +114,10 @@ std::optional<Listing> list_in_world(const std::string& path,
     failed =
         failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
   }
-  std::vector<Listing> listings;
-  for (const MemoryFile& list : lists) {
-    auto listing = read_plain_listing(list.content());
-    if (!listing) return std::nullopt;
-    listings.push_back(std::move(*listing));
-  }
-  return merge_listings(std::move(listings));
+  std::vector<std::string> files;
+  files.reserve(lists.size());
+  for (const MemoryFile& list : lists) files.push_back(list.content());
+  return read_plain_listing(files);
 }
 
 Machine probe_machine(Seconds limit) {

@@ -15,39 +15,30 @@ std::string attribute(const tinyxml2::XMLElement& element, const char* name) {
 
 }  // namespace
 
-std::optional<Listing> read_plain_listing(const std::string& xml) {
-  tinyxml2::XMLDocument document;
-  if (document.Parse(xml.data(), xml.size()) != tinyxml2::XML_SUCCESS) return std::nullopt;
-  const auto* root = document.FirstChildElement("testsuites");
-  if (root == nullptr) return std::nullopt;
-  Listing listing{.kind = ProgramKind::plain};
-  for (const auto* suite = root->FirstChildElement("testsuite"); suite != nullptr;
-       suite = suite->NextSiblingElement("testsuite")) {
-    for (const auto* test = suite->FirstChildElement("testcase"); test != nullptr;
-         test = test->NextSiblingElement("testcase")) {
-      listing.tests.push_back({.suite = attribute(*suite, "name"),
-                               .test = attribute(*test, "name"),
-                               .file = attribute(*test, "file"),
-                               .line = test->IntAttribute("line")});
-    }
-  }
-  return listing;
-}
-
-Listing merge_listings(std::vector<Listing> listings) {
-  Listing all = std::move(listings.front());
+std::optional<Listing> read_plain_listing(const std::vector<std::string>& files) {
+  std::vector<ListedTest> tests;
   std::unordered_set<std::string> names;
-  for (const ListedTest& test : all.tests) names.insert(test.name());
-  for (auto listing = listings.begin() + 1; listing != listings.end(); ++listing) {
-    for (ListedTest& test : listing->tests) {
-      if (!names.insert(test.name()).second) continue;
-      const auto last =
-          std::find_if(all.tests.rbegin(), all.tests.rend(),
-                       [&](const ListedTest& other) { return other.suite == test.suite; });
-      all.tests.insert(last == all.tests.rend() ? all.tests.end() : last.base(), std::move(test));
+  for (const std::string& xml : files) {
+    tinyxml2::XMLDocument document;
+    if (document.Parse(xml.data(), xml.size()) != tinyxml2::XML_SUCCESS) return std::nullopt;
+    const auto* root = document.FirstChildElement("testsuites");
+    if (root == nullptr) return std::nullopt;
+    const bool is_first = &xml == files.data();
+    for (const auto* suite = root->FirstChildElement("testsuite"); suite != nullptr;
+         suite = suite->NextSiblingElement("testsuite")) {
+      for (const auto* test = suite->FirstChildElement("testcase"); test != nullptr;
+           test = test->NextSiblingElement("testcase")) {
+        ListedTest listed{attribute(*suite, "name"), attribute(*test, "name"), false,
+                          attribute(*test, "file"), test->IntAttribute("line")};
+        if (!names.insert(listed.name()).second && !is_first) continue;
+        const auto last = std::find_if(tests.rbegin(), tests.rend(), [&](const ListedTest& other) {
+          return is_first || other.suite == listed.suite;
+        });
+        tests.insert(last == tests.rend() ? tests.end() : last.base(), std::move(listed));
+      }
     }
   }
-  return all;
+  return Listing{.tests = std::move(tests), .kind = ProgramKind::plain};
 }
 
 }  // namespace muster

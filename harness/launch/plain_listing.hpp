@@ -8,10 +8,8 @@
 
 namespace muster {
 
-/// Reads the XML that --gtest_list_tests writes to --gtest_output. Nothing if it is not that.
-std::optional<Listing> read_plain_listing(const std::string& xml);
-
-/// The union of the listings. Each suite's tests stay together.
-Listing merge_listings(std::vector<Listing> listings);
+/// The union of the lists that --gtest_list_tests wrote to --gtest_output, one for each rank. Each
+/// suite's tests stay together. Nothing if any is not such a list.
+std::optional<Listing> read_plain_listing(const std::vector<std::string>& files);
 
 }  // namespace muster

@@ -1,7 +1,5 @@
 #include "harness/plan/describe.hpp"
 
-#include <algorithm>
-
 #include "core/text/phrases.hpp"
 #include "reporters/data/json_text.hpp"
 #include "reporters/text/printable.hpp"

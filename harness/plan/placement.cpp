@@ -144,8 +144,8 @@ std::string Placer::why_incapable(const Needs& needs, int wanted, int found) con
     memory = std::max(memory, gpu.memory_bytes.value_or(0));
   }
   if (const auto& least = needs.min_compute) {
-    asked.push_back(fmt::format("compute capability {}.{}", least->major, least->minor));
-    best.push_back(fmt::format("{}.{}", compute.major, compute.minor));
+    asked.push_back("compute capability " + least->text());
+    best.push_back(compute.text());
   }
   if (needs.min_memory_gib > 0) {
     asked.push_back(fmt::format("{} GiB", needs.min_memory_gib));

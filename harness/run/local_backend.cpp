@@ -12,9 +12,13 @@ namespace {
 
 class LocalRanks : public RankProcesses {
  public:
-  LocalRanks(SourceContext& sources, int world_size, const std::vector<Gpu>& locks,
+  LocalRanks(EventLoop& loop, RankListener& listener, int world_size, const std::vector<Gpu>& locks,
              LaunchBackend::Notice notice)
-      : sources_(sources), locks_(locks), notice_(std::move(notice)), exited_(world_size) {}
+      : loop_(loop),
+        listener_(listener),
+        locks_(locks),
+        notice_(std::move(notice)),
+        exited_(world_size) {}
 
   bool get_ready() override {
     const auto now = std::chrono::steady_clock::now();
@@ -32,15 +36,15 @@ class LocalRanks : public RankProcesses {
     const KindTraits& traits = traits_of(program.kind);
     linked_ = traits.is_linked;
     observer_ = std::move(observer);
-    source_ =
-        traits.make_source(sources_, program, 0, static_cast<int>(exited_.size()), std::move(sink));
+    source_ = traits.make_source(
+        {loop_, listener_, program, 0, static_cast<int>(exited_.size()), std::move(sink)});
     return *source_;
   }
 
   void start(int rank, Launch launch, OutputSink output) override {
-    const Descriptor pipe = output ? outputs_.try_emplace(rank, sources_.loop, std::move(output))
-                                         .first->second.take_write_end()
-                                   : Descriptor();
+    const Descriptor pipe =
+        output ? outputs_.try_emplace(rank, loop_, std::move(output)).first->second.take_write_end()
+               : Descriptor();
     launch.output = pipe.get();
     launch.environment[held_gpus_variable] = locks_.held();
     source_->prepare(rank, launch);
@@ -72,7 +76,8 @@ class LocalRanks : public RankProcesses {
   }
 
  private:
-  SourceContext& sources_;
+  EventLoop& loop_;
+  RankListener& listener_;
   GpuLocks locks_;
   LaunchBackend::Notice notice_;
   std::optional<std::chrono::steady_clock::time_point> refused_at_;
@@ -88,7 +93,8 @@ class LocalRanks : public RankProcesses {
 
 std::unique_ptr<RankProcesses> LocalBackend::reserve(const Placement& placement,
                                                      const std::vector<Gpu>& locks, Notice notice) {
-  return std::make_unique<LocalRanks>(sources_, placement.world_size, locks, std::move(notice));
+  return std::make_unique<LocalRanks>(loop_, listener_, placement.world_size, locks,
+                                      std::move(notice));
 }
 
 }  // namespace muster

@@ -14,7 +14,7 @@ class LocalBackend : public LaunchBackend {
 
  private:
   EventLoop loop_;
-  SourceContext sources_{loop_};
+  RankListener listener_{loop_};
 };
 
 }  // namespace muster

@@ -2,7 +2,6 @@
 
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/launch/inquiries.hpp"
 #include "harness/run/scheduler.hpp"
 #include "harness/sources/kinds.hpp"
 

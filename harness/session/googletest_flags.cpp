@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
-#include <fstream>
+#include <map>
 #include <string_view>
 
 #include "core/model/error.hpp"
@@ -15,6 +15,7 @@
 #include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
+#include "reporters/text/encoding.hpp"
 
 namespace muster {
 namespace {
@@ -50,28 +51,25 @@ bool is_googletest_flag(const std::string& word) {
 
 void GoogleTestFlags::set(const std::string& name, const std::optional<std::string>& value,
                           const std::string& source) {
-  const bool on = !value || value->find_first_of("0fF") != 0;
+  const std::map<std::string_view, bool*> switches = {
+      {"gtest_also_run_disabled_tests", &also_disabled},
+      {"gtest_list_tests", &list_tests},
+      {"gtest_shuffle", &shuffle},
+      {"gtest_fail_fast", &fail_fast},
+      {"gtest_brief", &brief}};
   const auto text = [&]() -> const std::string& {
     if (!value)
       throw UsageError(source + " takes its value after an equals sign, as " + source + "=VALUE");
     return *value;
   };
-  if (name == "gtest_filter") {
+  if (switches.contains(name)) {
+    *switches.at(name) = !value || value->find_first_of("0fF") != 0;
+  } else if (name == "gtest_filter") {
     filter = text();
-  } else if (name == "gtest_also_run_disabled_tests") {
-    also_disabled = on;
-  } else if (name == "gtest_list_tests") {
-    list_tests = on;
   } else if (name == "gtest_repeat") {
     repeat = whole_number(text(), source);
-  } else if (name == "gtest_shuffle") {
-    shuffle = on;
   } else if (name == "gtest_random_seed") {
     random_seed = whole_number(text(), source);
-  } else if (name == "gtest_fail_fast") {
-    fail_fast = on;
-  } else if (name == "gtest_brief") {
-    brief = on;
   } else if (name == "gtest_color") {
     colour = text() == "auto" ? std::nullopt : std::optional(text().find_first_of("yYtT1") == 0);
   } else if (name == "gtest_output") {
@@ -101,20 +99,24 @@ void GoogleTestFlags::read(const std::string& word) {
 
 void GoogleTestFlags::read_file(const std::string& path) {
   if (in_flag_file_) throw UsageError("the flag file " + path + " is named in another flag file");
-  std::ifstream file(path);
-  if (!file) throw UsageError("cannot read the flag file " + path + ": " + last_error());
-  in_flag_file_ = true;
+  constexpr std::size_t largest = 64 << 20;
   std::string text;
-  for (char c = 0; file.get(c);) text += c == '\r' ? '\n' : c;
-  for (std::string& line : split(text, '\n')) {
-    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  try {
+    text = muster::read_file(path, largest);
+    if (text.size() > largest) throw UsageError("it is larger than 64 MiB");
+    text = to_utf8(std::move(text));
+  } catch (const std::runtime_error& error) {
+    throw UsageError("cannot read the flag file " + path + ": " + error.what());
+  }
+  std::replace(text.begin(), text.end(), '\r', '\n');
+  in_flag_file_ = true;
+  for (const std::string& line : split(text, '\n')) {
     const std::string word(trim(line));
     if (word.empty()) continue;
     if (!is_googletest_flag(word))
       throw UsageError(path + " holds a line that is no GoogleTest flag: " += word);
     read(word);
   }
-  if (file.bad()) throw UsageError("cannot read the flag file " + path + ": " + last_error());
   in_flag_file_ = false;
 }
 

@@ -8,7 +8,6 @@
 #include "harness/cluster/launcher.hpp"
 #include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/elf_symbols.hpp"
-#include "harness/launch/inquiries.hpp"
 #include "harness/launch/plain_listing.hpp"
 
 namespace muster {
@@ -106,13 +105,10 @@ std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
   remote.command.insert(remote.command.end(), options.arguments.begin(), options.arguments.end());
   if (options.googletest.filter) remote.command.emplace_back("--gtest_filter=*");
   remote.command.emplace_back("--gtest_output=xml:{junit}");
-  std::vector<Listing> listings;
-  for (const Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
-    auto listing = read_plain_listing(answer.file);
-    if (!listing) return std::nullopt;
-    listings.push_back(std::move(*listing));
-  }
-  return merge_listings(std::move(listings));
+  std::vector<std::string> files;
+  for (Cluster::Answer& answer : cluster.run_on_ranks(remote, placement))
+    files.push_back(std::move(answer.file));
+  return read_plain_listing(files);
 }
 
 }  // namespace muster

@@ -1,4 +1,3 @@
-#include "harness/session/manifest.hpp"
 
 #include <algorithm>
 
@@ -6,6 +5,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/results/output_folder.hpp"
+#include "harness/session/preparation.hpp"
 
 namespace muster {
 namespace {

@@ -9,7 +9,7 @@
 #include "harness/results/output_folder.hpp"
 #include "harness/results/rank_files.hpp"
 #include "harness/session/commands.hpp"
-#include "harness/session/manifest.hpp"
+#include "harness/session/preparation.hpp"
 #include "harness/session/publish.hpp"
 #include "reporters/junit/reader.hpp"
 

@@ -38,6 +38,16 @@ void require_listings(const Survey& found);
 /// Throws UsageError.
 Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
 
+/// Settles the seeds and the debugger, and checks the options against the plan. Throws UsageError.
+/// A wrapper or command is looked for only if `programs_are_here`, and not just on other nodes.
+Settings run_settings(const Options& options, const Work& work, bool programs_are_here);
+
+/// With what is known of any command: version, command line, place and time.
+Manifest basic_manifest(const Options& options);
+
+Manifest manifest_of(const Options& options, const Work& work, const Settings& settings,
+                     const SelectedTests& selected);
+
 /// Throws MachineError if it cannot be written.
 void print(const std::string& text);
 

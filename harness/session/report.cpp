@@ -3,7 +3,7 @@
 #include "harness/results/output_folder.hpp"
 #include "harness/results/run_folders.hpp"
 #include "harness/session/commands.hpp"
-#include "harness/session/manifest.hpp"
+#include "harness/session/preparation.hpp"
 #include "harness/session/publish.hpp"
 #include "reporters/files.hpp"
 

@@ -1,4 +1,3 @@
-#include "harness/session/run_settings.hpp"
 
 #include <algorithm>
 #include <random>
@@ -8,6 +7,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/launch/child.hpp"
 #include "harness/launch/shell_words.hpp"
+#include "harness/session/preparation.hpp"
 
 namespace muster {
 namespace {

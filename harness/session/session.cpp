@@ -15,8 +15,7 @@
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
-#include "harness/session/manifest.hpp"
-#include "harness/session/run_settings.hpp"
+#include "harness/session/preparation.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {

@@ -7,8 +7,8 @@ namespace muster {
 /// Ranks that run any program. Its whole life is one test, and how it ends is all that it tells.
 class CommandSource : public UnpacedSource {
  public:
-  CommandSource(int world_size, event::SuiteOrder test, Sink sink)
-      : UnpacedSource(world_size, std::move(sink)), test_(std::move(test)) {}
+  explicit CommandSource(const SourceSetup& setup)
+      : UnpacedSource(setup.rank_count, setup.sink), test_(setup.program.tests.at(0)) {}
 
   void begin() override;
   void exited(int rank, event::Exited exit) override;

@@ -215,7 +215,7 @@ void GoogleTestStream::settle(bool passed) {
     if (has_message != steps_.rend()) {
       decide(*has_message, true);
     } else if (last_excused_) {
-      mistaken_ = last_excused_;
+      steps_.back().unsent.emplace_back(event::MistakenSkip{*last_excused_});
       any_failed_ = true;
     } else {
       decide(*std::find_if(steps_.begin(), steps_.end() - 1, undecided), true);

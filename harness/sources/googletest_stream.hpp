@@ -35,9 +35,6 @@ class GoogleTestStream {
   /// It has sent an event, which the child of a death test never does.
   bool is_running_tests() const { return running_tests_; }
 
-  /// A step that was reported as skipped, although its suite then failed with no other cause.
-  const std::optional<StepId>& mistaken() const { return mistaken_; }
-
  private:
   using Fields = std::map<std::string_view, std::string_view>;
 
@@ -73,7 +70,6 @@ class GoogleTestStream {
   /// The step that the process is in, after those that are not finished with yet.
   std::deque<Step> steps_ = {Step{}};
   std::optional<StepId> last_excused_;  ///< in this suite
-  std::optional<StepId> mistaken_;
   bool any_failed_ = false;
   bool running_tests_ = false;
 };

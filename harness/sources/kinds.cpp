@@ -30,37 +30,25 @@ std::vector<event::SuiteOrder> selected_by(const Filter& filter, const Listing& 
   return suites;
 }
 
-using Made = std::unique_ptr<Source>;
+Listing list_command(const std::string& program, const std::vector<std::string>& /*arguments*/) {
+  return {.tests = {{"exec", std::filesystem::path(program).filename()}},
+          .kind = ProgramKind::command};
+}
+
+template <class Kind>
+std::unique_ptr<Source> make(const SourceSetup& setup) {
+  return std::make_unique<Kind>(setup);
+}
 
 /// In the order of ProgramKind.
-constexpr std::array kinds = {
-    KindTraits{.is_linked = true,
-               .is_test_binary = true,
-               .make_source = [](SourceContext& context, const Program& program, int first,
-                                 int count, Source::Sink sink) -> Made {
-                 return std::make_unique<LinkedSource>(context.listener, ++context.groups, first,
-                                                       count, program, std::move(sink));
-               }},
-    KindTraits{.subcommand = "run",
-               .is_test_binary = true,
-               .make_source = [](SourceContext& context, const Program& program, int, int count,
-                                 Source::Sink sink) -> Made {
-                 return std::make_unique<PlainSource>(context.loop, count, program.tests,
-                                                      program.welcome.filter, std::move(sink));
-               }},
-    KindTraits{.subcommand = "exec",
-               .is_one_test = true,
-               .list =
-                   [](const std::string& program, const std::vector<std::string>&) {
-                     return Listing{.tests = {{"exec", std::filesystem::path(program).filename()}},
-                                    .kind = ProgramKind::command};
-                   },
-               .make_source = [](SourceContext&, const Program& program, int, int count,
-                                 Source::Sink sink) -> Made {
-                 return std::make_unique<CommandSource>(count, program.tests.at(0),
-                                                        std::move(sink));
-               }},
-};
+constexpr auto kinds = std::to_array<KindTraits>({
+    {.is_linked = true, .is_test_binary = true, .make_source = make<LinkedSource>},
+    {.subcommand = "run", .is_test_binary = true, .make_source = make<PlainSource>},
+    {.subcommand = "exec",
+     .is_one_test = true,
+     .list = list_command,
+     .make_source = make<CommandSource>},
+});
 static_assert(kinds.size() == static_cast<std::size_t>(last_of(ProgramKind{})) + 1);
 
 }  // namespace

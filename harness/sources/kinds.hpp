@@ -4,17 +4,9 @@
 
 #include <memory>
 
-#include "harness/sources/rank_listener.hpp"
 #include "harness/sources/source.hpp"
 
 namespace muster {
-
-/// What the sources of one runner or agent share.
-struct SourceContext {
-  EventLoop& loop;
-  RankListener listener{loop};
-  int groups = 0;  ///< that have used the listener
-};
 
 struct KindTraits {
   const char* subcommand;  ///< that runs it; null if it starts the runner itself
@@ -25,9 +17,7 @@ struct KindTraits {
   bool is_one_test;  ///< its whole life is one test, and its exit code the result
   /// Gives its tests, unless it is a test binary.
   Listing (*list)(const std::string& program, const std::vector<std::string>& arguments);
-  /// For `count` ranks from `first` on, which the source numbers from 0.
-  std::unique_ptr<Source> (*make_source)(SourceContext& context, const Program& program, int first,
-                                         int count, Source::Sink sink);
+  std::unique_ptr<Source> (*make_source)(const SourceSetup& setup);
 };
 
 const KindTraits& traits_of(ProgramKind kind);

@@ -4,19 +4,18 @@
 
 namespace muster {
 
-LinkedSource::LinkedSource(RankListener& listener, int group, int first_rank, int count,
-                           const Program& program, Sink sink)
-    : listener_(listener),
-      group_(group),
-      first_rank_(first_rank),
-      sink_(std::move(sink)),
-      address_(listener.expect(
-          group,
+LinkedSource::LinkedSource(const SourceSetup& setup)
+    : listener_(setup.listener),
+      group_(listener_.new_group()),
+      first_rank_(setup.first_rank),
+      sink_(setup.sink),
+      address_(listener_.expect(
+          group_,
           [this](const auto& greeting, auto channel) { attach(greeting, std::move(channel)); })),
-      ranks_(count),
-      awaited_(count),
-      backlog_(protocol::encode(Order(program.welcome))),
-      restarted_(program.restarted) {}
+      ranks_(setup.rank_count),
+      awaited_(setup.rank_count),
+      backlog_(protocol::encode(Order(setup.program.welcome))),
+      restarted_(setup.program.restarted) {}
 
 void LinkedSource::prepare(int /*rank*/, Launch& launch) {
   launch.environment[protocol::connect_variable] = address_;

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "harness/sources/rank_listener.hpp"
 #include "harness/sources/source.hpp"
 
 namespace muster {
@@ -12,8 +11,7 @@ namespace muster {
 /// Ranks that are linked with muster, which connect to the runner and send their own events.
 class LinkedSource : public Source {
  public:
-  LinkedSource(RankListener& listener, int group, int first_rank, int count, const Program& program,
-               Sink sink);
+  explicit LinkedSource(const SourceSetup& setup);
   LinkedSource(const LinkedSource&) = delete;
   LinkedSource& operator=(const LinkedSource&) = delete;
   ~LinkedSource() override { listener_.forget(group_); }

@@ -6,13 +6,12 @@
 
 namespace muster {
 
-PlainSource::PlainSource(EventLoop& loop, int world_size, std::vector<event::SuiteOrder> tests,
-                         const std::string& filter, Sink sink)
-    : UnpacedSource(world_size, std::move(sink)),
-      loop_(loop),
-      tests_(std::move(tests)),
-      flags_("--gtest_filter=" + filter + "\n"),
-      ranks_(world_size) {}
+PlainSource::PlainSource(const SourceSetup& setup)
+    : UnpacedSource(setup.rank_count, setup.sink),
+      loop_(setup.loop),
+      tests_(setup.program.tests),
+      flags_("--gtest_filter=" + setup.program.welcome.filter + "\n"),
+      ranks_(setup.rank_count) {}
 
 void PlainSource::prepare(int rank, Launch& launch) {
   Descriptor listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
@@ -60,7 +59,6 @@ bool PlainSource::receive(int rank, Connection& connection) {
   std::vector<Event> events = connection.stream.feed(*bytes);
   if (!connection.stream.is_running_tests()) return true;
   self.own = &connection;
-  self.mistaken = connection.stream.mistaken();
   self.last_heard = std::chrono::steady_clock::now();
   add(rank, std::move(events));
   return true;
@@ -101,7 +99,6 @@ void PlainSource::exited(int rank, event::Exited exit) {
       close(rank, self.connections.front());
   }
   self.drained = true;
-  if (self.mistaken) add(rank, {event::MistakenSkip{*self.mistaken}});
   add(rank, {exit});
 }
 

@@ -16,9 +16,7 @@ namespace muster {
 /// of its own on loopback.
 class PlainSource : public UnpacedSource {
  public:
-  /// The ranks run `tests`, which `filter` selects.
-  PlainSource(EventLoop& loop, int world_size, std::vector<event::SuiteOrder> tests,
-              const std::string& filter, Sink sink);
+  explicit PlainSource(const SourceSetup& setup);
 
   void prepare(int rank, Launch& launch) override;
   void begin() override;
@@ -38,7 +36,6 @@ class PlainSource : public UnpacedSource {
     std::list<Connection> connections;
     Connection* own = nullptr;
     bool drained = false;
-    std::optional<StepId> mistaken;
     std::chrono::steady_clock::time_point last_heard;
   };
 

@@ -20,6 +20,7 @@ class RankListener {
 
   explicit RankListener(EventLoop& loop);
 
+  int new_group() { return ++groups_; }
   /// Returns the value of MUSTER_CONNECT for this group's ranks.
   std::string expect(int group, Receiver receiver);
   void forget(int group) { receivers_.erase(group); }
@@ -48,6 +49,7 @@ class RankListener {
   Strangers local_strangers_;
   Strangers network_strangers_;
   std::map<int, Receiver> receivers_;
+  int groups_ = 0;
 };
 
 /// Compares in constant time, so that timing does not reveal the secret.

@@ -6,6 +6,7 @@
 #include "core/model/event.hpp"
 #include "core/model/listing.hpp"
 #include "harness/launch/child.hpp"
+#include "harness/sources/rank_listener.hpp"
 #include "harness/supervise/assignment.hpp"
 
 namespace muster {
@@ -48,6 +49,16 @@ class Source {
 
   /// Of the rank itself and not of its wrapper, where the source knows it.
   virtual std::optional<int> pid(int /*rank*/) const { return std::nullopt; }
+};
+
+/// What every source is made from. A runner or an agent has one listener for all of them.
+struct SourceSetup {
+  EventLoop& loop;
+  RankListener& listener;
+  const Program& program;
+  int first_rank = 0;  ///< of those that the source follows, which it numbers from 0
+  int rank_count = 1;
+  Source::Sink sink;
 };
 
 }  // namespace muster

@@ -47,17 +47,13 @@ std::vector<int> largest_group(const Machine& machine, Kind kind) {
   return sorted(std::move(group));
 }
 
-std::string compute_text(ComputeCapability compute) {
-  return fmt::format("{}.{}", compute.major, compute.minor);
-}
-
 Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string gpu_lines(const Machine& machine) {
   std::string text;
   for (const Gpu& gpu : machine.gpus) {
     text += fmt::format("  GPU {:<2}  {}", gpu.index, gpu.name);
-    if (gpu.compute) text += "  compute " + compute_text(*gpu.compute);
+    if (gpu.compute) text += "  compute " + gpu.compute->text();
     if (gpu.memory_bytes) {
       text += fmt::format("  {:.1f} GiB", static_cast<double>(*gpu.memory_bytes) / (1 << 30));
     }
@@ -117,7 +113,7 @@ Json json_of(const Machine& machine) {
     gpus.push_back({{"index", gpu.index},
                     {"uuid", null_if_empty(gpu.uuid)},
                     {"name", null_if_empty(gpu.name)},
-                    {"compute", gpu.compute ? Json(compute_text(*gpu.compute)) : Json()},
+                    {"compute", gpu.compute ? Json(gpu.compute->text()) : Json()},
                     {"memory_bytes", or_null(gpu.memory_bytes)}});
   }
   return {{"format", 1},

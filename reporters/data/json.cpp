@@ -1,6 +1,5 @@
 #include "reporters/data/json.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <optional>
@@ -41,10 +40,7 @@ Json machine_json(const Machine& machine) {
   for (const Gpu& gpu : machine.gpus) {
     Json& entry = json["gpus"].emplace_back();
     entry = {{"index", gpu.index}, {"uuid", printable(gpu.uuid)}, {"name", printable(gpu.name)}};
-    if (gpu.compute) {
-      entry["compute"] =
-          std::to_string(gpu.compute->major) + "." + std::to_string(gpu.compute->minor);
-    }
+    if (gpu.compute) entry["compute"] = gpu.compute->text();
     if (gpu.memory_bytes) entry["memory_bytes"] = *gpu.memory_bytes;
   }
   for (std::size_t a = 0; a < machine.links.size(); ++a) {

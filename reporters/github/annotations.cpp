@@ -1,6 +1,5 @@
 #include "reporters/github/annotations.hpp"
 
-#include <algorithm>
 #include <string_view>
 #include <vector>
 

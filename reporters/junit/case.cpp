@@ -6,7 +6,6 @@
 #include <cctype>
 #include <initializer_list>
 #include <string>
-#include <utility>
 
 #include "reporters/junit/notes.hpp"
 #include "reporters/junit/properties.hpp"

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>

@@ -187,6 +187,14 @@ TEST_F(Running, AFlagFileIsReadAsWindowsSavesIt) {
   EXPECT_THAT(entries(), AllOf(SizeIs(2), Each(Field(&Entry::name, "Pass.Third"))));
 }
 
+TEST_F(Running, AFlagFileIsReadAsPowerShellSavesIt) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : std::string_view("--gtest_filter=Pass.Third\r\n")) wide += {c, '\0'};
+  write("flags", wide);
+  ASSERT_EQ(run("ordinary", "*", {"--gtest_flagfile=flags"}), 0);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::name, "Pass.Third")));
+}
+
 TEST_F(Running, RanksGetTorchrunsVariables) {
   ASSERT_EQ(run("ordinary", "Shows.*", {"--env", "GIVEN={local_rank}"}), 0);
   EXPECT_THAT(log(2), HasSubstr("RANK=2\nWORLD_SIZE=4\nLOCAL_RANK=2\nLOCAL_WORLD_SIZE=4\nGROUP_"

@@ -108,9 +108,8 @@ class FileDamager {
   bool remove_failures() {
     if (!shows_failure(xml_)) return false;
     for (const char* name : {"failure", "error"}) {
-      const std::vector<Element> found = elements_in(xml_, name);
-      for (auto one = found.rbegin(); one != found.rend(); ++one)
-        xml_.erase(one->start, one->text.size());
+      for (auto found = elements_in(xml_, name); !found.empty(); found.pop_back())
+        xml_.erase(found.back().start, found.back().text.size());
     }
     return save();
   }

@@ -31,6 +31,8 @@ std::vector<std::string> told(const std::vector<Event>& events) {
   for (const Event& event : events) {
     if (std::holds_alternative<event::Failed>(event)) fate = " failed";
     if (std::holds_alternative<event::Skipped>(event)) fate = " skipped";
+    if (const auto* mistaken = std::get_if<event::MistakenSkip>(&event))
+      steps.push_back(mistaken->step.name() + " was no skip");
     const auto* finished = std::get_if<event::Finished>(&event);
     if (finished != nullptr && (finished->step.kind == StepKind::test || !fate.empty()))
       steps.push_back(finished->step.name() + std::exchange(fate, ""));
@@ -72,8 +74,7 @@ TEST_F(Stream, AFailureThatWasTakenForASkipIsOwnedUpTo) {
   stream.feed(opening + not_passed("a", "why") + start("b"));
   stream.fell_silent();
   EXPECT_THAT(told(stream.feed(part("") + end("Test", false) + end("TestCase", false))),
-              ElementsAre("S.b skipped"));
-  EXPECT_EQ(stream.mistaken(), (StepId{StepKind::test, "S.a"}));
+              ElementsAre("S.b skipped", "S.a was no skip"));
 }
 
 TEST_F(Stream, ACrashInTheTearDownDoesNotHideAFailure) {

@@ -1,4 +1,6 @@
 #include "core/os/descriptor.hpp"
+#include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -6,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -70,5 +73,17 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
 }
 
 std::string last_error() { return std::generic_category().message(errno); }
+
+void allow_descriptors_for(int ranks, std::size_t more) {
+  const rlim_t wanted = 4 * static_cast<rlim_t>(ranks) + more + 32;
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted) return;
+  limit.rlim_cur = wanted;
+  if (::setrlimit(RLIMIT_NOFILE, &limit) != 0) {
+    throw MachineError(counted(ranks, "rank") + " need " + std::to_string(wanted) +
+                       " open files, and the limit is " + std::to_string(limit.rlim_max) +
+                       ". Raise it with ulimit -Hn");
+  }
+}
 
 }  // namespace muster

@@ -47,4 +47,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit);
 /// The text for errno.
 std::string last_error();
 
+/// Raises the limit on open files to fit the ranks and `more` others. Throws MachineError.
+void allow_descriptors_for(int ranks, std::size_t more);
+
 }  // namespace muster

@@ -4,8 +4,8 @@
 
 #include "core/model/error.hpp"
 #include "core/model/needs.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/launch/limits.hpp"
 
 namespace muster {
 

@@ -7,7 +7,6 @@ muster_library(muster_launch
   event_loop.cpp
   inquiries.cpp
   keeper.cpp
-  limits.cpp
   logs.cpp
   memory_file.cpp
   output_pipe.cpp

@@ -9,7 +9,7 @@
 #include "core/trace/variables.hpp"
 #include "harness/launch/capture.hpp"
 #include "harness/profile/ncu_metrics.hpp"
-#include "harness/trace/perfetto.hpp"
+#include "harness/trace/load.hpp"
 #include "harness/trace/summary.hpp"
 #include "reporters/files.hpp"
 

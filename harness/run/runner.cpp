@@ -8,8 +8,8 @@
 #include <csignal>
 #include <list>
 
+#include "core/os/descriptor.hpp"
 #include "core/trace/variables.hpp"
-#include "harness/launch/limits.hpp"
 #include "harness/launch/timeout_clock.hpp"
 
 namespace muster {

@@ -1,12 +1,10 @@
 muster_library(muster_session
   align.cpp
   baselines.cpp
-  collection.cpp
   compare.cpp
   ctest/discovery.cpp
   ctest/entries.cpp
   ctest/properties.cpp
-  ctest/resource_spec.cpp
   ctest/resources.cpp
   exec.cpp
   googletest_flags.cpp

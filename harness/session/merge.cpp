@@ -10,7 +10,6 @@
 #include "harness/results/rank_files.hpp"
 #include "harness/session/commands.hpp"
 #include "harness/session/preparation.hpp"
-#include "harness/session/publish.hpp"
 #include "reporters/junit/reader.hpp"
 
 namespace muster {

@@ -1,12 +1,15 @@
 #pragma once
 
-// The steps before a run, which several subcommands share.
+// The steps around a run that several subcommands share.
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "core/model/report.hpp"
 #include "harness/run/scheduler.hpp"
 #include "harness/session/options.hpp"
+#include "reporters/data/table.hpp"
 
 namespace muster {
 
@@ -50,5 +53,9 @@ Manifest manifest_of(const Options& options, const Work& work, const Settings& s
 
 /// Throws MachineError if it cannot be written.
 void print(const std::string& text);
+
+/// Writes a finished report's files, and tells the console and CI of all that did not pass.
+void publish(const Report& report, const std::filesystem::path& folder, bool strict_junit,
+             const std::vector<Table>& tables = {});
 
 }  // namespace muster

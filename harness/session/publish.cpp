@@ -1,8 +1,8 @@
-#include "harness/session/publish.hpp"
 
 #include <unistd.h>
 
 #include "harness/results/output_folder.hpp"
+#include "harness/session/preparation.hpp"
 #include "reporters/console/console.hpp"
 #include "reporters/files.hpp"
 #include "reporters/github/actions.hpp"

@@ -4,7 +4,6 @@
 #include "harness/results/run_folders.hpp"
 #include "harness/session/commands.hpp"
 #include "harness/session/preparation.hpp"
-#include "harness/session/publish.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {

@@ -1,9 +1,10 @@
 #pragma once
 
-// Readers of traces. Each throws UsageError, which names the file and what is wrong with it.
+// Files of traces. Each reader throws UsageError, which names the file and what is wrong with it.
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/trace/timeline.hpp"
@@ -34,5 +35,12 @@ std::vector<std::filesystem::path> rank_files(const std::filesystem::path& folde
 
 inline constexpr const char* captures_folder = "captures";
 inline constexpr const char* export_ending = ".sqlite";
+
+inline constexpr int perfetto_format = 1;
+inline constexpr const char* perfetto_file = "trace.json";
+
+/// All ranks on one clock, in the Trace Event format. `read_perfetto` gives the timelines back,
+/// without their memory.
+std::string perfetto_json(const Timelines& timelines);
 
 }  // namespace muster::tracing

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
-#include "harness/trace/perfetto.hpp"
+#include "harness/trace/load.hpp"
 
 namespace muster::tracing {
 namespace {

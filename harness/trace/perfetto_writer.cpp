@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "harness/trace/perfetto.hpp"
+#include "harness/trace/load.hpp"
 #include "harness/trace/summary.hpp"
 #include "reporters/data/json_text.hpp"
 

@@ -9,7 +9,7 @@
 #include "core/trace/findings.hpp"
 #include "core/trace/recording.hpp"
 #include "harness/profile/ncu_metrics.hpp"
-#include "harness/trace/perfetto.hpp"
+#include "harness/trace/load.hpp"
 #include "harness/trace/summary.hpp"
 #include "tests/support/process.hpp"
 

@@ -1,12 +1,16 @@
 
 #include "harness/session/ctest/resources.hpp"
 
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/session/commands.hpp"
+#include "harness/session/preparation.hpp"
+#include "reporters/files.hpp"
 
 namespace muster {
 namespace {
@@ -48,6 +52,22 @@ Machine allotted_part(Machine machine) {
     for (const int to : positions) row.push_back(machine.links[from][to]);
   }
   return part;
+}
+
+int write_resource_spec(const Options& options) {
+  using Json = nlohmann::ordered_json;
+  const Machine machine = whole_machine(options);
+  Json resources = Json::object();
+  for (std::size_t position = 0; position < machine.gpus.size(); ++position)
+    resources["gpus"].push_back({{"id", std::to_string(position)}, {"slots", 1}});
+  const Json spec = {{"version", {{"major", 1}, {"minor", 0}}},
+                     {"local", Json::array({resources})}};
+  if (options.output_file) {
+    write_file(*options.output_file, spec.dump(2) + "\n");
+  } else {
+    print(spec.dump(2) + "\n");
+  }
+  return 0;
 }
 
 }  // namespace muster

@@ -15,7 +15,7 @@ forbid() {
   fi
 }
 
-third_party='boost/|fmt/|nlohmann/|rapidjson/|tinyxml2|CLI/'
+third_party='boost/|fmt/|nlohmann/|rapidjson/|toml[+][+]/|tinyxml2|CLI/'
 gpu='cuda[._]|nccl\.h|nvml\.h|nvtx'
 googletest='gtest/|gmock/'
 

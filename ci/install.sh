@@ -7,7 +7,7 @@ level=${1:-build}
 # program:package
 tools=(c++:g++ cmake:cmake ninja:ninja-build)
 libraries=(libgtest-dev libgmock-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev libfmt-dev
-  libsqlite3-dev rapidjson-dev)
+  libsqlite3-dev rapidjson-dev libtomlplusplus-dev)
 case $level in
   build) ;;
   test)
@@ -39,7 +39,7 @@ esac
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so nothing is installed. muster needs ${tools[*]%%:*},"
   echo "and the development files of GoogleTest and GoogleMock 1.12, Boost 1.81 with Filesystem,"
-  echo "tinyxml2, CLI11 2.1, nlohmann/json 3.10, RapidJSON, fmt and libbacktrace, or later versions."
+  echo "tinyxml2, CLI11 2.1, nlohmann/json 3.10, RapidJSON, toml++ 3, fmt and libbacktrace, or later versions."
   echo "With SQLite's, it also reads the exports of nsys."
   exit 0
 fi

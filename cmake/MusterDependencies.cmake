@@ -8,6 +8,8 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(tinyxml2 REQUIRED)
 # Headers only, for byte order marks. Its CMake package differs between distributions.
 find_path(MUSTER_RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
+# Headers only, so that the runner needs no further shared library.
+find_path(MUSTER_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS filesystem)
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
   find_package(Boost CONFIG REQUIRED COMPONENTS filesystem process)

@@ -37,6 +37,7 @@ muster_library(muster_reporters
   text/bounded.cpp
   text/case_message.cpp
   text/encoding.cpp
+  text/folds.cpp
   text/measurement_list.cpp
   text/measurement_text.cpp
   text/overview.cpp

@@ -5,7 +5,7 @@
 namespace muster {
 
 CaseResult entry_for(const Gap& gap, int world_size) {
-  return {.info = {.id = {gap.binary, gap.name, world_size}},
+  return {.info = {.id = {gap.binary, gap.name, world_size}, .outside_tests = true},
           .outcome = gap.outcome,
           .cause = gap.cause};
 }

@@ -45,11 +45,15 @@ struct Remarked {
 /// What one host collective may deliver to each rank.
 inline constexpr std::size_t most_collective_bytes = 1000 << 20;
 
+/// A larger part is sent only once the runner has found the collective within that limit.
+inline constexpr std::size_t most_bytes_sent_unasked = 1 << 16;
+
 /// The rank waits in a host collective.
 struct Collective {
   std::string call;        ///< as users read it; ranks agree if these are equal
   std::int32_t root = -1;  ///< whose bytes everyone gets; everyone's if negative
   std::string bytes;
+  std::uint64_t withheld = 0;  ///< the size of a part that waits for order::SendWithheld
 };
 
 /// The rank's calls on one communicator since it last told of them.
@@ -127,8 +131,9 @@ namespace order {
 
 /// The answer to a greeting.
 struct Welcome {
-  std::string filter;  ///< selects the group's tests
-  bool gpu = false;    ///< any of them declared gpu()
+  std::string filter;       ///< selects the group's tests
+  bool gpu = false;         ///< any of them declared gpu()
+  std::int32_t rounds = 1;  ///< how often they run. Each round begins with a start step
 };
 
 enum class Action : std::uint8_t { run, skip, stop };
@@ -139,6 +144,7 @@ struct Proceed {
   Action action = Action::run;
   bool gpu = false;
   bool nccl = false;
+  std::optional<std::uint64_t> seed;  ///< from now on, at the start of a further round
 };
 
 /// The result of the host collective in which the rank waits.
@@ -153,10 +159,13 @@ struct Cancel {
 
 struct GiveStacks {};
 
+/// A rank that has withheld its part of the host collective must repeat its call with it.
+struct SendWithheld {};
+
 }  // namespace order
 
-using Order =
-    std::variant<order::Welcome, order::Proceed, order::Deliver, order::Cancel, order::GiveStacks>;
+using Order = std::variant<order::Welcome, order::Proceed, order::Deliver, order::Cancel,
+                           order::GiveStacks, order::SendWithheld>;
 
 /// For std::visit.
 template <class... Handlers>

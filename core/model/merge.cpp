@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -55,8 +56,9 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ra
   }
   // A broken file cannot state its rank, so it takes what the others have left.
   for (const int place : unseated) {
-    RankReport*& slot =
-        by_rank[place] == nullptr ? by_rank[place] : *std::find(by_rank.begin(), by_rank.end(), nullptr);
+    RankReport*& slot = by_rank[place] == nullptr
+                            ? by_rank[place]
+                            : *std::find(by_rank.begin(), by_rank.end(), nullptr);
     slot = &reports[place];
   }
 
@@ -64,22 +66,31 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ra
   ordered.reserve(count);
   for (RankReport* report : by_rank) {
     ordered.push_back(report != nullptr ? std::move(*report)
-                                       : RankReport{.unreadable = "no file was given for it"});
+                                        : RankReport{.unreadable = "no file was given for it"});
   }
   return ordered;
 }
 
-Policy combined(Policy policy, const std::vector<RankReport>& reports) {
+void add_rules(const Policy& more, Policy& policy) {
+  policy.fail_on_skip |= more.fail_on_skip;
+  policy.allow_partial_skips |= more.allow_partial_skips;
+  policy.fail_on_flaky |= more.fail_on_flaky;
   std::vector<std::string>& allowed = policy.allow_skip;
-  for (const RankReport& report : reports) {
-    policy.fail_on_skip |= report.policy.fail_on_skip;
-    policy.allow_partial_skips |= report.policy.allow_partial_skips;
-    policy.fail_on_flaky |= report.policy.fail_on_flaky;
-    for (const std::string& filter : report.policy.allow_skip) {
-      if (std::count(allowed.begin(), allowed.end(), filter) == 0) allowed.push_back(filter);
-    }
+  for (const std::string& filter : more.allow_skip) {
+    if (std::count(allowed.begin(), allowed.end(), filter) == 0) allowed.push_back(filter);
   }
-  return policy;
+}
+
+std::vector<Policy> binary_policies(const Policy& general, const std::vector<RankReport>& reports) {
+  std::map<std::string, Policy> by_binary;
+  for (const RankReport& report : reports) {
+    for (const Policy& own : report.binary_policies)
+      add_rules(own, by_binary.try_emplace(own.binary, general).first->second);
+  }
+  std::vector<Policy> policies;
+  policies.reserve(by_binary.size());
+  for (const auto& [binary, policy] : by_binary) policies.emplace_back(policy).binary = binary;
+  return policies;
 }
 
 /// The ranks' cases side by side, in order of first appearance.
@@ -161,7 +172,9 @@ void name_files_of_blamed_ranks(CaseResult& result, const std::vector<RankReport
 
 Report merge(std::vector<RankReport> reports, const Policy& policy, int expected_ranks) {
   reports = by_rank(std::move(reports), expected_ranks);
-  const Policy rules = combined(policy, reports);
+  Policy rules = policy;
+  for (const RankReport& one : reports) add_rules(one.policy, rules);
+  const std::vector<Policy> own_rules = binary_policies(rules, reports);
   const int rank_count = static_cast<int>(reports.size());
 
   Report report;
@@ -192,7 +205,8 @@ Report merge(std::vector<RankReport> reports, const Policy& policy, int expected
     for (const int rank : unreadable) {
       if (rank < std::ssize(row.ranks)) row.ranks[rank] = without_report();
     }
-    report.cases.push_back(merge_case(std::move(row.info), std::move(row.ranks), rules));
+    const Policy& own = policy_for(row.info.id.binary, rules, own_rules);
+    report.cases.push_back(merge_case(std::move(row.info), std::move(row.ranks), own));
     name_files_of_blamed_ranks(report.cases.back(), reports);
     report.duration += report.cases.back().duration;
   }
@@ -200,7 +214,7 @@ Report merge(std::vector<RankReport> reports, const Policy& policy, int expected
   for (const Gap& gap : expected.gaps())
     report.cases.emplace_back(entry_for(gap, rank_count)).blamed_ranks = {*rank++};
   report.expected = expected.subjects();
-  judge(report, rules);
+  judge(report, rules, own_rules);
   return report;
 }
 

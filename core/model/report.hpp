@@ -33,7 +33,11 @@ struct CaseInfo {
   bool sized = false;  ///< it declared `ranks(...)`, so JUnit calls it Name@4
   std::string file;
   int line = 0;
-  std::string rerun;  ///< a shell command that repeats it, where one is known
+  std::string rerun;                  ///< a shell command that repeats it, where one is known
+  std::optional<std::uint64_t> seed;  ///< known in a run and its journal, not in JUnit files
+  bool outside_tests = false;         ///< a set-up, an exit or a gap. Known where the seed is
+  std::string quarantined_until;      ///< as 2026-01-31; empty unless it is quarantined
+  std::int64_t passed_repeats = 0;    ///< under --stress: further passes, which have no entries
   bool operator==(const CaseInfo&) const = default;
 };
 
@@ -74,6 +78,7 @@ struct Policy {
   std::vector<std::string> allow_skip;  ///< GoogleTest filters
   bool allow_partial_skips = false;
   bool fail_on_flaky = false;
+  std::string binary;  ///< that it is for, if it is the policy of one of muster.toml's suites
   bool operator==(const Policy&) const = default;
 };
 
@@ -93,6 +98,7 @@ struct RankReport {
   Policy policy;                  ///< the run's, where stated
   std::vector<RankCase> cases;
   std::map<std::string, Properties> suite_properties;  ///< of other tools' suites, by name
+  std::vector<Policy> binary_policies;
 };
 
 struct CaseResult {
@@ -140,6 +146,11 @@ struct Manifest {
   Properties versions;   ///< of other software, by name
   std::string launcher;  ///< as --launcher named it; empty if muster started the ranks itself
   std::optional<Shard> shard;
+  std::string rerun_of;       ///< with --rerun-failed: the earlier run's folder
+  int failures_left_out = 0;  ///< of that run, which this one's selection lacks
+  /// A digest that runs of the same programs with the same options share, and their order.
+  std::string series;
+  std::int64_t started_nanoseconds = 0;
 };
 
 struct Report {

@@ -32,23 +32,39 @@ std::size_t count_of(Outcome outcome, const std::vector<CaseResult>& cases) {
                        [&](const CaseResult& result) { return result.outcome == outcome; });
 }
 
-bool is_failure(const CaseResult& result) {
-  return is_bad(result.outcome) && !(result.outcome == Outcome::not_run && result.excused);
+bool is_quarantined_failure(const CaseResult& result) {
+  return !result.info.quarantined_until.empty() && is_bad(result.outcome) &&
+         result.outcome != Outcome::not_run;
 }
 
-void judge(Report& report, const Policy& policy) {
-  const std::vector<Filter> allowed(policy.allow_skip.begin(), policy.allow_skip.end());
-  const auto may_skip = [&](const CaseResult& result) {
-    return !policy.fail_on_skip || result.excused ||
-           std::any_of(allowed.begin(), allowed.end(),
-                       [&](const Filter& filter) { return filter.matches(result.info.id.name); });
-  };
+bool is_failure(const CaseResult& result) {
+  return is_bad(result.outcome) && !(result.outcome == Outcome::not_run && result.excused) &&
+         !is_quarantined_failure(result);
+}
 
+const Policy& policy_for(const std::string& binary, const Policy& general,
+                         const std::vector<Policy>& of_binaries) {
+  const auto own = std::find_if(of_binaries.begin(), of_binaries.end(),
+                                [&](const Policy& one) { return one.binary == binary; });
+  return own == of_binaries.end() ? general : *own;
+}
+
+bool is_forbidden(const CaseResult& result, const Policy& policy) {
+  if (result.outcome == Outcome::flaky)
+    return policy.fail_on_flaky && result.info.quarantined_until.empty();
+  const auto allows = [&](const std::string& text) {
+    return Filter(text).matches(result.info.id.name);
+  };
+  return result.outcome == Outcome::skipped && policy.fail_on_skip && !result.excused &&
+         std::none_of(policy.allow_skip.begin(), policy.allow_skip.end(), allows);
+}
+
+void judge(Report& report, const Policy& general, const std::vector<Policy>& of_binaries) {
   std::vector<const CaseResult*> skips;
   std::vector<const CaseResult*> flakes;
   for (const CaseResult& result : report.cases) {
-    if (result.outcome == Outcome::skipped && !may_skip(result)) skips.push_back(&result);
-    if (result.outcome == Outcome::flaky && policy.fail_on_flaky) flakes.push_back(&result);
+    if (is_forbidden(result, policy_for(result.info.id.binary, general, of_binaries)))
+      (result.outcome == Outcome::skipped ? skips : flakes).push_back(&result);
   }
   if (!skips.empty()) report.problems.push_back(forbidden("--fail-on-skip", "skipped test", skips));
   if (!flakes.empty()) {
@@ -60,7 +76,8 @@ void judge(Report& report, const Policy& policy) {
     report.verdict = Verdict::failed;
   } else if (cases.empty()) {
     report.verdict = Verdict::empty;
-  } else if (count_of(Outcome::passed, cases) + count_of(Outcome::flaky, cases) == 0) {
+  } else if (count_of(Outcome::skipped, cases) + count_of(Outcome::not_run, cases) ==
+             cases.size()) {
     report.verdict = Verdict::skipped;
   } else {
     report.verdict = Verdict::passed;

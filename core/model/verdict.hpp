@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "core/model/report.hpp"
@@ -17,7 +18,17 @@ std::size_t count_of(Outcome outcome, const std::vector<CaseResult>& cases);
 /// Whether this case fails the run under any policy.
 bool is_failure(const CaseResult& result);
 
-/// Sets the verdict from the cases, and adds what the policy forbids to the problems.
-void judge(Report& report, const Policy& policy);
+/// It went wrong while in quarantine. One that did not run is never excused by that.
+bool is_quarantined_failure(const CaseResult& result);
+
+/// The one of `of_binaries` that is for this binary, or else `general`.
+const Policy& policy_for(const std::string& binary, const Policy& general,
+                         const std::vector<Policy>& of_binaries);
+
+/// It skipped or was flaky, and the policy does not allow that.
+bool is_forbidden(const CaseResult& result, const Policy& policy);
+
+/// Sets the verdict from the cases, and adds what their policies forbid to the problems.
+void judge(Report& report, const Policy& general, const std::vector<Policy>& of_binaries = {});
 
 }  // namespace muster

@@ -47,7 +47,7 @@ auto fields(Is<event::Registered> auto& m) { return std::tie(m.all, m.order); }
 auto fields(Is<event::Failed> auto& m) { return std::tie(m.note, m.fatal); }
 auto fields(Is<event::Skipped> auto& m) { return std::tie(m.note); }
 auto fields(Is<event::Remarked> auto& m) { return std::tie(m.note); }
-auto fields(Is<event::Collective> auto& m) { return std::tie(m.call, m.root, m.bytes); }
+auto fields(Is<event::Collective> auto& m) { return std::tie(m.call, m.root, m.bytes, m.withheld); }
 auto fields(Is<event::NcclCalls> auto& m) {
   return std::tie(m.comm, m.comm_rank, m.comm_size, m.calls, m.stalled, m.abandoned);
 }
@@ -57,8 +57,10 @@ auto fields(Is<event::Dying> auto& m) { return std::tie(m.signal, m.stack); }
 auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
 auto fields(Is<event::MistakenSkip> auto& m) { return std::tie(m.step); }
 
-auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu); }
-auto fields(Is<order::Proceed> auto& m) { return std::tie(m.step, m.action, m.gpu, m.nccl); }
+auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu, m.rounds); }
+auto fields(Is<order::Proceed> auto& m) {
+  return std::tie(m.step, m.action, m.gpu, m.nccl, m.seed);
+}
 auto fields(Is<order::Deliver> auto& m) { return std::tie(m.parts); }
 auto fields(Is<order::Cancel> auto& m) { return std::tie(m.why); }
 

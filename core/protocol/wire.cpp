@@ -36,7 +36,8 @@ Event decode_event(std::string_view body) {
 }
 
 void FrameReader::feed(std::string_view bytes) {
-  buffer_.erase(0, std::exchange(consumed_, 0));
+  // A copy of the rest, so that the room for one large frame is not kept for good.
+  if (consumed_ > 0) buffer_.substr(std::exchange(consumed_, 0)).swap(buffer_);
   buffer_ += bytes;
 }
 

@@ -42,6 +42,11 @@ void set_node_timeout(Options& o, Text text) {
     throw UsageError("expected 1 or more, not '" + text + "'");
 }
 
+void set_stress(Options& o, Text text) {
+  const Seconds time(read_amount(text));
+  o.settings.stress = time > Seconds::zero() ? std::optional(time) : std::nullopt;
+}
+
 void set_seed(Options& o, Text text) {
   o.seed = parse_number<std::uint64_t>(text);
   if (!o.seed) throw UsageError("expected a whole number of 0 or more, not '" + text + "'");
@@ -84,6 +89,12 @@ const std::vector<OptionSpec>& option_table() {
        [](Options& o, Text v) { o.selection.labels.push_back(not_empty(v)); }},
       {selecting_options, "--exclude-label", "L", "Leave out tests with this label", false,
        [](Options& o, Text v) { o.selection.excluded_labels.push_back(not_empty(v)); }},
+      {planning_options, "--rerun-failed", nullptr,
+       "Run only what did not pass in the run in --output, or else in the newest", false,
+       [](Options& o, Text v) { o.rerun_failed = v == "1"; }},
+      {selecting_options, "--timings", "DIR",
+       "Balance shards by the durations of the runs in this folder", false,
+       [](Options& o, Text v) { o.timings = not_empty(v); }},
       {selecting_options, "--within", "FILTER", nullptr, false,
        [](Options& o, Text v) { o.selection.within = v; }},
       {selecting_options, "--entry-ranks", "N", nullptr, false,
@@ -110,6 +121,11 @@ const std::vector<OptionSpec>& option_table() {
       {running_options, "--retries", "N",
        "Run a failed test again in fresh processes; a later pass is flaky", false,
        [](Options& o, Text v) { o.settings.retries = read_count(v, 0, 1000); }},
+      {running_options, "--stress", "SECONDS",
+       "Repeat the tests for this long, with a new seed each time", false, set_stress},
+      {running_options, "--brief", nullptr,
+       "Print no line for a test that passes, as --gtest_brief", false,
+       [](Options& o, Text v) { o.googletest.brief = v == "1"; }},
       {running_options, "--show-output", "RANKS",
        "Show the output of these ranks live: all, or as 0,2-3", false,
        [](Options& o, Text v) { o.settings.shown_ranks = read_ranks(v); }},
@@ -144,6 +160,23 @@ const std::vector<OptionSpec>& option_table() {
       {verdict_options, "--fail-on-flaky", nullptr,
        "A test that passes only on a retry fails the run", false,
        [](Options& o, Text v) { o.settings.policy.fail_on_flaky = v == "1"; }},
+      {verdict_options, "--quarantine", "FILE",
+       "Lines of `FILTER until YYYY-MM-DD`: tests that may fail until then", false,
+       [](Options& o, Text v) { o.quarantine = not_empty(v); }},
+      {report_options, "--latest", nullptr,
+       "A later run of the same tests replaces an earlier one, whose failures become attempts",
+       false, [](Options& o, Text v) { o.latest = v == "1"; }},
+
+      {suite_file_options, "--config", "FILE", "Default: muster.toml, here or in a folder above",
+       false, [](Options& o, Text v) { o.config = not_empty(v); }},
+      {suite_file_options, "--preset", "NAME", "Add the options of [presets.NAME]", false,
+       [](Options& o, Text v) { o.preset = not_empty(v); }},
+
+      {reduce_options, "--test", "FILTER", "Which failure to reduce. Default: the first", false,
+       [](Options& o, Text v) { o.reduced_test = not_empty(v); }},
+      {reduce_options, "--tries", "N",
+       "Try each step up to N times, for a failure that comes and goes", false,
+       [](Options& o, Text v) { o.tries = read_count(v, 1, 100000); }},
 
       {baseline_options, "--baseline", "FILE",
        "Fail measurements that are slower than this baseline", true,

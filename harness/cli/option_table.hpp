@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 #include "harness/cli/subcommands.hpp"
@@ -17,6 +18,15 @@ struct OptionSpec {
 };
 
 const std::vector<OptionSpec>& option_table();
+
+/// As "--ranks".
+std::string long_name_of(const OptionSpec& spec);
+
+/// Notes the option as given, too. Throws UsageError.
+void apply_option(const OptionSpec& spec, Options& options, const std::string& value);
+
+/// Calls `read`. Any labels and allowed skips that it gives replace those from before.
+void read_over(Options& options, const std::function<void()>& read);
 
 std::vector<OptionSpec> with_profile_options(std::vector<OptionSpec> table);
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <iostream>
 #include <map>
 
@@ -20,7 +21,8 @@ const char* heading_of(OptionSet set) {
       {verdict_options, "Verdict"},   {output_options, "Output"},     {json_option, "Output"},
       {baseline_options, "Speed"},    {tolerance_option, "Speed"},    {selecting_options, "Plan"},
       {output_file_option, "Output"}, {launcher_options, "Launcher"}, {recording_options, "Replay"},
-      {profile_options, "Profiler"},  {align_options, "Alignment"},   {merge_options, "Verdict"}};
+      {profile_options, "Profiler"},  {align_options, "Alignment"},   {merge_options, "Verdict"},
+      {suite_file_options, "Suites"}, {report_options, "Verdict"},    {reduce_options, "Search"}};
   return headings.at(set);
 }
 
@@ -29,23 +31,10 @@ void note_mistake(Options& options, const std::string& text) {
 }
 
 void apply(const OptionSpec& spec, Options& options, const std::string& value) {
-  const std::string names = spec.names;
-  const std::string flag = names.substr(names.find("--"));
   try {
-    spec.apply(options, value);
+    apply_option(spec, options, value);
   } catch (const UsageError& error) {
-    return note_mistake(options, flag + ": " + error.what());
-  }
-  options.given.push_back(flag);
-  if (!spec.in_rerun) return;
-  auto& rerun = options.settings.rerun_options;
-  if (spec.value != nullptr && value.starts_with('-')) {
-    rerun.push_back(flag + "=" + value);
-  } else if (spec.value != nullptr) {
-    rerun.insert(rerun.end(), {flag, value});
-  } else {
-    std::erase(rerun, flag);
-    if (value == "1") rerun.push_back(flag);
+    note_mistake(options, long_name_of(spec) + ": " + error.what());
   }
 }
 
@@ -86,7 +75,9 @@ bool read_into(Options& options, const Subcommand& subcommand,
   const auto dashes = std::find(words.begin(), words.end(), "--");
   std::vector<std::string> own;
   for (auto word = words.begin(); word != dashes; ++word) {
-    if (takes_tests && is_googletest_flag(*word)) {
+    const bool is_for_console =
+        word->starts_with("--gtest_brief") || word->starts_with("--gtest_color");
+    if ((takes_tests && is_googletest_flag(*word)) || (takes_command && is_for_console)) {
       try {
         options.googletest.read(*word);
       } catch (const UsageError& error) {
@@ -132,22 +123,47 @@ bool read_into(Options& options, const Subcommand& subcommand,
   return true;
 }
 
-/// Of an option that may be repeated, the command line's values replace those of MUSTER_FLAGS.
-void drop_replaced(std::vector<std::string>& values, const std::vector<std::string>& from_flags) {
-  if (values.size() > from_flags.size())
-    values.erase(values.begin(), values.begin() + std::ssize(from_flags));
-}
-
 }  // namespace
 
+std::string long_name_of(const OptionSpec& spec) {
+  const std::string names = spec.names;
+  return names.substr(names.find("--"));
+}
+
+void apply_option(const OptionSpec& spec, Options& options, const std::string& value) {
+  const std::string flag = long_name_of(spec);
+  spec.apply(options, value);
+  options.given.push_back(flag);
+  if (!spec.in_rerun) return;
+  auto& rerun = options.settings.rerun_options;
+  if (spec.value != nullptr && value.starts_with('-')) {
+    rerun.push_back(flag + "=" + value);
+  } else if (spec.value != nullptr) {
+    rerun.insert(rerun.end(), {flag, value});
+  } else {
+    std::erase(rerun, flag);
+    if (value == "1") rerun.push_back(flag);
+  }
+}
+
+void read_over(Options& options, const std::function<void()>& read) {
+  const std::array lists = {&options.selection.labels, &options.selection.excluded_labels,
+                            &options.settings.policy.allow_skip};
+  std::array<std::vector<std::string>, lists.size()> before;
+  for (std::size_t i = 0; i < lists.size(); ++i) before.at(i).swap(*lists.at(i));
+  read();
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    if (lists.at(i)->empty()) before.at(i).swap(*lists.at(i));
+  }
+}
+
 std::optional<Options> parse_options(const Subcommand& subcommand,
-                                     const std::vector<std::string>& words) {
-  Options options;
+                                     const std::vector<std::string>& words, Options options) {
   bool goes_on = true;
   const auto read = [&](const std::string& source, const auto& step) {
     const bool was_sound = !options.mistake;
     try {
-      step();
+      read_over(options, step);
     } catch (const UsageError& error) {
       note_mistake(options, error.what());
     }
@@ -161,13 +177,9 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
     const auto flags = read_words(variable("MUSTER_FLAGS").value_or(""));
     goes_on = flags.empty() || read_into(options, any, flags, subcommand.option_sets);
   });
-  const Options from_flags = options;
   read("",
        [&] { goes_on = goes_on && read_into(options, subcommand, words, subcommand.option_sets); });
   if (!goes_on) return std::nullopt;
-  drop_replaced(options.selection.labels, from_flags.selection.labels);
-  drop_replaced(options.selection.excluded_labels, from_flags.selection.excluded_labels);
-  drop_replaced(options.settings.policy.allow_skip, from_flags.settings.policy.allow_skip);
   if (subcommand.operands != nullptr && *subcommand.operands != '[' && options.operands.empty()) {
     note_mistake(options, std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
                               subcommand.operands);

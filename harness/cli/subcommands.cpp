@@ -30,6 +30,27 @@ const std::vector<Subcommand>& public_subcommands() {
        machine_options | launcher_options | planning_options | running_options | verdict_options |
            output_options | recording_options,
        [](const Options& options) { return run_command(options, ProgramKind::command); }, true},
+      {"test", "Run the suites of muster.toml together, and give one verdict",
+       "[SUITE...] [-- ARGS]",
+       "A suite's keys are the long options of `muster run`. A preset wins over them, and the "
+       "command "
+       "line over both.\n"
+       "Programs run in the file's folder, and its paths are relative to that.\n\n"
+       "Example of muster.toml:\n"
+       "  [suites.kernels]\n"
+       "  run = [\"build/kernel_tests\"]   # or exec = [...], or pytest = [...]\n"
+       "  ranks = 4\n"
+       "  [presets.ci]\n"
+       "  require-gpus = 4",
+       all_run_options | suite_file_options, run_suite_file, true},
+      {"reduce", "Find the fewest ranks and earlier tests with which a failure still happens",
+       "[DIR]",
+       "It takes the run in DIR or --output, or else the newest under the output root, and writes "
+       "nothing there.\n\n"
+       "Example:\n"
+       "  muster reduce --test 'AllReduce.*'\n\n"
+       "Exit: 0 it printed a command, 1 the failure did not come back, 2 there is none to reduce",
+       reduce_options | output_options, reduce_failure},
       {"plan", "Show what would run where, and what would be skipped and why", "BINARY...",
        "It takes the options of `muster run`, so that one word turns a run into its plan.\n\n"
        "Example:\n"
@@ -50,10 +71,11 @@ const std::vector<Subcommand>& public_subcommands() {
        "DIR...",
        "One run's reports go to its own folder, unless --output names another.\n"
        "It exits as the run would, or 1 if the run was cut short.\n"
-       "A folder stands for all the runs below it. A missing or doubled shard fails.\n\n"
+       "A folder stands for all the runs below it. A missing or doubled shard fails.\n"
+       "After ctest --rerun-failed, --latest gives the present state.\n\n"
        "Example:\n"
        "  MUSTER_FLAGS=\"--output-root $PWD/runs\" ctest -j 8; muster report runs -o verdict",
-       output_options, report_runs, true},
+       output_options | report_options, report_runs, true},
       {"compare", "Compare the measurements of two runs or baseline files", "BASE NEW",
        "Each is a baseline file or a folder of runs. It exits 1 if anything is slower or "
        "missing.\n\n"

@@ -25,6 +25,9 @@ enum OptionSet : unsigned {
   profile_options = 4096,
   align_options = 8192,
   merge_options = 16384,
+  suite_file_options = 32768,
+  report_options = 65536,
+  reduce_options = 131072,
   all_run_options = 511 - json_option + launcher_options + recording_options,
 };
 
@@ -38,9 +41,10 @@ struct Subcommand {
   bool gives_verdict = false;  ///< and writes its reports
 };
 
-/// Returns nothing if it has printed the help. A fault is left in `mistake`.
+/// Reads the environment, MUSTER_FLAGS and the words, each over the one before and all over
+/// `options`. Returns nothing if it has printed the help. A fault is left in `mistake`.
 std::optional<Options> parse_options(const Subcommand& subcommand,
-                                     const std::vector<std::string>& words);
+                                     const std::vector<std::string>& words, Options options = {});
 
 /// In the order of the help.
 const std::vector<Subcommand>& public_subcommands();
@@ -49,6 +53,12 @@ const std::vector<Subcommand>& public_subcommands();
 extern const Subcommand ctest_entries_subcommand;
 
 int print_completion(const Options& options);
+
+/// `muster test`.
+int run_suite_file(const Options& given);
+
+/// Sets aside any earlier reports from where this command's belong.
+void withdraw_earlier_results(const Options& options, bool runs_tests);
 
 /// Runs a subcommand that writes reports. Before anything else, a mistake in its options too, it
 /// withdraws any earlier reports from where its own belong.

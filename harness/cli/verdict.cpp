@@ -8,6 +8,16 @@
 namespace muster {
 namespace {
 
+/// A ctest entry that is refused still leaves a journal, so that `muster report` fails on it.
+void record_refusal(const Options& options, const std::string& why) {
+  const OutputFolder folder(std::nullopt, options.output_root);
+  Journal journal(folder.path());
+  journal.append(record::Opened{basic_manifest(options)});
+  journal.append(record::Closed{.error = why});
+}
+
+}  // namespace
+
 void withdraw_earlier_results(const Options& options, bool runs_tests) {
   if (const auto copy = options.googletest.junit_file(); copy && runs_tests) withdraw(*copy);
   if (std::error_code ignored;
@@ -20,16 +30,6 @@ void withdraw_earlier_results(const Options& options, bool runs_tests) {
     folder.withdraw_reports(options.operands);
   }
 }
-
-/// A ctest entry that is refused still leaves a journal, so that `muster report` fails on it.
-void record_refusal(const Options& options, const std::string& why) {
-  const OutputFolder folder(std::nullopt, options.output_root);
-  Journal journal(folder.path());
-  journal.append(record::Opened{basic_manifest(options)});
-  journal.append(record::Closed{.error = why});
-}
-
-}  // namespace
 
 int give_verdict(const Subcommand& subcommand, const Options& options) {
   if (!options.googletest.list_tests)

@@ -131,8 +131,4 @@ void AgentConnections::check_for_silence() {
   }
 }
 
-void AgentConnections::send(int task, std::string_view frame) {
-  if (agents_[task].channel) agents_[task].channel->send(frame);
-}
-
 }  // namespace muster

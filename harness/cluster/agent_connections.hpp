@@ -40,7 +40,10 @@ class AgentConnections {
   const std::string& address(int task) const { return agents_[task].address; }
   const std::string& runners_address(int task) const { return agents_[task].runners_address; }
 
-  void send(int task, std::string_view frame);
+  /// Takes what Channel::send does.
+  void send(int task, auto frame) {
+    if (agents_[task].channel) agents_[task].channel->send(std::move(frame));
+  }
   /// Lets the agent exit.
   void hang_up(int task) { agents_[task].channel.reset(); }
 

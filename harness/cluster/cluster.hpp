@@ -26,7 +26,6 @@ class Cluster : public LaunchBackend {
   /// Sets the run's output folder. Call it before `reserve`.
   void use_folder(const std::filesystem::path& folder) { session_.use_folder(folder); }
 
-  EventLoop& loop() override { return session_.loop(); }
   std::unique_ptr<RankProcesses> reserve(const Placement& placement, const std::vector<Gpu>& locks,
                                          Notice notice) override;
   std::optional<std::string> obstacle(const Placement& placement) const override;

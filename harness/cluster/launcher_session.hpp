@@ -59,7 +59,7 @@ class LauncherSession {
   std::string program_;
   std::string proof_ = random_word(32);
   ReservedPort port_;
-  EventLoop loop_;
+  EventLoop& loop_ = EventLoop::of_runner();
   RankListener listener_{loop_};
   TimeoutClock clock_;
   int launches_ = 0;

@@ -19,7 +19,7 @@ class RelayedSource : public UnpacedSource {
         direct_(std::move(sink)) {}
 
   void broadcast(const Order& order) override {
-    const std::string frame = relay::encode(relay::ToAgent(order));
+    const auto frame = std::make_shared<const std::string>(relay::encode(relay::ToAgent(order)));
     for (int rank = 0; rank < world_size(); ++rank) agents_.send(rank, frame);
     if (!linked_) UnpacedSource::broadcast(order);
   }

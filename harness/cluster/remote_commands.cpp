@@ -11,7 +11,7 @@ std::vector<Cluster::Answer> Cluster::run_remotely(
   request.notice = [](const std::string&) {};
   request.take_answer = [&](int rank, const std::string& bytes) { answers[rank].file += bytes; };
   LaunchedRanks processes(session_, nodes_, std::move(request));
-  while (!processes.get_ready()) loop().run_for(tick / 4);
+  while (!processes.get_ready()) session_.loop().run_for(tick / 4);
   when_ready(processes.agents());
   if (remote.command.empty()) return {};
 
@@ -45,7 +45,7 @@ std::vector<Cluster::Answer> Cluster::run_remotely(
   const auto began = session_.now();
   while (running > 0 && !failed &&
          (remote.limit == Seconds::zero() || session_.now() - began < remote.limit)) {
-    loop().run_for(tick);
+    session_.loop().run_for(tick);
     source.on_time();
   }
   return answers;

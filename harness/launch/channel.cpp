@@ -25,18 +25,22 @@ std::string_view Channel::write_some(std::string_view bytes) {
   return errno == EAGAIN ? bytes : std::string_view();  // the next read reports a closed peer
 }
 
-void Channel::send(std::string_view frame) {
-  unsent_ += writing_ ? frame : write_some(frame);
-  if (!unsent_.empty() && !writing_) {
+void Channel::send(const SharedFrame& frame) {
+  unsent_.push_back(frame);
+  backlog_ += frame->size();
+  if (!writing_) flush();
+  if (!unsent_.empty() && !writing_)
     writing_ = loop_.watch(socket_.get(), EventLoop::Ready::to_write, [this] { flush(); });
-  }
 }
 
 void Channel::flush() {
-  sent_ = unsent_.size() - write_some(std::string_view(unsent_).substr(sent_)).size();
-  if (sent_ < unsent_.size()) return;
-  std::string().swap(unsent_);
-  sent_ = 0;
+  for (; !unsent_.empty(); unsent_.pop_front(), sent_ = 0) {
+    const std::string_view rest = std::string_view(*unsent_.front()).substr(sent_);
+    const std::size_t written = rest.size() - write_some(rest).size();
+    sent_ += written;
+    backlog_ -= written;
+    if (written < rest.size()) return;
+  }
   writing_.reset();
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,10 +30,13 @@ class Channel {
     return frames_.next(limit);
   }
 
-  void send(std::string_view frame);
+  /// A frame for many channels is held once, however slowly their peers read.
+  using SharedFrame = std::shared_ptr<const std::string>;
+  void send(const SharedFrame& frame);
+  void send(std::string frame) { send(std::make_shared<const std::string>(std::move(frame))); }
 
-  /// The size of the send buffer, which is freed only when all of it has been sent.
-  std::size_t backlog() const { return unsent_.size(); }
+  /// How many bytes are yet to be sent.
+  std::size_t backlog() const { return backlog_; }
   int fd() const { return socket_.get(); }
 
  private:
@@ -42,8 +47,9 @@ class Channel {
   EventLoop& loop_;
   Descriptor socket_;
   protocol::FrameReader frames_;
-  std::string unsent_;
-  std::size_t sent_ = 0;
+  std::deque<SharedFrame> unsent_;
+  std::size_t sent_ = 0;  ///< of the first of them
+  std::size_t backlog_ = 0;
   EventLoop::Watch reading_;
   EventLoop::Watch writing_;
 };

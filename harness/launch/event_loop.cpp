@@ -75,6 +75,11 @@ EventLoop::EventLoop() : state_(std::make_unique<State>()) { state_->await_signa
 
 EventLoop::~EventLoop() = default;
 
+EventLoop& EventLoop::of_runner() {
+  static EventLoop loop;
+  return loop;
+}
+
 EventLoop::Watch EventLoop::watch(int fd, Ready ready, std::function<void()> callback) {
   auto watcher =
       std::make_shared<Watcher>(state_->context, fd, ready == Ready::to_write, std::move(callback));

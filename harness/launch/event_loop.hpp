@@ -18,6 +18,9 @@ class EventLoop {
   EventLoop();
   ~EventLoop();
 
+  /// The runner's. Its back ends share it, since one run may use several.
+  static EventLoop& of_runner();
+
   /// Makes the descriptor non-blocking. The caller still owns it, and it must outlive the watch.
   [[nodiscard]] Watch watch(int fd, Ready ready, std::function<void()> callback);
 

@@ -15,7 +15,7 @@ constexpr int default_host_ranks = 2;
 
 std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& cases) {
   using Key = std::tuple<std::size_t, int, std::vector<int>, std::map<std::string, std::string>,
-                         bool, std::vector<NodeShare>>;
+                         bool, std::vector<NodeShare>, int, std::optional<std::uint64_t>>;
   std::map<Key, std::size_t> known;
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -23,8 +23,9 @@ std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& case
     if (one.placement.skip) continue;
     std::size_t at = groups.size();
     if (!one.needs.fresh_process) {
-      const Key key{one.binary,    one.placement.world_size, one.placement.gpus,
-                    one.needs.env, one.needs.exclusive,      one.placement.shares};
+      const Key key{
+          one.binary,          one.placement.world_size, one.placement.gpus, one.needs.env,
+          one.needs.exclusive, one.placement.shares,     one.info.id.repeat, one.info.seed};
       at = known.try_emplace(key, at).first->second;
     }
     if (at == groups.size()) groups.emplace_back();
@@ -57,9 +58,12 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
   }
   Placer placer(machine, plan.ranks, share_gpus);
   for (const SelectedTest& selected : tests) {
+    std::optional<Needs> as_earlier;
+    if (selected.earlier)
+      as_earlier.emplace(selected.needs).ranks = {selected.earlier->id.world_size};
     const std::vector<Placement> placements =
         selected.disabled ? std::vector<Placement>{{plan.ranks, {}, "disabled"}}
-                          : placer.place(selected.needs);
+                          : placer.place(as_earlier ? *as_earlier : selected.needs);
     for (const Placement& placement : placements) {
       const CaseId id{binaries[selected.binary].name, selected.test.name(), placement.world_size};
       CaseInfo info{.id = id,
@@ -67,6 +71,10 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
                     .sized = !selected.disabled && !selected.needs.ranks.empty(),
                     .file = selected.test.file,
                     .line = selected.test.line};
+      if (selected.earlier) {
+        info.id.repeat = selected.earlier->id.repeat;
+        info.seed = selected.earlier->seed;
+      }
       plan.cases.push_back(
           {std::move(info), selected.binary, selected.needs, placement, selected.disabled});
     }
@@ -74,6 +82,22 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
   if (machine.nodes.size() <= 1) spread(plan.cases, machine, placer, jobs);
   plan.groups = group(plan.cases);
   return plan;
+}
+
+void spread_together(const std::vector<Plan*>& plans, const Machine& machine, int jobs) {
+  std::vector<PlannedCase> cases;
+  int ranks = 1;
+  for (const Plan* plan : plans) {
+    cases.insert(cases.end(), plan->cases.begin(), plan->cases.end());
+    ranks = std::max(ranks, plan->ranks);
+  }
+  Placer placer(machine, ranks, true);
+  spread(cases, machine, placer, jobs);
+  auto moved = cases.begin();
+  for (Plan* plan : plans) {
+    for (PlannedCase& one : plan->cases) one.placement = moved++->placement;
+    plan->groups = group(plan->cases);
+  }
 }
 
 }  // namespace muster

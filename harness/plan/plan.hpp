@@ -30,9 +30,8 @@ struct Selection {
   bool also_disabled = false;
   std::vector<std::string> labels;
   std::vector<std::string> excluded_labels;
-  int shard_index = 0;
-  int shard_count = 1;
   std::vector<Need> needs;  ///< for every test
+  bool is_part = false;     ///< of a larger whole: a shard, or an earlier run's failures
 
   bool no_entry_covers(const std::string& test) const;
 };
@@ -42,13 +41,13 @@ struct SelectedTest {
   ListedTest test;
   Needs needs;
   bool disabled = false;
+  /// With --rerun-failed: the earlier case, whose world size, repeat and seed it takes.
+  std::optional<CaseInfo> earlier;
 };
 
 struct SelectedTests {
   std::vector<SelectedTest> tests;
-  bool any_in_other_shards = false;
-  std::vector<std::string> in_all_shards;  ///< their binaries and names, where there are shards
-  std::vector<Gap> uncovered;              ///< tests that no ctest entry runs
+  std::vector<Gap> uncovered;  ///< tests that no ctest entry runs
 };
 
 /// Throws UsageError for a mistake in a binary's needs, or for two selected tests of one name.
@@ -79,5 +78,8 @@ int default_ranks(const Machine& machine);
 /// groups may run side by side.
 Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTest>& tests,
                const Machine& machine, std::optional<int> ranks, bool share_gpus, int jobs = 1);
+
+/// Moves the cases of several plans for one machine apart, as `make_plan` does those of one.
+void spread_together(const std::vector<Plan*>& plans, const Machine& machine, int jobs);
 
 }  // namespace muster

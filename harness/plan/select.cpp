@@ -24,7 +24,6 @@ bool Selection::no_entry_covers(const std::string& test) const {
 SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection& selection) {
   SelectedTests selected;
   const Filter within(selection.within);
-  long long runnable = 0;
   for (std::size_t binary = 0; binary < binaries.size(); ++binary) {
     const Listing& whole = binaries[binary].listing;
     const Filter filter(selection.filter.value_or(whole.default_filter));
@@ -48,7 +47,6 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
       }
       if (has_any(needs[i], selection.excluded_labels)) continue;
       if (!selection.labels.empty() && !has_any(needs[i], selection.labels)) continue;
-      // As in GoogleTest, disabled tests are not dealt to shards. The first shard reports them.
       const bool disabled = !selection.also_disabled && is_disabled(name);
       if (!within.matches(name)) {
         if (disabled) continue;
@@ -59,13 +57,7 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
              binaries[binary].name});
         continue;
       }
-      if (selection.shard_count > 1)
-        selected.in_all_shards.push_back(binaries[binary].name + ":" + name);
-      if ((disabled ? 0 : runnable++ % selection.shard_count) == selection.shard_index) {
-        selected.tests.push_back({binary, test, std::move(needs[i]), disabled});
-      } else {
-        selected.any_in_other_shards = true;
-      }
+      selected.tests.push_back({binary, test, std::move(needs[i]), disabled});
     }
   }
   return selected;

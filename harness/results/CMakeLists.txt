@@ -1,6 +1,8 @@
 muster_library(muster_results
+  earlier_run.cpp
   journal.cpp
   output_folder.cpp
+  present_state.cpp
   rank_files.cpp
   results.cpp
   run_folders.cpp

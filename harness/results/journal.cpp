@@ -14,7 +14,7 @@ namespace {
 using journal_json::Json;
 
 constexpr std::array<std::string_view, std::variant_size_v<Record>> record_names = {
-    "opened", "planned", "began", "noted", "ended", "closed"};
+    "opened", "planned", "began", "noted", "ended", "repeated", "closed"};
 
 template <std::size_t Index = 0>
 Record record_from(const Json& json, const std::string& name) {
@@ -55,7 +55,7 @@ void read_journal(std::istream& lines, const std::string& origin,
     if (!json.is_object()) throw UsageError(place + "this is not a line of a journal");
     try {
       const int format = json.value("format", 0);
-      if (!opened && format != journal_format) {
+      if (!opened && (format < 1 || format > journal_format)) {
         throw UsageError(place + (format > journal_format
                                       ? "this journal has format " + std::to_string(format) +
                                             ", and needs a newer muster"

@@ -11,7 +11,8 @@
 namespace muster {
 
 inline constexpr const char* journal_name = "journal.jsonl";
-inline constexpr int journal_format = 1;
+/// Format 2 only adds records and fields to format 1, so one reader serves both.
+inline constexpr int journal_format = 2;
 
 /// Appends each record as a line of JSON, at once, so that it outlives a killed runner.
 class Journal {

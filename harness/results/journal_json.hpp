@@ -86,8 +86,9 @@ FIELDS(Node, name, links, driver_version, processor)
 FIELDS(Machine, gpus, links, driver_version, topology_file, nodes, processor)
 FIELDS(Shard, index, count, selection)
 FIELDS(Manifest, muster_version, command, directory, commit, host, started, ranks, shared_gpus,
-       seed, shuffle_seed, machine, versions, launcher, shard)
-FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky)
+       seed, shuffle_seed, machine, versions, launcher, shard, rerun_of, failures_left_out, series,
+       started_nanoseconds)
+FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky, binary)
 FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)
 FIELDS(Pairing, other, speedup, low, high)
@@ -95,7 +96,7 @@ FIELDS(Standing, kind, baseline, change, allowed)
 FIELDS(MeasurementRecord, name, mode, samples, median, p95, spread, low, high, bytes, flops,
        bus_factor, peak_bytes_per_second, peak_flops_per_second, peak_memory, straggler, throttled,
        includes_launch, tolerance, pairing, gpu, processor, shared, process_medians, standing)
-FIELDS(record::Opened, manifest, policy, strict_junit, empty_shard, expected)
+FIELDS(record::Opened, manifest, policy, strict_junit, empty_shard, expected, binary_policies)
 FIELDS(record::Planned, cases)
 
 void fields(Properties::value_type& v, auto&& field) {
@@ -104,7 +105,7 @@ void fields(Properties::value_type& v, auto&& field) {
 }
 void fields(CaseInfo& v, auto&& field) {
   fields(v.id, field);
-  MEMBERS(suite, sized, file, line)
+  MEMBERS(suite, sized, file, line, seed, outside_tests, quarantined_until)
 }
 void fields(RankResult& v, auto&& field) {
   field("seconds", v.duration);
@@ -114,7 +115,14 @@ void fields(Attempt& v, auto&& field) {
   field("case", v.case_index);
   field("attempt", v.number);
 }
-void fields(record::Began& v, auto&& field) { fields(v.attempt, field); }
+void fields(record::Began& v, auto&& field) {
+  fields(v.attempt, field);
+  MEMBERS(group)
+}
+void fields(record::Repeated& v, auto&& field) {
+  field("case", v.case_index);
+  MEMBERS(passes)
+}
 void fields(record::Noted& v, auto&& field) {
   fields(v.attempt, field);
   fields(v.note, field);

@@ -43,8 +43,6 @@ std::vector<fs::path> rank_files(const fs::path& folder, const std::set<std::str
   return files;
 }
 
-fs::path withdrawn(const fs::path& file) { return file.string() + ".earlier"; }
-
 void remove_all_of(const std::vector<fs::path>& files) {
   for (const fs::path& file : files) {
     std::error_code error;
@@ -116,6 +114,8 @@ void clear_captures(const fs::path& folder) {
   }
   remove_all_of(files);
 }
+
+fs::path withdrawn(const fs::path& file) { return file.string() + ".earlier"; }
 
 void withdraw(const fs::path& file) {
   std::error_code error;

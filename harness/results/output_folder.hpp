@@ -46,6 +46,7 @@ class OutputFolder {
 /// report nor lost if the command has a usage error. Throws MachineError.
 void withdraw(const std::filesystem::path& file);
 void drop_withdrawn(const std::filesystem::path& file);
+std::filesystem::path withdrawn(const std::filesystem::path& file);
 
 /// The head and tail of each ranks/rank-N.log in an output folder, by rank. The more logs there
 /// are, the less of each is read.

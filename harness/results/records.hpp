@@ -2,6 +2,7 @@
 
 // What a run writes to its journal. The reports are made from these alone.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <variant>
@@ -19,6 +20,7 @@ struct Opened {
   bool strict_junit = false;
   bool empty_shard = false;           ///< tests were selected, but all fell to other shards
   std::vector<std::string> expected;  ///< besides the planned cases and the ranks' reports
+  std::vector<Policy> binary_policies;
 };
 
 /// The plan's cases, and later any others. They are numbered in the order in which they appear.
@@ -28,6 +30,7 @@ struct Planned {
 
 struct Began {
   Attempt attempt;
+  int group = 0;  ///< attempts in the same processes have the same number
 };
 
 using Noted = command::Noted;
@@ -40,6 +43,12 @@ struct Ended {
   bool superseded = false;
 };
 
+/// Under --stress, further repeats of a case have passed.
+struct Repeated {
+  std::size_t case_index = 0;
+  std::uint32_t passes = 0;
+};
+
 struct Closed {
   Seconds duration{};
   int signal = 0;                      ///< that interrupted the run
@@ -50,6 +59,6 @@ struct Closed {
 }  // namespace record
 
 using Record = std::variant<record::Opened, record::Planned, record::Began, record::Noted,
-                            record::Ended, record::Closed>;
+                            record::Ended, record::Repeated, record::Closed>;
 
 }  // namespace muster

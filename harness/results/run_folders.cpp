@@ -11,6 +11,7 @@
 #include "core/text/phrases.hpp"
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
+#include "harness/results/present_state.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
@@ -105,6 +106,7 @@ void add_run(const std::string& run, Report&& report, Report& all) {
   all.duration += report.duration;
   all.manifest.ranks = std::max(all.manifest.ranks, report.manifest.ranks);
   all.manifest.shared_gpus = all.manifest.shared_gpus || report.manifest.shared_gpus;
+  if (!report.manifest.rerun_of.empty()) all.manifest.rerun_of = report.manifest.rerun_of;
   // Under ctest, each run knows only of the GPUs that it was allotted.
   const auto& machine = report.manifest.machine;
   if (machine &&
@@ -139,10 +141,40 @@ std::string identity_of(const Report& report) {
                      std::to_string(report.duration / std::chrono::nanoseconds(1))});
 }
 
+/// The runs, with those that continue each other put together, oldest first.
+std::vector<std::vector<std::string>> in_series(const std::vector<std::string>& runs) {
+  std::vector<std::pair<Manifest, std::string>> by_time;
+  for (const std::string& run : runs) {
+    try {
+      by_time.emplace_back(replay(run).opened().manifest, run);
+    } catch (const UsageError&) {
+      by_time.emplace_back(Manifest{}, run);  // it stands alone, and fails when it is read again
+    }
+  }
+  std::stable_sort(by_time.begin(), by_time.end(), [](const auto& a, const auto& b) {
+    return a.first.started_nanoseconds < b.first.started_nanoseconds;
+  });
+  std::vector<std::vector<std::string>> series;
+  std::vector<const Manifest*> lasts;
+  for (const auto& entry : by_time) {
+    const Manifest& manifest = entry.first;
+    const auto is_continued = [&](const Manifest* last) {
+      return continues(manifest, *last) && manifest.started_nanoseconds > last->started_nanoseconds;
+    };
+    const std::size_t at = std::find_if(lasts.begin(), lasts.end(), is_continued) - lasts.begin();
+    series.resize(std::max(series.size(), at + 1));
+    lasts.resize(series.size());
+    series[at].push_back(entry.second);
+    if (lasts[at] == nullptr || manifest.machine) lasts[at] = &manifest;
+  }
+  return series;
+}
+
 }  // namespace
 
-RunState replay(const fs::path& folder) {
-  const fs::path path = folder / journal_name;
+RunState replay(const fs::path& folder) { return replay_journal(folder / journal_name); }
+
+RunState replay_journal(const fs::path& path) {
   std::ifstream lines(path);
   if (!lines) throw UsageError("cannot read " + path.string() + ": " + last_error());
   RunState state;
@@ -167,15 +199,21 @@ std::vector<std::string> find_runs(const std::vector<std::string>& folders,
   return finder.runs;
 }
 
-CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optional<Shard>& meant) {
+CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optional<Shard>& meant,
+                          bool latest) {
   CombinedRuns all{.report = {.runs = runs}, .only_empty_shards = true};
   Checklist expected;
   std::map<std::string, std::string> first_by_identity;
-  for (const std::string& run : runs) {
+  std::vector<std::vector<std::string>> series = latest ? in_series(runs) : decltype(series)();
+  for (std::size_t i = 0; !latest && i < runs.size(); ++i) series.push_back({runs[i]});
+  for (const std::vector<std::string>& folders : series) {
+    const std::string& run = folders.back();
     const std::string subject = "run in " + run;
     try {
-      const RunState state = replay(run);
-      Report report = state.report(state.rank_reports());
+      std::vector<RunState> states;
+      std::transform(folders.begin(), folders.end(), std::back_inserter(states), replay);
+      const RunState& state = states.back();
+      Report report = present_state(states);
       if (report.manifest.shard) expect_shards(run, report.manifest, meant, expected);
       const auto [first, is_new] = first_by_identity.try_emplace(identity_of(report), run);
       if (!is_new) {

@@ -32,7 +32,9 @@ bool has_links_for_its_gpus(const Machine& machine) {
 }
 
 CaseInfo completion_of(const Manifest& manifest) {
-  return {.id = {.name = "Run.completion", .world_size = manifest.ranks}, .suite = "Run"};
+  return {.id = {.name = "Run.completion", .world_size = manifest.ranks},
+          .suite = "Run",
+          .outside_tests = true};
 }
 
 }  // namespace
@@ -72,10 +74,17 @@ void RunState::apply(Record record) {
           [&](record::Planned& planned) {
             for (CaseInfo& info : planned.cases) {
               require(info.id.world_size > 0 && opened_.manifest.ranks > 0, "a case has no ranks");
+              if (!info.seed) info.seed = opened_.manifest.seed;
               cases_.push_back({std::move(info)});
             }
           },
-          [&](record::Began& began) { case_of(began.attempt).running = true; },
+          [&](record::Began& began) {
+            case_of(began.attempt).running = true;
+            beginnings_.push_back(began);
+          },
+          [&](record::Repeated& more) {
+            case_of({more.case_index}).info.passed_repeats += more.passes;
+          },
           [&](record::Noted& noted) {
             Case& one = case_of(noted.attempt);
             require(static_cast<std::size_t>(noted.rank) < rank_count(one),
@@ -108,7 +117,8 @@ std::string RunState::why_cut_short() const {
 }
 
 std::vector<RankResult> RunState::results_of(const Case& one) const {
-  if (!one.attempts.empty()) return final_results(one.attempts, opened_.policy.allow_partial_skips);
+  if (!one.attempts.empty())
+    return final_results(one.attempts, policy_for(one.info.id.binary).allow_partial_skips);
   return unfinished_results(
       static_cast<int>(rank_count(one)),
       why_cut_short() + (one.running ? " during this test" : " before this test"), one.failures);
@@ -119,7 +129,11 @@ CaseResult RunState::result(std::size_t index) const {
   std::vector<RankResult> ranks = results_of(one);
   return merge_case(one.info,
                     {std::make_move_iterator(ranks.begin()), std::make_move_iterator(ranks.end())},
-                    opened_.policy);
+                    policy_for(one.info.id.binary));
+}
+
+const Policy& RunState::policy_for(const std::string& binary) const {
+  return muster::policy_for(binary, opened_.policy, opened_.binary_policies);
 }
 
 std::vector<RankReport> RunState::rank_reports() const {
@@ -127,7 +141,10 @@ std::vector<RankReport> RunState::rank_reports() const {
   const int count = opened_.manifest.ranks;
   reports.reserve(count);
   for (int rank = 0; rank < count; ++rank)
-    reports.push_back({.rank = rank, .rank_count = count, .policy = opened_.policy});
+    reports.push_back({.rank = rank,
+                       .rank_count = count,
+                       .policy = opened_.policy,
+                       .binary_policies = opened_.binary_policies});
   for (const Case& one : cases_) {
     if (one.superseded) continue;
     std::vector<RankResult> ranks = results_of(one);
@@ -140,7 +157,7 @@ std::vector<RankReport> RunState::rank_reports() const {
 std::vector<RankReport> RunState::final_rank_reports() const {
   std::vector<RankReport> reports = rank_reports();
   const bool has_error = closed_ && !closed_->error.empty();
-  if (closed_ && closed_->signal == 0 && !has_error) return reports;
+  if (is_complete()) return reports;
   const std::vector<CaseResult> cases = merge(reports, opened_.policy).cases;
   if (std::any_of(cases.begin(), cases.end(), is_failure)) return reports;
   const RankResult result = not_run(1, has_error ? closed_->error : why_cut_short()).front();

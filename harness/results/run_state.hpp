@@ -22,10 +22,16 @@ class RunState {
 
   const record::Opened& opened() const { return opened_; }
   std::size_t record_count() const { return records_; }
+  bool is_complete() const { return closed_ && closed_->signal == 0 && closed_->error.empty(); }
   std::size_t size() const { return cases_.size(); }
   const CaseInfo& info(std::size_t index) const { return cases_.at(index).info; }
   bool has_result(std::size_t index) const { return !cases_.at(index).attempts.empty(); }
   bool is_superseded(std::size_t index) const { return cases_.at(index).superseded; }
+
+  const Policy& policy_for(const std::string& binary) const;
+
+  /// Each attempt that has begun, in that order.
+  const std::vector<record::Began>& beginnings() const { return beginnings_; }
 
   /// As things stand. A case without a result has not run.
   CaseResult result(std::size_t index) const;
@@ -59,6 +65,7 @@ class RunState {
   record::Opened opened_;
   std::size_t records_ = 0;
   std::vector<Case> cases_;
+  std::vector<record::Began> beginnings_;
   std::optional<record::Closed> closed_;
 };
 

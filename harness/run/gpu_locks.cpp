@@ -1,13 +1,8 @@
 #include "harness/run/gpu_locks.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
+#include <iterator>
 
-#include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 
@@ -20,29 +15,10 @@ std::string key_of(const Gpu& gpu) {
   return key;
 }
 
-/// Not under TMPDIR, which differs between the jobs that must meet here.
-std::filesystem::path lock_folder() {
-  const std::string chosen = variable("MUSTER_LOCK_DIR").value_or("");
-  return chosen.empty() ? "/tmp/muster-gpu-locks" : chosen;
-}
-
-[[noreturn]] void cannot_lock(const std::filesystem::path& file) {
-  throw MachineError("cannot lock " + file.string() + ": " + last_error() +
-                     ". Set MUSTER_LOCK_DIR to a folder that all runners here can write to");
-}
-
-/// Every user must be able to open what any of them has made.
-Descriptor open_lock(const std::filesystem::path& file) {
-  constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-  const mode_t mask = ::umask(0);
-  ::mkdir(file.parent_path().c_str(), 01777);
-  Descriptor lock(::open(file.c_str(), flags | O_CREAT | O_EXCL, 0666));
-  const int error = errno;
-  ::umask(mask);
-  // In a sticky folder, Linux refuses O_CREAT on another user's file.
-  if (!lock && error == EEXIST) lock = Descriptor(::open(file.c_str(), flags));
-  if (!lock) cannot_lock(file);
-  return lock;
+std::vector<std::string> keys_of(const std::vector<Gpu>& gpus) {
+  std::vector<std::string> keys;
+  std::transform(gpus.begin(), gpus.end(), std::back_inserter(keys), key_of);
+  return keys;
 }
 
 }  // namespace
@@ -52,21 +28,23 @@ GpuLocks::GpuLocks(const std::vector<Gpu>& gpus) {
     held_above_.insert(std::move(key));
   std::copy_if(gpus.begin(), gpus.end(), std::back_inserter(gpus_),
                [this](const Gpu& gpu) { return !held_above_.contains(key_of(gpu)); });
-  std::sort(gpus_.begin(), gpus_.end(),
-            [](const Gpu& a, const Gpu& b) { return key_of(a) < key_of(b); });
 }
 
 const Gpu* GpuLocks::advance() {
-  while (locks_.size() < gpus_.size()) {
-    const Gpu& gpu = gpus_[locks_.size()];
-    const std::filesystem::path file = lock_folder() / (key_of(gpu) + ".lock");
-    Descriptor lock = open_lock(file);
-    if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno == EWOULDBLOCK) return &gpu;
-      cannot_lock(file);
-    }
-    locks_.push_back(std::move(lock));
+  if (locks_.size() == gpus_.size()) return nullptr;
+  if (!ticket_) ticket_.emplace(keys_of(gpus_));
+  const std::string* wanted = ticket_->wanted_earlier();
+  // All or none, since an earlier ticket may want one that this would keep while it waits.
+  std::vector<Descriptor> locks;
+  for (const Gpu& gpu : gpus_) {
+    const bool is_busy =
+        wanted != nullptr ? key_of(gpu) == *wanted : !locks.emplace_back(try_lock(key_of(gpu)));
+    if (!is_busy) continue;
+    ticket_->show();
+    return &gpu;
   }
+  locks_ = std::move(locks);
+  ticket_.reset();
   return nullptr;
 }
 

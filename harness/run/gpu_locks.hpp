@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "core/model/machine.hpp"
 #include "core/os/descriptor.hpp"
+#include "harness/run/lock_queue.hpp"
 
 namespace muster {
 
@@ -21,8 +23,8 @@ class GpuLocks {
  public:
   explicit GpuLocks(const std::vector<Gpu>& gpus);
 
-  /// Takes what locks it can without waiting, and keeps them. Returns the GPU that it must wait
-  /// for, or null once it has all. Throws MachineError.
+  /// Takes the locks if they are free and nobody has asked for one earlier. Returns a GPU that it
+  /// must wait for, or null once it has all. Throws MachineError.
   const Gpu* advance();
 
   /// The value of `held_gpus_variable` for the group's ranks.
@@ -30,7 +32,8 @@ class GpuLocks {
 
  private:
   std::set<std::string> held_above_;
-  std::vector<Gpu> gpus_;  ///< in the order in which every runner locks, so that none deadlock
+  std::vector<Gpu> gpus_;
+  std::optional<Ticket> ticket_;  ///< while it waits
   std::vector<Descriptor> locks_;
 };
 

@@ -59,8 +59,6 @@ class LaunchBackend {
 
   virtual ~LaunchBackend() = default;
 
-  virtual EventLoop& loop() = 0;
-
   /// No other runner may use the GPUs in `locks` while the result lives. `notice` tells the user
   /// of a wait or a lost node.
   virtual std::unique_ptr<RankProcesses> reserve(const Placement& placement,

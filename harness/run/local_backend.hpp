@@ -8,12 +8,11 @@ namespace muster {
 /// This machine, on which the runner starts each rank by fork and exec.
 class LocalBackend : public LaunchBackend {
  public:
-  EventLoop& loop() override { return loop_; }
   std::unique_ptr<RankProcesses> reserve(const Placement& placement, const std::vector<Gpu>& locks,
                                          Notice notice) override;
 
  private:
-  EventLoop loop_;
+  EventLoop& loop_ = EventLoop::of_runner();
   RankListener listener_{loop_};
 };
 

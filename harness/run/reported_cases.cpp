@@ -7,13 +7,15 @@ namespace muster {
 void ReportedCases::record(const CaseInfo& command, int attempt, std::vector<ReportedCase> cases,
                            const std::string& rerun, Results& results) {
   const RunState& state = results.state();
-  const bool partial_skips = state.opened().policy.allow_partial_skips;
+  const bool partial_skips = state.policy_for(command.id.binary).allow_partial_skips;
   record::Planned planned;
   std::vector<record::Ended> ended;
   std::map<CaseId, std::size_t> namesakes;
   for (ReportedCase& one : cases) {
     one.info.id.binary = command.id.binary;
+    one.info.id.repeat = command.id.repeat;
     one.info.sized = command.sized;
+    one.info.seed = command.seed;
     std::vector<Known>& known = known_[one.info.id];
     const std::size_t nth = namesakes[one.info.id]++;
     const bool is_new = nth == known.size();

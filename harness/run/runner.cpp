@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <deque>
 #include <list>
 
 #include "core/os/descriptor.hpp"
@@ -46,13 +47,12 @@ bool enter_was_pressed() {
 
 class Runner {
  public:
-  Runner(const Work& work, const Settings& settings, LaunchBackend& backend,
-         const std::filesystem::path& folder, Results& results, Console& console)
-      : settings_(settings),
-        console_(console),
-        backend_(backend),
-        logs_(folder / "ranks"),
-        scheduler_(work, settings, folder, results, console) {
+  Runner(const std::vector<Workload>& workloads, int jobs, const std::filesystem::path& folder,
+         Results& results, Console& console)
+      : workloads_(workloads), jobs_(jobs), console_(console), logs_(folder / "ranks") {
+    const Scheduler::Shared shared{queue_, folder, results, console};
+    for (const Workload& one : workloads)
+      schedulers_.emplace_back(one.work, one.settings, schedulers_.size(), shared);
     loop_.on_signal([this](int signal) { on_signal(signal); });
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM}) loop_.catch_signal(signal);
     // Under nohup it is ignored, and must stay so.
@@ -70,19 +70,24 @@ class Runner {
         wake = std::min(wake, one.group->deadline().value_or(wake));
       loop_.run_for(wake - clock_.now());
       for (Running& one : running_) {
-        if (one.terminal && one.group->has_exited(*settings_.debugged_rank)) one.terminal.reset();
+        if (one.terminal && one.group->has_exited(*workload_of(one.job).settings.debugged_rank))
+          one.terminal.reset();
         one.group->on_time();
-        if (scheduler_.failed_fast()) one.group->stop_after_step();
+        if (scheduler_of(one.job).failed_fast()) fail_fast();
+        if (scheduler_of(one.job).must_stop(one.job, elapsed())) one.group->stop_after_step();
       }
-      scheduler_.announce();
+      for (Scheduler& scheduler : schedulers_) scheduler.announce();
       if (clock_.now() >= next_tick_) on_tick();
-      if (retire_groups()) {
+      const bool any_retired = retire_groups();
+      if (drop_stopped_groups() || any_retired) {
         start_groups();
       } else {
         start_ready_groups();
       }
     }
-    if (signal_ == 0 && scheduler_.failed_fast()) scheduler_.excuse_the_rest();
+    for (Scheduler& scheduler : schedulers_) {
+      if (signal_ == 0 && scheduler.failed_fast()) scheduler.excuse_the_rest();
+    }
     return signal_;
   }
 
@@ -101,27 +106,43 @@ class Runner {
 
   bool busy() const { return !running_.empty() || !waiting_.empty(); }
 
-  bool stopping() const { return signal_ != 0 || scheduler_.failed_fast(); }
+  Seconds elapsed() { return clock_.now() - began_; }
+  Scheduler& scheduler_of(const Job& job) { return schedulers_[job.lease.owner]; }
+  const Workload& workload_of(const Job& job) const { return workloads_[job.lease.owner]; }
+
+  void fail_fast() {
+    for (Scheduler& scheduler : schedulers_) scheduler.fail_fast_if_asked();
+  }
 
   void start_groups() {
-    while (!stopping() && std::ssize(running_) + std::ssize(waiting_) < settings_.jobs &&
-           scheduler_.has_work(!busy())) {
-      std::optional<Job> job = scheduler_.take();
+    while (signal_ == 0 && std::ssize(running_) + std::ssize(waiting_) < jobs_) {
+      for (Scheduler& scheduler : schedulers_) scheduler.queue_more(elapsed());
+      std::optional<Job> job = queue_.take();
       if (!job) break;
-      const Placement& placement = scheduler_.placement_of(*job);
-      if (const auto obstacle = backend_.obstacle(placement)) {
-        scheduler_.give_up(*job, *obstacle);
+      Scheduler& scheduler = scheduler_of(*job);
+      LaunchBackend& backend = workload_of(*job).backend;
+      const Placement& placement = scheduler.placement_of(*job);
+      if (const auto obstacle = backend.obstacle(placement)) {
+        scheduler.give_up(*job, *obstacle);
         continue;
       }
-      auto processes = backend_.reserve(placement, scheduler_.gpus_to_lock(*job),
-                                        [this](const std::string& text) { console_.notice(text); });
+      auto processes = backend.reserve(placement, scheduler.gpus_to_lock(*job),
+                                       [this](const std::string& text) { console_.notice(text); });
       waiting_.push_back({std::move(*job), std::move(processes)});
     }
     start_ready_groups();
   }
 
+  /// Returns whether it has dropped one, whose lease is then free.
+  bool drop_stopped_groups() {
+    return 0 < waiting_.remove_if([this](Waiting& one) {
+      const bool stopped = signal_ != 0 || scheduler_of(one.job).failed_fast();
+      if (stopped) queue_.give_back(one.job.lease);
+      return stopped;
+    });
+  }
+
   void start_ready_groups() {
-    if (stopping()) return waiting_.clear();
     waiting_.remove_if([this](Waiting& one) {
       const bool ready = one.processes->get_ready();
       if (ready) start(one);
@@ -131,16 +152,18 @@ class Runner {
 
   void start(Waiting& ready) {
     Running& started = running_.emplace_back(std::move(ready.job));
-    Assignment assignment = scheduler_.assignment_for(started.job);
+    Scheduler& scheduler = scheduler_of(started.job);
+    const Settings& settings = workload_of(started.job).settings;
+    Assignment assignment = scheduler.assignment_for(started.job);
     assignment.launcher = ready.processes->launcher();
-    if (settings_.debugged_rank && *settings_.debugged_rank < assignment.world_size)
+    if (settings.debugged_rank && *settings.debugged_rank < assignment.world_size)
       started.terminal.emplace();
-    Group::Context context{settings_, logs_, console_, [this] { return clock_.now(); },
-                           [this, &started](Command command) {
-                             scheduler_.take_report(started.job, std::move(command));
+    Group::Context context{settings, logs_, console_, [this] { return clock_.now(); },
+                           [&scheduler, &started](Command command) {
+                             scheduler.take_report(started.job, std::move(command));
                            }};
-    GroupLaunch launch = scheduler_.launch_for(started.job, assignment);
-    if (settings_.profiled) launch.variables[tracing::group_variable] = std::to_string(++groups_);
+    GroupLaunch launch = scheduler.launch_for(started.job, assignment);
+    if (settings.profiled) launch.variables[tracing::group_variable] = std::to_string(++groups_);
     started.group = std::make_unique<Group>(std::move(context), std::move(assignment),
                                             std::move(launch), std::move(ready.processes));
   }
@@ -148,7 +171,7 @@ class Runner {
   bool retire_groups() {
     return 0 < running_.remove_if([this](Running& one) {
       if (!one.group->over()) return false;
-      scheduler_.finish(one.job, one.group->unfinished());
+      scheduler_of(one.job).finish(one.job, one.group->unfinished());
       return true;
     });
   }
@@ -171,15 +194,16 @@ class Runner {
       if (one.group->holding() && enter_was_pressed()) one.group->resume();
       names.push_back(one.group->step_name());
     }
-    console_.progress(names, Clock::now() - began_);
+    console_.progress(names, elapsed());
   }
 
-  const Settings& settings_;
+  const std::vector<Workload>& workloads_;
+  int jobs_;
   Console& console_;
-  LaunchBackend& backend_;
-  EventLoop& loop_ = backend_.loop();
+  EventLoop& loop_ = EventLoop::of_runner();
   LogFolder logs_;
-  Scheduler scheduler_;
+  JobQueue queue_;
+  std::deque<Scheduler> schedulers_;  ///< one for each workload
   TimeoutClock clock_;
   std::list<Waiting> waiting_;  ///< for other runners, or for the launcher
   std::list<Running> running_;
@@ -191,12 +215,15 @@ class Runner {
 
 }  // namespace
 
-int run_plan(const Work& work, const Settings& settings, LaunchBackend& backend,
-             const std::filesystem::path& folder, Results& results, Console& console) {
-  // Under a launcher, the GPUs' locks are held on their nodes.
-  allow_descriptors_for(work.plan.ranks,
-                        work.machine.nodes.empty() ? 10 * work.machine.gpus.size() : 0);
-  return Runner(work, settings, backend, folder, results, console).run();
+int run_plans(const std::vector<Workload>& workloads, int jobs, const std::filesystem::path& folder,
+              Results& results, Console& console) {
+  for (const Workload& one : workloads) {
+    // Under a launcher, the GPUs' locks are held on their nodes.
+    const Machine& machine = one.work.machine;
+    allow_descriptors_for(one.work.plan.ranks,
+                          machine.nodes.empty() ? 10 * machine.gpus.size() : 0);
+  }
+  return Runner(workloads, jobs, folder, results, console).run();
 }
 
 }  // namespace muster

@@ -9,9 +9,11 @@
 #include <vector>
 
 #include "harness/plan/plan.hpp"
+#include "harness/run/case_records.hpp"
 #include "harness/run/group.hpp"
 #include "harness/run/queue.hpp"
 #include "harness/run/rechecks.hpp"
+#include "harness/run/repeats.hpp"
 #include "harness/run/reported_cases.hpp"
 #include "harness/run/retries.hpp"
 #include "harness/sources/kinds.hpp"
@@ -27,26 +29,27 @@ struct Work {
   bool writes_junit = false;  ///< it is a command, and has been given {junit}
 };
 
-/// Turns the plan into jobs, and their results into records and further jobs: repeats, retries,
-/// rechecks, further measurements, and what a retired group left undone. It starts no process.
+/// Turns one suite's plan into jobs, and their results into records and further jobs: repeats,
+/// retries, rechecks, further measurements, and what a retired group left undone. It starts no
+/// process.
 class Scheduler {
  public:
-  Scheduler(const Work& work, const Settings& settings, const std::filesystem::path& output,
-            Results& results, Console& console);
+  /// What the schedulers of one run share.
+  struct Shared {
+    JobQueue& queue;
+    std::filesystem::path output;
+    Results& results;
+    Console& console;
+  };
 
-  /// Whether anything is left to run. When `idle` it plans the rechecks, or the next repeat of a
-  /// run without end.
-  bool has_work(bool idle);
+  /// `owner` marks its jobs in the queue.
+  Scheduler(const Work& work, const Settings& settings, std::size_t owner, const Shared& shared);
 
-  /// The next job whose lease is free.
-  std::optional<Job> take() { return queue_.take(); }
+  /// Once its jobs have all been taken, queues the next repeats or the rechecks.
+  void queue_more(Seconds elapsed);
+
   Assignment assignment_for(const Job& job) const;
-  const Binary& binary_of(const Job& job) const {
-    return work_.binaries[planned(job.attempts.front()).binary];
-  }
-  const Placement& placement_of(const Job& job) const {
-    return planned(job.attempts.front()).placement;
-  }
+  const Placement& placement_of(const Job& job) const { return lead_of(job).placement; }
   /// The GPUs that no other runner may use while the job runs.
   std::vector<Gpu> gpus_to_lock(const Job& job) const;
   /// It also removes what an earlier attempt wrote to {junit}.
@@ -63,47 +66,57 @@ class Scheduler {
 
   /// --gtest_fail_fast has been set off.
   bool failed_fast() const { return failed_fast_; }
+  /// Another suite has set it off.
+  void fail_fast_if_asked() { failed_fast_ = settings_.fail_fast; }
+  /// The job's group should start no further test.
+  bool must_stop(const Job& job, Seconds elapsed) const;
 
   /// Gives a result to each case that --gtest_fail_fast left out.
   void excuse_the_rest();
 
  private:
-  const PlannedCase& planned(const Attempt& attempt) const {
-    return *planned_.at(attempt.case_index);
-  }
-  void plan_repeats(int count);
+  const PlannedCase& lead_of(const Job& job) const { return cases_.planned(job.attempts.front()); }
+  const Binary& binary_of(const Job& job) const { return work_.binaries[lead_of(job).binary]; }
+  void queue_repeats(int first, int count);
+  void queue_rechecks();
+  /// Whether one group of this case's kind can run many repeats.
+  bool stays_warm(const PlannedCase& one) const;
+
   void take_result(const Job& job, command::Result result);
+  /// Counts or drops a result of --stress that tells nothing new. Returns whether it has.
+  bool needs_no_record(const Attempt& attempt, Outcome outcome);
+  /// Marks the reported cases that are quarantined. Returns whether all that went wrong is.
+  bool apply_quarantine(const PlannedCase& one, AttemptResult& judged) const;
   void take_entry(const Job& job, command::Entry entry);
   /// For a case that no group runs.
-  void record_result(std::size_t index, std::vector<RankResult> ranks);
-  int rank_count(std::size_t index) const;
+  void record_result(const Attempt& attempt, std::vector<RankResult> ranks);
+  int rank_count(const PlannedCase& one) const;
   /// For tests of one job.
   std::string rerun_command(const std::vector<Attempt>& attempts) const;
-  int repeat_of(const Attempt& attempt) const {
-    return results_.state().info(attempt.case_index).id.repeat;
-  }
+  std::vector<std::string> shuffle_flags(const Attempt& attempt) const;
 
   const Work& work_;
   const Settings& settings_;
+  std::size_t owner_;
+  JobQueue& queue_;
   std::filesystem::path output_;
   Results& results_;
   Console& console_;
-  JobQueue queue_;
+  CaseRecords cases_{work_.plan, settings_.seed, results_};
+  Repeats repeats_{settings_.repeat, settings_.stress, work_.plan.cases.size()};
   Rechecks rechecks_;
   Gate gate_{settings_.gate};
   Retries retries_{settings_.retries, settings_.policy.fail_on_flaky};
   /// What each running job's tests must measure again. They share their next processes too.
   std::map<const Job*, std::vector<Attempt>> to_measure_again_;
-  std::vector<const PlannedCase*> planned_;  ///< by case index; null for an entry of its own
   std::vector<std::unordered_set<std::string>> listed_;
   std::vector<int> largest_world_ = std::vector<int>(work_.binaries.size());
   std::set<CaseId> unlisted_;
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
-  std::vector<std::size_t> unannounced_;
-  int repeats_planned_ = 0;
+  std::vector<std::size_t> unannounced_;           ///< as the journal numbers them
+  int stress_findings_ = 0;
   bool red_ = false;  ///< the run has failed, so a recheck could change no verdict
   bool failed_fast_ = false;
-  bool cut_short_ = false;  ///< a job could not start, so endless repeats end
 };
 
 }  // namespace muster

@@ -17,28 +17,30 @@ std::string command_word(const Binary& binary) {
 
 }  // namespace
 
+std::vector<std::string> Scheduler::shuffle_flags(const Attempt& attempt) const {
+  const Binary& binary = work_.binaries[cases_.planned(attempt).binary];
+  if (!settings_.shuffle_seed || !traits_of(binary.listing.kind).is_test_binary) return {};
+  const int seed = shuffle_seed_of(*settings_.shuffle_seed, cases_.info_of(attempt).id.repeat);
+  return {"--gtest_shuffle", "--gtest_random_seed=" + std::to_string(seed)};
+}
+
 GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment) const {
   const Attempt& first = job.attempts.front();
-  const PlannedCase& lead = planned(first);
+  const PlannedCase& lead = lead_of(job);
   GroupLaunch launch{.command = {command_word(binary_of(job))},
                      .program = program_for(binary_of(job).listing, assignment),
                      .variables = settings_.rank_variables()};
   launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
                    counted(lead.placement.world_size, "rank") +
                    (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
-  if (settings_.shuffle_seed) {
-    launch.command.emplace_back("--gtest_shuffle");
-    launch.command.push_back(
-        "--gtest_random_seed=" +
-        std::to_string(shuffle_seed_of(*settings_.shuffle_seed, repeat_of(first))));
-  }
+  for (const std::string& flag : shuffle_flags(first)) launch.command.push_back(flag);
   launch.command.insert(launch.command.end(), settings_.arguments.begin(),
                         settings_.arguments.end());
   for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
   launch.world = {.world_size = lead.placement.world_size,
                   .gpus = gpus_of(lead, work_.machine),
                   .master_port = free_port(),
-                  .seed = settings_.seed,
+                  .seed = cases_.seed_of(first),
                   .output = output_};
   for (int rank = 0; work_.writes_junit && rank < lead.placement.world_size; ++rank)
     std::filesystem::remove(junit_of(output_, rank));
@@ -50,22 +52,26 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   std::vector<std::string> patterns;
   bool any_disabled = false;
   for (const Attempt& attempt : attempts) {
-    const CaseInfo& info = planned(attempt).info;
+    const CaseInfo& info = cases_.planned(attempt).info;
     const std::string pattern =
         attempts.size() > most_named ? pattern_for(info.suite) + ".*" : pattern_for(info.id.name);
     if (patterns.empty() || patterns.back() != pattern) patterns.push_back(pattern);
     any_disabled = any_disabled || is_disabled(info.id.name);
   }
-  const PlannedCase& one = planned(attempts.front());
+  const PlannedCase& one = cases_.planned(attempts.front());
   const Binary& binary = work_.binaries[one.binary];
   const KindTraits& traits = traits_of(binary.listing.kind);
   std::vector<std::string> words;
   if (traits.subcommand != nullptr) words = {"muster", traits.subcommand};
   if (settings_.profiled) words = {"muster", "profile"};
   if (traits.is_test_binary) words.push_back(command_word(binary));
+  if (!settings_.rerun_start.empty()) words = settings_.rerun_start;
   words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
   if (traits.is_test_binary) words.push_back("--gtest_filter=" + join(patterns, ":"));
-  if (traits.is_linked) words.insert(words.end(), {"--seed", std::to_string(settings_.seed)});
+  // Other programs can read the seed too, which matters once repeats have tried several.
+  if (traits.is_linked || settings_.repeat != 1 || settings_.stress || one.info.seed)
+    words.insert(words.end(), {"--seed", std::to_string(cases_.seed_of(attempts.front()))});
+  for (const std::string& flag : shuffle_flags(attempts.front())) words.push_back(flag);
   if (traits.is_test_binary && any_disabled) words.emplace_back("--gtest_also_run_disabled_tests");
   words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
   return shell_join(words);

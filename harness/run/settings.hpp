@@ -11,6 +11,7 @@
 #include "core/model/report.hpp"
 #include "harness/gate/gate.hpp"
 #include "harness/launch/environment.hpp"
+#include "harness/run/quarantine.hpp"
 
 namespace muster {
 
@@ -39,11 +40,13 @@ struct Settings {
   Seconds grace{5};
 
   int repeat = 1;  ///< negative is without end
+  std::optional<Seconds> stress;
   std::optional<int> shuffle_seed;
   bool fail_fast = false;
   int retries = 0;
   int jobs = largest_world;  ///< how many groups may run side by side
   Policy policy;
+  Quarantine quarantine;
   GateSettings gate;
   RecordingSettings recording;
   std::optional<int> samples;  ///< of each measurement, where a profiler limits them
@@ -58,7 +61,9 @@ struct Settings {
   std::vector<std::string> debugger;  ///< the words before the rank's command
   bool hold = false;
 
-  /// What a command that repeats one test needs beyond its binary, size, filter and seed.
+  /// How a command that repeats one test starts, if not with its program.
+  std::vector<std::string> rerun_start;
+  /// What such a command needs beyond its binary, size, filter and seed.
   std::vector<std::string> rerun_options;
 
   /// `variables`, and those that tell the rank library of the settings that it acts on.

@@ -15,10 +15,14 @@ muster_library(muster_session
   preparation.cpp
   profile.cpp
   publish.cpp
+  reduce.cpp
   report.cpp
+  rerun.cpp
   run_settings.cpp
   run_tests.cpp
   session.cpp
+  shards.cpp
+  suites.cpp
   survey.cpp)
 target_compile_definitions(muster_session PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(muster_session PUBLIC muster_cluster muster_profile muster_run muster_topology

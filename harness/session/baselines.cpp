@@ -1,5 +1,8 @@
 #include "harness/session/baselines.hpp"
 
+#include <algorithm>
+
+#include "core/model/verdict.hpp"
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/gate/baseline_file.hpp"
@@ -23,6 +26,16 @@ std::vector<GatedBinary> gated_binaries(const Work& work) {
       gated.tests.insert(printable_line(test.name(), std::string::npos));
   }
   return binaries;
+}
+
+/// The cases of this suite, less those whose failure has been excused.
+Report share_of(const Work& work, Report report) {
+  std::erase_if(report.cases, [&](const CaseResult& result) {
+    const auto has_it = [&](const Binary& one) { return one.name == result.info.id.binary; };
+    return is_quarantined_failure(result) ||
+           std::none_of(work.binaries.begin(), work.binaries.end(), has_it);
+  });
+  return report;
 }
 
 /// A run that saves to its own baseline brings that up to date, so it cannot be out of date.
@@ -53,8 +66,9 @@ Checklist expected_of_baseline(const Work& work, const GateSettings& gate) {
 
 std::vector<Gap> idle_gates(const Work& work, const GateSettings& gate, const Report& report) {
   if (!gate.baseline || gate.is_being_renewed) return {};
-  const bool is_part = work.selection.within != "*" || work.selection.shard_count > 1;
-  return Coverage(*gate.baseline, gated_binaries(work), work.machine).idle_gates(report, is_part);
+  const bool is_part = work.selection.within != "*" || work.selection.is_part;
+  return Coverage(*gate.baseline, gated_binaries(work), work.machine)
+      .idle_gates(share_of(work, report), is_part);
 }
 
 void save_baseline_if_asked(const Options& options, const Work& work, const RunState& state,
@@ -65,7 +79,7 @@ void save_baseline_if_asked(const Options& options, const Work& work, const RunS
   if (report.verdict == Verdict::failed)
     return console.notice(path + " is not saved, since the run failed");
   Baseline measured;
-  add_measurements(report, measured);
+  add_measurements(share_of(work, report), measured);
   const Baseline before = baseline_to_extend(path);
   const auto stale = Coverage(before, gated_binaries(work), work.machine).stale_entries();
   long long count = 0;

@@ -10,8 +10,12 @@ namespace muster {
 class RunHooks;
 
 int run_tests(const Options& options);
+int list_tests(const Options& options);
 /// Runs the operands as a program of this kind and its arguments.
 int run_command(const Options& given, ProgramKind kind, RunHooks* hooks = nullptr);
+/// The options with which the operands run as a program of this kind.
+Options command_options(Options options, ProgramKind kind);
+int reduce_failure(const Options& options);
 int profile_run(const Options& given);
 
 int show_plan(const Options& options);

@@ -3,11 +3,21 @@
 
 namespace muster {
 
-int run_command(const Options& given, ProgramKind kind, RunHooks* hooks) {
-  Options options = given;
-  options.arguments.assign(given.operands.begin() + 1, given.operands.end());
+Options command_options(Options options, ProgramKind kind) {
+  options.arguments.assign(options.operands.begin() + 1, options.operands.end());
   options.operands.resize(1);
   options.kind = kind;
+  options.googletest.for_ranks.clear();
+  options.googletest.shuffle = false;
+  options.baseline = options.save_baseline = std::nullopt;
+  if (!options.was_given("--timeout")) options.settings.timeout = Seconds::zero();
+  // Its worlds of several sizes may well write the same files.
+  options.settings.jobs = 1;
+  return options;
+}
+
+int run_command(const Options& given, ProgramKind kind, RunHooks* hooks) {
+  Options options = command_options(given, kind);
   // The command selects its own tests, so the runner applies no filter, label or shard.
   options.selection = {.needs = given.selection.needs};
   options.googletest = {};
@@ -16,12 +26,7 @@ int run_command(const Options& given, ProgramKind kind, RunHooks* hooks) {
   options.googletest.output = given.googletest.output;
   options.googletest.shard_index = given.googletest.shard_index;  // to be recorded
   options.googletest.shard_count = given.googletest.shard_count;
-  options.baseline = options.save_baseline = std::nullopt;
-  Settings& settings = options.settings;
-  settings.variables.merge(selection_variables());
-  if (!given.was_given("--timeout")) settings.timeout = Seconds::zero();
-  // Worlds of several sizes would otherwise write the same {junit} files at once.
-  settings.jobs = 1;
+  options.settings.variables.merge(selection_variables());
   return run_session(options, hooks);
 }
 

@@ -1,62 +1,73 @@
-
 #include <algorithm>
+#include <chrono>
 
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/results/output_folder.hpp"
-#include "harness/session/preparation.hpp"
+#include "harness/session/suites.hpp"
 
 namespace muster {
 namespace {
 
-/// Shards add up only if they divide the same tests, and run them in the same way.
-Shard shard_of(const Options& options, const SelectedTests& selected) {
-  std::vector<std::string> parts = selected.in_all_shards;
-  parts.insert(parts.end(), {options.entry, std::to_string(options.ranks.value_or(0))});
-  if (options.kind) parts.push_back(std::filesystem::path(options.operands[0]).filename());
-  parts.insert(parts.end(), options.arguments.begin(), options.arguments.end());
-  for (const Need& need : options.selection.needs) parts.push_back(need.name + "=" + need.value);
-  Environment variables = options.settings.variables;
-  for (const auto& [name, value] : selection_variables()) variables.erase(name);
-  for (const auto& [name, value] : variables) parts.push_back((name + "=").append(value));
-  return {options.googletest.shard_index, options.googletest.shard_count,
-          digest(shell_join(parts))};
+/// All that decides what a test does, apart from its seed and world size.
+std::string series_of(const Options& options, const std::string& directory) {
+  const GoogleTestFlags& flags = options.googletest;
+  std::vector<std::string> parts = {
+      directory, options.entry, options.config.value_or(""), options.preset.value_or(""),
+      std::to_string(flags.shard_index) + " of " + std::to_string(flags.shard_count)};
+  std::vector<std::string> rerun_options = options.settings.rerun_options;
+  std::erase(rerun_options, "--share-gpus");
+  for (const auto& words : {options.operands, options.arguments, rerun_options, flags.for_ranks})
+    parts.push_back(shell_join(words));
+  return digest(shell_join(parts));
+}
+
+bool shares_gpus(const PlannedCase& one) {
+  return !one.placement.gpus.empty() && std::ssize(one.placement.gpus) < one.placement.world_size;
 }
 
 }  // namespace
 
 Manifest basic_manifest(const Options& options) {
   std::error_code ignored;
+  const std::string directory = options.directory.empty()
+                                    ? std::filesystem::current_path(ignored).string()
+                                    : options.directory;
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   return {.muster_version = MUSTER_VERSION,
           .command = options.command,
-          .directory = std::filesystem::current_path(ignored),
+          .directory = directory,
           .commit = current_commit(),
           .host = host_name(),
-          .started = utc_now("%Y-%m-%dT%H:%M:%SZ")};
+          .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
+          .series = series_of(options, directory),
+          .started_nanoseconds = now.count()};
 }
 
-Manifest manifest_of(const Options& options, const Work& work, const Settings& settings,
-                     const SelectedTests& selected) {
-  Manifest manifest = basic_manifest(options);
-  if (options.googletest.shard_count > 1) manifest.shard = shard_of(options, selected);
-  manifest.ranks = work.plan.ranks;
-  manifest.shared_gpus =
-      std::any_of(work.plan.cases.begin(), work.plan.cases.end(), [](const PlannedCase& one) {
-        return !one.placement.gpus.empty() &&
-               static_cast<int>(one.placement.gpus.size()) < one.placement.world_size;
-      });
-  if (options.launcher.chosen()) manifest.launcher = *options.launcher.name;
-  manifest.seed = settings.seed;
-  manifest.shuffle_seed = settings.shuffle_seed;
-  if (work.plan.ranks > 0) manifest.machine = work.machine;
-  for (const Binary& binary : work.binaries) {
-    for (const auto& version : binary.listing.versions) {
-      if (std::count(manifest.versions.begin(), manifest.versions.end(), version) == 0)
-        manifest.versions.push_back(version);
+void PlannedRun::complete_manifest() {
+  manifest.seed = whole.seed;
+  std::set<std::string> launchers;
+  for (const Suite& suite : suites) {
+    const Work& work = suite.work;
+    manifest.ranks = std::max(manifest.ranks, work.plan.ranks);
+    manifest.shared_gpus = manifest.shared_gpus ||
+                           std::any_of(work.plan.cases.begin(), work.plan.cases.end(), shares_gpus);
+    const LauncherOptions& launcher = suite.options.launcher;
+    launchers.insert(launcher.chosen() ? *launcher.name : "");
+    if (!manifest.shuffle_seed) manifest.shuffle_seed = suite.settings.shuffle_seed;
+    if (work.plan.ranks > 0 &&
+        (!manifest.machine ||
+         work.machine.nodes.size() > std::max<std::size_t>(1, manifest.machine->nodes.size())))
+      manifest.machine = work.machine;
+    for (const Binary& binary : work.binaries) {
+      for (const auto& version : binary.listing.versions) {
+        if (std::count(manifest.versions.begin(), manifest.versions.end(), version) == 0)
+          manifest.versions.push_back(version);
+      }
     }
   }
-  return manifest;
+  if (launchers.size() == 1) manifest.launcher = *launchers.begin();
 }
 
 }  // namespace muster

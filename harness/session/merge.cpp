@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <future>
+#include <span>
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
@@ -32,6 +33,7 @@ std::vector<RankReport> read_all(const std::vector<std::string>& files) {
 int merge_files(const Options& options) {
   const std::vector<std::string>& files = options.operands;
   refuse_repeated_file(files);
+  const Quarantine quarantine = quarantine_of(options);
   std::vector<RankReport> reports = read_all(files);
   int ranks = options.merged_ranks.value_or(0);
   for (const RankReport& one : reports) ranks = std::max(ranks, one.rank_count.value_or(0));
@@ -48,6 +50,10 @@ int merge_files(const Options& options) {
   if (!std::all_of(reports.begin(), reports.end(), states_rank)) {
     const std::vector<int> named = ranks_in_names(files, ranks);
     for (std::size_t i = 0; i < named.size(); ++i) reports[i].named_rank = named[i];
+  }
+  for (RankReport& one : options.quarantine ? std::span(reports) : std::span<RankReport>()) {
+    for (RankCase& entry : one.cases)
+      entry.info.quarantined_until = quarantine.date_for(entry.info.id.name);
   }
   Report report = merge(std::move(reports), options.settings.policy, ranks);
   report.manifest = basic_manifest(options);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,15 @@
 #include "harness/session/googletest_flags.hpp"
 
 namespace muster {
+
+/// What a suite of muster.toml has besides its options.
+struct SuiteOrigin {
+  std::string name;
+  std::string place;                         ///< the file and line, for messages
+  std::set<std::string> shared_names;        ///< file names that several suites' programs have
+  std::vector<std::string> given_arguments;  ///< what follows -- on the command line
+  bool is_narrowed = false;  ///< by a filter or label from outside, so it may well select nothing
+};
 
 /// All that MUSTER_FLAGS, the environment and the command line say, for any subcommand.
 struct Options {
@@ -26,6 +36,8 @@ struct Options {
   std::optional<std::string> mistake;
   /// Of the one operand, where the subcommand decides it. Test binaries tell their own.
   std::optional<ProgramKind> kind;
+  std::optional<SuiteOrigin> suite;
+  std::string directory;  ///< where the command was given, if the runner has left that folder
 
   std::optional<int> ranks;
   std::optional<int> entry_ranks;  ///< the largest world of a ctest entry
@@ -48,6 +60,13 @@ struct Options {
   std::optional<std::string> baseline;
   std::optional<std::string> save_baseline;
   int baseline_processes = 7;
+  std::optional<std::string> quarantine;
+  std::optional<std::string> timings;
+  bool rerun_failed = false;
+  std::optional<std::string> config;
+  std::optional<std::string> preset;
+  std::optional<std::string> reduced_test;
+  int tries = 1;
   ProfileOptions profile;
   AlignOptions align;
 
@@ -55,6 +74,7 @@ struct Options {
   std::optional<std::filesystem::path> output_file;
   std::filesystem::path output_root = "muster-results";
   bool strict_junit = false;
+  bool latest = false;
   bool json = false;
 
   bool was_given(const std::string& flag) const {

@@ -1,7 +1,7 @@
 #include "harness/plan/describe.hpp"
 #include "harness/session/commands.hpp"
 #include "harness/session/launching.hpp"
-#include "harness/session/preparation.hpp"
+#include "harness/session/suites.hpp"
 #include "harness/topology/describe.hpp"
 #include "reporters/github/workflow_commands.hpp"
 
@@ -14,11 +14,12 @@ int show_topology(const Options& options) {
 }
 
 int show_plan(const Options& options) {
-  const auto cluster = cluster_for(options);
-  const Machine machine = find_machine(options, cluster.get());
-  const Survey found = survey(options, machine, cluster.get());
-  require_listings(found);
-  const Plan plan = plan_for(options, found, machine);
+  PlannedRun run(options, {options});
+  run.plan();
+  const Work& work = run.suites.front().work;
+  require_listings(work.binaries);
+  const Plan& plan = work.plan;
+  const Machine& machine = work.machine;
   print(options.json ? json_without_commands(plan_json(plan, machine))
                      : without_commands(plan_text(plan, machine)));
   return 0;

@@ -14,6 +14,15 @@
 #include "harness/topology/saved.hpp"
 
 namespace muster {
+namespace {
+
+/// It is probed once, however many suites ask.
+const Machine& this_machine(Seconds limit) {
+  static const Machine probed = probe_machine(limit);
+  return probed;
+}
+
+}  // namespace
 
 Machine whole_machine(const Options& options, Cluster* cluster) {
   const auto visible = variable("CUDA_VISIBLE_DEVICES");
@@ -21,7 +30,7 @@ Machine whole_machine(const Options& options, Cluster* cluster) {
   if (options.topology) saved = read_topology(*options.topology, visible);
   Machine machine = cluster != nullptr ? cluster->survey(saved, options.probe_timeout)
                     : saved            ? *saved
-                                       : probe_machine(options.probe_timeout);
+                                       : this_machine(options.probe_timeout);
   if (cluster == nullptr) machine.processor = processor_model();
   if (const auto found = static_cast<int>(machine.gpus.size()); found < options.require_gpus) {
     throw MachineError("--require-gpus " + std::to_string(options.require_gpus) + ", but found " +
@@ -39,14 +48,17 @@ Machine find_machine(const Options& options, Cluster* cluster) {
   return cluster_of({machine.nodes.front().name}, {allotted_part(nodes_of(machine).front())});
 }
 
-Plan plan_for(const Options& options, const Survey& found, const Machine& machine) {
+Plan plan_for(const Options& options, const Survey& found, const Machine& machine, int jobs) {
   std::optional<int> ranks = options.ranks;
   // ctest allots only the GPUs that the entry's tests use, which may be fewer than --ranks.
   if (ranks > std::ssize(machine.gpus) && options.entry_ranks &&
       variable("CTEST_RESOURCE_GROUP_COUNT"))
     ranks = std::min(*ranks, *options.entry_ranks);
-  return make_plan(found.binaries, found.selected.tests, machine, ranks, options.share_gpus,
-                   options.settings.debugged_rank ? 1 : options.settings.jobs);
+  return make_plan(found.binaries, found.selected.tests, machine, ranks, options.share_gpus, jobs);
+}
+
+Quarantine quarantine_of(const Options& options) {
+  return options.quarantine ? read_quarantine(*options.quarantine) : Quarantine();
 }
 
 void print(const std::string& text) {

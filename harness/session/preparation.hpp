@@ -31,25 +31,29 @@ struct Survey {
   std::vector<Gap> failed_listings;
 };
 
+/// What reports call each of the operands.
+std::vector<std::string> program_names(const Options& options);
+
 /// Lists the binaries, in the world that they will run in on this machine, and selects their tests.
 /// A command is its own one test. Throws UsageError.
 Survey survey(const Options& options, const Machine& machine, Cluster* cluster);
 
 /// Throws UsageError if a binary could not be listed.
-void require_listings(const Survey& found);
+void require_listings(const std::vector<Binary>& binaries);
 
-/// Throws UsageError.
-Plan plan_for(const Options& options, const Survey& found, const Machine& machine);
+/// `jobs` is how many groups it may put side by side. Throws UsageError.
+Plan plan_for(const Options& options, const Survey& found, const Machine& machine, int jobs = 1);
 
-/// Settles the seeds and the debugger, and checks the options against the plan. Throws UsageError.
-/// A wrapper or command is looked for only if `programs_are_here`, and not just on other nodes.
+/// Empty without --quarantine. Throws UsageError.
+Quarantine quarantine_of(const Options& options);
+
+/// Settles the debugger and the rerun command, and checks the options against the plan. Throws
+/// UsageError. A wrapper or command is looked for only if `programs_are_here`, and not just on
+/// other nodes.
 Settings run_settings(const Options& options, const Work& work, bool programs_are_here);
 
 /// With what is known of any command: version, command line, place and time.
 Manifest basic_manifest(const Options& options);
-
-Manifest manifest_of(const Options& options, const Work& work, const Settings& settings,
-                     const SelectedTests& selected);
 
 /// Throws MachineError if it cannot be written.
 void print(const std::string& text);

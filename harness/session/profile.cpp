@@ -35,7 +35,7 @@ void check_usage(const Options& options) {
     throw UsageError("--kill needs --lockstep");
   if (tool == "trace" && !options.profile.tool_arguments.empty())
     throw UsageError("--tool trace is built in, and takes no --tool-arg");
-  for (const char* flag : {"--in-process", "--debug"}) {
+  for (const char* flag : {"--in-process", "--debug", "--stress"}) {
     if (options.was_given(flag)) throw UsageError(flag + std::string(" cannot go with a profiler"));
   }
 }

@@ -44,11 +44,12 @@ int report_several(const Options& options, const std::vector<std::string>& runs)
   flags.read_shards();
   std::optional<Shard> meant;
   if (flags.shard_count > 1) meant = {flags.shard_index, flags.shard_count};
-  auto [report, only_empty_shards] = combine_runs(runs, meant);
+  auto [report, only_empty_shards] = combine_runs(runs, meant, options.latest);
   const Manifest of_runs = std::exchange(report.manifest, basic_manifest(options));
   report.manifest.ranks = of_runs.ranks;
   report.manifest.shared_gpus = of_runs.shared_gpus;
   report.manifest.machine = of_runs.machine;
+  report.manifest.rerun_of = of_runs.rerun_of;
   const OutputFolder folder(options.output, options.output_root);
   clear_unless_among(folder, runs);
   publish(report, folder.path(), options.strict_junit);

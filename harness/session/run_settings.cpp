@@ -1,6 +1,5 @@
 
 #include <algorithm>
-#include <random>
 
 #include "core/model/error.hpp"
 #include "core/os/valgrind.hpp"
@@ -41,14 +40,12 @@ std::vector<std::string> debugger_for(const Options& options, const Machine& mac
 Settings run_settings(const Options& options, const Work& work, bool programs_are_here) {
   const GoogleTestFlags& flags = options.googletest;
   Settings settings = options.settings;
-  std::random_device random;
-  settings.seed = options.seed.value_or(random() % 1000000);
+  settings.seed = options.seed.value();
   settings.repeat = flags.repeat;
   settings.fail_fast = flags.fail_fast;
   if (flags.shuffle) {
     constexpr unsigned seeds = 99999;  // GoogleTest's run from 1
-    settings.shuffle_seed =
-        static_cast<int>(((flags.random_seed == 0 ? random() : flags.random_seed) - 1) % seeds + 1);
+    settings.shuffle_seed = static_cast<int>((flags.random_seed - 1U) % seeds + 1);
   }
   settings.arguments = flags.for_ranks;
   settings.arguments.insert(settings.arguments.end(), options.arguments.begin(),
@@ -58,16 +55,18 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
   rerun.insert(rerun.end(), flags.for_ranks.begin(), flags.for_ranks.end());
   const Binary& first = work.binaries.front();
   const bool is_command = !traits_of(first.listing.kind).is_test_binary;
-  if (is_command || !options.arguments.empty()) rerun.emplace_back("--");
-  if (is_command) rerun.push_back(first.path);
+  std::vector<std::string> rest =
+      options.suite ? options.suite->given_arguments : options.arguments;
+  if (is_command && !options.suite) rest.insert(rest.begin(), first.path);
+  if (!rest.empty()) rerun.emplace_back("--");
+  rerun.insert(rerun.end(), rest.begin(), rest.end());
   if (is_command && programs_are_here) check_program("exec", {first.path});
-  rerun.insert(rerun.end(), options.arguments.begin(), options.arguments.end());
 
-  constexpr long long most_cases = 10'000'000;
-  if (static_cast<long long>(work.plan.cases.size()) * flags.repeat > most_cases) {
-    throw UsageError("--gtest_repeat=" + std::to_string(flags.repeat) +
-                     " makes over ten million cases. -1 repeats without end");
-  }
+  if (settings.stress && flags.repeat != 1)
+    throw UsageError("give --stress or --gtest_repeat, not both");
+  if (settings.stress && options.save_baseline)
+    throw UsageError(
+        "--stress keeps few of its measurements, so it cannot go with --save-baseline");
   // If the runner is still under valgrind, that follows its children by itself.
   if (options.valgrind && !under_valgrind())
     settings.wrapper.insert(settings.wrapper.end(), options.valgrind->begin(),

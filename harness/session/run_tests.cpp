@@ -64,17 +64,15 @@ std::string test_list(const std::vector<SelectedTest>& tests) {
   return text;
 }
 
-int list_tests(Options options) {
+}  // namespace
+
+int list_tests(const Options& options) {
   // As in GoogleTest, listing ignores shards. It touches no GPU, and starts no launcher.
-  options.googletest.shard_index = 0;
-  options.googletest.shard_count = 1;
   const Survey found = survey(options, {}, nullptr);
-  require_listings(found);
+  require_listings(found.binaries);
   print(harmless(test_list(found.selected.tests)));
   return 0;
 }
-
-}  // namespace
 
 int run_tests(const Options& options) {
   if (options.googletest.list_tests) return list_tests(options);

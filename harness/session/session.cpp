@@ -15,7 +15,7 @@
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
-#include "harness/session/preparation.hpp"
+#include "harness/session/suites.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
@@ -47,80 +47,148 @@ void set_up(Console& console, const Options& options) {
   console.set_brief(options.googletest.brief);
 }
 
+/// Throws UsageError and MachineError.
+void settle(Suite& suite) {
+  const Options& options = suite.options;
+  Cluster* const cluster = suite.cluster.get();
+  Quarantine quarantine = std::move(suite.settings.quarantine);
+  suite.settings = run_settings(options, suite.work, cluster == nullptr || cluster->is_only_here());
+  suite.settings.quarantine = std::move(quarantine);
+  refuse_lone_mpi_ranks(options, suite.work, cluster);
+  suite.work.writes_junit = writes_junit(suite.work, suite.settings);
+  suite.settings.gate = gate_settings(options);
+}
+
+record::Opened opening_of(PlannedRun& run) {
+  run.complete_manifest();
+  record::Opened opened{.manifest = run.manifest, .strict_junit = run.whole.strict_junit};
+  opened.empty_shard = run.any_in_other_shards;
+  for (Suite& suite : run.suites) {
+    opened.empty_shard = opened.empty_shard && suite.found.selected.tests.empty();
+    const Checklist entries = expected_of_baseline(suite.work, suite.settings.gate);
+    for (const std::string& subject : entries.subjects()) opened.expected.push_back(subject);
+    for (const Gap& gap : entries.gaps()) suite.gaps.push_back(gap);
+    if (!suite.options.suite) opened.policy = suite.settings.policy;
+    for (const Binary& binary : suite.work.binaries) {
+      if (suite.options.suite && suite.settings.policy != Policy{})
+        opened.binary_policies.emplace_back(suite.settings.policy).binary = binary.name;
+    }
+  }
+  return opened;
+}
+
+void announce(const PlannedRun& run, Results& results, Console& console) {
+  std::size_t cases = 0;
+  bool any_selected = results.state().opened().empty_shard;
+  std::set<std::string> expired;
+  for (const Suite& suite : run.suites) {
+    cases += suite.work.plan.cases.size() * std::abs(suite.settings.repeat);
+    any_selected = any_selected || !suite.found.selected.tests.empty();
+    const std::vector<std::string>& lines = suite.settings.quarantine.expired();
+    expired.insert(lines.begin(), lines.end());
+  }
+  if (run.suites.size() > 1) console.name_binaries();
+  console.begin(run.manifest, cases);
+  for (const std::string& line : expired) console.notice(line);
+  if (!any_selected && run.whole.rerun_failed) {
+    console.notice("there is nothing to run again");
+  } else if (!any_selected) {
+    tell_of_empty_selection(run.suites.front().work.selection, console);
+  }
+  for (const Suite& suite : run.suites) {
+    for (const Gap& gap : suite.gaps) results.add(gap);
+  }
+}
+
+/// Returns the signal that interrupted it, or 0.
+int run_suites(PlannedRun& run, const std::filesystem::path& folder, Results& results,
+               Console& console) {
+  std::vector<std::unique_ptr<LaunchBackend>> backends;
+  std::vector<Workload> workloads;
+  for (Suite& suite : run.suites) {
+    if (suite.cluster) {
+      backends.push_back(std::move(suite.cluster));
+    } else {
+      backends.push_back(std::make_unique<LocalBackend>());
+    }
+    workloads.push_back({suite.work, suite.settings, *backends.back()});
+  }
+  return run_plans(workloads, run.whole.settings.jobs, folder, results, console);
+}
+
+/// What only a run that is otherwise green can lack.
+void add_late_gaps(const Suite& suite, Results& results) {
+  const std::vector<Gap>& failed_listings = suite.found.failed_listings;
+  if (!suite.options.baseline && failed_listings.empty() && suite.must_pass.empty()) return;
+  const Report so_far = results.state().so_far();
+  for (const CaseResult& result : so_far.cases) {
+    const CaseId& id = result.info.id;
+    if (result.outcome != Outcome::skipped || !suite.must_pass.contains(id)) continue;
+    results.add(Gap{"(rerun of " + id.name + ")",
+                    "it failed before, and a skip does not clear that", id.binary});
+  }
+  if (so_far.verdict == Verdict::failed) return;
+  for (const Gap& gap : failed_listings) results.add(gap);
+  for (const Gap& gap : idle_gates(suite.work, suite.settings.gate, so_far)) results.add(gap);
+}
+
+/// Returns the signal that interrupted it, or 0.
+int carry_out(PlannedRun& run, RunHooks* hooks, const std::filesystem::path& folder,
+              Results& results, Console& console) {
+  std::vector<Collection> collections;
+  for (const Suite& suite : run.suites) {
+    if (suite.cluster) suite.cluster->use_folder(folder);
+    // The runner cannot see what ranks save on other nodes.
+    if (!suite.cluster || suite.cluster->is_only_here())
+      collections.emplace_back(suite.settings.recording);
+  }
+  const auto run_all = [&] { return run_suites(run, folder, results, console); };
+  const int signal =
+      hooks != nullptr ? hooks->around_run(folder, results.state(), run_all) : run_all();
+  if (signal != 0) return signal;
+  for (const Suite& suite : run.suites) add_late_gaps(suite, results);
+  for (const Collection& collection : collections) collection.require_a_recording(results.state());
+  for (const Suite& suite : run.suites)
+    save_baseline_if_asked(suite.options, suite.work, results.state(), console);
+  return 0;
+}
+
 }  // namespace
 
-int run_session(const Options& options, RunHooks* hooks) {
+int run_session(const Options& whole, const std::vector<Options>& suites, RunHooks* hooks) {
   const auto began = std::chrono::steady_clock::now();
   refuse_foreign_launcher();
-  if (!options.kind)
-    std::for_each(options.operands.begin(), options.operands.end(), require_runnable);
+  PlannedRun run(whole, suites);
+  for (const Suite& suite : run.suites) {
+    const std::vector<std::string>& paths = suite.options.operands;
+    if (!suite.options.kind)
+      within(suite, [&] { std::for_each(paths.begin(), paths.end(), require_runnable); });
+  }
   // A MachineError still gives reports, with the verdict `error`. A UsageError writes nothing.
   record::Closed closed;
-  Work work;
-  Survey found;
-  Settings settings = options.settings;
-  std::unique_ptr<Cluster> cluster;
   try {
-    cluster = cluster_for(options);
-    work.machine = find_machine(options, cluster.get());
-    found = survey(options, work.machine, cluster.get());
-    work.selection = found.selection;
-    work.plan = plan_for(options, found, work.machine);
-    work.binaries = std::move(found.binaries);
-    settings = run_settings(options, work, !cluster || cluster->is_only_here());
-    refuse_lone_mpi_ranks(options, work, cluster.get());
-    work.writes_junit = writes_junit(work, settings);
-    settings.gate = gate_settings(options);
-    if (hooks != nullptr) hooks->adjust(work, settings);
+    run.plan();
+    for (Suite& suite : run.suites) within(suite, [&] { settle(suite); });
+    if (hooks != nullptr) hooks->adjust(run.suites.front().work, run.suites.front().settings);
   } catch (const MachineError& error) {
     closed.error = error.what();
   }
 
-  const OutputFolder folder(options.output, options.output_root);
+  const OutputFolder folder(whole.output, whole.output_root);
   folder.clear_earlier_run();
   folder.make_rank_folder();
-  const auto junit_copy = options.googletest.junit_path(options.operands.front());
+  const auto junit_copy =
+      whole.googletest.junit_path(suites.front().suite ? "muster" : whole.operands.front());
   if (const auto file = variable("GTEST_SHARD_STATUS_FILE")) write_file(*file, "");
 
   Console console(STDOUT_FILENO);
-  set_up(console, options);
+  set_up(console, whole);
   Results results(folder.path(), junit_copy, console);
   try {
-    const bool empty_shard = found.selected.tests.empty() && found.selected.any_in_other_shards;
-    const Checklist baseline_entries = expected_of_baseline(work, settings.gate);
-    results.add(record::Opened{manifest_of(options, work, settings, found.selected),
-                               settings.policy, options.strict_junit, empty_shard,
-                               baseline_entries.subjects()});
+    results.add(opening_of(run));
     if (closed.error.empty()) {
-      console.begin(results.state().opened().manifest,
-                    work.plan.cases.size() * std::abs(settings.repeat));
-      if (found.selected.tests.empty() && !empty_shard)
-        tell_of_empty_selection(work.selection, console);
-      for (const Binary& binary : work.binaries) {
-        if (binary.fault) results.add(*binary.fault);
-      }
-      for (const Gap& gap : found.selected.uncovered) results.add(gap);
-      for (const Gap& gap : baseline_entries.gaps()) results.add(gap);
-      if (cluster) cluster->use_folder(folder.path());
-      const Collection collection(settings.recording);
-      const bool sees_ranks_files = !cluster || cluster->is_only_here();
-      const auto run = [&] {
-        const std::unique_ptr<LaunchBackend> backend =
-            cluster ? std::unique_ptr<LaunchBackend>(std::move(cluster))
-                    : std::make_unique<LocalBackend>();
-        return run_plan(work, settings, *backend, folder.path(), results, console);
-      };
-      closed.signal =
-          hooks != nullptr ? hooks->around_run(folder.path(), results.state(), run) : run();
-      if (closed.signal == 0 && (options.baseline || !found.failed_listings.empty())) {
-        const Report so_far = results.state().so_far();
-        if (so_far.verdict != Verdict::failed) {
-          for (const Gap& gap : found.failed_listings) results.add(gap);
-          for (const Gap& gap : idle_gates(work, settings.gate, so_far)) results.add(gap);
-        }
-      }
-      if (closed.signal == 0 && sees_ranks_files) collection.require_a_recording(results.state());
-      if (closed.signal == 0) save_baseline_if_asked(options, work, results.state(), console);
+      announce(run, results, console);
+      closed.signal = carry_out(run, hooks, folder.path(), results, console);
     }
   } catch (const std::exception& error) {  // whatever it is, the results so far are reported
     closed.error = error.what();

@@ -19,6 +19,12 @@ class RunHooks {
 
 /// Lists, plans and runs the tests, writes the reports, and returns the exit code. Throws
 /// UsageError before anything is written.
-int run_session(const Options& options, RunHooks* hooks = nullptr);
+int run_session(const Options& whole, const std::vector<Options>& suites,
+                RunHooks* hooks = nullptr);
+
+/// For a run of one suite.
+inline int run_session(const Options& options, RunHooks* hooks = nullptr) {
+  return run_session(options, {options}, hooks);
+}
 
 }  // namespace muster

@@ -61,14 +61,11 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
   found.world_size =
       discovery && discovery->world_size > 0 ? discovery->world_size : usual.placement.world_size;
 
+  const std::vector<std::string> names = program_names(options);
   for (const std::string& path : paths) {
     if (std::count(paths.begin(), paths.end(), path) > 1)
       throw UsageError(path + " is given twice");
-    const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
-      return file_name(other) == file_name(path);
-    });
-    Binary& binary =
-        found.binaries.emplace_back(Binary{path, namesakes > 1 ? path : file_name(path)});
+    Binary& binary = found.binaries.emplace_back(Binary{path, names[found.binaries.size()]});
     // A stale listing hides no test: linked ranks report theirs, and plain ones are listed below.
     const bool is_known = discovery && discovery->stamp == stamp_of(path) &&
                           (traits_of(discovery->listing.kind).is_linked || has_peers);
@@ -94,21 +91,34 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
 
 }  // namespace
 
+std::vector<std::string> program_names(const Options& options) {
+  const std::vector<std::string>& paths = options.operands;
+  if (options.kind && options.suite) return {options.suite->name};
+  std::vector<std::string> names;
+  for (const std::string& path : paths) {
+    const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
+      return file_name(other) == file_name(path);
+    });
+    const bool is_shared = options.suite && options.suite->shared_names.contains(file_name(path));
+    names.push_back((is_shared ? options.suite->name + "/" : "") +
+                    (namesakes > 1 ? path : file_name(path)));
+  }
+  return names;
+}
+
 Survey survey(const Options& options, const Machine& machine, Cluster* cluster) {
   Survey found{.selection = options.selection};
   if (options.kind) {
     const std::string& program = options.operands.front();
-    found.selection.also_disabled = true;
+    const std::string name = program_names(options).front();
     found.binaries.push_back(
-        {program, file_name(program), traits_of(*options.kind).list(program, options.arguments)});
+        {program, name, traits_of(*options.kind).list(name, options.arguments)});
   } else {
     for (const std::string& path : options.operands) require_runnable(path);
     list_binaries(options, machine, cluster, found);
-    found.selection.filter = options.googletest.filter;
-    found.selection.also_disabled = options.googletest.also_disabled;
-    found.selection.shard_index = options.googletest.shard_index;
-    found.selection.shard_count = options.googletest.shard_count;
   }
+  found.selection.filter = options.googletest.filter;
+  found.selection.also_disabled = options.kind || options.googletest.also_disabled;
   for (const Binary& binary : found.binaries) {
     // Alone, such a binary gives the verdict `empty`. Among others, it would go unnoticed.
     if (found.binaries.size() > 1 && binary.listing.tests.empty() && !binary.fault)
@@ -119,8 +129,8 @@ Survey survey(const Options& options, const Machine& machine, Cluster* cluster) 
   return found;
 }
 
-void require_listings(const Survey& found) {
-  for (const Binary& binary : found.binaries) {
+void require_listings(const std::vector<Binary>& binaries) {
+  for (const Binary& binary : binaries) {
     if (binary.fault) throw UsageError(binary.fault->cause);
   }
 }

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <filesystem>
+#include <string_view>
+#include <unordered_set>
 
 #include "core/text/filter.hpp"
 #include "harness/sources/command_source.hpp"
@@ -13,7 +15,10 @@ namespace {
 
 order::Welcome welcome_for(const Assignment& assignment) {
   order::Welcome welcome;
+  std::unordered_set<std::string_view> named;
   for (const AssignedCase& one : assignment.cases) {
+    welcome.rounds = one.round + 1;
+    if (!named.insert(one.name).second) continue;
     welcome.filter += (welcome.filter.empty() ? "" : ":") + pattern_for(one.name);
     welcome.gpu = welcome.gpu || one.gpu;
   }

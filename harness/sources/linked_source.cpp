@@ -64,8 +64,8 @@ void LinkedSource::disconnect(int rank) {
 }
 
 void LinkedSource::broadcast(const Order& order) {
-  const std::string frame = protocol::encode(order);
-  if (awaited_ > 0) backlog_ += frame;
+  const auto frame = std::make_shared<const std::string>(protocol::encode(order));
+  if (awaited_ > 0) backlog_ += *frame;
   for (Rank& rank : ranks_) {
     if (rank.channel) rank.channel->send(frame);
   }

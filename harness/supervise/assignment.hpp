@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -30,6 +31,9 @@ struct AssignedCase {
   bool gpu = false;
   bool nccl = false;
   bool stop_if_bad = false;
+  /// Under --stress, one group runs its tests in many rounds. Cases come in order of round.
+  int round = 0;
+  std::uint64_t seed = 0;  ///< of its round
 };
 
 /// What matters for blame when mpirun or srun starts the ranks. MPI and the launcher may then end a
@@ -90,7 +94,8 @@ struct Result {
 struct Entry {
   StepId step;
   std::vector<RankResult> ranks;
-  bool unlisted = false;  ///< a test that the binary's listing lacked
+  bool unlisted = false;         ///< a test that the binary's listing lacked
+  std::size_t round_begins = 0;  ///< the position of the first case of its round
 };
 
 /// These ranks are stuck, and stay alive until `Supervisor::resume`.

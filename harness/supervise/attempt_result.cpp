@@ -55,6 +55,7 @@ void add_reported_cases(AttemptResult& attempt, std::vector<RankReport> files) {
     file.rank = rank;
     file.rank_count.reset();
     file.policy = {};
+    file.binary_policies.clear();
     for (RankCase& one : file.cases) one.info.id.world_size = 0;
   }
   // The merge ends with an entry for each unreadable file, which the command's own entry replaces.

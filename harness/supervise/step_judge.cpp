@@ -68,6 +68,8 @@ void StepJudge::record(int rank, Event&& event) {
                    self.measurements.push_back(std::move(measured.record));
                  },
                  [&](event::Collective& call) {
+                   if (self.waiting && asked_for_withheld_ && call.call == self.waiting->call)
+                     self.waiting = std::move(call);
                    if (self.waiting || self.released || self.finished) return;
                    self.waiting = std::move(call);
                    self.skipped_before_call = self.skipped;
@@ -194,7 +196,10 @@ bool StepJudge::host_calls_disagree() const {
 
 void StepJudge::refuse_if_too_large() {
   std::size_t bytes = 0;
-  for (const Rank& rank : ranks_) bytes += rank.waiting->bytes.size();
+  for (const Rank& rank : ranks_) {
+    constexpr std::uint64_t below_overflow = std::uint64_t{1} << 44;
+    bytes += rank.waiting->bytes.size() + std::min(rank.waiting->withheld, below_overflow);
+  }
   if (bytes <= event::most_collective_bytes) return;
   for (Rank& rank : ranks_) {
     rank.fault = Outcome::failed;
@@ -205,8 +210,14 @@ void StepJudge::refuse_if_too_large() {
   cancel(Cause::failure, "it carries too much");
 }
 
-std::optional<order::Deliver> StepJudge::complete_collective() {
+std::optional<Order> StepJudge::complete_collective() {
   if (cancelled() || waiting_count_ < ranks_.size()) return std::nullopt;
+  const auto withholds = [](const Rank& rank) { return rank.waiting->withheld > 0; };
+  if (std::any_of(ranks_.begin(), ranks_.end(), withholds)) {
+    if (std::exchange(asked_for_withheld_, true)) return std::nullopt;
+    return order::SendWithheld{};
+  }
+  asked_for_withheld_ = false;
   order::Deliver result;
   const int root = ranks_[0].waiting->root;
   for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {

@@ -102,7 +102,7 @@ class StepJudge {
   void diverge(Cause kind);
   bool host_calls_disagree() const;
   void refuse_if_too_large();
-  std::optional<order::Deliver> complete_collective();
+  std::optional<Order> complete_collective();
   std::string nccl_standing(int rank) const;
 
   // step_results.cpp: the verdict on each rank
@@ -122,6 +122,7 @@ class StepJudge {
   std::size_t settled_count_ = 0;
   std::size_t gone_count_ = 0;
   std::size_t waiting_count_ = 0;
+  bool asked_for_withheld_ = false;
   std::size_t collectives_done_ = 0;
   Seconds last_collective_{};
   Cause cause_ = Cause::none;

@@ -1,6 +1,7 @@
 #include "harness/supervise/step_sequence.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <string_view>
 #include <unordered_map>
@@ -57,9 +58,15 @@ std::vector<command::Entry> unlisted_tests(const Assignment& assignment,
 }
 
 std::vector<PlannedStep> steps_for(const Assignment& assignment, const event::Registered& tests,
-                                   std::unordered_map<std::string_view, std::size_t> positions) {
-  std::vector<PlannedStep> steps = {{{StepKind::environment_set_up}}};
-  bool any_gpu = false;
+                                   std::unordered_map<std::string_view, std::size_t> positions,
+                                   std::size_t first, std::size_t end) {
+  const std::vector<AssignedCase>& cases = assignment.cases;
+  const bool any_gpu = (first == 0 || end == cases.size()) &&
+                       std::any_of(cases.begin(), cases.end(), std::mem_fn(&AssignedCase::gpu));
+  std::vector<PlannedStep> steps;
+  // With no test to run, GoogleTest leaves out the environments' set-up.
+  if (first == 0 && !tests.order.empty())
+    steps.push_back({{StepKind::environment_set_up}, {}, any_gpu});
   for (const event::SuiteOrder& suite : tests.order) {
     const std::size_t set_up = steps.size();
     steps.push_back({{StepKind::suite_set_up, suite.suite}});
@@ -73,11 +80,11 @@ std::vector<PlannedStep> steps_for(const Assignment& assignment, const event::Re
       steps.push_back(std::move(step));
     }
     steps.push_back({{StepKind::suite_tear_down, suite.suite}, {}, steps[set_up].gpu});
-    any_gpu = any_gpu || steps[set_up].gpu;
   }
-  steps.front().gpu = any_gpu;
-  // With no test to run, GoogleTest leaves out the environments' set-up.
-  if (tests.order.empty()) steps.clear();
+  if (end < cases.size()) {
+    steps.push_back({{StepKind::start}, {}, false, cases[end].seed});
+    return steps;
+  }
   steps.push_back({{StepKind::environment_tear_down}, {}, any_gpu});
   steps.push_back({{StepKind::exit}, {}, any_gpu});
   return steps;
@@ -98,20 +105,23 @@ void bring_forward(std::vector<PlannedStep>& steps, std::size_t next, const Step
   std::rotate(here, found, std::find_if_not(found + 1, end, is_test) + 1);
 }
 
-StepSequence make_step_sequence(const Assignment& assignment,
+StepSequence make_step_sequence(const Assignment& assignment, std::size_t first,
                                 const std::vector<event::Registered>& ranks) {
   const int world_size = assignment.world_size;
   std::unordered_map<std::string_view, std::size_t> positions;
-  for (std::size_t i = 0; i < assignment.cases.size(); ++i) positions[assignment.cases[i].name] = i;
+  const std::vector<AssignedCase>& cases = assignment.cases;
+  std::size_t end = first;
+  for (; end < cases.size() && cases[end].round == cases[first].round; ++end)
+    positions[cases[end].name] = end;
 
-  std::vector<std::vector<int>> holders(assignment.cases.size());
+  std::vector<std::vector<int>> holders(end - first);
   Vote orders;
   for (int rank = 0; rank < world_size; ++rank) {
     std::string order;
     for (const event::SuiteOrder& suite : ranks[rank].order) {
       for (const std::string& name : suite.tests) {
         if (const auto found = positions.find(name); found != positions.end()) {
-          add_holder(holders[found->second], rank);
+          add_holder(holders[found->second - first], rank);
         }
         order.append(name).push_back('\0');
       }
@@ -119,17 +129,18 @@ StepSequence make_step_sequence(const Assignment& assignment,
     orders.add(rank, order);
   }
 
-  StepSequence sequence{.entries = unlisted_tests(assignment, ranks)};
+  StepSequence sequence{.entries = unlisted_tests(assignment, ranks), .end = end};
   for (std::size_t i = 0; i < holders.size(); ++i) {
     if (holders[i].size() == ranks.size()) continue;
     sequence.lacking.emplace_back(
-        i, holders[i].empty() ? not_run(world_size,
-                                        "the binary listed this test, but no rank registered it. "
-                                        "Names must be the same in every process")
-                              : registered_by_some(world_size, holders[i]));
+        first + i, holders[i].empty()
+                       ? not_run(world_size,
+                                 "the binary listed this test, but no rank registered it. "
+                                 "Names must be the same in every process")
+                       : registered_by_some(world_size, holders[i]));
   }
   if (const std::vector<int> odd = orders.minority(); odd.empty()) {
-    sequence.steps = steps_for(assignment, ranks.front(), std::move(positions));
+    sequence.steps = steps_for(assignment, ranks.front(), std::move(positions), first, end);
   } else if (sequence.lacking.empty()) {
     sequence.entries.push_back(
         {StepId{},

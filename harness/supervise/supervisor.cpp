@@ -56,6 +56,7 @@ std::optional<Attempt> Supervisor::attempt() const {
 
 void Supervisor::begin_step(PlannedStep step, Time now) {
   step_ = std::move(step);
+  if (step_.id.kind == StepKind::start) round_begins_ = round_end_;
   const AssignedCase* test = step_.position ? &assignment_.cases[*step_.position] : nullptr;
   const bool is_test = step_.id.kind == StepKind::test;
   judge_.emplace(assignment_, step_.id, step_.gpu, lineup_);
@@ -68,7 +69,7 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
   commands_.emplace_back(command::StepBegan{step_.id, attempt()});
   commands_.emplace_back(
       command::Broadcast{order::Proceed{step_.id, skip ? order::Action::skip : order::Action::run,
-                                        step_.gpu, test != nullptr && test->nccl}});
+                                        step_.gpu, test != nullptr && test->nccl, step_.seed}});
 }
 
 Commands Supervisor::on_event(int rank, Event event, Time now) {
@@ -227,18 +228,25 @@ bool Supervisor::record_step(const std::vector<RankResult>& results, Outcome out
   } else if (outcome == Outcome::skipped && sets_up) {
     skipping_ = results;
   }
-  if (kind == StepKind::environment_set_up && skipping_)
-    resolve_until(StepKind::environment_tear_down, *skipping_);
+  if (kind == StepKind::environment_set_up && skipping_) {
+    resolve_all(*skipping_);
+    steps_ = {{{StepKind::environment_tear_down}, {}, step_.gpu},
+              {{StepKind::exit}, {}, step_.gpu}};
+    next_step_ = 0;
+  }
   if (kind == StepKind::suite_tear_down) skipping_.reset();
   return true;
 }
 
 bool Supervisor::plan_steps() {
   StepSequence sequence = make_step_sequence(
-      assignment_, std::exchange(registered_, std::vector<event::Registered>(registered_.size())));
+      assignment_, round_begins_,
+      std::exchange(registered_, std::vector<event::Registered>(registered_.size())));
   for (auto& [position, results] : sequence.lacking) give_result(position, std::move(results));
   for (command::Entry& entry : sequence.entries) give_entry(std::move(entry));
   steps_ = std::move(sequence.steps);
+  next_step_ = 0;
+  round_end_ = sequence.end;
   return !steps_.empty();
 }
 
@@ -266,6 +274,7 @@ void Supervisor::give_result(std::size_t position, std::vector<RankResult> resul
 }
 
 void Supervisor::give_entry(command::Entry entry) {
+  entry.round_begins = round_begins_;
   if (assignment_.launcher) add_launcher_facts(entry.ranks, observations_, *assignment_.launcher);
   commands_.emplace_back(std::move(entry));
 }
@@ -276,10 +285,13 @@ void Supervisor::resolve_until(StepKind end, const std::vector<RankResult>& resu
   }
 }
 
+void Supervisor::resolve_all(const std::vector<RankResult>& results) {
+  for (std::size_t position = 0; position < resolved_.size(); ++position)
+    give_result(position, results);
+}
+
 void Supervisor::abandon_cases(const std::string& cause) {
-  for (std::size_t position = 0; position < resolved_.size(); ++position) {
-    give_result(position, not_run(assignment_.world_size, cause));
-  }
+  resolve_all(not_run(assignment_.world_size, cause));
 }
 
 std::vector<AssignedCase> Supervisor::unfinished() const {

@@ -62,6 +62,7 @@ class Supervisor {
   void give_result(std::size_t position, std::vector<RankResult> results);
   void give_entry(command::Entry entry);
   void resolve_until(StepKind end, const std::vector<RankResult>& results);
+  void resolve_all(const std::vector<RankResult>& results);
   void abandon_cases(const std::string& cause);
   std::optional<Attempt> attempt() const;
 
@@ -72,6 +73,8 @@ class Supervisor {
   std::vector<event::Registered> registered_;
   std::vector<PlannedStep> steps_;
   std::size_t next_step_ = 0;
+  std::size_t round_begins_ = 0;  ///< as positions in the assignment's cases
+  std::size_t round_end_ = 0;
   std::vector<bool> resolved_;
   std::size_t resolved_count_ = 0;
   /// What the ranks said when all of them skipped the suite, or the whole program.

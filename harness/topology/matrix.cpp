@@ -52,6 +52,11 @@ struct Line {
   std::size_t number = 0;
   Words words;
 
+  /// The words up to the CPU affinity, which is a number.
+  std::size_t cell_count() const {
+    const auto is_number = [](std::string_view word) { return word[0] >= '0' && word[0] <= '9'; };
+    return std::find_if(words.begin() + 1, words.end(), is_number) - words.begin() - 1;
+  }
   bool is_row() const {
     return holds(words, "X") || (words.size() > 1 && is_cell(words[1])) || is_p2p_row();
   }
@@ -75,6 +80,13 @@ std::vector<Line> lines_naming_gpus(const std::vector<std::string>& texts) {
     if (!words.empty()) lines.push_back({i + 1, std::move(words)});
   }
   return lines;
+}
+
+bool mirrors_its_column(const std::vector<Words>& rows, std::size_t row) {
+  for (std::size_t other = 0; other < rows.size(); ++other) {
+    if (rows[row][other] != rows[other][row]) return false;
+  }
+  return true;
 }
 
 struct Table {
@@ -139,20 +151,22 @@ class Reader {
       fail(table.header->number, "the header names {}, but row GPU{} is missing or cut short",
            counted(gpus, "GPU"), i);
     }
+    for (const Line* line : table.rows)
+      check_count(*line, columns, mirrors_its_column(rows, positions.at(line->words[0])));
     return rows;
   }
 
  private:
+  [[noreturn]] void fail_as_cut_short(const Line& line, const Words& columns) const {
+    fail(line.number, "row {} is cut short: it has {} for {}", line.words[0],
+         counted(line.cell_count(), "cell"), counted(columns.size(), "column"));
+  }
+
   void check_row(const Line& line, const Words& columns) const {
     const std::string_view name = line.words[0];
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::string_view cell = i + 1 < line.words.size() ? line.words[i + 1] : "";
-      // A number is the CPU affinity, which follows the last cell.
-      if (cell.empty() || (cell[0] >= '0' && cell[0] <= '9')) {
-        fail(line.number, "row {} is cut short: it has {} for {}", name, counted(i, "cell"),
-             counted(columns.size(), "column"));
-      }
-      if (!is_gpu(columns[i])) continue;
+    for (std::size_t i = 0; i < columns.size() && is_gpu(columns[i]); ++i) {
+      if (i >= line.cell_count()) fail_as_cut_short(line, columns);
+      const std::string_view cell = line.words[i + 1];
       if (!is_cell(cell)) {
         fail(line.number, "row {} has the unknown cell {} under {}", name, excerpt(cell),
              columns[i]);
@@ -162,8 +176,15 @@ class Reader {
              excerpt(cell), columns[i]);
       }
     }
-    if (line.words.size() > columns.size() + 1 && is_cell(line.words[columns.size() + 1])) {
-      fail(line.number, "row {} has more cells than the header's {}", name,
+  }
+
+  /// The cells of network cards are unused, and terminals often fuse or cut them. But a row of the
+  /// wrong length may have shifted its GPUs' cells, so the other rows must then confirm those.
+  void check_count(const Line& line, const Words& columns, bool is_confirmed) const {
+    if (is_confirmed) return;
+    if (line.cell_count() < columns.size()) fail_as_cut_short(line, columns);
+    if (line.cell_count() > columns.size() && is_cell(line.words[columns.size() + 1])) {
+      fail(line.number, "row {} has more cells than the header's {}", line.words[0],
            counted(columns.size(), "column"));
     }
   }

@@ -66,6 +66,11 @@ void Console::finished(const CaseResult& result) {
     return;
   }
 
+  if (const std::size_t equals = count_equals(result); equals > 0) {
+    if (equals < max_named_in_streak) print(end_streak() + heading(result) + "   (as before)\n");
+    return;
+  }
+
   Streak streak;
   if (was_left_out(result) && result.measurements().empty()) {
     streak = {result.outcome, reason_of(result), 1};
@@ -79,6 +84,13 @@ void Console::finished(const CaseResult& result) {
   }
   print(end_streak() + heading(result) + "\n" + body(result));
   streak_ = std::move(streak);
+}
+
+std::size_t Console::count_equals(const CaseResult& result) {
+  if (!is_bad(result.outcome) || was_left_out(result)) return 0;
+  const int repeat = result.info.id.repeat;
+  Equals& equals = equals_.try_emplace(fold_key(result), Equals{repeat}).first->second;
+  return equals.first_repeat == repeat ? 0 : ++equals.later;
 }
 
 void Console::output(int rank, std::string_view line) {
@@ -98,6 +110,8 @@ void Console::end(const Report& report, const std::filesystem::path& folder) {
         terminal_.paint(Colour::red, "problem") + "  " + hanging(printable(problem), "  ") + "\n";
   }
   text += totals_of(report) + "   " + in_seconds(report.duration) + "\n";
+  if (const std::string scope = scope_of(report.manifest); !scope.empty())
+    text += "covers   " + scope + "\n";
   const std::string verdict(name_of(report.verdict));
   text += "verdict  " + terminal_.paint(colour_of(report.verdict), verdict) + "\n";
   if (!folder.empty()) text += "reports  " + printable_line(folder.string(), max_text_bytes) + "\n";
@@ -108,9 +122,15 @@ void Console::commands(std::string_view lines) { terminal_.print(lines); }
 
 void Console::print(std::string_view lines) { terminal_.print(without_commands(lines)); }
 
+std::string Console::title(const CaseResult& result) const {
+  const CaseId& id = result.info.id;
+  return terminal_.paint(colour_of(result), label_of(result.outcome)) + "  " +
+         printable_line(id.name) +
+         (names_binaries_ && !id.binary.empty() ? "   in " + printable_line(id.binary) : "");
+}
+
 std::string Console::heading(const CaseResult& result) const {
-  std::string text = terminal_.paint(colour_of(result), label_of(result.outcome)) + "  " +
-                     printable_line(result.info.id.name) + "   " + size_of(result.info.id);
+  std::string text = title(result) + "   " + size_of(result.info.id);
   if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run) {
     text += "   " + in_seconds(result.duration);
   }
@@ -133,17 +153,22 @@ std::string Console::body(const CaseResult& result) const {
 }
 
 std::string Console::failure_list(const Report& report) const {
+  const CaseSections sections(report);
   std::string text;
-  std::size_t count = 0;
-  for (const CaseResult& result : report.cases) {
-    if (!is_failure(result) || was_left_out(result) || ++count > max_listed_failures) continue;
-    text += terminal_.paint(Colour::red, label_of(result.outcome)) + "  " +
-            printable_line(result.info.id.name) + "   " + size_of(result.info.id);
-    if (!result.blamed_ranks.empty()) text += "   blames " + rank_list(result.blamed_ranks);
-    text += "\n";
+  for (const Cases* cases : {&sections.quarantined, &sections.failed}) {
+    std::size_t count = 0;
+    for (const CaseResult* result : *cases) {
+      const bool counts = cases == &sections.failed;
+      if ((counts && !is_failure(*result)) || ++count > max_listed_failures) continue;
+      text += title(*result) + "   " + sections.about(*result);
+      if (!result->blamed_ranks.empty() && sections.folds.tally_of(*result).empty())
+        text += "   blames " + rank_list(result->blamed_ranks);
+      if (!counts) text += "   quarantined until " + printable_line(result->info.quarantined_until);
+      text += "\n";
+    }
+    if (count > max_listed_failures)
+      text += fmt::format("... and {} more\n", count - max_listed_failures);
   }
-  if (count > max_listed_failures)
-    text += fmt::format("... and {} more\n", count - max_listed_failures);
   return text;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,9 @@ class Console {
 
   /// No line for a pass, unless a measurement of it is faster or slower than its baseline.
   void set_brief(bool on) { brief_ = on; }
+
+  /// For a run of several suites, whose tests' names alone would not tell them apart.
+  void name_binaries() { names_binaries_ = true; }
 
   void begin(const Manifest& manifest, std::size_t cases);
 
@@ -53,17 +57,26 @@ class Console {
   };
 
   void print(std::string_view lines);
+  std::string title(const CaseResult& result) const;
   std::string heading(const CaseResult& result) const;
   std::string body(const CaseResult& result) const;
   std::string failure_list(const Report& report) const;
+  /// How many equal failures of other repeats have come before it.
+  std::size_t count_equals(const CaseResult& result);
   std::string end_streak();
 
   Terminal terminal_;
   bool brief_ = false;
+  bool names_binaries_ = false;
   std::size_t cases_ = 0;
   std::size_t done_ = 0;
   std::size_t failures_ = 0;
   Streak streak_;
+  struct Equals {
+    int first_repeat = 0;
+    std::size_t later = 0;
+  };
+  std::map<std::string, Equals> equals_;  ///< by `fold_key`
 };
 
 }  // namespace muster

@@ -75,6 +75,7 @@ Json manifest_json(const Manifest& manifest) {
   json["shard"] = manifest.shard
                       ? Json{{"index", manifest.shard->index}, {"count", manifest.shard->count}}
                       : Json();
+  json["rerun_of"] = manifest.rerun_of.empty() ? Json() : Json(printable(manifest.rerun_of));
   json["machine"] = manifest.machine ? machine_json(*manifest.machine) : Json();
   json["versions"] = object_of(manifest.versions);
   return json;
@@ -156,8 +157,12 @@ void set_test(const CaseResult& result, Json& json) {
   json["name"] = std::move(info.id.name);
   json["world_size"] = info.id.world_size;
   json["repeat"] = info.id.repeat;
+  json["seed"] = info.seed ? Json(std::to_string(*info.seed)) : Json();
   set_attempt(result, json);
   json["excused"] = result.excused;
+  json["quarantined_until"] =
+      info.quarantined_until.empty() ? Json() : Json(info.quarantined_until);
+  json["passed_repeats"] = info.passed_repeats;
   json["file"] = std::move(info.file);
   json["line"] = info.line;
   json["rerun"] = std::move(info.rerun);

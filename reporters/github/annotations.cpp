@@ -1,5 +1,7 @@
 #include "reporters/github/annotations.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <string_view>
 #include <vector>
 
@@ -78,10 +80,10 @@ CaseResult first_failure_of(const CaseResult& result) {
   return attempts.front();
 }
 
-std::string heading_of(const CaseResult& result) {
-  return in_words(result.outcome) + ": " +
-         printable_line(result.info.id.name, max_title_name_bytes) + " (" +
-         size_of(result.info.id) + ")";
+std::string heading_of(const CaseResult& result, const CaseSections& sections) {
+  return in_words(result.outcome) + (is_quarantined_failure(result) ? " in quarantine: " : ": ") +
+         printable_line(result.info.id.name, max_title_name_bytes) + " (" + sections.about(result) +
+         ")";
 }
 
 std::string without_position(std::string_view level, const std::string& text) {
@@ -90,23 +92,23 @@ std::string without_position(std::string_view level, const std::string& text) {
 
 /// Where the cases are more than `room`, the last annotation lists the rest.
 std::string one_by_one(std::string_view level, const Cases& cases, std::size_t room,
-                       const Locator& locate) {
+                       const CaseSections& sections, const Locator& locate) {
   const std::size_t shown = cases.size() <= room ? cases.size() : room - 1;
   std::string commands;
   for (std::size_t i = 0; i < shown; ++i) {
     const CaseResult& result = *cases[i];
     Properties properties =
         position_of(result.outcome == Outcome::flaky ? first_failure_of(result) : result, locate);
-    properties.emplace_back("title", heading_of(result));
+    properties.emplace_back("title", heading_of(result, sections));
     // The log shows the message without the title.
     commands += workflow_command(
         level, properties,
-        printable(heading_of(result) + "\n" + case_message(result), max_message_bytes));
+        printable(heading_of(result, sections) + "\n" + case_message(result), max_message_bytes));
   }
   if (shown == cases.size()) return commands;
   std::string rest = counted(static_cast<long long>(cases.size() - shown), "more test") + ":";
   for (std::size_t i = shown; i < cases.size(); ++i) {
-    const std::string heading = heading_of(*cases[i]);
+    const std::string heading = heading_of(*cases[i], sections);
     if (rest.size() + heading.size() + 5 > max_message_bytes) {
       rest += "\n...";
       break;
@@ -119,7 +121,13 @@ std::string one_by_one(std::string_view level, const Cases& cases, std::size_t r
 }  // namespace
 
 std::string annotations(const Report& report, const Locator& locate) {
-  auto [failures, not_run, flaky, skipped] = CaseSections(report);
+  const CaseSections sections(report);
+  Cases failures = sections.failed;
+  Cases not_run = sections.not_run;
+  Cases warnings = sections.flaky;
+  std::copy_if(sections.quarantined.begin(), sections.quarantined.end(),
+               std::back_inserter(warnings),
+               [](const CaseResult* result) { return is_quarantined_failure(*result); });
   for (Cases* cases : {&failures, &not_run})
     std::erase_if(*cases, [](const CaseResult* result) { return !is_failure(*result); });
 
@@ -129,13 +137,13 @@ std::string annotations(const Report& report, const Locator& locate) {
                          printable_line(not_run.front()->info.id.name, max_title_name_bytes) +
                          ": " + reason_of(*not_run.front()));
   }
-  std::string commands =
-      one_by_one("error", failures, max_annotations - (of_the_run.empty() ? 0 : 1), locate);
+  std::string commands = one_by_one(
+      "error", failures, max_annotations - (of_the_run.empty() ? 0 : 1), sections, locate);
   if (!of_the_run.empty()) {
     commands += without_position(
         "error", "verdict " + std::string(name_of(report.verdict)) + "\n" + join(of_the_run, "\n"));
   }
-  return commands + one_by_one("warning", flaky, max_annotations, locate);
+  return commands + one_by_one("warning", warnings, max_annotations, sections, locate);
 }
 
 }  // namespace muster

@@ -32,10 +32,11 @@ std::string remark_html(const Remark& remark) {
   return "<pre>" + subject + escaped(hanging(remark.text, "  ")) + "</pre>\n";
 }
 
-std::string entry_html(const CaseResult& result, bool open) {
-  std::string about = size_of(result.info.id);
+std::string entry_html(const CaseResult& result, const CaseSections& sections, bool open) {
+  std::string about = sections.about(result);
   if (!result.info.id.binary.empty()) about += ", in " + printable_line(result.info.id.binary);
-  if (!result.blamed_ranks.empty()) about += "; blames " + rank_list(result.blamed_ranks);
+  if (!result.blamed_ranks.empty() && sections.folds.tally_of(result).empty())
+    about += "; blames " + rank_list(result.blamed_ranks);
   std::string html = std::string("<details class=\"entry ") +
                      (is_failure(result) ? "bad" : "warn") + (open ? "\" open>" : "\">") +
                      "<summary>" + element("strong", in_words(result.outcome)) +
@@ -45,7 +46,8 @@ std::string entry_html(const CaseResult& result, bool open) {
   return html + "</details>\n";
 }
 
-void add_one_by_one(const std::string& title, const Cases& cases, std::string& html) {
+void add_one_by_one(const std::string& title, const Cases& cases, const CaseSections& sections,
+                    std::string& html) {
   if (cases.empty()) return;
   html += element("h2", title);
   const std::size_t full = html.size() + max_section_bytes;
@@ -54,7 +56,7 @@ void add_one_by_one(const std::string& title, const Cases& cases, std::string& h
     if (shown == max_open) {
       html += "<details><summary>" + std::to_string(cases.size() - shown) + " more</summary>\n";
     }
-    html += entry_html(*cases[shown], shown < max_open);
+    html += entry_html(*cases[shown], sections, shown < max_open);
   }
   if (shown < cases.size()) {
     html += element("p", "See the grid or result.json for " +
@@ -91,9 +93,10 @@ std::string failures(const Report& report) {
     html += element("h2", "Problems") + "<div class=\"entry bad\">" +
             element("pre", printable(join(report.problems, "\n"))) + "</div>\n";
   }
-  add_one_by_one("Failures", sections.failed, html);
+  add_one_by_one("Failures", sections.failed, sections, html);
   add_not_run(sections.not_run, html);
-  add_one_by_one("Flaky", sections.flaky, html);
+  add_one_by_one("Flaky", sections.flaky, sections, html);
+  add_one_by_one("Quarantined", sections.quarantined, sections, html);
   return html;
 }
 

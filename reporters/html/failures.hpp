@@ -6,7 +6,7 @@
 
 namespace muster::html {
 
-/// The page's sections on problems, failures and flaky tests; empty if there are none.
+/// The page's sections on problems, failures, and flaky and quarantined tests, if any.
 std::string failures(const Report& report);
 
 }  // namespace muster::html

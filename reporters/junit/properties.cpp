@@ -62,6 +62,10 @@ void read_case_property(std::string_view field, const std::string& value, RankCa
     info.line = number(field, value, any_int);
   } else if (field == "rerun") {
     info.rerun = value;
+  } else if (field == "quarantined_until") {
+    info.quarantined_until = value;
+  } else if (field == "passed_repeats") {
+    info.passed_repeats = number(field, value, any_int);
   } else if (field == "outcome") {
     // A <failure>, <error> or <skipped> in the case takes precedence over this property.
     if (last.outcome == Outcome::passed && !read_type(value, last)) refuse(field, value);
@@ -107,10 +111,17 @@ void add_rank_properties(const RankReport& report, Properties& properties) {
   add("muster.format", std::to_string(junit_format));
   if (report.rank) add("muster.rank", std::to_string(*report.rank));
   if (report.rank_count) add("muster.rank_count", std::to_string(*report.rank_count));
-  if (report.policy.fail_on_skip) add("muster.fail_on_skip", "true");
-  if (report.policy.allow_partial_skips) add("muster.allow_partial_skips", "true");
-  if (report.policy.fail_on_flaky) add("muster.fail_on_flaky", "true");
-  for (const std::string& filter : report.policy.allow_skip) add("muster.allow_skip", filter);
+  const auto add_policy = [&](const Policy& policy) {
+    if (policy.fail_on_skip) add("muster.fail_on_skip", "true");
+    if (policy.allow_partial_skips) add("muster.allow_partial_skips", "true");
+    if (policy.fail_on_flaky) add("muster.fail_on_flaky", "true");
+    for (const std::string& filter : policy.allow_skip) add("muster.allow_skip", filter);
+  };
+  add_policy(report.policy);
+  for (const Policy& policy : report.binary_policies) {
+    add("muster.policy_of", printable_line(policy.binary));
+    add_policy(policy);
+  }
   if (!report.unreadable.empty()) add("muster.unreadable", printable(report.unreadable));
 }
 
@@ -131,6 +142,8 @@ void add_case_properties(std::size_t nth, const RankCase& entry, Properties& pro
   add("file", info.file);
   if (info.line > 0) add("line", std::to_string(info.line));
   add("rerun", info.rerun);
+  add("quarantined_until", info.quarantined_until);
+  if (info.passed_repeats > 0) add("passed_repeats", std::to_string(info.passed_repeats));
   if (const std::string type = type_of(result); type != "passed") add("outcome", type);
   for (const auto& [name, value] : result.properties) {
     properties.emplace_back(std::string(prefix).append(user_prefix).append(name), value);
@@ -153,7 +166,7 @@ bool read_properties(const Properties& properties, RankReport& report, CaseId& i
                    ", and this muster reads format " + std::to_string(junit_format) +
                    "; merge it with the muster that wrote it");
   }
-  Policy& policy = report.policy;
+  Policy* policy = &report.policy;
   for (const auto& [key, value] : properties) {
     const std::string_view name = key;
     if (name == "muster.rank") {
@@ -166,14 +179,16 @@ bool read_properties(const Properties& properties, RankReport& report, CaseId& i
       id.world_size = number(name, value, any_int);
     } else if (name == "muster.repeat") {
       id.repeat = number(name, value, any_int);
+    } else if (name == "muster.policy_of") {
+      policy = &report.binary_policies.emplace_back(Policy{.binary = value});
     } else if (name == "muster.fail_on_skip") {
-      policy.fail_on_skip = value == "true";
+      policy->fail_on_skip = value == "true";
     } else if (name == "muster.allow_partial_skips") {
-      policy.allow_partial_skips = value == "true";
+      policy->allow_partial_skips = value == "true";
     } else if (name == "muster.fail_on_flaky") {
-      policy.fail_on_flaky = value == "true";
+      policy->fail_on_flaky = value == "true";
     } else if (name == "muster.allow_skip") {
-      policy.allow_skip.push_back(value);
+      policy->allow_skip.push_back(value);
     } else if (name == "muster.unreadable") {
       report.unreadable = value;
     }

@@ -6,12 +6,14 @@
 #include <utility>
 #include <vector>
 
+#include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/junit/document.hpp"
 #include "reporters/junit/properties.hpp"
 #include "reporters/text/across_ranks.hpp"
 #include "reporters/text/bounded.hpp"
 #include "reporters/text/case_message.hpp"
+#include "reporters/text/overview.hpp"
 #include "reporters/text/printable.hpp"
 
 namespace muster {
@@ -61,6 +63,15 @@ void add_medians(const CaseResult& result, Properties& properties) {
         decimal(record.median));
   }
   properties = bounded(properties);
+}
+
+/// JUnit has no outcome for a failure that does not count, and CI servers fail a job on any other.
+void mark_quarantine(const CaseResult& result, JunitCase& entry) {
+  if (entry.info.quarantined_until.empty()) return;
+  entry.properties.emplace_back("quarantined_until", entry.info.quarantined_until);
+  if (!is_quarantined_failure(result)) return;
+  entry.result.outcome = Outcome::skipped;
+  entry.result.type += ", quarantined";
 }
 
 /// Merged suites are named after their class. Another tool's suite, such as pytest's, may have a
@@ -113,6 +124,9 @@ std::string merged_junit(const Report& report, bool strict) {
     JunitCase entry =
         junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));
     add_medians(result, entry.properties);
+    mark_quarantine(result, entry);
+    if (result.info.passed_repeats > 0)
+      entry.properties.emplace_back("passed_repeats", std::to_string(result.info.passed_repeats));
     constexpr std::size_t most_hosts = 128;
     if (std::string hosts = hosts_of(result, most_hosts); !hosts.empty())
       entry.properties.emplace_back("rank_hosts", std::move(hosts));
@@ -132,6 +146,8 @@ std::string merged_junit(const Report& report, bool strict) {
     suite.cases.push_back(std::move(entry));
   }
   add_foreign_properties(report, suites);
+  if (const std::string scope = scope_of(report.manifest); !scope.empty())
+    suites.push_back({.name = own_suite, .properties = {{"muster.covers", scope}}});
   if (!report.problems.empty()) {
     suites.push_back({.name = own_suite,
                       .properties = {{"muster.verdict", std::string(name_of(report.verdict))}},

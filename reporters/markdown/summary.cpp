@@ -39,11 +39,12 @@ std::string names_in(const Cases& cases, std::size_t first, std::size_t most) {
   return join(names, ", ") + (rest > 0 ? " and " + std::to_string(rest) + " more" : "");
 }
 
-void add_one_by_one(const std::string& title, const Cases& cases, std::string& page) {
+void add_one_by_one(const std::string& title, const Cases& cases, const CaseSections& sections,
+                    std::string& page) {
   if (cases.empty()) return;
   page += "## " + title + "\n\n";
-  const std::size_t shown = add_entries(cases, page, [](const CaseResult* result) {
-    return "### " + name_in(*result) + " (" + size_of(result->info.id) +
+  const std::size_t shown = add_entries(cases, page, [&](const CaseResult* result) {
+    return "### " + name_in(*result) + " (" + sections.about(*result) +
            "): " + in_words(result->outcome) + "\n\n" + block(printable(case_message(*result)));
   });
   if (shown < cases.size()) {
@@ -97,12 +98,13 @@ std::string summary_markdown(const Report& report, const std::vector<Table>& tab
     page += "## Problems\n\n" + block(printable(join(report.problems, "\n")));
   }
 
-  const auto [failures, not_run, flaky, skipped] = CaseSections(report);
-  add_one_by_one("Failures", failures, page);
-  add_by_reason("Not run", not_run, page);
-  add_one_by_one("Flaky", flaky, page);
+  const CaseSections sections(report);
+  add_one_by_one("Failures", sections.failed, sections, page);
+  add_by_reason("Not run", sections.not_run, page);
+  add_one_by_one("Flaky", sections.flaky, sections, page);
+  add_one_by_one("Quarantined", sections.quarantined, sections, page);
   page += measurements_markdown(report);
-  add_by_reason("Skipped", skipped, page);
+  add_by_reason("Skipped", sections.skipped, page);
   add_totals(report, page);
   for (const Table& table : tables) page += table_markdown(table);
   return page;

@@ -47,7 +47,11 @@ CaseInfo bounded(const CaseInfo& info) {
                 .sized = info.sized,
                 .file = printable_line(info.file),
                 .line = std::max(info.line, 0),
-                .rerun = printable(info.rerun)};
+                .rerun = printable(info.rerun),
+                .seed = info.seed,
+                .outside_tests = info.outside_tests,
+                .quarantined_until = printable_line(info.quarantined_until),
+                .passed_repeats = info.passed_repeats};
   std::string_view name = info.id.name;
   if (!info.suite.empty() && name.starts_with(info.suite + ".")) {
     name.remove_prefix(info.suite.size() + 1);

@@ -127,14 +127,18 @@ bool is_plain_pass(const CaseResult& result) {
 }  // namespace
 
 std::vector<Remark> case_remarks(const CaseResult& result) {
-  if (is_plain_pass(result)) return {};
-  std::vector<Remark> remarks = last_attempt_of(result);
+  std::vector<Remark> remarks;
+  if (!is_plain_pass(result)) remarks = last_attempt_of(result);
+  if (const std::string& date = result.info.quarantined_until; !date.empty())
+    remarks.insert(remarks.begin(), {"quarantined", "until " + printable_line(date)});
+  if (is_plain_pass(result)) return remarks;
   constexpr std::size_t most_hosts = 8;
   if (std::string hosts = is_bad(result.outcome) ? hosts_of(result, most_hosts) : "";
       !hosts.empty())
     remarks.push_back({"hosts", std::move(hosts)});
   add_earlier_attempts(result, remarks);
-  if (!result.info.rerun.empty() && (is_failure(result) || result.outcome == Outcome::flaky)) {
+  if (!result.info.rerun.empty() &&
+      (is_failure(result) || is_quarantined_failure(result) || result.outcome == Outcome::flaky)) {
     remarks.push_back({"rerun", printable(result.info.rerun)});
   }
   return remarks;

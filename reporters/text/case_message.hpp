@@ -15,7 +15,8 @@ struct Remark {
 };
 
 /// What every report shows of a case: its cause; the notes, blamed ranks first and equal ones
-/// once; what the other ranks did; earlier attempts; how to repeat it. Empty for a plain pass.
+/// once; what the other ranks did; earlier attempts; how to repeat it. Empty for a plain pass,
+/// unless it is quarantined.
 std::vector<Remark> case_remarks(const CaseResult& result);
 
 /// The remarks as plain text.

@@ -1,4 +1,6 @@
 #include "reporters/text/encoding.hpp"
+#include "core/model/error.hpp"
+#include "core/os/descriptor.hpp"
 
 #include <iconv.h>
 #include <rapidjson/encodedstream.h>
@@ -9,6 +11,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <memory>
+#include <system_error>
 
 namespace muster {
 
@@ -38,6 +41,21 @@ std::string to_utf8(std::string bytes, std::string declared) {
     text.append(buffer.data(), output);
   }
   return text;
+}
+
+std::string read_text_file(const std::string& path) {
+  constexpr std::size_t most_bytes = 1 << 20;
+  try {
+    std::string bytes = read_file(path, most_bytes);
+    if (bytes.size() > most_bytes) throw UsageError(path + " is larger than 1 MiB");
+    std::string text = to_utf8(std::move(bytes));
+    if (text.find('\0') != std::string::npos) throw BadEncoding("it holds null bytes");
+    return text;
+  } catch (const std::system_error& error) {
+    throw UsageError("cannot read " + path + ": " + error.code().message());
+  } catch (const BadEncoding& error) {
+    throw UsageError(path + ": " + error.what());
+  }
 }
 
 }  // namespace muster

@@ -15,4 +15,7 @@ class BadEncoding : public std::runtime_error {
 /// `declared`. Text that is already UTF-8 is not validated. Throws BadEncoding.
 std::string to_utf8(std::string bytes, std::string declared = "UTF-8");
 
+/// A file of settings that a user wrote, of up to 1 MiB, as UTF-8. Throws UsageError, naming it.
+std::string read_text_file(const std::string& path);
+
 }  // namespace muster

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
@@ -46,25 +48,56 @@ bool was_left_out(const CaseResult& result) {
          (result.outcome == Outcome::not_run && result.blamed_ranks.empty());
 }
 
-CaseSections::CaseSections(const Report& report) {
+CaseSections::CaseSections(const Report& report) : folds(report) {
+  std::set<std::pair<std::string, std::string>> shown;
+  const auto show = [&](const CaseResult& result) {
+    const bool is_new = shown.emplace(result.info.id.binary, result.info.id.name).second;
+    if (is_new || is_quarantined_failure(result)) quarantined.push_back(&result);
+  };
   for (const CaseResult& result : report.cases) {
-    if (result.outcome == Outcome::passed) continue;
+    if (result.outcome == Outcome::passed || folds.hides(result)) continue;
+    if (is_quarantined_failure(result)) {
+      show(result);
+      continue;
+    }
     Cases& section = result.outcome == Outcome::flaky     ? flaky
                      : result.outcome == Outcome::skipped ? skipped
                      : was_left_out(result)               ? not_run
                                                           : failed;
     section.push_back(&result);
   }
+  for (const CaseResult& result : report.cases) {
+    if (!result.info.quarantined_until.empty() && !is_quarantined_failure(result)) show(result);
+  }
+}
+
+std::string CaseSections::about(const CaseResult& result) const {
+  const std::string tally = folds.tally_of(result);
+  const CaseId& id = result.info.id;
+  return tally.empty() ? size_of(id) : counted(id.world_size, "rank") + "; " + tally;
+}
+
+std::string scope_of(const Manifest& manifest) {
+  if (manifest.rerun_of.empty()) return "";
+  std::string text = "only what did not pass in " + printable_line(manifest.rerun_of);
+  if (manifest.failures_left_out == 0) return text;
+  return text + ", less " + counted(manifest.failures_left_out, "failure") + " not selected here";
 }
 
 std::string totals_of(const Report& report) {
-  if (report.cases.empty()) return "no tests";
+  const std::vector<CaseResult>& cases = report.cases;
+  if (cases.empty()) return "no tests";
   std::vector<std::string> parts;
   for (const Outcome outcome : all_outcomes) {
-    const std::size_t count = count_of(outcome, report.cases);
+    const std::size_t count = count_of(outcome, cases);
     if (count > 0) parts.push_back(fmt::format("{} {}", count, in_words(outcome)));
   }
-  return counted(std::ssize(report.cases), "test") + ": " + join(parts, ", ");
+  std::string text = counted(std::ssize(cases), "test") + ": " + join(parts, ", ");
+  if (const auto count = std::count_if(cases.begin(), cases.end(), is_quarantined_failure))
+    text += " (" + counted(count, "failure") + " in quarantine)";
+  std::int64_t repeats = 0;
+  for (const CaseResult& result : cases) repeats += result.info.passed_repeats;
+  return repeats == 0 ? text : text + "; " + counted(repeats, "more repeat") + " passed";
 }
 
 std::string setting_of(const Manifest& manifest) {
@@ -88,6 +121,7 @@ std::string setting_of(const Manifest& manifest) {
   if (manifest.seed) parts.push_back(fmt::format("seed {}", *manifest.seed));
   if (manifest.shuffle_seed)
     parts.push_back(fmt::format("shuffle seed {}", *manifest.shuffle_seed));
+  if (!manifest.rerun_of.empty()) parts.push_back("covering " + scope_of(manifest));
   return printable_line(join(parts, ", "));
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/report.hpp"
+#include "reporters/text/folds.hpp"
 
 // Phrases about a whole run, which all reports share. All results are printable.
 
@@ -23,11 +24,20 @@ using Cases = std::vector<const CaseResult*>;
 /// The cases that did not simply pass, by the section of a report that lists them.
 struct CaseSections {
   explicit CaseSections(const Report& report);
+
+  /// As `size_of`, or "4 ranks; 4 of 40, on rank 1" for a case that stands for equal failures.
+  std::string about(const CaseResult& result) const;
+
+  Folds folds;
   Cases failed;
   Cases not_run;  ///< with no rank blamed
   Cases flaky;
   Cases skipped;
+  Cases quarantined;  ///< those that went wrong, and one case of each test that never did
 };
+
+/// What the run leaves out by --rerun-failed; empty for any other run.
+std::string scope_of(const Manifest& manifest);
 
 /// "12 tests: 10 passed, 1 skipped, 1 crashed".
 std::string totals_of(const Report& report);

@@ -118,14 +118,11 @@ int print_ctest_entries(const Options& given) {
   if (given.operands.size() != 2)
     throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
   const std::string& per = given.operands[0];
-  // Shards apply within each entry, so every shard has every entry.
   Options options = given;
-  options.googletest.shard_index = 0;
-  options.googletest.shard_count = 1;
   options.operands = {given.operands[1]};
   const std::optional<Machine> machine = machine_if_known(options);
   Survey found = survey(options, machine.value_or(Machine{}), nullptr);
-  require_listings(found);
+  require_listings(found.binaries);
 
   std::vector<Entry> entries;
   std::map<std::string, std::size_t> places;

@@ -1,0 +1,199 @@
+// `muster test`: from muster.toml and the command line to the options of each suite.
+
+#include <algorithm>
+#include <map>
+
+#include "core/model/error.hpp"
+#include "harness/cli/subcommands.hpp"
+#include "harness/cli/suite_keys.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/session/commands.hpp"
+#include "harness/session/session.hpp"
+#include "reporters/text/encoding.hpp"
+
+namespace muster {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path find_suite_file() {
+  constexpr const char* name = "muster.toml";
+  fs::path way_up;
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path(), way_up /= "..") {
+    if (std::error_code ignored; fs::exists(folder / name, ignored)) return way_up / name;
+    if (!folder.has_relative_path())
+      throw UsageError(
+          "there is no muster.toml here or in a folder above. --config names another file");
+  }
+}
+
+const SuiteTable& table_named(const std::vector<SuiteTable>& tables, const std::string& name,
+                              const std::string& missing) {
+  std::vector<std::string> names;
+  for (const SuiteTable& table : tables) {
+    if (table.name == name) return table;
+    names.push_back(table.name);
+  }
+  throw UsageError(missing + " " + name + suggestion(name, names));
+}
+
+/// Puts the file's tables and the command line together.
+class SuiteOptions {
+ public:
+  explicit SuiteOptions(const Options& given)
+      : given_(given),
+        path_(given.config ? fs::path(*given.config) : find_suite_file()),
+        file_(parse_suite_file(read_text_file(path_), path_)),
+        folder_(fs::canonical(fs::absolute(path_).parent_path())) {
+    if (given.preset)
+      preset_ = table_named(file_.presets, *given.preset, path_.string() + " has no preset");
+  }
+
+  /// Where the programs run.
+  const fs::path& folder() const { return folder_; }
+
+  Options whole() const { return with_command_line(from_file({}, preset_)); }
+
+  /// Also finds the mistakes in suites and presets that are not chosen.
+  std::vector<Options> chosen() const {
+    std::map<std::string, int> namesakes;
+    for (const SuiteTable& suite : file_.suites) {
+      from_file(suite, {});
+      const SuiteProgram program = program_of(suite);
+      std::set<std::string> names;
+      for (const std::string& path : program.operands)
+        names.insert(program.is_command ? suite.name : fs::path(path).filename().string());
+      for (const std::string& name : names) ++namesakes[name];
+    }
+    for (const SuiteTable& preset : file_.presets) {
+      from_file({}, preset);
+      suites_of(preset);
+    }
+    std::set<std::string> shared_names;
+    for (const auto& [name, count] : namesakes) {
+      if (count > 1) shared_names.insert(name);
+    }
+    std::set<const SuiteTable*> tables;
+    for (const std::string& name : given_.operands)
+      tables.insert(&table_named(file_.suites, name, path_.string() + " has no suite"));
+    if (tables.empty()) tables = suites_of(preset_);
+    std::vector<Options> suites;
+    suites.reserve(tables.size());
+    for (const SuiteTable* table : tables) suites.push_back(options_of(*table, shared_names));
+    return suites;
+  }
+
+ private:
+  std::set<const SuiteTable*> suites_of(const SuiteTable& preset) const {
+    std::set<const SuiteTable*> tables;
+    if (const SuiteKey* key = key_named(preset, "suites")) {
+      if (key->values.empty()) throw UsageError(key->place + ": expected the name of a suite");
+      for (const std::string& name : key->values)
+        tables.insert(&table_named(file_.suites, name, key->place + ": there is no suite"));
+    } else {
+      for (const SuiteTable& suite : file_.suites) tables.insert(&suite);
+    }
+    return tables;
+  }
+
+  /// Makes the paths that have been given so far independent of the working directory.
+  void anchor(Options& options) const {
+    if (folder_ == start_) return;
+    for (auto* path : {&options.topology, &options.baseline, &options.save_baseline,
+                       &options.quarantine, &options.timings}) {
+      if (*path) *path = fs::absolute(**path);
+    }
+    if (options.output) options.output = fs::absolute(*options.output);
+    options.output_root = fs::absolute(options.output_root);
+    if (std::string& copy = options.googletest.output; !copy.empty())
+      copy = "xml:" +
+             fs::absolute(options.googletest.junit_file().value_or(copy.substr(copy.find(':') + 1)))
+                 .string();
+  }
+
+  Options from_file(const SuiteTable& suite, const SuiteTable& preset) const {
+    Options options;
+    fs::current_path(start_);
+    anchor(options);
+    fs::current_path(folder_);
+    apply_keys(file_.defaults, TableKind::defaults, options);
+    apply_keys(suite, TableKind::suite, options);
+    apply_keys(preset, TableKind::preset, options);
+    anchor(options);
+    // A rerun reads the file again.
+    options.settings.rerun_options.clear();
+    return options;
+  }
+
+  Options with_command_line(Options options) const {
+    const std::vector<Subcommand>& all = public_subcommands();
+    const auto test = std::find_if(all.begin(), all.end(),
+                                   [](const Subcommand& one) { return one.run == run_suite_file; });
+    fs::current_path(start_);
+    options =
+        parse_options(*test, {given_.command.begin() + 2, given_.command.end()}, std::move(options))
+            .value();
+    if (options.mistake) throw UsageError(*options.mistake);
+    anchor(options);
+    options.directory = start_;
+    return options;
+  }
+
+  Options options_of(const SuiteTable& suite, const std::set<std::string>& shared_names) const {
+    const std::optional<std::string> own_filter = from_file(suite, {}).googletest.filter;
+    Options options = with_command_line(from_file(suite, preset_));
+    // A filter from outside picks among the suite's tests.
+    if (own_filter && options.googletest.filter != own_filter)
+      options.selection.within = *own_filter;
+    const Selection& outside = given_.selection;
+    const bool is_narrowed =
+        given_.googletest.filter || !outside.labels.empty() || !outside.excluded_labels.empty() ||
+        key_named(preset_, "gtest_filter") != nullptr || key_named(preset_, "label") != nullptr ||
+        key_named(preset_, "exclude-label") != nullptr;
+    options.suite = {suite.name, suite.place, shared_names, given_.arguments, is_narrowed};
+
+    std::vector<std::string>& rerun = options.settings.rerun_start;
+    rerun = {"muster", "test", suite.name};
+    if (given_.config) rerun.insert(rerun.end(), {"--config", *given_.config});
+    if (given_.preset) rerun.insert(rerun.end(), {"--preset", *given_.preset});
+
+    SuiteProgram program = program_of(suite);
+    program.arguments.insert(program.arguments.end(), given_.arguments.begin(),
+                             given_.arguments.end());
+    options.operands = program.operands;
+    options.arguments = program.arguments;
+    if (!program.is_command) return options;
+    options.operands.insert(options.operands.end(), program.arguments.begin(),
+                            program.arguments.end());
+    return command_options(options, ProgramKind::command);
+  }
+
+  const Options& given_;
+  fs::path start_ = fs::current_path();
+  fs::path path_;
+  SuiteFile file_;
+  fs::path folder_;
+  SuiteTable preset_;
+};
+
+}  // namespace
+
+int run_suite_file(const Options& given) {
+  if (given.in_process) throw UsageError("--in-process is for one binary, not for muster test");
+  const SuiteOptions options(given);
+  const Options whole = options.whole();
+  if (!whole.googletest.list_tests) withdraw_earlier_results(whole, true);
+  const std::vector<Options> suites = options.chosen();
+  if (whole.settings.debugged_rank && suites.size() > 1)
+    throw UsageError("--debug needs one suite. Name it");
+  fs::current_path(options.folder());
+  if (whole.googletest.list_tests) {
+    for (const Options& suite : suites) list_tests(suite);
+    return 0;
+  }
+  const int code = run_session(whole, suites);
+  if (const auto copy = whole.googletest.junit_file()) drop_withdrawn(*copy);
+  return code;
+}
+
+}  // namespace muster

@@ -1,0 +1,43 @@
+#include "harness/results/earlier_run.hpp"
+
+#include <set>
+#include <utility>
+
+#include "core/model/verdict.hpp"
+#include "harness/results/journal.hpp"
+#include "harness/results/output_folder.hpp"
+#include "harness/results/run_folders.hpp"
+
+namespace muster {
+
+namespace fs = std::filesystem;
+
+bool EarlierRun::did_not_pass(const CaseResult& result) const {
+  return is_bad(result.outcome) || is_forbidden(result, state.policy_for(result.info.id.binary));
+}
+
+EarlierRun read_earlier_run(const fs::path& folder) {
+  const fs::path journal = folder / journal_name;
+  std::error_code ignored;
+  const bool is_aside = !fs::exists(journal, ignored) && fs::exists(withdrawn(journal), ignored);
+  EarlierRun run{folder, replay_journal(is_aside ? withdrawn(journal) : journal)};
+  run.report = run.state.report(run.state.rank_reports());
+  return run;
+}
+
+std::optional<EarlierRun> newest_run(const fs::path& root,
+                                     const std::function<bool(const EarlierRun&)>& fits) {
+  std::set<std::pair<fs::file_time_type, fs::path>, std::greater<>> runs;
+  std::error_code no_root;
+  for (const auto& entry : fs::directory_iterator(root, no_root)) {
+    std::error_code no_journal;
+    const fs::file_time_type time = fs::last_write_time(entry.path() / journal_name, no_journal);
+    if (!no_journal) runs.emplace(time, entry.path());
+  }
+  for (const auto& [time, folder] : runs) {
+    if (EarlierRun run = read_earlier_run(folder); fits(run)) return run;
+  }
+  return std::nullopt;
+}
+
+}  // namespace muster

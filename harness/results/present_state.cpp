@@ -1,0 +1,146 @@
+#include "harness/results/present_state.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/model/merge.hpp"
+#include "core/model/verdict.hpp"
+#include "harness/supervise/case_results.hpp"
+
+namespace muster {
+namespace {
+
+/// A command's files may hold a name several times.
+using Key = std::pair<CaseId, int>;
+
+std::set<std::string> gpu_models(const Machine& machine) {
+  std::set<std::string> models;
+  for (const Gpu& gpu : machine.gpus) models.insert(gpu.name);
+  return models;
+}
+
+std::vector<RankResult> ranks_of(const CaseResult& result) {
+  std::vector<RankResult> ranks;
+  ranks.reserve(result.ranks.size());
+  for (const auto& share : result.ranks) ranks.push_back(share.value_or(RankResult{}));
+  // The entry for a run that was cut short has no ranks of its own.
+  return ranks.empty() ? not_run(std::max(result.info.id.world_size, 1), result.cause) : ranks;
+}
+
+class History {
+ public:
+  void add(const RunState& run, const Report& report) {
+    std::map<CaseId, int> namesakes;
+    std::set<std::size_t> mentioned;
+    std::set<std::size_t> ran;
+    for (const CaseResult& result : report.cases) {
+      const Key key{result.info.id, namesakes[result.info.id]++};
+      const std::size_t place = places_.try_emplace(key, cases_.size()).first->second;
+      if (place == cases_.size()) cases_.emplace_back();
+      mentioned.insert(place);
+      if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run)
+        ran.insert(place);
+      cases_[place].add(result, run.policy_for(result.info.id.binary));
+    }
+    if (!run.is_complete()) return;
+    for (std::size_t place = 0; place < cases_.size(); ++place) {
+      Case& entry = cases_[place];
+      if (mentioned.contains(place) || !is_bad(entry.now.outcome)) continue;
+      if (!is_outside_tests(entry.now, run) || !all_ran_again(entry.now.info, ran)) continue;
+      CaseResult cleared{entry.now.info, Outcome::passed};
+      cleared.ranks.assign(ranks_of(entry.now).size(), RankResult{Outcome::passed});
+      entry.add(cleared, {});
+    }
+  }
+
+  std::vector<CaseResult> cases() && {
+    std::vector<CaseResult> all;
+    all.reserve(cases_.size());
+    for (Case& one : cases_) all.push_back(std::move(one.now));
+    return all;
+  }
+
+ private:
+  struct Case {
+    std::vector<std::vector<RankResult>> attempts;  ///< since its first failure
+    CaseResult now;
+
+    void add(const CaseResult& result, const Policy& policy) {
+      const std::vector<RankResult> ranks = ranks_of(result);
+      if (!attempts.empty() && attempts.back().size() != ranks.size()) attempts.clear();
+      if (is_failure(result) || is_quarantined_failure(result) || !attempts.empty())
+        attempts.push_back(ranks);
+      if (attempts.size() < 2) {
+        // A test that a later run did not reach keeps what is known of it.
+        if (!(result.outcome == Outcome::not_run && result.excused && !now.ranks.empty()))
+          now = result;
+        return;
+      }
+      CaseInfo info = result.info;
+      if (info.rerun.empty()) info.rerun = now.info.rerun;
+      const std::vector<RankResult> last = final_results(attempts, policy.allow_partial_skips);
+      now = merge_case(std::move(info), {last.begin(), last.end()}, policy);
+    }
+  };
+
+  /// A command's own entry is there only while its files do not account for its ending.
+  static bool is_outside_tests(const CaseResult& result, const RunState& later) {
+    if (result.info.outside_tests) return true;
+    for (std::size_t index = 0; index < later.size(); ++index) {
+      if (later.is_superseded(index) && later.info(index).id == result.info.id) return true;
+    }
+    return false;
+  }
+
+  bool all_ran_again(const CaseInfo& entry, const std::set<std::size_t>& ran) const {
+    std::vector<std::size_t> suspects;
+    std::vector<std::size_t> of_its_suite;
+    for (std::size_t place = 0; place < cases_.size(); ++place) {
+      const CaseInfo& info = cases_[place].now.info;
+      if (info.outside_tests || info.id == entry.id ||
+          cases_[place].now.outcome == Outcome::skipped)
+        continue;
+      if (!entry.id.binary.empty() &&
+          (info.id.binary != entry.id.binary || info.id.repeat != entry.id.repeat))
+        continue;
+      suspects.push_back(place);
+      if (!entry.suite.empty() && info.suite == entry.suite) of_its_suite.push_back(place);
+    }
+    if (!of_its_suite.empty()) suspects = of_its_suite;
+    return !suspects.empty() && std::all_of(suspects.begin(), suspects.end(),
+                                            [&](std::size_t place) { return ran.contains(place); });
+  }
+
+  std::map<Key, std::size_t> places_;
+  std::vector<Case> cases_;
+};
+
+}  // namespace
+
+bool continues(const Manifest& later, const Manifest& earlier) {
+  return !later.series.empty() && later.series == earlier.series &&
+         (!later.machine || !earlier.machine ||
+          gpu_models(*later.machine) == gpu_models(*earlier.machine));
+}
+
+Report present_state(const std::vector<RunState>& runs) {
+  if (runs.size() == 1) return runs.front().report(runs.front().rank_reports());
+  History history;
+  Report present;
+  for (const RunState& run : runs) {
+    const Report report = run.report(run.rank_reports());
+    history.add(run, report);
+    present.duration += report.duration;
+    if (present.manifest.ranks == 0) present.manifest = report.manifest;
+  }
+  present.cases = std::move(history).cases();
+  const record::Opened& last = runs.back().opened();
+  judge(present, last.policy, last.binary_policies);
+  if (!runs.back().is_complete())
+    overrule(present, Verdict::failed, "the last run did not complete");
+  return present;
+}
+
+}  // namespace muster

@@ -1,0 +1,162 @@
+// What the scheduler does with the results that its groups report.
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/run/scheduler.hpp"
+#include "reporters/junit/reader.hpp"
+#include "reporters/text/case_message.hpp"
+
+namespace muster {
+namespace {
+
+BaselineKey baseline_key_of(const PlannedCase& one, const Machine& machine) {
+  const std::vector<Gpu> gpus = gpus_of(one, machine);
+  const int size = one.placement.world_size;
+  return {one.info.id.name,   size,
+          model_of(gpus),     !gpus.empty() && std::ssize(gpus) < size,
+          one.info.id.binary, processors_of(machine, one.placement.shares)};
+}
+
+}  // namespace
+
+int Scheduler::rank_count(const PlannedCase& one) const {
+  return std::min(one.placement.world_size, results_.state().opened().manifest.ranks);
+}
+
+void Scheduler::record_result(const Attempt& attempt, std::vector<RankResult> ranks) {
+  const Attempt recorded = cases_.in_journal(attempt);
+  results_.add(record::Ended{recorded, std::move(ranks)});
+  results_.announce(recorded.case_index);
+}
+
+void Scheduler::announce() {
+  for (const std::size_t index : std::exchange(unannounced_, {})) results_.announce(index);
+}
+
+void Scheduler::take_report(const Job& job, Command command) {
+  if (const auto* began = std::get_if<command::StepBegan>(&command)) {
+    if (began->step.kind == StepKind::exit) rechecks_.reached_exit(job);
+    if (began->attempt && !cases_.is_spare(*began->attempt))
+      results_.add(record::Began{cases_.in_journal(*began->attempt), job.number});
+  } else if (auto* noted = std::get_if<command::Noted>(&command)) {
+    noted->attempt = cases_.in_journal(noted->attempt);
+    results_.add(std::move(*noted));
+  } else if (auto* result = std::get_if<command::Result>(&command)) {
+    take_result(job, std::move(*result));
+  } else if (auto* entry = std::get_if<command::Entry>(&command)) {
+    take_entry(job, std::move(*entry));
+  }
+}
+
+bool Scheduler::needs_no_record(const Attempt& attempt, Outcome outcome) {
+  constexpr int most_findings = 1000;
+  if (!settings_.stress) return false;
+  // A command's own outcome does not tell those of the tests in its files.
+  if (outcome == Outcome::passed) return !work_.writes_junit && cases_.count_pass(attempt);
+  const bool changes_nothing = (outcome == Outcome::skipped && !settings_.policy.fail_on_skip) ||
+                               (outcome == Outcome::not_run && red_);
+  if (changes_nothing && cases_.is_spare(attempt)) return true;
+  if (cases_.repeat_of(attempt) > 0 && ++stress_findings_ == most_findings) {
+    announce();
+    console_.notice("--stress ends early, since 1000 repeats did not pass");
+    repeats_.end();
+  }
+  return false;
+}
+
+bool Scheduler::apply_quarantine(const PlannedCase& one, AttemptResult& judged) const {
+  const bool partial_skips = settings_.policy.allow_partial_skips;
+  const auto is_excused = [](const std::string& date, Outcome outcome) {
+    return !is_bad(outcome) || (!date.empty() && Retries::went_wrong(outcome));
+  };
+  const std::string& date = one.info.quarantined_until;
+  bool all = judged.superseded || is_excused(date, outcome_of(judged.ranks, partial_skips));
+  for (auto& [info, ranks] : judged.reported) {
+    info.quarantined_until = std::max(date, settings_.quarantine.date_for(info.id.name));
+    all = all && is_excused(info.quarantined_until, outcome_of(ranks, partial_skips));
+  }
+  return all && (is_bad(judged.outcome) || !date.empty());
+}
+
+void Scheduler::take_result(const Job& job, command::Result result) {
+  const Attempt attempt = result.attempt;
+  const std::size_t index = attempt.case_index;
+  const PlannedCase& one = cases_.planned(attempt);
+  const Attempt again{index, attempt.number + 1};
+  const bool partial_skips = settings_.policy.allow_partial_skips;
+  const Outcome as_run = outcome_of(result.ranks, partial_skips);
+  std::optional<SpeedFindings> speed = SpeedFindings{std::move(result.ranks.at(0).measurements)};
+  if (!rechecks_.conclude(attempt)) {
+    speed = gate_.check(index, baseline_key_of(one, work_.machine), as_run == Outcome::passed,
+                        std::move(speed->measurements));
+    if (!speed) return to_measure_again_[&job].push_back(again);
+  } else if (!is_bad(as_run)) {
+    return rechecks_.passed(job, attempt);
+  }
+  std::vector<RankReport> files;
+  for (int rank = 0; work_.writes_junit && rank < std::ssize(result.ranks); ++rank)
+    files.push_back(read_junit(junit_of(output_, rank)));
+  AttemptResult judged =
+      judge_attempt(std::move(result.ranks), std::move(*speed), std::move(files), partial_skips);
+  if (needs_no_record(attempt, judged.outcome)) return;
+
+  const bool is_quarantined = apply_quarantine(one, judged);
+  const Attempt recorded = cases_.in_journal(attempt);
+  const std::string rerun = Retries::went_wrong(judged.outcome) ? rerun_command({attempt}) : "";
+  if (work_.writes_junit) {
+    reported_[index].record(cases_.info_of(attempt), attempt.number, std::move(judged.reported),
+                            rerun, results_);
+  }
+  results_.add(record::Ended{recorded, std::move(judged.ranks), rerun, judged.superseded});
+
+  const Retries::Next next = retries_.conclude(index, judged.outcome);
+  // A failure that may yet leave the run green has kept its group from a checked exit.
+  if (next == Retries::Next::retry || (is_quarantined && is_bad(judged.outcome)))
+    rechecks_.failed(job);
+  if (next == Retries::Next::retry) {
+    announce();
+    console_.notice(one.info.id.name + " " + in_words(judged.outcome) + "; retry " +
+                    std::to_string(retries_.used(index)) + " of " +
+                    std::to_string(settings_.retries) + " will follow");
+    return queue_.push_front({job.lease, {again}});
+  }
+  if (!is_bad(judged.outcome)) rechecks_.passed(job, attempt);
+  if (!is_quarantined) {
+    red_ = red_ || next != Retries::Next::done;
+    failed_fast_ = failed_fast_ || (settings_.fail_fast && next == Retries::Next::failed);
+  }
+  if (work_.writes_junit) reported_[index].announce(results_);
+  unannounced_.push_back(recorded.case_index);
+  // With --show-output, the result must be printed before the next test's output.
+  if (settings_.shown_ranks.all || !settings_.shown_ranks.ranks.empty()) announce();
+}
+
+void Scheduler::take_entry(const Job& job, command::Entry entry) {
+  announce();
+  const std::string name = entry.step.name();
+  const std::string suite = name.substr(0, name.find('.'));
+  const int repeat = cases_.repeat_of(job.attempts.at(entry.round_begins));
+  std::vector<Attempt> of_round = job.attempts;
+  std::erase_if(of_round, [&](const Attempt& one) { return cases_.repeat_of(one) != repeat; });
+  std::vector<Attempt> to_rerun = of_round;
+  std::erase_if(to_rerun,
+                [&](const Attempt& one) { return cases_.planned(one).info.suite != suite; });
+  if (to_rerun.empty()) to_rerun = of_round;
+  // Any earlier test may have caused a fault in a tear-down or an exit, so all are rerun.
+  if (entry.step.kind <= StepKind::test) to_rerun.resize(1);
+  const CaseInfo first = cases_.info_of(to_rerun.front());
+  CaseInfo info{.id = first.id, .suite = suite, .seed = first.seed, .outside_tests = true};
+  info.id.name = name;
+  // Every group of the binary reports the same unlisted test, so only the first is recorded.
+  if (entry.unlisted && !unlisted_.insert(info.id).second) return;
+  const std::size_t index = results_.state().size();
+  results_.add(record::Planned{{std::move(info)}});
+  results_.add(record::Ended{
+      {index, 0}, std::move(entry.ranks), entry.unlisted ? "" : rerun_command(to_rerun)});
+  results_.announce(index);
+  red_ = true;
+  failed_fast_ = failed_fast_ || settings_.fail_fast;
+}
+
+}  // namespace muster

@@ -146,6 +146,7 @@ struct Manifest {
   Properties versions;   ///< of other software, by name
   std::string launcher;  ///< as --launcher named it; empty if muster started the ranks itself
   std::optional<Shard> shard;
+  std::string entry;          ///< under ctest
   std::string rerun_of;       ///< with --rerun-failed: the earlier run's folder
   int failures_left_out = 0;  ///< of that run, which this one's selection lacks
   /// A digest that runs of the same programs with the same options share, and their order.

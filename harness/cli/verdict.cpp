@@ -1,12 +1,26 @@
 
 #include "core/model/error.hpp"
 #include "harness/cli/subcommands.hpp"
+#include "harness/results/earlier_run.hpp"
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/session/preparation.hpp"
 
 namespace muster {
 namespace {
+
+/// Entries that share one --output would leave only the last one's reports, which may be green.
+void keep_other_entrys_failure(const Options& options) {
+  std::error_code ignored;
+  if (options.entry.empty() || !options.output ||
+      !std::filesystem::exists(*options.output / journal_name, ignored))
+    return;
+  const Report earlier = read_earlier_run(*options.output).report;
+  const std::string entry = earlier.manifest.entry;
+  if (entry.empty() || entry == options.entry || earlier.verdict != Verdict::failed) return;
+  throw UsageError(options.output->string() + " holds the failure of another ctest entry, " +
+                   entry + ". Give ctest --output-root in place of --output");
+}
 
 /// A ctest entry that is refused still leaves a journal, so that `muster report` fails on it.
 void record_refusal(const Options& options, const std::string& why) {
@@ -32,6 +46,7 @@ void withdraw_earlier_results(const Options& options, bool runs_tests) {
 }
 
 int give_verdict(const Subcommand& subcommand, const Options& options) {
+  keep_other_entrys_failure(options);
   if (!options.googletest.list_tests)
     withdraw_earlier_results(options, (subcommand.option_sets & running_options) != 0);
   try {

@@ -18,7 +18,12 @@ std::string place_of(const ListedTest& test) { return test.file + ":" + std::to_
 }  // namespace
 
 bool Selection::no_entry_covers(const std::string& test) const {
-  return entries && !entries->contains(test) && !entries->contains(test.substr(0, test.find('.')));
+  if (!entries || entries->contains(test)) return false;
+  // A suite that is registered at run time may have dots in its name.
+  for (std::size_t dot = test.find('.'); dot != std::string::npos; dot = test.find('.', dot + 1)) {
+    if (entries->contains(test.substr(0, dot))) return false;
+  }
+  return true;
 }
 
 SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection& selection) {

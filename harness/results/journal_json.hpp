@@ -86,8 +86,8 @@ FIELDS(Node, name, links, driver_version, processor)
 FIELDS(Machine, gpus, links, driver_version, topology_file, nodes, processor)
 FIELDS(Shard, index, count, selection)
 FIELDS(Manifest, muster_version, command, directory, commit, host, started, ranks, shared_gpus,
-       seed, shuffle_seed, machine, versions, launcher, shard, rerun_of, failures_left_out, series,
-       started_nanoseconds)
+       seed, shuffle_seed, machine, versions, launcher, shard, entry, rerun_of, failures_left_out,
+       series, started_nanoseconds)
 FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky, binary)
 FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)

@@ -45,12 +45,14 @@ class RunFinder {
   /// Returns whether it holds a run, even one that had been found before.
   bool search(const fs::path& folder, int depth, bool within_run) {
     std::error_code error;
-    const auto [visit, is_new] = visited_.try_emplace(fs::canonical(folder, error), false);
+    const auto [visit, is_new] = visited_.try_emplace(fs::weakly_canonical(folder, error), false);
     if (!is_new) return visit->second;
     std::vector<fs::path> children;
     for (const auto& entry : fs::directory_iterator(folder, error)) {
       std::error_code dangling;
-      if (entry.is_directory(dangling)) children.push_back(entry.path());
+      // A link that leads nowhere may have been a run's.
+      const bool is_lost = !within_run && entry.is_symlink(dangling) && !entry.exists(dangling);
+      if (is_lost || entry.is_directory(dangling)) children.push_back(entry.path());
     }
     const bool is_run =
         error || has(folder, journal_name) || lacks_journal(folder, depth, within_run);

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <array>
+#include <set>
+#include <tuple>
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
@@ -23,9 +26,28 @@ bool is_folder(const std::string& path) {
 
 Baseline measurements_in(const std::string& path) {
   if (!is_folder(path)) return read_baseline(path);
-  Baseline measured;
+  std::vector<Report> runs;
   for (const std::string& run : find_runs({path}, std::nullopt))
-    add_measurements(replay(run).so_far(), measured);
+    runs.push_back(replay(run).so_far());
+  std::stable_sort(runs.begin(), runs.end(), [](const Report& a, const Report& b) {
+    return std::tie(a.manifest.started, a.manifest.started_nanoseconds) >
+           std::tie(b.manifest.started, b.manifest.started_nanoseconds);
+  });
+  // An output root keeps old runs, which would outvote a test's newest.
+  std::set<std::tuple<CaseId, std::string, std::string>> seen;
+  Baseline measured;
+  for (Report& run : runs) {
+    const Machine machine = run.manifest.machine.value_or(Machine{});
+    const auto key_of = [&](const CaseResult& result) {
+      CaseId id = result.info.id;
+      id.repeat = 0;
+      return std::tuple(id, model_of(machine.gpus), processors_of(machine));
+    };
+    std::erase_if(run.cases,
+                  [&](const CaseResult& result) { return seen.contains(key_of(result)); });
+    for (const CaseResult& result : run.cases) seen.insert(key_of(result));
+    add_measurements(run, measured);
+  }
   return measured;
 }
 

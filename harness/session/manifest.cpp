@@ -41,6 +41,7 @@ Manifest basic_manifest(const Options& options) {
           .commit = current_commit(),
           .host = host_name(),
           .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
+          .entry = options.entry,
           .series = series_of(options, directory),
           .started_nanoseconds = now.count()};
 }

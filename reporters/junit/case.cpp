@@ -61,8 +61,14 @@ Attributes attributes_of(const XMLElement& testcase, Properties& unknown) {
 /// GoogleTest calls a test completed even if a global environment kept it from starting. All that
 /// shows it is a start time of zero, in local time.
 bool never_started(const Attributes& given) {
-  return is_one_of(given.timestamp.substr(0, 10), {"1970-01-01", "1969-12-31"}) &&
-         given.result == "completed";
+  return is_one_of(given.timestamp.substr(0, 10), {"1970-01-01", "1969-12-31"});
+}
+
+/// Up to 1.12, whose times have no final dot, only a failure makes GoogleTest skip a test without
+/// starting it. A failed SetUpTestSuite leaves no other trace. Later versions do the same for a
+/// skip.
+bool was_passed_over(const Attributes& given) {
+  return never_started(given) && given.result == "skipped" && given.time == "0";
 }
 
 /// CTest fails a test that it could not start, but writes it as a skip. In CTest's files the class
@@ -104,12 +110,15 @@ void read_outcome(const XMLElement& testcase, const Attributes& given, bool has_
     result.outcome = Outcome::not_run;
     add_note(*skipped, "did not run it", result);
     add_output(testcase, result);
+  } else if (was_passed_over(given)) {
+    did_not_run(
+        "passed over it, as GoogleTest does once SetUpTestSuite or an earlier test has failed");
   } else if (skipped != nullptr) {
     result.outcome = Outcome::skipped;
     add_note(*skipped, "skipped", result);
   } else if (says({"skip", "skipped", "ignored", "pending"})) {
     result.outcome = Outcome::skipped;
-  } else if (never_started(given)) {
+  } else if (never_started(given) && given.result == "completed") {
     result.outcome = Outcome::skipped;
     result.cause = "never started: a global environment skipped or failed";
   } else if (!given.has_name && given.classname.empty()) {

@@ -146,5 +146,18 @@ TEST_F(Baselines, CompareFailsForATestThatNewLacks) {
   EXPECT_EQ(muster("compare", {"new.json", "base.json"}), 0);
 }
 
+TEST_F(Baselines, CompareTakesEachTestFromItsNewestRun) {
+  store({{}});
+  const auto add_run = [&] {
+    return muster("run",
+                  {program("timed"), "-n1", "--gtest_filter=Gated.Nap", "--output-root=runs"});
+  };
+  ASSERT_EQ(add_run(), 0);
+  EXPECT_EQ(muster("compare", {"base.json", "runs"}), 0);
+  env["NAP_MS"] = "none";
+  ASSERT_EQ(add_run(), 0);
+  EXPECT_EQ(muster("compare", {"base.json", "runs"}), 1);
+}
+
 }  // namespace
 }  // namespace muster::testing_support

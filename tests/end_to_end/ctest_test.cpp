@@ -160,5 +160,25 @@ TEST_F(Ctest, AllEntriesShareOneListing) {
   EXPECT_EQ(contents(dir / "listings"), "x");
 }
 
+TEST_F(Ctest, AfterItsRerunTheLatestReportGivesThePresentState) {
+  env["TESTS"] = "A.Passes B.Checks";
+  configure("muster_discover_tests(linked)");
+  EXPECT_EQ(ctest(), ctest_failed);
+  env["STATE"] = "sound";
+  EXPECT_EQ(call({CTEST_PROGRAM, "--rerun-failed"}), 0);
+  EXPECT_EQ(report(), 1);
+  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
+  EXPECT_EQ(outcomes(), (Outcomes{{"A.Passes", "passed"}, {"B.Checks", "flaky"}}));
+}
+
+TEST_F(Ctest, AnEntryDoesNotWriteOverAnothersFailure) {
+  env["TESTS"] = "A.Fails B.Passes";
+  env["MUSTER_FLAGS"] = "--output " + out.string();
+  configure("muster_discover_tests(linked)");
+  EXPECT_EQ(ctest(), ctest_failed);
+  EXPECT_THAT(said, HasSubstr("--output-root"));
+  EXPECT_EQ(outcomes(), (Outcomes{{"A.Fails", "failed"}}));
+}
+
 }  // namespace
 }  // namespace muster::testing_support

@@ -91,5 +91,17 @@ TEST_F(Merging, SurefiresCountOfFlakyAttemptsPasses) {
   EXPECT_EQ(merge(1, {file("a.xml", attempt, "failures='2'")}), 1);
 }
 
+TEST_F(Merging, TestsThatGoogleTestPassedOverAfterAFailedSetUpDidNotRun) {
+  const auto skipped_at = [&](const std::string& timestamp) {
+    write("a.xml",
+          "<testsuite><testcase classname='S' name='t' status='run' result='skipped' time='0' "
+          "timestamp='" +
+              timestamp + "'><skipped/></testcase></testsuite>");
+    return merge(1, {"a.xml"});
+  };
+  EXPECT_EQ(skipped_at("1970-01-01T00:00:00.000"), 1);
+  EXPECT_EQ(skipped_at("2026-01-01T00:00:00.000"), 77);
+}
+
 }  // namespace
 }  // namespace muster::testing_support

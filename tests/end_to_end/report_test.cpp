@@ -149,5 +149,11 @@ TEST_F(Reporting, AnotherToolsJunitBesideTheRunsIsNoRun) {
   EXPECT_THAT(entries(), SizeIs(1));
 }
 
+TEST_F(Reporting, ALinkToARunThatIsGoneIsNotPassedOver) {
+  EXPECT_EQ(run_into("runs/a", "A.Passes"), 0);
+  create_symlink(dir / "gone", dir / "runs/b");
+  EXPECT_EQ(report(), 1);
+}
+
 }  // namespace
 }  // namespace muster::testing_support

@@ -67,6 +67,8 @@ Process::Process(const Words& command, const fs::path& folder, const Variables& 
   if (pid_ < 0) throw std::runtime_error("fork: " + last_error());
   if (pid_ > 0) return;
   ::setsid();
+  // Under nohup, or in a shell's background job, some are ignored.
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT}) std::signal(signal, SIG_DFL);
   const int input = ::open(terminal.empty() ? "/dev/null" : terminal.c_str(), O_RDWR);
   ::dup2(input, STDIN_FILENO);
   ::dup2(terminal.empty() ? output_ : input, STDOUT_FILENO);

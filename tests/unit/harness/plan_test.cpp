@@ -212,5 +212,11 @@ TEST(Selection, RefusesTwoTestsOfOneName) {
   EXPECT_THAT(select_tests(binaries, {.filter = "S.t1"}).tests, SizeIs(1));
 }
 
+TEST(Selection, AnEntryCoversASuiteWithDotsInItsName) {
+  const Selection selection{.entries = {{"S.x"}}};
+  EXPECT_FALSE(selection.no_entry_covers("S.x.test"));
+  EXPECT_TRUE(selection.no_entry_covers("S.y.test"));
+}
+
 }  // namespace
 }  // namespace muster

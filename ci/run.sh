@@ -8,4 +8,10 @@ source "$(dirname "$0")/common.sh"
 "$root/ci/install.sh" build
 build_targets muster_product kernel_tests
 choose_ranks
-exec "$build/bin/muster" run "$(realpath --relative-base=. "$build/bin/kernel_tests")" "$@"
+suites=$root/muster.toml
+if [[ ! $build -ef $root/build ]]; then
+  suites=$build/muster.toml
+  sed 's|"build/|"|' "$root/muster.toml" >"$suites"
+fi
+here() { realpath --relative-base=. "$1"; }
+exec "$(here "$build/bin")/muster" test --config "$(here "$suites")" "$@"

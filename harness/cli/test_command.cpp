@@ -1,6 +1,7 @@
 // `muster test`: from muster.toml and the command line to the options of each suite.
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
 
 #include "core/model/error.hpp"
@@ -153,7 +154,7 @@ class SuiteOptions {
     options.suite = {suite.name, suite.place, shared_names, given_.arguments, is_narrowed};
 
     std::vector<std::string>& rerun = options.settings.rerun_start;
-    rerun = {"muster", "test", suite.name};
+    rerun = {program_invocation_name, "test", suite.name};
     if (given_.config) rerun.insert(rerun.end(), {"--config", *given_.config});
     if (given_.preset) rerun.insert(rerun.end(), {"--preset", *given_.preset});
 

@@ -29,6 +29,9 @@ TEST_P(Many, Meet) {
   EXPECT_THAT(ones, muster::IsExactly(std::vector<int>(256, muster::world().size())));
 #else
   if (const char* nap = std::getenv("SLEEP_MS")) usleep(1000 * std::stoi(nap));
+  // A few tests take nearly this long, and most a small part of it.
+  if (const char* longest = std::getenv("UNEVEN_MS"))
+    usleep(1000 * std::stoi(longest) / (1 + GetParam() * 37 % 50));
   EXPECT_NO_THROW(muster::world().barrier());
 #endif
 }

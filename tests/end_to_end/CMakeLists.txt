@@ -56,6 +56,12 @@ target_link_libraries(evidence_tests PRIVATE muster_test_run)
 target_compile_definitions(evidence_tests PRIVATE ${cmake_definitions})
 add_dependencies(evidence_tests ordinary timed varying varying_plain)
 
+muster_test_program(looping subjects/looping.cpp)
+target_link_libraries(looping PRIVATE muster::muster)
+muster_unit_test(daily_tests repeats_test.cpp rerun_test.cpp suites_test.cpp)
+target_link_libraries(daily_tests PRIVATE muster_test_run)
+add_dependencies(daily_tests looping)
+
 # A sanitized build runs under neither valgrind nor another sanitizer.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address MUSTER_LINKS_ASAN)

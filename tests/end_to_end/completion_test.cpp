@@ -17,7 +17,7 @@ class Completion : public MusterRun {
 };
 
 TEST_F(Completion, OffersWhatEachCommandTakes) {
-  EXPECT_EQ(offered_by_bash("muster re"), "report resource-spec");
+  EXPECT_EQ(offered_by_bash("muster re"), "reduce report resource-spec");
   EXPECT_EQ(offered_by_bash("muster run tests --share"), "--share-gpus");
   EXPECT_EQ(offered_by_bash("muster run --gtest_fi"), "--gtest_filter=");
   EXPECT_EQ(offered_by_bash("muster merge --share"), "");

@@ -46,8 +46,9 @@ TEST_F(Sharing, JobsLimitsThem) {
 TEST_F(Sharing, RunnersTakeTurnsAndTheWaitIsNoTimeOut) {
   Process first(exec("touch holds; until [ -e go ]; do sleep 0.05; done; rm holds"), dir, env);
   ASSERT_TRUE(appears("holds"));
-  Process second({program("muster"), "exec", "--timeout", "2", "--", "test", "!", "-e", "holds"},
-                 dir, env);
+  Process second(
+      {program("muster"), "exec", "-n2", "--timeout", "2", "--", "test", "!", "-e", "holds"}, dir,
+      env);
   ASSERT_TRUE(waits(second));
   env["CUDA_VISIBLE_DEVICES"] = "3";
   EXPECT_EQ(call(exec("test -e holds && sleep 2.5")), 0) << "another GPU is free meanwhile";

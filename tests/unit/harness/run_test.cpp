@@ -63,7 +63,7 @@ TEST(Journal, DamageIsNamedWithItsLine) {
     EXPECT_THAT([&] { replay(text); }, ThrowsMessage<UsageError>(HasSubstr("journal.jsonl:7")))
         << line;
   }
-  EXPECT_THAT([] { replay(R"({"format":2})"); },
+  EXPECT_THAT([] { replay(R"({"format":3})"); },
               ThrowsMessage<UsageError>(HasSubstr("newer muster")));
   EXPECT_THAT([] { replay(""); }, ThrowsMessage<UsageError>(HasSubstr("empty")));
 }
@@ -85,15 +85,25 @@ TEST(JobQueue, LeasesDisjointGpusSideBySideAndInOrder) {
     EXPECT_THAT(take_all(queue), ElementsAre(next));
     queue.give_back(leases[next]);
   }
-  EXPECT_TRUE(queue.empty());
+  EXPECT_FALSE(queue.has_jobs(0));
 }
 
-TEST(StepJudge, FailsACollectiveThatNoMessageCouldDeliver) {
+TEST(JobQueue, KeepsEachOwnersLimitAndLendsTheJunitFilesOnce) {
+  const std::vector<Lease> leases = {{.gpus = {0}, .junit_files = true},
+                                     {.gpus = {1}},
+                                     {.gpus = {2}, .junit_files = true, .owner = 1},
+                                     {.gpus = {1}, .owner = 1}};
+  JobQueue queue;
+  queue.limit(0, 1);
+  for (std::size_t i = 0; i < leases.size(); ++i) queue.push_back({leases[i], {{i, 0}}});
+  EXPECT_THAT(take_all(queue), ElementsAre(0, 3));
+}
+
+TEST(StepJudge, FailsACollectiveThatIsTooLargeBeforeItIsSent) {
   NcclLineup lineup(2);
   const Assignment assignment{.world_size = 2};
   StepJudge judge(assignment, {StepKind::test, "S.a"}, false, lineup);
-  judge.on(0, event::Collective{"all_gather", -1, std::string(event::most_collective_bytes, 'x')},
-           {});
+  judge.on(0, event::Collective{"all_gather", -1, "", event::most_collective_bytes}, {});
   const auto order = judge.on(1, event::Collective{"all_gather", -1, "x"}, {});
   EXPECT_TRUE(std::holds_alternative<order::Cancel>(order.value()));
   EXPECT_THAT(judge.results({}, Observations(2)),

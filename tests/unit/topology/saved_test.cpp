@@ -53,6 +53,13 @@ std::string failure(const std::string& text, const std::optional<std::string>& v
   return case_message<UsageError>([&] { parse(text, visible); });
 }
 
+TEST(SavedTopology, BearsDamageInCellsThatItDoesNotUse) {
+  for (const char* damaged : {"", "PIXPIX", "PIX\tPIX", "P?X"})
+    EXPECT_EQ(linked(parse(replaced(sample, "NV4\tPIX", std::string("NV4\t") + damaged))),
+              "0-2 1-2");
+  EXPECT_THAT(failure(replaced(sample, "NV4\tPIX", "PIX")), HasSubstr("row GPU0 is cut short"));
+}
+
 TEST(SavedTopology, GivesPeerAccessToNvlinkPairsAlone) {
   const Machine machine = parse(sample);
   EXPECT_EQ(indices(machine), "0 1 2");

@@ -33,4 +33,15 @@ std::vector<Machine> nodes_of(const Machine& cluster) {
   return nodes;
 }
 
+std::map<std::string, std::vector<int>> nvlink_domains(const Machine& cluster) {
+  std::map<std::string, std::vector<int>> domains;
+  for (int at = 0; at < std::ssize(cluster.gpus); ++at) {
+    if (!cluster.gpus[at].fabric.empty()) domains[cluster.gpus[at].fabric].push_back(at);
+  }
+  std::erase_if(domains, [&](const auto& domain) {
+    return cluster.gpus[domain.second.front()].node == cluster.gpus[domain.second.back()].node;
+  });
+  return domains;
+}
+
 }  // namespace muster

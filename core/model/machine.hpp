@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,13 +18,23 @@ struct ComputeCapability {
 
 /// A saved topology gives only the index.
 struct Gpu {
-  int index = 0;     ///< as nvidia-smi numbers it
+  int index = 0;     ///< as nvidia-smi numbers it; the MIG instances of a card share it
   std::string uuid;  ///< as CUDA_VISIBLE_DEVICES takes it: "GPU-..." or "MIG-..."
   std::string name;
   std::optional<ComputeCapability> compute;
   std::optional<std::uint64_t> memory_bytes;
   int node = 0;  ///< its position in Machine::nodes
+  /// "CLUSTER-UUID.CLIQUE", or empty. NVLink joins GPUs of different nodes that have the same.
+  std::string fabric;
+  bool exclusive_process = false;  ///< its compute mode admits one process at a time
+
+  bool is_mig() const { return uuid.starts_with("MIG-"); }
 };
+
+/// Whether these are two MIG instances of one card.
+inline bool on_one_card(const Gpu& a, const Gpu& b) {
+  return a.is_mig() && a.uuid != b.uuid && a.node == b.node && a.index == b.index;
+}
 
 /// What joins two GPUs. Each field holds only if it holds in both directions.
 struct Link {
@@ -63,5 +74,8 @@ Machine cluster_of(const std::vector<std::string>& names, const std::vector<Mach
 
 /// The reverse: each node as a machine by itself.
 std::vector<Machine> nodes_of(const Machine& cluster);
+
+/// The fabrics that span several nodes, each with the positions of its GPUs.
+std::map<std::string, std::vector<int>> nvlink_domains(const Machine& cluster);
 
 }  // namespace muster

@@ -25,6 +25,13 @@ constexpr std::array selection_names = {"GTEST_FILTER",
                                         "TESTBRIDGE_TEST_ONLY",
                                         "TESTBRIDGE_TEST_RUNNER_FAIL_FAST"};
 
+bool has_two_on_one_card(const std::vector<Gpu>& gpus) {
+  return std::any_of(gpus.begin(), gpus.end(), [&](const Gpu& a) {
+    return a.is_mig() &&
+           std::any_of(gpus.begin(), gpus.end(), [&](const Gpu& b) { return on_one_card(a, b); });
+  });
+}
+
 }  // namespace
 
 Environment inherited_environment() {
@@ -110,9 +117,11 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
     base["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
 
   if (on_one_node) base.emplace("NCCL_SOCKET_IFNAME", "lo");
-  if (!world.gpus.empty() && std::ssize(world.gpus) < world.world_size) {
-    // NCCL refuses two ranks on one GPU unless they seem to be on different hosts.
-    base["NCCL_HOSTID"] = "muster-node-" + std::to_string(node);
+  const bool split_card = has_two_on_one_card(world.gpus);
+  if (split_card || (!world.gpus.empty() && std::ssize(world.gpus) < world.world_size)) {
+    // NCCL refuses two ranks on one card unless they seem to be on different hosts.
+    base["NCCL_HOSTID"] =
+        split_card ? "muster-rank-" + std::to_string(rank) : "muster-node-" + std::to_string(node);
     if (on_one_node) base["NCCL_SOCKET_IFNAME"] = "lo";
     base["NCCL_NET"] = "Socket";
     base["NCCL_IB_DISABLE"] = "1";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "core/text/phrases.hpp"
@@ -47,6 +48,23 @@ int least_ranks_on_a_node(const Needs& needs) {
   return (needs.nvlink || needs.peer_access) && needs.gpus_per_rank == 1 ? 2 : 1;
 }
 
+int room_for_ranks(const Needs& needs, int gpus, int least) {
+  return gpus / needs.gpus_per_rank >= least ? gpus / needs.gpus_per_rank : 0;
+}
+
+/// A fabric's links are tested between its nodes too, but peer access is not.
+int least_ranks_in_fabric(const Needs& needs) {
+  return needs.peer_access ? least_ranks_on_a_node(needs) : 1;
+}
+
+Counts room_in_fabric(const Needs& needs, const std::vector<std::vector<int>>& pools) {
+  Counts room;
+  for (const std::vector<int>& pool : pools)
+    room.push_back(
+        room_for_ranks(needs, static_cast<int>(pool.size()), least_ranks_in_fabric(needs)));
+  return room;
+}
+
 }  // namespace
 
 Placement Placer::across_nodes(const Needs& needs, int size) {
@@ -58,13 +76,16 @@ Placement Placer::across_nodes(const Needs& needs, int size) {
     return on_hosts;
   }
   if (machine_.gpus.empty()) return on_gpus(needs, size);
-  if ((needs.nvlink || needs.peer_access) && needs.min_nodes == 1)
-    return within_a_node(needs, size);
+  if ((needs.nvlink || needs.peer_access) && needs.min_nodes == 1) {
+    Placement on_one = within_a_node(needs, size);
+    // CUDA IPC does not cross nodes, even where NVLink does.
+    if (!on_one.skip || needs.peer_access || fabric_.empty()) return on_one;
+  }
+  if (!fabric_.empty()) return within_the_fabric(needs, size);
 
   const int least = least_ranks_on_a_node(needs);
   Counts room;
-  for (const int gpus : fit_gpus_)
-    room.push_back(gpus / needs.gpus_per_rank >= least ? gpus / needs.gpus_per_rank : 0);
+  for (const int gpus : fit_gpus_) room.push_back(room_for_ranks(needs, gpus, least));
   if (least > 1) {
     const std::vector<int> order = by_size(room);
     for (std::size_t at = size / least; at < order.size(); ++at) room[order[at]] = 0;
@@ -74,6 +95,63 @@ Placement Placer::across_nodes(const Needs& needs, int size) {
   if (in_use(room) < needs.min_nodes || (total(room) < size && !sharing))
     return skipped(size, why_too_few(needs, size, room));
   return on_nodes(needs, size, round_robin(size, room));
+}
+
+/// By node, the fitting GPUs of the fabric that has room for the most ranks. Empty if no fabric has
+/// any on enough nodes.
+std::vector<std::vector<int>> Placer::largest_fabric(const Needs& needs) {
+  std::vector<std::vector<int>> largest;
+  for (const auto& [fabric, members] : nvlink_domains(machine_)) {
+    std::vector<std::vector<int>> pools = pools_by_node(needs, members);
+    const Counts room = room_in_fabric(needs, pools);
+    if (in_use(room) >= std::max(2, needs.min_nodes) &&
+        total(room) > total(room_in_fabric(needs, largest)))
+      largest = std::move(pools);
+  }
+  return largest;
+}
+
+/// On as few nodes as will do.
+Placement Placer::within_the_fabric(const Needs& needs, int size) const {
+  const int least = least_ranks_in_fabric(needs);
+  const Counts room = room_in_fabric(needs, fabric_);
+  if (total(room) < size) {
+    return skipped(size, fmt::format("needs {} GPUs with NVLink between every pair; the largest "
+                                     "fabric has enough for {} ranks",
+                                     1LL * size * needs.gpus_per_rank, total(room)));
+  }
+  Counts taken(room.size());
+  for (const int node : by_size(room)) {
+    if (total(taken) < size || in_use(taken) < needs.min_nodes) taken[node] = room[node];
+  }
+  if (size < least * in_use(taken)) {
+    return skipped(size,
+                   fmt::format("needs {} ranks, for two GPUs with peer access on each of {} nodes",
+                               least * in_use(taken), in_use(taken)));
+  }
+  Placement whole{size};
+  const Counts counts = round_robin(size, taken);
+  for (int node = 0; node < std::ssize(counts); ++node) {
+    if (counts[node] == 0) continue;
+    std::copy_n(fabric_[node].begin(), counts[node] * needs.gpus_per_rank,
+                std::back_inserter(whole.gpus));
+    whole.shares.push_back({node, counts[node]});
+  }
+  return whole;
+}
+
+std::vector<std::vector<int>> Placer::pools_by_node(const Needs& needs,
+                                                    const std::vector<int>& among) {
+  std::vector<std::vector<int>> pools;
+  int first_gpu = 0;
+  for (int node = 0; node < std::ssize(nodes_); first_gpu += std::ssize(nodes_[node++].gpus)) {
+    std::vector<int> own;
+    for (const int gpu : among) {
+      if (machine_.gpus[gpu].node == node) own.push_back(gpu - first_gpu);
+    }
+    for (int& gpu : pools.emplace_back(node_placers_[node]->pool(needs, own))) gpu += first_gpu;
+  }
+  return pools;
 }
 
 Placement Placer::within_a_node(const Needs& needs, int size) {
@@ -117,9 +195,12 @@ std::string Placer::why_too_few(const Needs& needs, int size, const Counts& room
     return fmt::format("needs {} ranks, for two GPUs{} on each of {} nodes",
                        least * needs.min_nodes, joined, needs.min_nodes);
   }
+  const bool could_share =
+      may_share(needs) && std::none_of(machine_.gpus.begin(), machine_.gpus.end(),
+                                       [](const Gpu& gpu) { return gpu.exclusive_process; });
   return fmt::format("needs {} for each of {} ranks; the nodes have enough for {}{}",
                      counted(needs.gpus_per_rank, "fitting GPU") + joined, size, total(room),
-                     may_share(needs) ? ". --share-gpus would run it" : "");
+                     could_share ? ". --share-gpus would run it" : "");
 }
 
 }  // namespace muster

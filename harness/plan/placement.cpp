@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/topology/cliques.hpp"
 
@@ -24,6 +25,18 @@ std::string size_rule(const Needs& needs) {
 
 }  // namespace
 
+bool needs_distinct_cards(const Needs& needs, const Machine& machine) {
+  return needs.nccl && std::any_of(machine.gpus.begin(), machine.gpus.end(),
+                                   [](const Gpu& gpu) { return gpu.is_mig(); });
+}
+
+bool go_together(const Needs& needs, const Machine& machine, int a, int b) {
+  const Link& link = machine.links[a][b];
+  // NCCL takes two instances of one card for the same GPU.
+  return (link.nvlink || !needs.nvlink) && (link.peer_access || !needs.peer_access) &&
+         !(needs.nccl && on_one_card(machine.gpus[a], machine.gpus[b]));
+}
+
 Placer::Placer(const Machine& machine, int ranks, bool share_gpus)
     : machine_(machine), ranks_(ranks), share_gpus_(share_gpus) {
   if (machine.nodes.size() > 1) nodes_ = nodes_of(machine);
@@ -35,6 +48,7 @@ std::vector<Placement> Placer::place(const Needs& needs) {
   fit_gpus_.clear();
   for (const auto& node : node_placers_)
     fit_gpus_.push_back(size_of(node->connected(needs, node->capable(needs, 1))));
+  fabric_ = needs.nvlink ? largest_fabric(needs) : std::vector<std::vector<int>>();
   std::vector<Placement> placements;
   placements.reserve(needs.ranks.size());
   for (const int size : needs.ranks) placements.push_back(at_size(needs, size));
@@ -61,10 +75,39 @@ Placement Placer::at_size(const Needs& needs, int size) {
                                      nodes_.empty() ? "one" : std::to_string(nodes_.size())));
   }
   Placement placement = nodes_.empty() ? on_gpus(needs, size) : across_nodes(needs, size);
-  if (placement.skip || size <= ranks_) return placement;
+  if (placement.skip) return placement;
+  if (const Gpu* gpu = shared_but_exclusive(placement)) {
+    const std::string why =
+        fmt::format("GPU {}{} is in exclusive-process compute mode, which admits one rank",
+                    gpu->index, nodes_.empty() ? "" : " of " + machine_.nodes[gpu->node].name);
+    if (size > ranks_)
+      return skipped(size,
+                     fmt::format("needs {} ranks; this run has {}, and {}", size, ranks_, why));
+    throw UsageError(fmt::format(
+        "--share-gpus cannot put {} ranks on {}: {}. Leave the option out, start MPS, or have the "
+        "mode changed with nvidia-smi -c DEFAULT",
+        size, counted(size_of(placement.gpus), "GPU"), why));
+  }
+  if (size <= ranks_) return placement;
   const bool shares = !placement.gpus.empty() && size > size_of(placement.gpus);
   return skipped(size, fmt::format("needs {} ranks; this run has {}. --ranks {}{} would run it",
                                    size, ranks_, size, shares ? " --share-gpus" : ""));
+}
+
+const Gpu* Placer::shared_but_exclusive(const Placement& placement) const {
+  std::vector<NodeShare> shares = placement.shares;
+  if (shares.empty()) shares = {{0, placement.world_size}};
+  for (const auto& [node, ranks] : shares) {
+    std::vector<const Gpu*> own;
+    for (const int position : placement.gpus) {
+      if (machine_.gpus[position].node == node) own.push_back(&machine_.gpus[position]);
+    }
+    // A node's ranks take its GPUs in turn.
+    for (int at = 0; at < std::ssize(own) && at + std::ssize(own) < ranks; ++at) {
+      if (own[at]->exclusive_process) return own[at];
+    }
+  }
+  return nullptr;
 }
 
 /// Above --ranks it assumes --share-gpus, so that the caller can say whether flags would help.
@@ -102,10 +145,17 @@ Placement Placer::on_gpus(const Needs& needs, int size) {
                                              : "NVLink");
     reason += pool.size() > 1 ? fmt::format("the largest such set has {}", pool.size())
                               : "found no such pair among " + counted(size_of(able), "GPU");
+  } else if (!needs.peer_access && pool.size() < able.size()) {
+    reason = fmt::format(
+        "needs {} GPUs for NCCL, which does not work between the MIG instances of one card; found "
+        "{}",
+        wanted, counted(size_of(pool), "card"));
   } else {
     reason = fmt::format("needs {} GPUs that no ranks share; found {}", wanted, able.size());
   }
-  return skipped(size, sharing_would_do ? reason + ". --share-gpus would run it" : reason);
+  if (sharing_would_do && shared_but_exclusive({size, pool}) == nullptr)
+    reason += ". --share-gpus would run it";
+  return skipped(size, reason);
 }
 
 std::vector<int> Placer::capable(const Needs& needs, int ranks_per_gpu) const {
@@ -120,14 +170,14 @@ std::vector<int> Placer::capable(const Needs& needs, int ranks_per_gpu) const {
 }
 
 const std::vector<int>& Placer::connected(const Needs& needs, const std::vector<int>& gpus) {
-  const auto [entry, is_new] = cliques_.try_emplace({needs.nvlink, needs.peer_access, gpus}, gpus);
-  if (!is_new || (!needs.nvlink && !needs.peer_access)) return entry->second;
+  const bool by_card = needs_distinct_cards(needs, machine_);
+  const auto [entry, is_new] =
+      cliques_.try_emplace({needs.nvlink, needs.peer_access, by_card, gpus}, gpus);
+  if (!is_new || (!needs.nvlink && !needs.peer_access && !by_card)) return entry->second;
   Adjacency joined(gpus.size(), std::vector<bool>(gpus.size()));
   for (std::size_t a = 0; a < gpus.size(); ++a) {
-    for (std::size_t b = 0; b < gpus.size(); ++b) {
-      const Link& link = machine_.links[gpus[a]][gpus[b]];
-      joined[a][b] = (link.nvlink || !needs.nvlink) && (link.peer_access || !needs.peer_access);
-    }
+    for (std::size_t b = 0; b < gpus.size(); ++b)
+      joined[a][b] = go_together(needs, machine_, gpus[a], gpus[b]);
   }
   entry->second.clear();
   for (const int member : largest_clique(joined)) entry->second.push_back(gpus[member]);

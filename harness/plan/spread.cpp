@@ -11,12 +11,13 @@ namespace {
 using Gpus = std::vector<int>;
 
 /// Cases that would fit the same sets of GPUs.
-using Kind = std::tuple<Gpus, bool, bool, std::optional<ComputeCapability>, double>;
+using Kind = std::tuple<Gpus, bool, bool, bool, std::optional<ComputeCapability>, double>;
 
-Kind kind_of(const PlannedCase& one) {
+Kind kind_of(const PlannedCase& one, const Machine& machine) {
   const Needs& needs = one.needs;
-  return {one.placement.gpus, needs.nvlink, needs.peer_access, needs.min_compute,
-          needs.min_memory_gib};
+  return {one.placement.gpus, needs.nvlink,
+          needs.peer_access,  needs_distinct_cards(needs, machine),
+          needs.min_compute,  needs.min_memory_gib};
 }
 
 bool can_move(const PlannedCase& one, const Machine& machine) {
@@ -69,7 +70,8 @@ void spread(std::vector<PlannedCase>& cases, const Machine& machine, Placer& pla
   for (const bool nvlink : {true, false}) {
     std::map<Kind, std::vector<PlannedCase*>> kinds;
     for (PlannedCase& one : cases) {
-      if (one.needs.nvlink == nvlink && can_move(one, machine)) kinds[kind_of(one)].push_back(&one);
+      if (one.needs.nvlink == nvlink && can_move(one, machine))
+        kinds[kind_of(one, machine)].push_back(&one);
     }
     for (const auto& [kind, members] : kinds) {
       const std::vector<Gpus> sets =

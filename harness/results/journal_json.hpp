@@ -80,7 +80,7 @@ using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std:
   void fields(Type& v, auto&& field) { MEMBERS(__VA_ARGS__) }
 
 FIELDS(ComputeCapability, major, minor)
-FIELDS(Gpu, index, uuid, name, compute, memory_bytes, node)
+FIELDS(Gpu, index, uuid, name, compute, memory_bytes, node, fabric, exclusive_process)
 FIELDS(Link, nvlink, peer_access)
 FIELDS(Node, name, links, driver_version, processor)
 FIELDS(Machine, gpus, links, driver_version, topology_file, nodes, processor)

@@ -7,6 +7,10 @@
 namespace muster {
 namespace {
 
+std::string for_device(int ordinal) { return fmt::format(" for CUDA device {}", ordinal); }
+
+}  // namespace
+
 std::string uuid_text(const cuda_api::Uuid& uuid) {
   std::string text;
   for (std::size_t i = 0; i < uuid.size(); ++i) {
@@ -15,10 +19,6 @@ std::string uuid_text(const cuda_api::Uuid& uuid) {
   }
   return text;
 }
-
-std::string for_device(int ordinal) { return fmt::format(" for CUDA device {}", ordinal); }
-
-}  // namespace
 
 template <typename Function, typename... Args>
 void CudaDriver::call(Symbol<Function> symbol, const std::string& subject, Args... args) const {
@@ -62,7 +62,21 @@ Gpu CudaDriver::gpu(int ordinal) const {
   call(cuda_api::attribute, subject, &compute.major, cuda_api::compute_major, handle);
   call(cuda_api::attribute, subject, &compute.minor, cuda_api::compute_minor, handle);
   call(cuda_api::total_memory, subject, &memory, handle);
-  return {.uuid = uuid_text(uuid), .name = name.data(), .compute = compute, .memory_bytes = memory};
+  return {.uuid = uuid_text(uuid),
+          .name = name.data(),
+          .compute = compute,
+          .memory_bytes = memory,
+          .exclusive_process = admits_one_process(handle, subject)};
+}
+
+bool CudaDriver::admits_one_process(cuda_api::Device handle, const std::string& subject) const {
+  int mode = 0;
+  call(cuda_api::attribute, subject, &mode, cuda_api::compute_mode, handle);
+  if (mode != cuda_api::exclusive_process) return false;
+  // The mode binds the MPS server, not its clients. An older driver lacks this attribute.
+  int through_mps = 0;
+  library_[cuda_api::attribute](&through_mps, cuda_api::mps_enabled, handle);
+  return through_mps == 0;
 }
 
 bool CudaDriver::can_access(int from, int to) const {

@@ -7,6 +7,9 @@
 
 namespace muster {
 
+/// As NVIDIA's tools print one, without a prefix.
+std::string uuid_text(const cuda_api::Uuid& uuid);
+
 /// What the CUDA driver knows of the visible GPUs, by CUDA's ordinals. Creates no context.
 /// Failures are MachineErrors that name the call.
 class CudaDriver {
@@ -16,7 +19,8 @@ class CudaDriver {
 
   int gpu_count() const;
 
-  /// All but the index. The UUID lacks its prefix, since the driver cannot tell GPU from MIG.
+  /// All but the index and the fabric. The UUID lacks its prefix, since the driver cannot tell GPU
+  /// from MIG.
   Gpu gpu(int ordinal) const;
 
   bool can_access(int from, int to) const;
@@ -26,6 +30,7 @@ class CudaDriver {
 
   template <typename Function, typename... Args>
   void call(Symbol<Function> symbol, const std::string& subject, Args... args) const;
+  bool admits_one_process(cuda_api::Device handle, const std::string& subject) const;
   std::string explain(cuda_api::Result result) const;
   cuda_api::Device device(int ordinal) const;
 

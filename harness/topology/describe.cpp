@@ -57,7 +57,7 @@ std::string gpu_lines(const Machine& machine) {
     if (gpu.memory_bytes) {
       text += fmt::format("  {:.1f} GiB", static_cast<double>(*gpu.memory_bytes) / (1 << 30));
     }
-    text += fmt::format("  {}\n", gpu.uuid);
+    text += fmt::format("  {}{}\n", gpu.uuid, gpu.exclusive_process ? "  exclusive-process" : "");
   }
   return text;
 }
@@ -115,6 +115,8 @@ Json json_of(const Machine& machine) {
                     {"name", null_if_empty(gpu.name)},
                     {"compute", gpu.compute ? Json(gpu.compute->text()) : Json()},
                     {"memory_bytes", or_null(gpu.memory_bytes)}});
+    if (!gpu.fabric.empty()) gpus.back()["fabric"] = gpu.fabric;
+    if (gpu.exclusive_process) gpus.back()["exclusive_process"] = true;
   }
   return {{"format", 1},
           {"topology_file", null_if_empty(machine.topology_file)},
@@ -150,6 +152,13 @@ std::string cluster_text(const Machine& cluster) {
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     text += "\n" + cluster.nodes[at].name + ": " +
             (nodes[at].gpus.empty() ? "no GPUs\n" : topology_text(nodes[at]));
+  }
+  for (const auto& [fabric, gpus] : nvlink_domains(cluster)) {
+    std::vector<std::string> names;
+    for (const int gpu : gpus) names.push_back(cluster.nodes[cluster.gpus[gpu].node].name);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    text +=
+        fmt::format("\nNVLink fabric {}: {} GPUs of {}\n", fabric, gpus.size(), join(names, ", "));
   }
   return text;
 }

@@ -29,6 +29,9 @@ inline constexpr Result no_device = 100;
 inline constexpr Result invalid_device = 101;
 inline constexpr Attribute compute_major = 75;
 inline constexpr Attribute compute_minor = 76;
+inline constexpr Attribute compute_mode = 20;
+inline constexpr Attribute mps_enabled = 133;
+inline constexpr int exclusive_process = 3;
 
 inline constexpr Symbol<Result(unsigned)> init{"cuInit"};
 inline constexpr Symbol<Result(Result, const char**)> error_name{"cuGetErrorName"};
@@ -52,6 +55,16 @@ using Device = Opaque*;
 using P2pCapability = int;
 using P2pStatus = int;
 
+/// Version 2, which NCCL asks for too.
+struct FabricInfo {
+  unsigned version = sizeof(FabricInfo) | 2U << 24;
+  cuda_api::Uuid cluster{};
+  Result status = 0;
+  unsigned clique = 0;
+  unsigned char state = 0;
+  unsigned health = 0;
+};
+
 inline constexpr const char* library = "libnvidia-ml.so.1";
 
 inline constexpr Result success = 0;
@@ -60,6 +73,7 @@ inline constexpr Result not_supported = 3;
 inline constexpr Result not_found = 6;
 inline constexpr P2pCapability p2p_nvlink = 2;
 inline constexpr P2pStatus p2p_ok = 0;
+inline constexpr unsigned char fabric_completed = 3;
 inline constexpr unsigned driver_version_size = 80;
 
 inline constexpr Symbol<Result()> init{"nvmlInit_v2"};
@@ -73,6 +87,7 @@ inline constexpr Symbol<Result(Device, Device*)> mig_parent{
     "nvmlDeviceGetDeviceHandleFromMigDeviceHandle"};
 inline constexpr Symbol<Result(Device, Device, P2pCapability, P2pStatus*)> p2p_status{
     "nvmlDeviceGetP2PStatus"};
+inline constexpr Symbol<Result(Device, FabricInfo*)> fabric_info{"nvmlDeviceGetGpuFabricInfoV"};
 
 }  // namespace nvml_api
 }  // namespace muster

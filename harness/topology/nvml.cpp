@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "harness/topology/cuda_driver.hpp"
+
 namespace muster {
 namespace {
 
@@ -65,13 +67,23 @@ Nvml::Device Nvml::find(const std::string& uuid) const {
 }
 
 bool Nvml::has_nvlink(const Device& from, const Device& to) const {
-  // MIG turns NVLink off, and the query is defined for whole GPUs only.
-  if (from.is_mig || to.is_mig) return false;
   nvml_api::P2pStatus status = -1;
   return call_if_supported(nvml_api::p2p_status,
                            fmt::format(" for GPUs {} and {}", from.index, to.index), from.handle,
                            to.handle, nvml_api::p2p_nvlink, &status) &&
          status == nvml_api::p2p_ok;
+}
+
+std::string Nvml::fabric(const Device& device) const {
+  if (device.is_mig || !library_.has(nvml_api::fabric_info)) return {};
+  nvml_api::FabricInfo info;
+  const bool joined =
+      call_if_supported(nvml_api::fabric_info, fmt::format(" for GPU {}", device.index),
+                        device.handle, &info) &&
+      info.state == nvml_api::fabric_completed && info.status == nvml_api::success;
+  // Every NVSwitch board that stands alone has a UUID of zeros.
+  if (!joined || info.cluster == cuda_api::Uuid{}) return {};
+  return fmt::format("{}.{}", uuid_text(info.cluster), info.clique);
 }
 
 void Nvml::check(nvml_api::Result result, const char* function, const std::string& subject) const {

@@ -26,7 +26,11 @@ class Nvml {
   /// The GPU or MIG instance with this UUID, which is given without its prefix.
   Device find(const std::string& uuid) const;
 
+  /// For whole GPUs only.
   bool has_nvlink(const Device& from, const Device& to) const;
+
+  /// As Gpu::fabric.
+  std::string fabric(const Device& device) const;
 
  private:
   template <typename Function, typename... Args>

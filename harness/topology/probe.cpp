@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int format = 1;
+constexpr int format = 2;
 
 Machine probe_machine() {
   if (variable("CUDA_VISIBLE_DEVICES") == "") return {};
@@ -28,12 +28,15 @@ Machine probe_machine() {
     Gpu& gpu = machine.gpus.emplace_back(driver->gpu(ordinal));
     const Nvml::Device& device = devices.emplace_back(nvml.find(gpu.uuid));
     gpu.index = device.index;
+    gpu.fabric = nvml.fabric(device);
     gpu.uuid.insert(0, device.is_mig ? "MIG-" : "GPU-");
   }
 
   machine.links.assign(count, std::vector<Link>(count));
   for (int a = 0; a < count; ++a) {
     for (int b = a + 1; b < count; ++b) {
+      // The driver may grant a card's instances peer access, but only within one process.
+      if (devices[a].is_mig || devices[b].is_mig) continue;
       machine.links[a][b] = machine.links[b][a] = {
           .nvlink =
               nvml.has_nvlink(devices[a], devices[b]) && nvml.has_nvlink(devices[b], devices[a]),
@@ -58,6 +61,8 @@ json encode(const Machine& machine) {
                     {"major", gpu.compute.value().major},
                     {"minor", gpu.compute.value().minor},
                     {"memory_bytes", gpu.memory_bytes.value()},
+                    {"fabric", gpu.fabric},
+                    {"exclusive_process", gpu.exclusive_process},
                     {"links", std::move(links)}});
   }
   return {{"driver_version", machine.driver_version}, {"gpus", std::move(gpus)}};
@@ -72,7 +77,9 @@ Machine decode(const json& message) {
          .uuid = gpu.at("uuid").get<std::string>(),
          .name = gpu.at("name").get<std::string>(),
          .compute = ComputeCapability{gpu.at("major").get<int>(), gpu.at("minor").get<int>()},
-         .memory_bytes = gpu.at("memory_bytes").get<std::uint64_t>()});
+         .memory_bytes = gpu.at("memory_bytes").get<std::uint64_t>(),
+         .fabric = gpu.at("fabric").get<std::string>(),
+         .exclusive_process = gpu.at("exclusive_process").get<bool>()});
     machine.links.emplace_back(a + 1);
     for (std::size_t b = 0; b < a; ++b) {
       const json& link = gpu.at("links").at(b);

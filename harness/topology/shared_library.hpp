@@ -32,6 +32,11 @@ class SharedLibrary {
   }
 
   template <typename Function>
+  bool has(Symbol<Function> symbol) const {
+    return dlsym(handle_.get(), symbol.name) != nullptr;
+  }
+
+  template <typename Function>
   Function* operator[](Symbol<Function> symbol) const {
     void* const address = dlsym(handle_.get(), symbol.name);
     if (address == nullptr) {

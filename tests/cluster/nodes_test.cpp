@@ -70,6 +70,17 @@ TEST_F(Nodes, ThePlanCoversNodesWithDifferentGpus) {
   EXPECT_THAT(said, ContainsRegex("on node2: .*cuInit"));
 }
 
+TEST_F(Nodes, NvlinkSpansThemOnlyInOneFabric) {
+  env["MUSTER_STANDIN"] = "gpus=2 nvlink=all fabric=5.1";
+  ASSERT_EQ(run("ordinary", "Hardware.Nvlink", mpich.options), 0);
+  EXPECT_THAT(entry("Hardware.Nvlink").hosts, ElementsAre("node1", "node1", "node2", "node2"));
+  EXPECT_THAT(contents(out / "journal.jsonl"), HasSubstr("000000000005.1"));
+
+  env["MUSTER_STANDIN"] = "gpus=2 nvlink=all fabric=5.1@node1 fabric=5.2@node2";
+  ASSERT_EQ(run("ordinary", "Hardware.Nvlink", mpich.options), 0);
+  EXPECT_THAT(entry("Hardware.Nvlink").hosts, ElementsAre("node1", "node1"));
+}
+
 TEST_F(Nodes, TimesAndCollectivesDoNotDependOnTheirClocks) {
   ASSERT_EQ(run("timed", "Gated.Nap:Measure.CallsEquallyOften*", mpich.options, 2), 0);
   EXPECT_THAT(entries(), Each(Field(&Entry::seconds, Lt(patience.count()))));

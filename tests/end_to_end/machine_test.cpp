@@ -47,6 +47,28 @@ TEST_F(OnMachine, ThePlanAvoidsADeadLinkAndNumbersGpusAsNvidiaSmiDoes) {
       HasSubstr("Hardware.Hopper  needs 1 GPU with compute capability 9.0; the best here has 8.0"));
 }
 
+TEST_F(OnMachine, SevenMigInstancesAreNotTakenForSevenCards) {
+  pretend("gpus=1 mig=0 instances=7");
+  ASSERT_EQ(run("ordinary", "Shows.*", {"--needs", "gpu"}, 7), 0);
+  EXPECT_THAT(log(6),
+              AllOf(HasSubstr("\nLOCAL_RANK=6\n"), HasSubstr("NCCL_HOSTID=muster-rank-6\n")));
+  for (const char* need : {"nccl", "peer_access"}) {
+    EXPECT_EQ(run("ordinary", "Shows.*", {"--needs", need, "--fail-on-skip"}, 7), 1) << need;
+    EXPECT_THAT(entry("Shows.Variables").message, HasSubstr("--share-gpus would run it"));
+    ASSERT_EQ(run("ordinary", "Shows.*", {"--needs", need, "--share-gpus"}, 7), 0) << need;
+    EXPECT_THAT(log(6), ContainsRegex("DEVICES=MIG-[-0-9a-f]+\nNCCL_HOSTID=muster-node-6\n"));
+  }
+}
+
+TEST_F(OnMachine, AGpuThatAdmitsOneProcessIsSharedOnlyThroughMps) {
+  pretend("gpus=2 exclusive=0,1");
+  EXPECT_EQ(run("ordinary", "Pass.*", {"--share-gpus"}, 4), 2);
+  EXPECT_THAT(said, HasSubstr("GPU 0 is in exclusive-process compute mode"));
+  EXPECT_EQ(run("ordinary", "Pass.*", {"--share-gpus"}, 2), 0);
+  pretend("gpus=2 exclusive=0,1 mps=yes");
+  EXPECT_EQ(run("ordinary", "Pass.*", {"--share-gpus"}, 4), 0);
+}
+
 TEST_F(OnMachine, GroupsOnDifferentGpusKeepTheirLogsApart) {
   write("topo.txt",
         "\tGPU0\tGPU1\tGPU2\tGPU3\nGPU0\t X \tSYS\tSYS\tSYS\nGPU1\tSYS\t X \tSYS\tSYS\n"

@@ -65,8 +65,7 @@ bool is_uniform(const Machine& machine, const Needs& needs) {
   for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
     if (machine.gpus[a].name != machine.gpus[0].name) return false;
     for (std::size_t b = 0; b < a; ++b) {
-      const Link& link = machine.links[a][b];
-      if ((needs.nvlink && !link.nvlink) || (needs.peer_access && !link.peer_access)) return false;
+      if (!go_together(needs, machine, static_cast<int>(a), static_cast<int>(b))) return false;
     }
   }
   return true;

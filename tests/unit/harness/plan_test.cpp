@@ -94,6 +94,44 @@ TEST(Placement, FindsTheLargestSetOnARackWithDeadLinks) {
   EXPECT_THAT(placed("nvlink,ranks=32", rack, 72), EndsWith("the largest such set has 24"));
 }
 
+/// Cards of seven MIG instances each.
+Machine mig_cards(int cards) {
+  Machine machine = machine_of(7 * cards, [](int, int) { return false; });
+  for (Gpu& gpu : machine.gpus) {
+    gpu.uuid = "MIG-" + std::to_string(gpu.index);
+    gpu.index /= 7;
+  }
+  return machine;
+}
+
+TEST(Placement, NcclGetsOneMigInstanceOfEachCard) {
+  EXPECT_EQ(placed("gpu", mig_cards(1), 7), "7 on 0-6");
+  EXPECT_EQ(placed("nccl", mig_cards(1), 7),
+            "needs 2 GPUs for NCCL, which does not work between the MIG instances of one card; "
+            "found 1 card. --share-gpus would run it");
+  EXPECT_EQ(placed("nccl", mig_cards(1), 7, true), "7 on 0");
+  EXPECT_EQ(placed("nccl", mig_cards(3), 21), "3 on 0, 7, 14");
+  EXPECT_EQ(placed("nccl,ranks=4", mig_cards(2), 14, true), "4 on 0, 7");
+}
+
+TEST(Placement, PeerAccessStaysWithinOneMigInstance) {
+  EXPECT_THAT(placed("peer_access,nccl", mig_cards(2), 14), HasSubstr("with peer access"));
+  EXPECT_EQ(placed("peer_access", mig_cards(2), 4, true), "4 on 0");
+}
+
+TEST(Placement, AGpuThatAdmitsOneProcessIsNeverShared) {
+  Machine machine = machine_of(2, [](int, int) { return false; });
+  machine.gpus[1].exclusive_process = true;
+  EXPECT_THAT([&] { placed("nccl", machine, 4, true); },
+              ThrowsMessage<UsageError>(HasSubstr("GPU 1 is in exclusive-process compute mode")));
+  EXPECT_EQ(placed("nccl", machine, 2, true), "2 on 0, 1");
+  EXPECT_EQ(placed("nccl", machine, 3, true), "3 on 0, 1");
+  EXPECT_EQ(placed("own_gpu", machine, 4, true), "2 on 0, 1");
+  machine.gpus[0].exclusive_process = true;
+  EXPECT_THAT(placed("ranks=4", machine, 2), Not(HasSubstr("would run it")));
+  EXPECT_THAT(placed("peer_access", machine, 2), Not(HasSubstr("would run it")));
+}
+
 /// Each placement as its ranks by node and its GPUs, or as its reason to skip.
 std::string on_nodes(const std::string& list, const std::vector<Machine>& nodes, int ranks,
                      bool share = false) {
@@ -129,6 +167,54 @@ TEST(AcrossNodes, NvlinkHoldsWithinANode) {
             "needs 3 nodes with 2 fitting GPUs joined by NVLink each; found 2");
   EXPECT_EQ(on_nodes("nvlink,min_nodes=2", nodes, 3),
             "needs 4 ranks, for two GPUs joined by NVLink on each of 2 nodes");
+}
+
+Machine in_fabric(const std::string& fabric, Machine node) {
+  for (Gpu& gpu : node.gpus) gpu.fabric = fabric;
+  return node;
+}
+
+TEST(AcrossNodes, NvlinkSpansTheNodesOfOneFabric) {
+  const std::vector<Machine> rack(3, in_fabric("x.1", machine_of(4)));
+  EXPECT_EQ(on_nodes("nvlink", rack, 12), "a4 b4 c4 on 0-11");
+  EXPECT_EQ(on_nodes("nvlink,ranks=4", rack, 12), "a4 on 0-3");
+  EXPECT_EQ(on_nodes("nvlink,ranks=6", rack, 12), "a3 b3 on 0, 1, 2, 4, 5, 6");
+  EXPECT_EQ(on_nodes("nvlink,ranks=2,min_nodes=2", rack, 12), "a1 b1 on 0, 4");
+  EXPECT_EQ(on_nodes("nvlink,gpus_per_rank=3", rack, 12), "a1 b1 c1 on 0, 1, 2, 4, 5, 6, 8, 9, 10");
+  EXPECT_EQ(on_nodes("nvlink,ranks=16", rack, 16, true),
+            "needs 16 GPUs with NVLink between every pair; the largest fabric has enough for 12 "
+            "ranks");
+}
+
+TEST(AcrossNodes, PeerAccessDoesNotSpanAFabric) {
+  const std::vector<Machine> rack(3, in_fabric("x.1", machine_of(4)));
+  EXPECT_EQ(on_nodes("nvlink,peer_access", rack, 12), "a4 on 0-3");
+  EXPECT_EQ(on_nodes("nvlink,peer_access,min_nodes=2,ranks=4", rack, 12), "a2 b2 on 0, 1, 4, 5");
+  EXPECT_THAT(on_nodes("nvlink,peer_access,min_nodes=2,ranks=2", rack, 12),
+              StartsWith("needs 4 ranks"));
+}
+
+TEST(AcrossNodes, NvlinkKeepsToOneFabric) {
+  const Machine four = machine_of(4);
+  std::vector<Machine> nodes = {in_fabric("x.1", four), in_fabric("x.2", four),
+                                in_fabric("x.2", four)};
+  EXPECT_EQ(on_nodes("nvlink", nodes, 12), "b4 c4 on 4-11");
+  EXPECT_EQ(on_nodes("nvlink,min_nodes=2", nodes, 12), "b4 c4 on 4-11");
+  EXPECT_EQ(on_nodes("nvlink,min_nodes=2,ranks=4", nodes, 12), "b2 c2 on 4, 5, 8, 9");
+  nodes[1].gpus[0].fabric = "x.1";
+  nodes[2].gpus[3].compute = {8, 0};
+  EXPECT_EQ(on_nodes("nvlink,min_compute=9.0", nodes, 12), "b3 c3 on 5-10");
+  nodes[2] = four;
+  EXPECT_EQ(on_nodes("nvlink", nodes, 12), "a4 b1 on 0-4");
+}
+
+TEST(AcrossNodes, MigAndComputeModeHoldOnEachNode) {
+  EXPECT_EQ(on_nodes("nccl", {mig_cards(1), mig_cards(1)}, 14), "a1 b1 on 0, 7");
+  std::vector<Machine> nodes(2, machine_of(1));
+  nodes[1].gpus[0].exclusive_process = true;
+  EXPECT_THAT([&] { on_nodes("gpu", nodes, 4, true); },
+              ThrowsMessage<UsageError>(HasSubstr("GPU 0 of b is in exclusive-process")));
+  EXPECT_EQ(on_nodes("gpu", nodes, 3, true), "a2 b1 on 0, 1");
 }
 
 TEST(AcrossNodes, ASkipSaysWhatIsLacking) {
@@ -187,6 +273,11 @@ TEST(Plan, LeavesNvlinkToTheCasesThatNeedIt) {
               ElementsAre("0, 2", "1, 3", "0, 2", "4, 5"));
   EXPECT_THAT(dealt({"nvlink", "ranks=1", "ranks=1"}, machine_of(2)),
               ElementsAre("0, 1", "0", "1"));
+}
+
+TEST(Plan, DealsNcclCasesOutOverTheCardsOfMigInstances) {
+  EXPECT_THAT(dealt({"ranks=2,nccl", "ranks=2,nccl", "ranks=2", "ranks=2"}, mig_cards(2)),
+              ElementsAre("0, 7", "1, 8", "0, 1", "2, 3"));
 }
 
 TEST(Plan, KeepsACaseOnOneGpuModel) {

@@ -2,16 +2,18 @@
 muster_library(standin_machine standin.cpp)
 target_link_libraries(standin_machine PUBLIC muster_core)
 
-function(standin_library target name)
-  add_library(${target} MODULE ${target}.cpp)
+function(standin_library target source name)
+  add_library(${target} MODULE ${source})
   muster_own_target(${target})
   target_link_libraries(${target} PRIVATE standin_machine)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} SUFFIX .so.1
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/standins")
 endfunction()
-standin_library(standin_cuda cuda)
-standin_library(standin_nvml nvidia-ml)
+standin_library(standin_cuda standin_cuda.cpp cuda)
+standin_library(standin_nvml standin_nvml.cpp nvidia-ml)
+standin_library(standin_old_nvml standin_nvml.cpp old-nvidia-ml)
+target_compile_definitions(standin_old_nvml PRIVATE BEFORE_DRIVER_550)
 
 muster_test_program(print_probe print_probe.cpp)
 target_link_libraries(print_probe PRIVATE muster_topology)
@@ -20,7 +22,7 @@ muster_unit_test(topology_tests cliques_test.cpp describe_test.cpp probe_test.cp
 target_link_libraries(topology_tests PRIVATE muster_topology ${CMAKE_DL_LIBS})
 set_source_files_properties(probe_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "PRINT_PROBE=\"$<TARGET_FILE:print_probe>\";STANDIN_FOLDER=\"$<TARGET_FILE_DIR:standin_cuda>\"")
-add_dependencies(topology_tests print_probe standin_cuda standin_nvml)
+add_dependencies(topology_tests print_probe standin_cuda standin_nvml standin_old_nvml)
 
 # The test NAME_declarations compiles NAME_declarations.cpp against NVIDIA's NAME.h. The object
 # library is not built; it gives editors and clang-tidy the file's flags.

@@ -17,6 +17,11 @@ static_assert(api::no_device == CUDA_ERROR_NO_DEVICE);
 static_assert(api::invalid_device == CUDA_ERROR_INVALID_DEVICE);
 static_assert(api::compute_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 static_assert(api::compute_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+static_assert(api::compute_mode == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+static_assert(api::exclusive_process == CU_COMPUTEMODE_EXCLUSIVE_PROCESS);
+#if CUDA_VERSION >= 12040
+static_assert(api::mps_enabled == CU_DEVICE_ATTRIBUTE_MPS_ENABLED);
+#endif
 
 MUSTER_DECLARES(api::init, cuInit);
 MUSTER_DECLARES(api::error_name, cuGetErrorName);

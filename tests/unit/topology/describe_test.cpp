@@ -99,6 +99,20 @@ Largest NVLink group: none
 )"));
 }
 
+TEST(Topology, ShowsFabricsAndComputeModes) {
+  std::vector<Machine> nodes(3, probed());
+  for (Gpu& gpu : nodes[0].gpus) gpu.fabric = "x.1";
+  nodes[1].gpus[0].fabric = "x.2";
+  nodes[2].gpus[0].fabric = "x.1";
+  nodes[2].gpus[0].exclusive_process = true;
+  const Machine cluster = cluster_of({"a", "b", "c"}, nodes);
+  EXPECT_THAT(topology_text(cluster),
+              testing::EndsWith(")\n\nNVLink fabric x.1: 4 GPUs of a, c\n"));
+  EXPECT_THAT(topology_text(cluster), HasSubstr("GPU-3  exclusive-process\n"));
+  EXPECT_THAT(topology_json(cluster),
+              HasSubstr(R"("fabric":"x.1","exclusive_process":true,"node":"c")"));
+}
+
 TEST(TopologyText, SaysWhyThereMayBeNoGpus) {
   EXPECT_THAT(topology_text({}), HasSubstr("no NVIDIA driver"));
   EXPECT_THAT(topology_text({.topology_file = "t.txt"}), HasSubstr("selects no row of t.txt"));

@@ -9,6 +9,18 @@ namespace api = muster::nvml_api;
 template <>
 inline constexpr bool muster::same_abi<api::Device, nvmlDevice_t> = std::is_pointer_v<nvmlDevice_t>;
 
+template <>
+inline constexpr bool muster::same_abi<api::FabricInfo, nvmlGpuFabricInfoV_t> = true;  // by version
+
+// The version holds the size.
+static_assert(api::FabricInfo().version == nvmlGpuFabricInfo_v2);
+static_assert(sizeof(api::FabricInfo) == sizeof(nvmlGpuFabricInfo_v2_t));
+static_assert(offsetof(api::FabricInfo, cluster) == offsetof(nvmlGpuFabricInfo_v2_t, clusterUuid));
+static_assert(offsetof(api::FabricInfo, status) == offsetof(nvmlGpuFabricInfo_v2_t, status));
+static_assert(offsetof(api::FabricInfo, clique) == offsetof(nvmlGpuFabricInfo_v2_t, cliqueId));
+static_assert(offsetof(api::FabricInfo, state) == offsetof(nvmlGpuFabricInfo_v2_t, state));
+static_assert(api::fabric_completed == NVML_GPU_FABRIC_STATE_COMPLETED);
+
 static_assert(api::success == NVML_SUCCESS);
 static_assert(api::invalid_argument == NVML_ERROR_INVALID_ARGUMENT);
 static_assert(api::not_supported == NVML_ERROR_NOT_SUPPORTED);
@@ -26,3 +38,4 @@ MUSTER_DECLARES(api::index, nvmlDeviceGetIndex);
 MUSTER_DECLARES(api::is_mig, nvmlDeviceIsMigDeviceHandle);
 MUSTER_DECLARES(api::mig_parent, nvmlDeviceGetDeviceHandleFromMigDeviceHandle);
 MUSTER_DECLARES(api::p2p_status, nvmlDeviceGetP2PStatus);
+MUSTER_DECLARES(api::fabric_info, nvmlDeviceGetGpuFabricInfoV);

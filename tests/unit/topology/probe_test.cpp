@@ -118,6 +118,37 @@ TEST_F(Probe, NumbersAMigInstanceAfterItsGpu) {
   EXPECT_EQ(machine.gpus.at(2).memory_bytes, 10ULL << 30);
 }
 
+TEST_F(Probe, GivesMigInstancesNoPeerAccess) {
+  const Machine machine = probe("gpus=1 mig=0 instances=7 fabric=1.1");
+  EXPECT_EQ(indices(machine), "0 0 0 0 0 0 0");
+  EXPECT_EQ(machine.gpus.at(6).uuid, "MIG-01060000-0405-0607-0809-fafbfcfdfeff");
+  EXPECT_EQ(linked(machine, &Link::peer_access), "");
+}
+
+TEST_F(Probe, FindsEachGpusFabric) {
+  const Machine machine = probe("gpus=3 fabric=10.32766,10.7,11.7");
+  EXPECT_EQ(machine.gpus.at(0).fabric, "00000000-0000-0000-0000-00000000000a.32766");
+  EXPECT_EQ(machine.gpus.at(1).fabric, "00000000-0000-0000-0000-00000000000a.7");
+  EXPECT_EQ(machine.gpus.at(2).fabric, "00000000-0000-0000-0000-00000000000b.7");
+}
+
+TEST_F(Probe, TakesNoFabricThatTheGpuHasNotJoined) {
+  for (const char* machine :
+       {"gpus=1", "fabric=0.0", "fabric=1.1 fabric_state=2.0", "fabric=1.1 fabric_state=3.999"})
+    EXPECT_EQ(probe(machine).gpus.at(0).fabric, "") << machine;
+  fs::create_symlink(STANDIN_FOLDER "/libold-nvidia-ml.so.1",
+                     install_only({"libcuda.so.1"}) / "libnvidia-ml.so.1");
+  EXPECT_EQ(probe("fabric=1.1").gpus.at(0).fabric, "");
+}
+
+TEST_F(Probe, FindsGpusThatAdmitOneProcess) {
+  const Machine machine = probe("gpus=2 exclusive=1");
+  EXPECT_FALSE(machine.gpus.at(0).exclusive_process);
+  EXPECT_TRUE(machine.gpus.at(1).exclusive_process);
+  EXPECT_TRUE(probe("exclusive=0 mps=unknown").gpus.at(0).exclusive_process);
+  EXPECT_FALSE(probe("exclusive=0 mps=yes").gpus.at(0).exclusive_process);
+}
+
 TEST_F(Probe, FindsNoGpusWithoutAskingNvml) {
   EXPECT_EQ(indices(probe("gpus=0 crash=nvmlInit_v2")), "");
   EXPECT_EQ(indices(probe("gpus=2 fail=cuInit:34 crash=nvmlInit_v2")), "");
@@ -161,7 +192,7 @@ TEST_F(Probe, NamesAnyCallThatFails) {
         "cuDeviceTotalMem_v2", "cuDeviceGetAttribute", "cuDeviceCanAccessPeer", "nvmlInit_v2",
         "nvmlSystemGetDriverVersion", "nvmlDeviceGetHandleByUUID", "nvmlDeviceGetIndex",
         "nvmlDeviceIsMigDeviceHandle", "nvmlDeviceGetDeviceHandleFromMigDeviceHandle",
-        "nvmlDeviceGetP2PStatus"}) {
+        "nvmlDeviceGetP2PStatus", "nvmlDeviceGetGpuFabricInfoV"}) {
     EXPECT_THAT(failure("gpus=3 mig=2 fail=" + function + ":999"), HasSubstr(function + " failed"));
   }
 }
@@ -176,14 +207,14 @@ TEST_F(Probe, RefusesAnyPartOfAnAnswer) {
 
 TEST(ProbeAnswer, RefusesGarbage) {
   for (const char* text :
-       {"\xff\xfe", "null", "[]", "{}", R"({"format":1})", R"({"format":1,"error":3})",
-        R"({"format":1,"machine":{"driver_version":"","gpus":null}})",
-        R"({"format":1,"machine":{"driver_version":"","gpus":[{"index":0}]}})"}) {
+       {"\xff\xfe", "null", "[]", "{}", R"({"format":2})", R"({"format":2,"error":3})",
+        R"({"format":2,"machine":{"driver_version":"","gpus":null}})",
+        R"({"format":2,"machine":{"driver_version":"","gpus":[{"index":0}]}})"}) {
     EXPECT_THAT(case_message<MachineError>([&] { machine_from_probe(text); }),
                 HasSubstr("unreadable"));
   }
-  EXPECT_THAT(case_message<MachineError>([] { machine_from_probe(R"({"format":2})"); }),
-              HasSubstr("format 2"));
+  EXPECT_THAT(case_message<MachineError>([] { machine_from_probe(R"({"format":3})"); }),
+              HasSubstr("format 3"));
 }
 
 }  // namespace

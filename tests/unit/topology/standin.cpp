@@ -22,7 +22,8 @@ using muster::split;
 
 std::map<std::string, std::string> read_settings() {
   const std::vector<std::string> keys = split(
-      "gpus order nvlink dead_nvlink peer dead_peer mig unknown compute memory_gib fail hang crash",
+      "gpus order nvlink dead_nvlink peer dead_peer mig instances exclusive mps fabric "
+      "fabric_state unknown compute memory_gib fail hang crash",
       ' ');
   std::map<std::string, std::string> settings;
   const char* const text = std::getenv("MUSTER_STANDIN");
@@ -73,24 +74,34 @@ bool has_nvlink(int from, int to) {
   return pairs_hold("nvlink", from, to) && !pairs_hold("dead_nvlink", from, to);
 }
 
-bool has_peer_access(int from, int to) {
-  if (lists("mig", from) || lists("mig", to) || pairs_hold("dead_peer", from, to)) return false;
-  return setting("peer").empty() ? has_nvlink(from, to) : pairs_hold("peer", from, to);
+bool has_peer_access(const Unit& from, const Unit& to) {
+  if (from.instance || to.instance) return from.gpu == to.gpu;
+  if (pairs_hold("dead_peer", from.gpu, to.gpu)) return false;
+  return setting("peer").empty() ? has_nvlink(from.gpu, to.gpu)
+                                 : pairs_hold("peer", from.gpu, to.gpu);
 }
 
-std::array<unsigned char, 16> uuid_bytes(int gpu, bool mig) {
+std::vector<Unit> units_of(int gpu) {
+  if (!lists("mig", gpu)) return {{gpu}};
+  std::vector<Unit> units(std::stoi(setting("instances", "1")), {gpu});
+  for (int at = 0; at < std::ssize(units); ++at) units[at].instance = at;
+  return units;
+}
+
+std::array<unsigned char, 16> uuid_bytes(const Unit& unit) {
   std::array<unsigned char, 16> bytes = {0, 0, 0,    0,    4,    5,    6,    7,
                                          8, 9, 0xfa, 0xfb, 0xfc, 0xfd, 0xfe, 0xff};
-  bytes[0] = mig ? 1 : 0;
-  bytes[2] = gpu / 256;
-  bytes[3] = gpu % 256;
+  bytes[0] = unit.instance ? 1 : 0;
+  bytes[1] = unit.instance.value_or(0);
+  bytes[2] = unit.gpu / 256;
+  bytes[3] = unit.gpu % 256;
   return bytes;
 }
 
-std::string uuid_text(int gpu, bool mig) {
+std::string uuid_text(const Unit& unit) {
   std::array<char, 64> text{};
-  std::snprintf(text.data(), text.size(), "%s%04x-0405-0607-0809-fafbfcfdfeff",
-                mig ? "MIG-0100" : "GPU-0000", gpu);
+  std::snprintf(text.data(), text.size(), "%s%02x%04x-0405-0607-0809-fafbfcfdfeff",
+                unit.instance ? "MIG-01" : "GPU-00", unit.instance.value_or(0), unit.gpu);
   return text.data();
 }
 

@@ -15,7 +15,13 @@
 //   dead_nvlink=PAIRS   taken out of `nvlink`
 //   peer=PAIRS          peer access; default: where NVLink is up
 //   dead_peer=PAIRS     taken out of `peer`
-//   mig=LIST            these GPUs show CUDA one MIG instance, with a seventh of the memory
+//   mig=LIST            these GPUs show CUDA their MIG instances, each with a seventh of the memory
+//   instances=N         of each of those; default 1. A card's have peer access, as from driver 570
+//   exclusive=LIST      these are in exclusive-process compute mode
+//   mps=yes|no|unknown  whether contexts go through MPS; default no. An old driver cannot tell
+//   fabric=C.Q,...      each GPU's cluster and clique, the last for all the rest; default none.
+//                       Cluster 0 has a UUID of zeros, as on a single NVSwitch board
+//   fabric_state=S.R    NVML's state and result for joining it; default 3.0, completed with success
 //   unknown=LIST        NVML does not know the UUIDs of these
 //   compute=M.N         default 9.0
 //   memory_gib=N        default 80
@@ -25,11 +31,12 @@
 //   SETTING@HOST        holds only on that host
 //
 // GPU 11 is "Stand-in GPU 11", with the UUID GPU-0000000b-0405-0607-0809-fafbfcfdfeff. Its MIG
-// instance is MIG-0100000b-0405-.... The driver's version is 580.0.1. CUDA_VISIBLE_DEVICES takes
+// instance 2 is MIG-0102000b-0405-.... The driver's version is 580.0.1. CUDA_VISIBLE_DEVICES takes
 // CUDA's ordinals, UUIDs and unique prefixes of UUIDs. An invalid entry ends the list, and a
 // repeated one fails cuInit. A mistake in MUSTER_STANDIN aborts the process.
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,11 +49,21 @@ std::string setting(const std::string& key, const std::string& fallback = "");
 std::vector<int> numbers(const std::string& key);
 bool lists(const std::string& key, int gpu);
 
-bool has_nvlink(int from, int to);
-bool has_peer_access(int from, int to);
+/// A whole GPU, or a MIG instance of one.
+struct Unit {
+  int gpu = 0;
+  std::optional<int> instance;
+  bool operator==(const Unit&) const = default;
+};
 
-std::array<unsigned char, 16> uuid_bytes(int gpu, bool mig);
-std::string uuid_text(int gpu, bool mig);
+/// The GPU's MIG instances, or else the GPU itself.
+std::vector<Unit> units_of(int gpu);
+
+bool has_nvlink(int from, int to);
+bool has_peer_access(const Unit& from, const Unit& to);
+
+std::array<unsigned char, 16> uuid_bytes(const Unit& unit);
+std::string uuid_text(const Unit& unit);
 
 /// Acts on `hang` and `crash`, and returns the code that `fail` gives this function, or 0.
 int fault(const std::string& function);

@@ -14,6 +14,7 @@
 namespace {
 
 using standin::fault;
+using standin::Unit;
 
 enum Result {
   success = 0,
@@ -38,15 +39,16 @@ constexpr std::array<Error, 6> errors = {{
     {999, "CUDA_ERROR_UNKNOWN", "unknown error"},
 }};
 
-// NVML's index for each visible device. Empty until cuInit succeeds.
-std::vector<int> visible;
+// Empty until cuInit succeeds.
+std::vector<Unit> visible;
 
-std::optional<int> resolve(const std::string& entry, const std::vector<int>& order) {
+std::optional<Unit> resolve(const std::string& entry, const std::vector<Unit>& order) {
   if (entry.starts_with("GPU-") || entry.starts_with("MIG-")) {
-    std::vector<int> matches = order;
-    std::erase_if(matches, [&](int gpu) {
-      return !standin::uuid_text(gpu, false).starts_with(entry) &&
-             !(standin::lists("mig", gpu) && standin::uuid_text(gpu, true).starts_with(entry));
+    std::vector<Unit> matches = order;
+    std::erase_if(matches, [&](const Unit& unit) {
+      const bool stands_for_card = unit.instance.value_or(0) == 0;
+      return !standin::uuid_text(unit).starts_with(entry) &&
+             !(stands_for_card && standin::uuid_text({unit.gpu}).starts_with(entry));
     });
     if (matches.size() != 1) return std::nullopt;
     return matches[0];
@@ -77,15 +79,19 @@ extern "C" {
 int cuInit(unsigned flags) {
   if (const int code = fault(__func__)) return code;
   if (flags != 0) return invalid_value;
-  std::vector<int> order = standin::numbers("order");
-  if (order.empty()) {
-    order.resize(standin::gpu_count());
-    std::iota(order.begin(), order.end(), 0);
+  std::vector<int> cards = standin::numbers("order");
+  if (cards.empty()) {
+    cards.resize(standin::gpu_count());
+    std::iota(cards.begin(), cards.end(), 0);
+  }
+  std::vector<Unit> order;
+  for (const int card : cards) {
+    for (const Unit& unit : standin::units_of(card)) order.push_back(unit);
   }
   const char* const list = std::getenv("CUDA_VISIBLE_DEVICES");
-  std::vector<int> chosen = list == nullptr ? order : std::vector<int>();
+  std::vector<Unit> chosen = list == nullptr ? order : std::vector<Unit>();
   for (const std::string& entry : muster::split(list == nullptr ? "" : list, ',')) {
-    const std::optional<int> gpu = resolve(entry, order);
+    const std::optional<Unit> gpu = resolve(entry, order);
     if (!gpu) break;
     if (std::count(chosen.begin(), chosen.end(), *gpu) > 0) return invalid_device;
     chosen.push_back(*gpu);
@@ -111,13 +117,13 @@ int cuDeviceGet(int* device, int ordinal) {
 
 int cuDeviceGetName(char* name, int size, int device) {
   if (const int code = refuse(__func__, device)) return code;
-  std::snprintf(name, size, "Stand-in GPU %d", visible[device]);
+  std::snprintf(name, size, "Stand-in GPU %d", visible[device].gpu);
   return success;
 }
 
 int cuDeviceGetUuid_v2(void* uuid, int device) {
   if (const int code = refuse(__func__, device)) return code;
-  const auto bytes = standin::uuid_bytes(visible[device], standin::lists("mig", visible[device]));
+  const auto bytes = standin::uuid_bytes(visible[device]);
   std::memcpy(uuid, bytes.data(), bytes.size());
   return success;
 }
@@ -125,14 +131,23 @@ int cuDeviceGetUuid_v2(void* uuid, int device) {
 int cuDeviceTotalMem_v2(std::size_t* bytes, int device) {
   if (const int code = refuse(__func__, device)) return code;
   *bytes = std::stoull(standin::setting("memory_gib", "80")) << 30;
-  if (standin::lists("mig", visible[device])) *bytes /= 7;
+  if (visible[device].instance) *bytes /= 7;
   return success;
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
   if (const int code = refuse(__func__, device)) return code;
-  if (attribute != 75 && attribute != 76) return invalid_value;
-  *value = std::stoi(muster::split(standin::setting("compute", "9.0"), '.').at(attribute - 75));
+  constexpr int compute_mode = 20;
+  constexpr int through_mps = 133;
+  if (attribute == compute_mode) {
+    *value = standin::lists("exclusive", visible[device].gpu) ? 3 : 0;
+  } else if (attribute == through_mps && standin::setting("mps") != "unknown") {
+    *value = standin::setting("mps") == "yes" ? 1 : 0;
+  } else if (attribute == 75 || attribute == 76) {
+    *value = std::stoi(muster::split(standin::setting("compute", "9.0"), '.').at(attribute - 75));
+  } else {
+    return invalid_value;
+  }
   return success;
 }
 

@@ -1,8 +1,10 @@
 // A stand-in for libnvidia-ml.so.1. standin.hpp says how to use it.
 // It spells out NVML's numbers, so that a wrong constant in the probe does not agree with itself.
 
+#include <algorithm>
 #include <cstdio>
 
+#include "core/text/phrases.hpp"
 #include "tests/unit/topology/standin.hpp"
 
 namespace {
@@ -11,9 +13,15 @@ using standin::fault;
 
 enum Result { success = 0, uninitialized = 1, invalid_argument = 2, not_found = 6 };
 
-struct Device {
-  int gpu = 0;
-  bool is_mig = false;
+using Device = standin::Unit;
+
+struct FabricInfo {
+  unsigned version;
+  std::array<unsigned char, 16> cluster;
+  int status;
+  unsigned clique;
+  unsigned char state;
+  unsigned health;
 };
 
 bool started = false;
@@ -32,8 +40,10 @@ extern "C" {
 int nvmlInit_v2() {
   if (const int code = fault(__func__)) return code;
   for (int gpu = static_cast<int>(gpus.size()); gpu < standin::gpu_count(); ++gpu) {
-    gpus.push_back({gpu, false});
-    if (standin::lists("mig", gpu)) instances.push_back({gpu, true});
+    gpus.push_back({gpu});
+    for (const Device& unit : standin::units_of(gpu)) {
+      if (unit.instance) instances.push_back(unit);
+    }
   }
   started = true;
   return success;
@@ -68,7 +78,7 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, void** handle) {
   if (const int code = refuse(__func__)) return code;
   for (std::vector<Device>* devices : {&gpus, &instances}) {
     for (Device& device : *devices) {
-      if (standin::uuid_text(device.gpu, device.is_mig) != uuid) continue;
+      if (standin::uuid_text(device) != uuid) continue;
       if (standin::lists("unknown", device.gpu)) return not_found;
       *handle = &device;
       return success;
@@ -80,20 +90,20 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, void** handle) {
 int nvmlDeviceGetIndex(void* handle, unsigned* index) {
   if (const int code = refuse(__func__)) return code;
   const auto* const device = static_cast<Device*>(handle);
-  *index = device->is_mig ? 0 : device->gpu;
+  *index = device->instance.value_or(device->gpu);
   return success;
 }
 
 int nvmlDeviceIsMigDeviceHandle(void* handle, unsigned* is_mig) {
   if (const int code = refuse(__func__)) return code;
-  *is_mig = static_cast<Device*>(handle)->is_mig ? 1 : 0;
+  *is_mig = static_cast<Device*>(handle)->instance ? 1 : 0;
   return success;
 }
 
 int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(void* handle, void** parent) {
   if (const int code = refuse(__func__)) return code;
   const auto* const device = static_cast<Device*>(handle);
-  if (!device->is_mig) return invalid_argument;
+  if (!device->instance) return invalid_argument;
   *parent = &gpus[device->gpu];
   return success;
 }
@@ -105,9 +115,31 @@ int nvmlDeviceGetP2PStatus(void* first, void* second, int capability, int* statu
   if (const int code = refuse(__func__)) return code;
   const auto* const from = static_cast<Device*>(first);
   const auto* const to = static_cast<Device*>(second);
-  if (from->is_mig || to->is_mig || capability != nvlink) return invalid_argument;
+  if (from->instance || to->instance || capability != nvlink) return invalid_argument;
   *status = standin::has_nvlink(from->gpu, to->gpu) ? ok : not_supported;
   return success;
 }
+
+#ifndef BEFORE_DRIVER_550
+int nvmlDeviceGetGpuFabricInfoV(void* handle, void* answer) {
+  constexpr int not_supported = 3;
+  constexpr int version_mismatch = 25;
+  if (const int code = refuse(__func__)) return code;
+  const auto* const device = static_cast<Device*>(handle);
+  auto* const info = static_cast<FabricInfo*>(answer);
+  if (info->version != 0x02000024) return version_mismatch;
+  if (device->instance) return invalid_argument;
+  if (standin::setting("fabric").empty()) return not_supported;
+  const auto all = muster::split(standin::setting("fabric"), ',');
+  const auto own = muster::split(all[std::min<std::size_t>(device->gpu, all.size() - 1)], '.');
+  const auto state = muster::split(standin::setting("fabric_state", "3.0"), '.');
+  info->cluster = {};
+  info->cluster.back() = std::stoi(own.at(0));
+  info->clique = std::stoi(own.at(1));
+  info->state = std::stoi(state.at(0));
+  info->status = std::stoi(state.at(1));
+  return success;
+}
+#endif
 
 }  // extern "C"

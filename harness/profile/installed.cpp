@@ -1,6 +1,7 @@
 #include "harness/profile/installed.hpp"
 
 #include <glob.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cstring>
@@ -35,12 +36,9 @@ ToolSpec spec_of(const std::string& tool) {
             "Nsight Compute",
             {2023, 3},
             {cuda + "/bin/ncu", "/opt/nvidia/nsight-compute/*/ncu"}};
-  return {"nsys",
-          "Nsight Systems",
-          {2023, 1},
-          {cuda + "/bin/nsys", "/opt/nvidia/nsight-systems*/*/bin/nsys",
-           "/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys",
-           cuda + "/nsight-compute*/host/target-linux-x64/nsys"}};
+  utsname host{};
+  ::uname(&host);
+  return {"nsys", "Nsight Systems", {2023, 1}, nsys_places(cuda, host.machine)};
 }
 
 std::optional<std::string> newest_match(const std::string& pattern) {
@@ -94,6 +92,15 @@ std::string find_tracer(const std::string& chosen) {
 }
 
 }  // namespace
+
+std::vector<std::string> nsys_places(const std::string& cuda, const std::string& processor) {
+  // An installation may hold programs for other processors too, to profile those from afar.
+  const std::string own =
+      processor == "aarch64" ? "/target-linux-*armv8/nsys" : "/target-linux-x64/nsys";
+  return {cuda + "/bin/nsys", "/opt/nvidia/nsight-systems*/*/bin/nsys",
+          "/opt/nvidia/nsight-systems*/*" + own, "/opt/nvidia/nsight-compute/*/host" + own,
+          cuda + "/nsight-compute*/host" + own};
+}
 
 Installed find_tool(const ProfileOptions& options) {
   if (options.tool == "trace") return {"tracer", find_tracer(options.tool_path)};

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <string>
+#include <vector>
 
 #include "harness/profile/options.hpp"
 
@@ -19,6 +20,9 @@ struct Installed {
   std::string path;
   Release release;  ///< zero for the tracer
 };
+
+/// Patterns for where nsys may be if it is not on PATH. `processor` is as `uname -m` gives it.
+std::vector<std::string> nsys_places(const std::string& cuda, const std::string& processor);
 
 /// Finds the tool, and makes sure that it starts and is new enough for the options. Throws
 /// UsageError, which says what to do.

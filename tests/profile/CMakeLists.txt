@@ -1,4 +1,4 @@
-muster_unit_test(profile_tests align_test.cpp profile_test.cpp readers_test.cpp)
+muster_unit_test(profile_tests align_test.cpp installed_test.cpp profile_test.cpp readers_test.cpp)
 target_link_libraries(profile_tests PRIVATE muster_profile muster_test_run)
 target_compile_definitions(profile_tests PRIVATE "OWN_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 muster_test_program(standin_subject stand_ins/subject.cpp)

@@ -15,9 +15,11 @@ if [[ ${1:-} == --other-routing ]]; then
   shift
 fi
 options=("$bin/stack_example" --tool "${TOOL:-trace}" --fail-on-skip "$@")
+suite=Layers
+if [[ " $* " =~ \ (--ranks[\ =]|-n\ ?)1\  ]]; then suite=LayersOnOneRank; fi
 
 # usage: profile TEST FOLDER [OPTIONS]
-profile() { "$bin/muster" profile "${options[@]}" --gtest_filter="Layers.$1" -o "$out/$2" "${@:3}"; }
+profile() { "$bin/muster" profile "${options[@]}" --gtest_filter="$suite.$1" -o "$out/$2" "${@:3}"; }
 
 profile AllInGraph full --collect "$out/routing"
 if [[ $routing != "$out/routing" ]]; then profile AllRoutedEvenly other --collect "$routing"; fi

@@ -13,6 +13,7 @@ namespace stack {
 namespace {
 
 const std::vector<int> all_layers = {0, 1, 2, 3, 4, 5, 6, 7};
+const std::vector<int> last_three = {5, 6, 7};
 constexpr double real_skew = 4;  // as in a trained model, a few experts get most of the tokens
 constexpr double no_skew = 1e-3;
 
@@ -65,30 +66,38 @@ class Layers : public muster::GpuTest {
     }
     EXPECT_THAT(stack.expert_counts, muster::IsExactly(counts));
   }
+
+  static void in_graph(const std::vector<int>& layers, double skew) {
+    Stack stack(layers, skew);
+    iterate_in_graph(stack);
+  }
+
+  static void eagerly() {
+    Stack stack(all_layers, real_skew);
+    iterate(stack, 2, [&] { stack.forward(muster::stream()); });
+  }
 };
-MUSTER_NEEDS(Layers).gpu().min_compute(9, 0).min_memory_gib(16).max_ranks(8);
 
-TEST_F(Layers, AllInGraph) {
-  Stack stack(all_layers, real_skew);
-  iterate_in_graph(stack);
-}
+// The experts read their peers' memory. peer_access() asks for two ranks or more, so the same
+// tests have a second name for one.
+class LayersOnOneRank : public Layers {};
+MUSTER_NEEDS_MATCHING("Layers*").min_compute(9, 0).min_memory_gib(16);
+MUSTER_NEEDS(Layers).peer_access().max_ranks(8);
+MUSTER_NEEDS(LayersOnOneRank).max_ranks(1);
 
-TEST_F(Layers, AllEagerly) {
-  Stack stack(all_layers, real_skew);
-  iterate(stack, 2, [&] { stack.forward(muster::stream()); });
-}
+TEST_F(Layers, AllInGraph) { in_graph(all_layers, real_skew); }
+TEST_F(LayersOnOneRank, AllInGraph) { in_graph(all_layers, real_skew); }
+
+TEST_F(Layers, AllEagerly) { eagerly(); }
+TEST_F(LayersOnOneRank, AllEagerly) { eagerly(); }
 
 // Like most microbenchmarks it routes evenly, unless --replay gives it the model's routing.
-TEST_F(Layers, LastThreeAlone) {
-  Stack stack({5, 6, 7}, no_skew);
-  iterate_in_graph(stack);
-}
+TEST_F(Layers, LastThreeAlone) { in_graph(last_three, no_skew); }
+TEST_F(LayersOnOneRank, LastThreeAlone) { in_graph(last_three, no_skew); }
 
 // Another model, whose routing is the wrong one to replay.
-TEST_F(Layers, AllRoutedEvenly) {
-  Stack stack(all_layers, no_skew);
-  iterate_in_graph(stack);
-}
+TEST_F(Layers, AllRoutedEvenly) { in_graph(all_layers, no_skew); }
+TEST_F(LayersOnOneRank, AllRoutedEvenly) { in_graph(all_layers, no_skew); }
 
 }  // namespace
 }  // namespace stack

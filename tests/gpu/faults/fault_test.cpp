@@ -105,6 +105,19 @@ TEST_F(OnGpu, OnAbortReleasesACommunicatorOfTheTestsOwn) {
     EXPECT_TRUE(exists(dir / mark)) << mark;
 }
 
+TEST_F(OnGpu, AnAbortDoesNotHangBehindAGraph) {
+  for (const std::string test :
+       {"InGraph.OfTheTimer", "InGraph.OfTheTimerOnOwnCommunicator", "InGraph.OfTheTest"}) {
+    EXPECT_EQ(run("gpu_fault_subject", test, {"--share-gpus", "--grace", "10"}), 1) << test;
+    std::cout << said;
+    EXPECT_THAT(entry(test).blamed, ElementsAre(2)) << test;
+    EXPECT_EQ(entries().size(), 1U) << test;
+    // A rank that hangs is killed before its tear-down.
+    for (const char* mark : {"torn_down0", "torn_down1", "torn_down3"})
+      EXPECT_TRUE(remove(dir / mark)) << test << ": " << mark;
+  }
+}
+
 TEST_F(OnGpu, ASmallSharedMemoryIsNamed) {
   Words command = {
       "unshare", "--mount", "sh", "-c", "mount -t tmpfs -o size=64k tmpfs /dev/shm && exec \"$@\"",

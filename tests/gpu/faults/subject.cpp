@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <muster/nccl.hpp>
 #include <string>
 #include <vector>
@@ -22,6 +23,15 @@ bool culprit() { return muster::world().rank() == 2; }
 void leave_mark(const std::string& name) {
   std::ofstream(std::string(std::getenv("SCRATCH")) + "/" + name +
                 std::to_string(muster::world().rank()));
+}
+
+ncclComm_t own_communicator() {
+  ncclUniqueId id{};
+  MUSTER_NCCL_CHECK(ncclGetUniqueId(&id));
+  ncclComm_t own = nullptr;
+  MUSTER_NCCL_CHECK(ncclCommInitRank(&own, muster::world().size(), muster::world().broadcast(id, 0),
+                                     muster::world().rank()));
+  return own;
 }
 
 class Summing : public muster::NcclTest {
@@ -118,11 +128,7 @@ TEST_F(Fault, HangsBeforeSum) {
 }
 
 TEST_F(Fault, AssertsBeforeSumOnOwnCommunicator) {
-  ncclUniqueId id{};
-  MUSTER_NCCL_CHECK(ncclGetUniqueId(&id));
-  ncclComm_t own = nullptr;
-  MUSTER_NCCL_CHECK(ncclCommInitRank(&own, muster::world().size(), muster::world().broadcast(id, 0),
-                                     muster::world().rank()));
+  ncclComm_t own = own_communicator();
   const auto guard = muster::on_abort([own] {
     ncclCommAbort(own);
     if (cudaStreamSynchronize(muster::stream()) == cudaSuccess) leave_mark("aborted");
@@ -131,6 +137,48 @@ TEST_F(Fault, AssertsBeforeSumOnOwnCommunicator) {
   check_total();
   ASSERT_FALSE(culprit()) << "the real cause";
   sum(own);
+  muster::synchronize();
+}
+
+class InGraph : public Summing {
+ protected:
+  void TearDown() override { leave_mark("torn_down"); }
+
+  void fault_before_sum(ncclComm_t comm) {
+    if (culprit()) launch_write(nullptr, 0, muster::stream());
+    sum(comm);
+  }
+
+  void measure(ncclComm_t comm) {
+    // The second call is the captured one.
+    const auto work = [this, comm, calls = 0](cudaStream_t /*stream*/) mutable {
+      ++calls == 1 ? sum(comm) : fault_before_sum(comm);
+    };
+    muster::measure("sum", work, {.mode = muster::Mode::graph});
+  }
+};
+MUSTER_NEEDS(InGraph).nccl();
+
+TEST_F(InGraph, OfTheTimer) { measure(muster::comm()); }
+
+TEST_F(InGraph, OfTheTimerOnOwnCommunicator) {
+  ncclComm_t own = own_communicator();
+  const auto guard = muster::on_abort([own] { ncclCommAbort(own); });
+  measure(own);
+}
+
+TEST_F(InGraph, OfTheTest) {
+  sum_and_check();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  MUSTER_CUDA_CHECK(cudaStreamBeginCapture(muster::stream(), cudaStreamCaptureModeThreadLocal));
+  fault_before_sum(muster::comm());
+  MUSTER_CUDA_CHECK(cudaStreamEndCapture(muster::stream(), &graph));
+  const std::shared_ptr<CUgraph_st> captured(graph, cudaGraphDestroy);
+  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  const std::shared_ptr<CUgraphExec_st> held(replay, cudaGraphExecDestroy);
+  muster::world().barrier();
+  MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, muster::stream()));
   muster::synchronize();
 }
 

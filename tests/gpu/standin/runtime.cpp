@@ -1,0 +1,447 @@
+#include "tests/gpu/standin/runtime.hpp"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <list>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <utility>
+
+// NOLINTBEGIN(readability-identifier-naming): CUDA's handles point to these
+struct CUgraph_st {
+  std::vector<standin::Work> work;
+};
+struct CUgraphExec_st : CUgraph_st {};
+struct CUstream_st {
+  int device = 0;
+  bool blocking = true;
+  std::deque<standin::Work> queue;
+  cudaGraph_t capture = nullptr;
+};
+struct CUevent_st {
+  int device = 0;
+  double microseconds = 0;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace standin {
+namespace {
+
+constexpr std::size_t memory_bytes = std::size_t{1} << 30;
+
+struct Device {
+  std::list<CUstream_st> streams;  ///< the first is the default stream; none without a context
+  std::map<const std::byte*, std::size_t> memory;
+  cudaError_t fault = cudaSuccess;
+  double microseconds = 0;
+};
+
+template <class Function>
+Function* driver(const char* name) {
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
+  return library == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+int count_devices() {
+  int count = 0;
+  if (auto* const init = driver<decltype(cuInit)>("cuInit"); init && init(0) == CUDA_SUCCESS)
+    driver<decltype(cuDeviceGetCount)>("cuDeviceGetCount")(&count);
+  return count;
+}
+
+struct State {
+  std::recursive_mutex mutex;
+  std::vector<Device> devices = std::vector<Device>(count_devices());
+  std::set<std::pair<int, std::string>> calls;
+  int running_on = 0;
+  std::atomic<int> graphs = 0;
+};
+
+State& state() {
+  static auto* const all = new State;
+  return *all;
+}
+
+thread_local int current = 0;
+thread_local cudaError_t last_error = cudaSuccess;
+
+cudaError_t noted(cudaError_t status) {
+  if (status != cudaSuccess && status != cudaErrorNotReady) last_error = status;
+  return status;
+}
+
+Device& open_context(const char* function, int index) {
+  state().calls.emplace(index, function);
+  Device& device = state().devices.at(index);
+  if (device.streams.empty()) device.streams.push_back({index});
+  return device;
+}
+
+/// A call that needs the context of this thread's device.
+template <class Body>
+cudaError_t call(const char* function, Body body) {
+  const std::lock_guard lock(state().mutex);
+  if (state().devices.empty()) return noted(cudaErrorNoDevice);
+  Device& device = open_context(function, current);
+  if (device.fault != cudaSuccess) return noted(device.fault);
+  if constexpr (std::is_void_v<decltype(body(device))>) {
+    body(device);
+    return cudaSuccess;
+  } else {
+    return noted(body(device));
+  }
+}
+
+template <class Body>
+cudaError_t call(const char* function, cudaStream_t stream, Body body) {
+  return call(function, [&](Device& device) {
+    const bool is_default = stream == nullptr || stream == cudaStreamLegacy;
+    CUstream_st& target = is_default ? device.streams.front() : *stream;
+    open_context(function, target.device);
+    return body(target);
+  });
+}
+
+void enqueue(CUstream_st& stream, Work work) {
+  if (stream.capture != nullptr) return stream.capture->work.push_back(std::move(work));
+  stream.queue.push_back(std::move(work));
+}
+
+/// Runs the work of the chosen streams of a device, as far as it can go.
+template <class Chosen>
+cudaError_t advance(int index, Chosen chosen) {
+  Device& device = state().devices[index];
+  state().running_on = index;
+  bool busy = false;
+  for (CUstream_st& stream : device.streams) {
+    while (chosen(stream) && !stream.queue.empty() && device.fault == cudaSuccess) {
+      const cudaError_t status = stream.queue.front()();
+      if (status == cudaErrorNotReady) break;
+      device.fault = status;
+      stream.queue.pop_front();
+    }
+    busy = busy || (chosen(stream) && !stream.queue.empty());
+  }
+  return device.fault == cudaSuccess && busy ? cudaErrorNotReady : device.fault;
+}
+
+cudaError_t query(const char* function, cudaStream_t handle) {
+  return call(function, handle, [](CUstream_st& stream) {
+    const bool is_default = &stream == &state().devices[stream.device].streams.front();
+    return advance(stream.device, [&](const CUstream_st& other) {
+      return &other == &stream || (is_default && other.blocking);
+    });
+  });
+}
+
+template <class Query>
+cudaError_t block(Query query) {
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    if (const cudaError_t status = query(); status != cudaErrorNotReady) return status;
+  }
+}
+
+/// -1 for the host's memory.
+int owner(const void* pointer) {
+  const auto* const address = static_cast<const std::byte*>(pointer);
+  for (int index = 0; index < std::ssize(state().devices); ++index) {
+    for (const auto& [start, bytes] : state().devices[index].memory) {
+      if (address >= start && address < start + bytes) return index;
+    }
+  }
+  return -1;
+}
+
+template <class Body>
+Work always(Body body) {
+  return [body] {
+    body();
+    return cudaSuccess;
+  };
+}
+
+template <class Graph>
+Graph* make_graph(std::vector<Work> work) {
+  ++state().graphs;
+  auto* const graph = new Graph;
+  graph->work = std::move(work);
+  return graph;
+}
+
+template <class Graph>
+cudaError_t destroy_graph(const char* function, Graph* graph) {
+  return call(function, [&](Device&) {
+    delete graph;
+    --state().graphs;
+  });
+}
+
+CUresult context_state(CUdevice device, unsigned* flags, int* active) {
+  const std::lock_guard lock(state().mutex);
+  *flags = 0;
+  *active = state().devices.at(device).streams.empty() ? 0 : 1;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+std::vector<std::string> calls_outside(const std::vector<int>& devices) {
+  const std::lock_guard lock(state().mutex);
+  std::vector<std::string> found;
+  for (const auto& [device, function] : state().calls) {
+    if (std::count(devices.begin(), devices.end(), device) == 0)
+      found.push_back(function + " on " + std::to_string(device));
+  }
+  return found;
+}
+
+void record(const char* function) {
+  call(function, [](Device&) {});
+}
+
+cudaError_t launch(cudaStream_t handle, const Work& kernel, double microseconds) {
+  return call("a launch", handle, [&](CUstream_st& stream) {
+    if (stream.device != current) return cudaErrorInvalidResourceHandle;
+    enqueue(stream, kernel);
+    enqueue(stream,
+            always([=] { state().devices[state().running_on].microseconds += microseconds; }));
+    return cudaSuccess;
+  });
+}
+
+bool is_reachable(const void* pointer) {
+  return owner(pointer) == -1 || owner(pointer) == state().running_on;
+}
+
+int live_graphs() { return state().graphs; }
+
+}  // namespace standin
+
+using namespace standin;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+// These open no context.
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
+const char* cudaGetErrorString(cudaError_t /*status*/) { return "from the stand-in"; }
+
+const char* cudaGetErrorName(cudaError_t status) {
+  if (status == cudaErrorIllegalAddress) return "cudaErrorIllegalAddress";
+  if (status == cudaErrorInvalidResourceHandle) return "cudaErrorInvalidResourceHandle";
+  return "another error";
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = static_cast<int>(state().devices.size());
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  *properties = {};
+  using GetUuid = CUresult(CUuuid*, CUdevice);
+  const CUresult result = driver<GetUuid>("cuDeviceGetUuid_v2")(&properties->uuid, device);
+  return noted(result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {
+  // The devices differ, so that a question to the wrong one gets a wrong answer.
+  const std::map<cudaDeviceAttr, int> known = {{cudaDevAttrMemoryClockRate, 1000 * (device + 1)},
+                                               {cudaDevAttrGlobalMemoryBusWidth, 4096},
+                                               {cudaDevAttrClockRate, 1'000'000},
+                                               {cudaDevAttrL2CacheSize, 4096},
+                                               {cudaDevAttrMultiProcessorCount, 1},
+                                               {cudaDevAttrComputeCapabilityMajor, 9},
+                                               {cudaDevAttrComputeCapabilityMinor, 0}};
+  *value = known.at(which);
+  return cudaSuccess;
+}
+
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
+                                             unsigned /*version*/, unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*result*/) {
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
+                                    cudaDriverEntryPointQueryResult* /*result*/) {
+#endif
+  *function = std::strcmp(name, "cuDevicePrimaryCtxGetState") == 0
+                  ? reinterpret_cast<void*>(context_state)
+                  : driver<void>(name);
+  return cudaSuccess;
+}
+
+// The rest do.
+
+cudaError_t cudaSetDevice(int device) {
+  if (device < 0 || device >= std::ssize(state().devices)) return noted(cudaErrorInvalidDevice);
+  const std::lock_guard lock(state().mutex);
+  open_context(__func__, current = device);
+  return cudaSuccess;
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* /*mode*/) {
+  return call(__func__, [](Device&) {});
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*kernel*/) {
+  return call(__func__, [&](Device&) { *attributes = {}; });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return block([] {
+    return call("cudaDeviceSynchronize",
+                [](Device&) { return advance(current, [](const CUstream_st&) { return true; }); });
+  });
+}
+
+cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  return call(__func__, [&](Device& device) {
+    constexpr std::size_t alignment = 256;
+    if (bytes > memory_bytes) return cudaErrorMemoryAllocation;
+    *pointer = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+    device.memory[static_cast<std::byte*>(*pointer)] = bytes;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaFree(void* pointer) {
+  if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess) return status;
+  return call(__func__, [&](Device&) {
+    open_context("cudaFree", owner(pointer)).memory.erase(static_cast<std::byte*>(pointer));
+    std::free(pointer);
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/) {
+  return call(__func__, [&](Device&) { *pointer = std::malloc(bytes); });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return call(__func__, [&](Device&) { std::free(pointer); });
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return call(__func__, [&](Device& device) {
+    *free = *total = memory_bytes;
+    for (const auto& [start, bytes] : device.memory) *free -= bytes;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return call(__func__, [&](Device&) {
+    *attributes = {};
+    attributes->device = owner(pointer);
+    attributes->type = attributes->device < 0 ? cudaMemoryTypeUnregistered : cudaMemoryTypeDevice;
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
+                            cudaStream_t handle) {
+  return call(__func__, handle, [&](CUstream_st& stream) {
+    enqueue(stream, always([=] { std::memcpy(to, from, bytes); }));
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* pointer, int value, std::size_t bytes, cudaStream_t handle) {
+  return call(__func__, handle, [&](CUstream_st& stream) {
+    if (owner(pointer) != stream.device) return cudaErrorInvalidValue;
+    enqueue(stream, always([=] { std::memset(pointer, value, bytes); }));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* argument) {
+  return call(__func__, handle,
+              [&](CUstream_st& stream) { enqueue(stream, always([=] { function(argument); })); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return call(__func__, [&](Device& device) {
+    *stream = &device.streams.emplace_back(CUstream_st{current, flags != cudaStreamNonBlocking});
+  });
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return query(__func__, stream); }
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return block([&] { return query("cudaStreamSynchronize", stream); });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return call(__func__, [&](Device&) { *event = new CUevent_st{current}; });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return call(__func__, [&](Device&) { delete event; });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
+  return call(__func__, handle, [&](CUstream_st& stream) {
+    if (event->device != stream.device) return cudaErrorInvalidResourceHandle;
+    event->microseconds = -1;
+    enqueue(stream,
+            always([=] { event->microseconds = state().devices[event->device].microseconds; }));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return call(__func__, [&](Device&) {
+    *milliseconds = static_cast<float>((end->microseconds - start->microseconds) / 1000);
+    return start->microseconds < 0 || end->microseconds < 0 ? cudaErrorNotReady : cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode /*mode*/) {
+  return call(__func__, handle,
+              [](CUstream_st& stream) { stream.capture = make_graph<CUgraph_st>({}); });
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
+  return call(__func__, handle, [&](CUstream_st& stream) {
+    *status =
+        stream.capture == nullptr ? cudaStreamCaptureStatusNone : cudaStreamCaptureStatusActive;
+  });
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
+  return call(__func__, handle,
+              [&](CUstream_st& stream) { *graph = std::exchange(stream.capture, nullptr); });
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* replay, cudaGraph_t graph,
+                                          unsigned long long /*flags*/) {
+  return call(__func__, [&](Device&) { *replay = make_graph<CUgraphExec_st>(graph->work); });
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t /*replay*/, cudaStream_t handle) {
+  return call(__func__, handle, [](CUstream_st&) {});
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t replay, cudaStream_t handle) {
+  return call(__func__, handle, [&](CUstream_st& stream) {
+    for (const Work& work : replay->work) enqueue(stream, work);
+  });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return destroy_graph(__func__, graph); }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t replay) { return destroy_graph(__func__, replay); }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

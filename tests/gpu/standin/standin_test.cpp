@@ -1,0 +1,71 @@
+// The GPU fixtures on a machine of 8 GPUs, which the stand-in driver and runtime provide.
+
+#include <cstdlib>
+
+#include "tests/support/muster_run.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+
+class EightGpus : public MusterRun {
+ protected:
+  EightGpus() {
+    const char* path = std::getenv("LD_LIBRARY_PATH");
+    env["LD_LIBRARY_PATH"] = STANDIN_FOLDER + (path == nullptr ? "" : ":" + std::string(path));
+    env["MUSTER_STANDIN"] = "gpus=8 order=7,6,5,4,3,2,1,0 nvlink=all";
+    env["CUDA_VISIBLE_DEVICES"] = std::nullopt;
+  }
+
+  int run_on(int ranks, const std::string& filter, Words options = {}) {
+    options.emplace_back("--fail-on-skip");
+    return run("standin_gpu_subject", filter, options, ranks);
+  }
+};
+
+TEST_F(EightGpus, EachRankKeepsToItsOwnGpu) {
+  EXPECT_EQ(run_on(8, "OneGpuEach.*:Timer.Gives*"), 0);
+  EXPECT_THAT(entries(), AllOf(SizeIs(4), Each(Field(&Entry::world_size, 8))));
+}
+
+TEST_F(EightGpus, ARankWithTwoWorksOnTheOneThatItChose) {
+  for (const int ranks : {4, 3, 1}) {
+    EXPECT_EQ(run_on(ranks, "TwoGpusEach*:Timer.UsesTheChosenGpu:Comm.*"), 0) << said;
+    EXPECT_THAT(entries(), AllOf(SizeIs(9), Each(Field(&Entry::world_size, ranks))));
+  }
+}
+
+TEST_F(EightGpus, ARankThatSharesHasNoSecondGpu) {
+  // The last rank is alone on its simulated node, and sees all the GPUs.
+  EXPECT_EQ(run_on(9, "AnyGpus.*", {"--share-gpus"}), 0);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::world_size, 9)));
+}
+
+TEST_F(EightGpus, AFaultOnAnyGpuFailsTheTestThatCausedIt) {
+  const std::map<std::string, std::string> faults = {
+      {"Fault.OnTheSecondGpu", "cudaErrorIllegalAddress"},
+      {"Fault.OnTheFirstGpu", "cudaErrorIllegalAddress"},
+      {"Fault.OnAPeersGpu", "cudaErrorIllegalAddress"},
+      {"Fault.LaunchOnAnotherGpusStream", "cudaErrorInvalidResourceHandle"},
+      {"Fault.PastTheEndOnTheSecondGpu", "1 element past its end, at [4]"}};
+  for (const auto& [test, says] : faults) {
+    EXPECT_EQ(run_on(4, test), 1) << test;
+    EXPECT_THAT(entry(test).blamed, ElementsAre(2)) << test;
+    EXPECT_THAT(entry(test).message, HasSubstr(says)) << test;
+  }
+}
+
+TEST_F(EightGpus, AnAbortDoesNotHangBehindAGraph) {
+  for (const std::string test :
+       {"Aborted.BehindTheTimersGraph", "Aborted.OwnCommunicatorBehindTheTimersGraph",
+        "Aborted.BehindTheTestsGraph"}) {
+    EXPECT_EQ(run_on(8, test, {"--grace", "20"}), 1) << test;
+    EXPECT_THAT(entry(test).blamed, ElementsAre(2)) << entry(test).message;
+    for (int rank = 0; rank < 8; ++rank)
+      EXPECT_TRUE(remove(dir / ("torn_down" + std::to_string(rank)))) << test << " on " << rank;
+  }
+}
+
+}  // namespace
+}  // namespace muster::testing_support

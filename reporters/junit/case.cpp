@@ -149,11 +149,17 @@ Properties properties_in(const XMLElement& element) {
   return properties;
 }
 
-RankCase foreign_case(const XMLElement& testcase, std::string_view suite_name) {
+std::string repeat_suffix(int repeat) {
+  return repeat == 0 ? "" : " (repeat " + std::to_string(repeat) + ")";
+}
+
+RankCase foreign_case(const XMLElement& testcase, std::string_view suite_name, int repeat) {
   RankCase entry;
   RankResult& result = entry.result;
   result.properties = properties_in(testcase);
-  const Attributes given = attributes_of(testcase, result.properties);
+  Attributes given = attributes_of(testcase, result.properties);
+  if (const std::string suffix = repeat_suffix(repeat); given.name.ends_with(suffix))
+    given.name.remove_suffix(suffix.size());
   entry.info = given.name.empty()
                    ? named_after(given.classname.empty() ? suite_name : given.classname)
                    : named(given.classname, given.name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/model/report.hpp"
@@ -10,8 +11,12 @@ namespace muster {
 /// The <properties> directly under an element.
 Properties properties_in(const tinyxml2::XMLElement& element);
 
-/// A <testcase> as any tool writes it.
-RankCase foreign_case(const tinyxml2::XMLElement& testcase, std::string_view suite_name);
+/// What junit.xml appends to the name of a case in this repeat. Nothing for the first.
+std::string repeat_suffix(int repeat);
+
+/// A <testcase> as any tool writes it. `repeat` is what its suite states, as in a junit.xml.
+RankCase foreign_case(const tinyxml2::XMLElement& testcase, std::string_view suite_name,
+                      int repeat);
 
 /// An entry for a suite that failed outside its cases.
 RankCase failed_suite(std::string_view suite_name);

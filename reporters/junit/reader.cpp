@@ -82,7 +82,7 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
     if (name == "testcase" && is_own) {
       add(own_cases, own_case(*child));
     } else if (name == "testcase") {
-      add(report.cases, foreign_case(*child, scope.suite_name));
+      add(report.cases, foreign_case(*child, scope.suite_name, scope.id.repeat));
     } else if ((name == "failure" || name == "error") && parent_name != "testcase") {
       add(report.cases, suite_failure(*child, scope.suite_name));
     }

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "core/text/phrases.hpp"
+#include "reporters/junit/case.hpp"
 #include "reporters/junit/document.hpp"
 #include "reporters/junit/properties.hpp"
 #include "reporters/text/across_ranks.hpp"
@@ -63,6 +65,30 @@ void add_medians(const CaseResult& result, Properties& properties) {
   properties = bounded(properties);
 }
 
+/// GitLab shows only one of the cases that share a class and a name.
+class DistinctNames {
+ public:
+  void rename(CaseInfo& info) {
+    const std::string repeat = repeat_suffix(info.id.repeat);
+    std::string name = (info.suite.empty() ? "" : info.suite + ".") + junit_name(info);
+    const auto claim = [&] { return uses_.try_emplace(name + repeat, Use{info.id.binary}); };
+    for (auto place = claim(); !place.second; place = claim()) {
+      Use& use = place.first->second;
+      const bool binary_tells = use.binary != info.id.binary && !info.id.binary.empty();
+      name += " (" + (binary_tells ? info.id.binary : std::to_string(++use.count)) + ")";
+    }
+    info.id.name = name + repeat;
+    info.sized = false;  // the name has its size by now
+  }
+
+ private:
+  struct Use {
+    std::string binary;  ///< of the case that has the name
+    int count = 1;
+  };
+  std::unordered_map<std::string, Use> uses_;
+};
+
 /// Merged suites are named after their class. Another tool's suite, such as pytest's, may have a
 /// name that no class has. It then gets an empty suite for its properties.
 void add_foreign_properties(const Report& report, std::vector<JunitSuite>& suites) {
@@ -109,9 +135,11 @@ std::string rank_junit(const RankReport& report, bool strict) {
 std::string merged_junit(const Report& report, bool strict) {
   std::vector<JunitSuite> suites;
   std::map<std::tuple<std::string, std::string, int>, std::size_t> places;
+  DistinctNames names;
   for (const CaseResult& result : report.cases) {
     JunitCase entry =
         junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));
+    names.rename(entry.info);
     add_medians(result, entry.properties);
     constexpr std::size_t most_hosts = 128;
     if (std::string hosts = hosts_of(result, most_hosts); !hosts.empty())

@@ -10,7 +10,7 @@ namespace muster {
 /// GoogleTest's dialect, or with `strict` the Jenkins xUnit plugin's schema, junit-10.xsd.
 std::string rank_junit(const RankReport& report, bool strict);
 
-/// The file for a CI server: one entry per case.
+/// The file for a CI server: one entry per case, each with a name of its own.
 std::string merged_junit(const Report& report, bool strict);
 
 }  // namespace muster

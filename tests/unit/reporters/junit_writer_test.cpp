@@ -12,6 +12,7 @@ namespace muster::samples {
 namespace {
 
 using enum Outcome;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -78,6 +79,58 @@ TEST(MergedJunit, KeepsThePropertiesOfOtherToolsSuites) {
               (Properties{{"cuda", "13"}, {"gpu.rank0", "a"}, {"gpu.rank1", "b"}}));
   }
   EXPECT_THAT(result_json(merged), HasSubstr(R"("gpu.rank1": "b")"));
+}
+
+Report report_of(const std::vector<CaseId>& ids, bool sized = false) {
+  std::vector<CaseResult> cases;
+  for (const CaseId& id : ids) {
+    cases.push_back(result(id.name, {id.repeat == 1 ? share(failed) : pass}));
+    cases.back().info = {id, "S", sized};
+  }
+  return report(cases);
+}
+
+std::vector<std::string> names_in(const std::string& xml) {
+  const std::string tag = "<testcase name=\"";
+  std::vector<std::string> names;
+  for (std::size_t at = 0; (at = xml.find(tag, at)) != std::string::npos;) {
+    at += tag.size();
+    names.push_back(xml.substr(at, xml.find('"', at) - at));
+  }
+  return names;
+}
+
+TEST(MergedJunit, NamesEachRepeatAndReadsItBackAsThatRepeat) {
+  const std::vector<CaseId> ids = {{"a", "S.t", 1, 0}, {"a", "S.t", 1, 1}, {"a", "S.t", 1, 2}};
+  EXPECT_THAT(names_in(merged_junit(report_of(ids, true), false)),
+              ElementsAre("t@1", "t@1 (repeat 1)", "t@1 (repeat 2)"));
+  for (const bool strict : {false, true}) {
+    const std::string xml = merged_junit(report_of(ids), strict);
+    EXPECT_THAT(names_in(xml), ElementsAre("t", "t (repeat 1)", "t (repeat 2)"));
+    const Report again = merge({parse_junit(xml)}, {});
+    ASSERT_EQ(again.cases.size(), ids.size());
+    for (std::size_t at = 0; at < ids.size(); ++at) {
+      EXPECT_EQ(again.cases[at].info.id, ids[at]);
+      EXPECT_EQ(again.cases[at].outcome, at == 1 ? failed : passed);
+    }
+    EXPECT_EQ(names_in(merged_junit(again, strict)), names_in(xml));
+  }
+}
+
+TEST(MergedJunit, ReadsRepeatsThatOnlyTheirSuiteStates) {
+  const RankReport read = parse_junit(
+      "<testsuite name='S'><properties><property name='muster.repeat' value='1'/></properties>"
+      "<testcase classname='S' name='t'/></testsuite>");
+  EXPECT_EQ(read.cases.at(0).info.id, (CaseId{"", "S.t", 0, 1}));
+}
+
+TEST(MergedJunit, TellsOtherNamesakesApart) {
+  const CaseId first{"a", "S.t", 1};
+  const CaseId other{"b", "S.t", 1};
+  const std::string xml =
+      merged_junit(report_of({first, {"a", "S.t (2)", 1}, first, first, other, other}), false);
+  EXPECT_THAT(names_in(xml), ElementsAre("t", "t (2)", "t (2) (2)", "t (3)", "t (b)", "t (b) (2)"));
+  EXPECT_EQ(names_in(merged_junit(merge({parse_junit(xml)}, {}), false)), names_in(xml));
 }
 
 TEST(MergedJunit, GivesEachOutcomeItsElement) {

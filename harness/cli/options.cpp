@@ -165,6 +165,12 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
   read("",
        [&] { goes_on = goes_on && read_into(options, subcommand, words, subcommand.option_sets); });
   if (!goes_on) return std::nullopt;
+  if ((subcommand.option_sets & planning_options) != 0) {
+    read("", [&] {
+      if (!options.operands.empty()) options.googletest.take_shard_flags(options.arguments);
+      options.googletest.choose_shard();
+    });
+  }
   drop_replaced(options.selection.labels, from_flags.selection.labels);
   drop_replaced(options.selection.excluded_labels, from_flags.selection.excluded_labels);
   drop_replaced(options.settings.policy.allow_skip, from_flags.settings.policy.allow_skip);

@@ -19,8 +19,6 @@ constexpr std::array selection_names = {"GTEST_FILTER",
                                         "GTEST_RANDOM_SEED",
                                         "GTEST_FAIL_FAST",
                                         "GTEST_FLAGFILE",
-                                        "GTEST_TOTAL_SHARDS",
-                                        "GTEST_SHARD_INDEX",
                                         "GTEST_SHARD_STATUS_FILE",
                                         "TESTBRIDGE_TEST_ONLY",
                                         "TESTBRIDGE_TEST_RUNNER_FAIL_FAST"};
@@ -37,10 +35,10 @@ Environment inherited_environment() {
   }
   for (const char* name : selection_names) environment.erase(name);
   for (const char* name :
-       {"GTEST_OUTPUT", "GTEST_COLOR", "GTEST_BRIEF", "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE",
-        "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK",
-        protocol::connect_variable, protocol::list_variable, protocol::seed_variable,
-        protocol::node_rank_variable}) {
+       {"GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_OUTPUT", "GTEST_COLOR", "GTEST_BRIEF",
+        "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE", "RANK", "WORLD_SIZE", "LOCAL_RANK",
+        "LOCAL_WORLD_SIZE", "GROUP_RANK", protocol::connect_variable, protocol::list_variable,
+        protocol::seed_variable, protocol::node_rank_variable}) {
     environment.erase(name);
   }
   std::erase_if(environment,
@@ -48,10 +46,15 @@ Environment inherited_environment() {
   return environment;
 }
 
-Environment selection_variables() {
+Environment selection_variables(int shard_index, int shard_count) {
   Environment environment;
   for (const char* name : selection_names) {
     if (const auto value = variable(name)) environment[name] = *value;
+  }
+  // A script may read the variables even where they name the only shard.
+  if (shard_count > 1 || variable("GTEST_TOTAL_SHARDS")) {
+    environment["GTEST_TOTAL_SHARDS"] = std::to_string(shard_count);
+    environment["GTEST_SHARD_INDEX"] = std::to_string(shard_index);
   }
   return environment;
 }

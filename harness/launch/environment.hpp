@@ -18,8 +18,8 @@ using Environment = std::map<std::string, std::string>;
 Environment inherited_environment();
 
 /// The runner's variables that select and order GoogleTest's tests. The runner cannot select the
-/// tests of a command, so it passes these on to the command.
-Environment selection_variables();
+/// tests of a command, so it passes these on to the command. The shard may have come from flags.
+Environment selection_variables(int shard_index, int shard_count);
 
 /// A rank's place on its node.
 struct RankPlace {

@@ -18,7 +18,8 @@ int run_command(const Options& given, ProgramKind kind, RunHooks* hooks) {
   options.googletest.shard_count = given.googletest.shard_count;
   options.baseline = options.save_baseline = std::nullopt;
   Settings& settings = options.settings;
-  settings.variables.merge(selection_variables());
+  settings.variables.merge(
+      selection_variables(given.googletest.shard_index, given.googletest.shard_count));
   if (!given.was_given("--timeout")) settings.timeout = Seconds::zero();
   // Worlds of several sizes would otherwise write the same {junit} files at once.
   settings.jobs = 1;

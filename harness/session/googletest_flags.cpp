@@ -70,6 +70,10 @@ void GoogleTestFlags::set(const std::string& name, const std::optional<std::stri
     repeat = whole_number(text(), source);
   } else if (name == "gtest_random_seed") {
     random_seed = whole_number(text(), source);
+  } else if (name == "gtest_shard_index") {
+    given_index_ = {whole_number(text(), source), source};
+  } else if (name == "gtest_total_shards") {
+    given_count_ = {whole_number(text(), source), source};
   } else if (name == "gtest_color") {
     colour = text() == "auto" ? std::nullopt : std::optional(text().find_first_of("yYtT1") == 0);
   } else if (name == "gtest_output") {
@@ -120,20 +124,39 @@ void GoogleTestFlags::read_file(const std::string& path) {
   in_flag_file_ = false;
 }
 
-void GoogleTestFlags::read_shards() {
-  const auto count = variable("GTEST_TOTAL_SHARDS");
-  const auto index = variable("GTEST_SHARD_INDEX");
-  if (!count && !index) return;
-  if (!count || !index)
-    throw UsageError("GTEST_TOTAL_SHARDS and GTEST_SHARD_INDEX must be set together");
-  shard_count = whole_number(*count, "GTEST_TOTAL_SHARDS");
-  shard_index = whole_number(*index, "GTEST_SHARD_INDEX");
-  if (shard_count > most_shards)
-    throw UsageError("GTEST_TOTAL_SHARDS is above the limit of " + std::to_string(most_shards));
-  if (shard_index < 0 || shard_index >= shard_count) {
-    throw UsageError("GTEST_SHARD_INDEX=" + *index + " is not one of GTEST_TOTAL_SHARDS=" + *count +
-                     " shards");
+void GoogleTestFlags::read_shard_variables() {
+  if (const auto value = variable("GTEST_TOTAL_SHARDS"))
+    set("gtest_total_shards", value, "GTEST_TOTAL_SHARDS");
+  if (const auto value = variable("GTEST_SHARD_INDEX"))
+    set("gtest_shard_index", value, "GTEST_SHARD_INDEX");
+}
+
+void GoogleTestFlags::take_shard_flags(std::vector<std::string>& arguments) {
+  const auto is_shard_flag = [](const std::string& word) {
+    return word.starts_with("--gtest_shard_index=") || word.starts_with("--gtest_total_shards=");
+  };
+  for (const std::string& word : arguments) {
+    if (is_shard_flag(word)) read(word);
   }
+  std::erase_if(arguments, is_shard_flag);
+}
+
+void GoogleTestFlags::choose_shard() {
+  const auto& [count, count_source] = given_count_;
+  const auto& [index, index_source] = given_index_;
+  if (count == unset && index == unset) return;
+  if (count == unset)
+    throw UsageError(index_source + " needs --gtest_total_shards or GTEST_TOTAL_SHARDS");
+  if (index == unset)
+    throw UsageError(count_source + " needs --gtest_shard_index or GTEST_SHARD_INDEX");
+  if (count > most_shards)
+    throw UsageError(count_source + " is above the limit of " + std::to_string(most_shards));
+  if (index < 0 || index >= count) {
+    throw UsageError(index_source + "=" + std::to_string(index) + " is not one of " + count_source +
+                     "=" + std::to_string(count) + " shards");
+  }
+  shard_count = count;
+  shard_index = index;
 }
 
 void GoogleTestFlags::read_environment() {
@@ -149,7 +172,7 @@ void GoogleTestFlags::read_environment() {
     if (const auto value = variable(upper.c_str()); value && !value->empty())
       set(name, value, upper);
   }
-  read_shards();
+  read_shard_variables();
 }
 
 std::optional<std::filesystem::path> GoogleTestFlags::junit_file() const {

@@ -24,21 +24,34 @@ struct GoogleTestFlags {
   std::vector<std::string> for_ranks;  ///< the flags that concern each process alone
   std::vector<std::string> words;      ///< all the flags, as they were given
 
-  /// All three throw UsageError.
+  /// The next five throw UsageError.
   void read_environment();
-  void read_shards();
+  void read_shard_variables();
   /// Takes a word that starts with --gtest_ or --gmock_.
   void read(const std::string& word);
+  /// Takes them out of a test binary's own arguments, or each rank would divide its tests again.
+  void take_shard_flags(std::vector<std::string>& arguments);
+  /// Sets the shard, once all is read: a flag may complete or override a variable.
+  void choose_shard();
+
   /// The file that --gtest_output names, unless it names a folder.
   std::optional<std::filesystem::path> junit_file() const;
   /// Where it wants the merged JUnit of this binary.
   std::optional<std::filesystem::path> junit_path(const std::string& binary) const;
 
  private:
+  static constexpr int unset = -1;  // GoogleTest's own value for it
+  struct ShardNumber {
+    int value = unset;
+    std::string source;
+  };
+
   void set(const std::string& name, const std::optional<std::string>& value,
            const std::string& source);
   void read_file(const std::string& path);
   bool in_flag_file_ = false;
+  ShardNumber given_index_;
+  ShardNumber given_count_;
 };
 
 bool is_googletest_flag(const std::string& word);

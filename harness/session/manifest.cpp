@@ -18,7 +18,9 @@ Shard shard_of(const Options& options, const SelectedTests& selected) {
   parts.insert(parts.end(), options.arguments.begin(), options.arguments.end());
   for (const Need& need : options.selection.needs) parts.push_back(need.name + "=" + need.value);
   Environment variables = options.settings.variables;
-  for (const auto& [name, value] : selection_variables()) variables.erase(name);
+  const GoogleTestFlags& flags = options.googletest;
+  for (const auto& [name, value] : selection_variables(flags.shard_index, flags.shard_count))
+    variables.erase(name);
   for (const auto& [name, value] : variables) parts.push_back((name + "=").append(value));
   return {options.googletest.shard_index, options.googletest.shard_count,
           digest(shell_join(parts))};

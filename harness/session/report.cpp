@@ -41,7 +41,8 @@ int report_one(const Options& options, const std::string& run) {
 
 int report_several(const Options& options, const std::vector<std::string>& runs) {
   GoogleTestFlags flags;
-  flags.read_shards();
+  flags.read_shard_variables();
+  flags.choose_shard();
   std::optional<Shard> meant;
   if (flags.shard_count > 1) meant = {flags.shard_index, flags.shard_count};
   auto [report, only_empty_shards] = combine_runs(runs, meant);

@@ -181,6 +181,43 @@ TEST_F(Running, ShardsCoverEachTestOnceAndMayBeEmpty) {
   EXPECT_THAT(names, ElementsAre("Pass.First", "Pass.Second", "Pass.Third"));
 }
 
+TEST_F(Running, ShardFlagsDivideTheTestsOnlyOnce) {
+  const std::string count = "--gtest_total_shards=2";
+  const std::string index = "--gtest_shard_index=1";
+  const auto second_only = ElementsAre(Field(&Entry::name, "Pass.Second"));
+  ASSERT_EQ(run("ordinary", "Pass.*", {count, index}), 0);
+  EXPECT_THAT(entries(), second_only);
+  ASSERT_EQ(
+      muster("run", {program("ordinary"), "--gtest_filter=Pass.*", "-o", out, "--", count, index}),
+      0);
+  EXPECT_THAT(entries(), second_only);
+
+  ASSERT_EQ(run("plain", "Fine.Passes*:Fine.Succeeds"), 0);
+  const std::vector<Entry> all = entries();
+  ASSERT_THAT(all, SizeIs(3));
+  ASSERT_EQ(run("plain", "Fine.Passes*:Fine.Succeeds", {count, index}), 0);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::name, all[1].name)));
+}
+
+TEST_F(Running, AShardFlagCompletesOrOverridesAVariable) {
+  EXPECT_EQ(run("ordinary", "Pass.*", {"--gtest_shard_index=1"}), 2);
+  EXPECT_THAT(said, HasSubstr("--gtest_shard_index needs --gtest_total_shards"));
+  env["GTEST_TOTAL_SHARDS"] = "3";
+  EXPECT_EQ(run("ordinary", "Pass.*", {"--gtest_shard_index=3"}), 2);
+  EXPECT_THAT(said, HasSubstr("--gtest_shard_index=3 is not one of GTEST_TOTAL_SHARDS=3"));
+  env["GTEST_SHARD_INDEX"] = "0";
+  ASSERT_EQ(run("ordinary", "Pass.*", {"--gtest_shard_index=2"}), 0);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::name, "Pass.Third")));
+  ASSERT_EQ(run("ordinary", "Pass.*", {"--gtest_shard_index=-1", "--gtest_total_shards=-1"}), 0);
+  EXPECT_THAT(entries(), SizeIs(3));
+
+  env["MUSTER_FLAGS"] = "--gtest_shard_index=2";
+  ASSERT_EQ(muster("exec", {"-o", out, "--", "sh", "-c",
+                            "echo shard $GTEST_SHARD_INDEX of $GTEST_TOTAL_SHARDS"}),
+            0);
+  EXPECT_THAT(log(0), HasSubstr("shard 2 of 3"));
+}
+
 TEST_F(Running, AFlagFileIsReadAsWindowsSavesIt) {
   write("flags", "\xEF\xBB\xBF--gtest_filter=Pass.Third\r\n\r\n--gtest_repeat=2\r\n");
   ASSERT_EQ(run("ordinary", "*", {"--gtest_flagfile=flags"}), 0);

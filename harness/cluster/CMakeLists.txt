@@ -11,5 +11,6 @@ muster_library(muster_cluster
   pmi_proxy.cpp
   relay.cpp
   remote_commands.cpp
-  returned_files.cpp)
+  returned_files.cpp
+  slurm_job.cpp)
 target_link_libraries(muster_cluster PUBLIC muster_run PRIVATE muster_topology ${CMAKE_DL_LIBS})

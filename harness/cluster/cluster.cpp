@@ -106,6 +106,13 @@ Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit)
       throw MachineError("on " + names[at] + ": " + error.what());
     }
   }
+  // On the runner's own machine mpirun starts no step, and the runner's GPUs are the user's choice.
+  if (session_.job() && (!only_here_ || session_.launcher().kind == LauncherKind::slurm)) {
+    for (std::size_t at = 0; at < answers.size(); ++at) {
+      require_all_gpus(*session_.job(), nodes_[at].hello.host,
+                       static_cast<int>(machines[at].gpus.size()));
+    }
+  }
   for (std::size_t at = 0; at < machines.size(); ++at)
     machines[at].processor = nodes_[at].hello.processor;
   return cluster_of(names, machines);

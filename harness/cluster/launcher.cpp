@@ -16,7 +16,7 @@ std::string file_name(const std::string& path) { return std::filesystem::path(pa
 
 LauncherKind kind_of(const std::string& program) {
   constexpr Seconds limit{60};
-  if (file_name(program).starts_with("srun")) return LauncherKind::slurm;
+  if (is_srun(program)) return LauncherKind::slurm;
   // Only the tail of stdout is kept, and Hydra's long answer has its name first. So use the
   // channel.
   const Captured captured =
@@ -33,9 +33,11 @@ LauncherKind kind_of(const std::string& program) {
 
 }  // namespace
 
+bool is_srun(const std::string& name) { return file_name(name).starts_with("srun"); }
+
 bool is_launcher_name(const std::string& name) {
   const std::string file = file_name(name);
-  return file.starts_with("mpirun") || file.starts_with("mpiexec") || file.starts_with("srun");
+  return file.starts_with("mpirun") || file.starts_with("mpiexec") || is_srun(name);
 }
 
 LauncherCall find_launcher(const std::string& name, const std::vector<std::string>& arguments) {
@@ -77,6 +79,7 @@ std::string LauncherRun::output() const {
   for (const std::string& line : split(output_.content(), '\n')) {
     if (!line.empty() && line.find(request) == std::string::npos) text.append(line) += '\n';
   }
+  std::erase(text, '\0');  // Open MPI 5 ends its messages with one
   // A verbose launcher prints its environment.
   for (const std::string& secret : secrets_) {
     for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos;)

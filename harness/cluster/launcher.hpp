@@ -12,6 +12,7 @@ namespace muster {
 
 /// Whether --launcher may have this value: mpirun, srun, or a path or variant of them.
 bool is_launcher_name(const std::string& name);
+bool is_srun(const std::string& name);
 
 /// Identifies the launcher by its --version.
 /// Throws MachineError if it is missing or fails, and UsageError.

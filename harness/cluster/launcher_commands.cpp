@@ -181,6 +181,16 @@ void check_arguments(const LauncherCall& call) {
   }
 }
 
+bool chooses_gpus(const LauncherCall& call) {
+  if (call.environment.contains("SLURM_STEP_GRES")) return true;
+  if (call.kind == LauncherKind::slurm) {
+    return has_option(call, {"G", "gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task",
+                             "gres", "tres-per-task"});
+  }
+  const auto visible = call.environment.find("CUDA_VISIBLE_DEVICES");
+  return visible != call.environment.end() && visible->second.empty();
+}
+
 NamedHosts named_hosts(const LauncherCall& call) {
   Words arguments = call.arguments;
   const Dialect& dialect = dialect_of(call.kind);

@@ -47,6 +47,9 @@ std::pair<std::vector<std::string>, Environment> command_for(const LauncherCall&
 /// Throws UsageError for an argument that sets a count of tasks or nodes, which the plan decides.
 void check_arguments(const LauncherCall& call);
 
+/// Whether the user says which GPUs a Slurm step gets, or hides them all from mpirun's ranks.
+bool chooses_gpus(const LauncherCall& call);
+
 /// The values of the arguments that name hosts.
 struct NamedHosts {
   std::vector<std::string> lists;

@@ -19,6 +19,8 @@ LauncherSession::LauncherSession(const LauncherOptions& options)
       launcher_(find_launcher(*options.name, options.arguments)),
       program_(std::filesystem::read_symlink(own_executable())),
       port_(reserve_port(options.listen)) {
+  drop_inherited_request(launcher_.environment);
+  if (job_) request_all_gpus(*job_, launcher_.environment);
   launcher_.environment[relay::secret_variable] = listener_.token() + ":" + proof_;
 }
 

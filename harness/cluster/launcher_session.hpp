@@ -7,6 +7,7 @@
 
 #include "harness/cluster/launcher.hpp"
 #include "harness/cluster/launcher_options.hpp"
+#include "harness/cluster/slurm_job.hpp"
 #include "harness/launch/timeout_clock.hpp"
 #include "harness/sources/rank_listener.hpp"
 
@@ -23,6 +24,8 @@ class LauncherSession {
 
   const LauncherOptions& options() const { return options_; }
   const LauncherCall& launcher() const { return launcher_; }
+  /// The job whose GPUs the ranks must all be given, if there is one.
+  const std::optional<SlurmJob>& job() const { return job_; }
   EventLoop& loop() { return loop_; }
   TimeoutClock::Clock::time_point now() { return clock_.now(); }
 
@@ -56,6 +59,7 @@ class LauncherSession {
 
   LauncherOptions options_;
   LauncherCall launcher_;
+  std::optional<SlurmJob> job_ = find_job(launcher_);
   std::string program_;
   std::string proof_ = random_word(32);
   ReservedPort port_;

@@ -1,10 +1,15 @@
 #include "harness/session/launching.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/model/error.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/os/process.hpp"
 #include "core/text/numbers.hpp"
+#include "core/text/phrases.hpp"
 #include "harness/cluster/launcher.hpp"
 #include "harness/cluster/mpi_world.hpp"
 #include "harness/launch/elf_symbols.hpp"
@@ -42,10 +47,35 @@ void refuse_if_lone(const Options& options, Cluster* cluster, const std::string&
   }
 }
 
+/// `srun --pty` gives its first task a terminal, and the other tasks' shells end at once for lack
+/// of input. The tasks of an srun in that shell inherit its variables, but not its terminal.
+bool is_in_sruns_shell() {
+  return variable("SLURM_PTY_PORT") && variable("SLURM_PROCID") == "0" &&
+         variable("SLURM_TASK_PID") != std::to_string(::getpid()) &&
+         Descriptor(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+/// With --gpus-per-task, that shell has only its own task's GPUs.
+void require_gpus_of_all_tasks() {
+  const auto own = std::ssize(split(variable("SLURM_STEP_GPUS").value_or(""), ','));
+  const int all = parse_number<int>(variable("SLURM_GPUS_ON_NODE").value_or("")).value_or(0);
+  if (own == 0 || own >= all || !is_in_sruns_shell()) return;
+  throw MachineError("Slurm binds this shell to " + std::to_string(own) + " of its " +
+                     counted(all, "GPU") +
+                     " on this node. Add --launcher srun, or start the shell with --gpu-bind=none");
+}
+
 }  // namespace
 
 void refuse_foreign_launcher() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+  std::vector<const char*> names = {"OMPI_COMM_WORLD_SIZE"};
+  if (!is_in_sruns_shell()) {
+    names.insert(names.end(), {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+  } else if (variable("PMI_SIZE") != variable("SLURM_STEP_NUM_TASKS") ||
+             variable("PMI_RANK") != "0") {  // with --mpi=pmi2, srun sets these for the shell too
+    names.push_back("PMI_SIZE");
+  }
+  for (const char* name : names) {
     if (const auto tasks = variable(name); tasks && parse_number<int>(*tasks) > 1) {
       throw UsageError("this is one of " + *tasks + " tasks of another launcher (" + name +
                        " is set). muster starts the ranks itself: run it once, with --ranks " +
@@ -56,6 +86,8 @@ void refuse_foreign_launcher() {
 
 std::unique_ptr<Cluster> cluster_for(const Options& options) {
   LauncherOptions launcher = options.launcher;
+  if (!options.topology && !(launcher.chosen() && is_srun(*launcher.name)))
+    require_gpus_of_all_tasks();
   if (!launcher.chosen()) {
     const char* flag = launcher.nodes > 1            ? "--nodes"
                        : !launcher.arguments.empty() ? "--launcher-arg"

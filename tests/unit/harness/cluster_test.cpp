@@ -47,6 +47,45 @@ TEST(LauncherCommand, CountsAreLeftToThePlan) {
   EXPECT_NO_THROW(check_arguments({LauncherKind::slurm, "srun", {"-c4", "--network=x"}}));
 }
 
+TEST(SlurmJob, IsReadFromItsOwnRecordInOldAndNewSpellings) {
+  const SlurmJob job = read_job(
+      "7",
+      "JobId=8 ArrayJobId=7\n"
+      "     Nodes=other CPU_IDs=0 Mem=1 GRES=gpu:8(IDX:0-7)\n\n"
+      "JobId=7 ArrayJobId=7\n"
+      "   NumNodes=4 NumCPUs=4\n"
+      "     Nodes=a[1,3] CPU_IDs=0 Mem=1 GRES=gpu:x:2(IDX:0,2),nic:1(IDX:0),gpu:y:1(IDX:4)\n"
+      "     Nodes=b CPU_IDs=0 Mem=1 GRES=gpumem:4(IDX:0)\n"
+      "     Nodes=c CPU_IDs=0 Mem=1 GRES=\n"
+      "   TresPerNode=gres:gpu:2,gres:nic:1,gres/gpu:x:1,gres/fpga\n");
+  EXPECT_THAT(job.gpus, ElementsAre(Pair("a[1,3]", 3), Pair("b", 0), Pair("c", 0)));
+  EXPECT_THAT(job.other_resources, ElementsAre("nic:1", "fpga"));
+}
+
+TEST(SlurmJob, AsksForGpusOnlyIfEveryNodeHasSome) {
+  const auto request = [](int first, int second) {
+    Environment environment = {{"SLURM_JOB_ID", "7"}, {"SLURM_TRES_PER_TASK", "gres/gpu=1"}};
+    drop_inherited_request(environment);
+    request_all_gpus({"7", {{"a", first}, {"b", second}}}, environment);
+    environment.erase("SLURM_JOB_ID");
+    return environment;
+  };
+  EXPECT_THAT(request(4, 4), ElementsAre(Pair("SLURM_GPUS_PER_NODE", "4")));
+  EXPECT_THAT(request(4, 0), IsEmpty());
+}
+
+TEST(SlurmJob, OutsideOneTheVariablesAreTheUsersRequest) {
+  Environment environment = {{"SLURM_GPUS", "4"}};
+  drop_inherited_request(environment);
+  EXPECT_THAT(environment, SizeIs(1));
+}
+
+TEST(SlurmJob, KnowsAHostWithItsDomain) {
+  const SlurmJob job{"7", {{"a", 2}}};
+  EXPECT_THROW(require_all_gpus(job, "a.site", 1), MachineError);
+  EXPECT_NO_THROW(require_all_gpus(job, "a.site", 2));
+}
+
 TEST(Hosts, AreReadFromListsAndFiles) {
   EXPECT_THAT(hosts_in("a:2,b,a"), ElementsAre("a", "b"));
   EXPECT_THAT(hosts_in("# all\n a slots=4 # first\n\nb:8\r\n"), ElementsAre("a", "b"));

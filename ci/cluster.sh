@@ -71,14 +71,15 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 ReturnToService=2
-GresTypes=gpu
-NodeName=node[1-2] CPUs=4 Gres=gpu:2
+GresTypes=gpu,nic
+NodeName=node[1-2] CPUs=4 Gres=gpu:2,nic:1
 PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE
 END
-  # Slurm allots these as it would GPUs.
+  # Slurm allots these as it would GPUs and a network card.
   mknod $state/gpu0 c 1 3
   mknod $state/gpu1 c 1 5
-  echo "Name=gpu File=$state/gpu[0-1]" >$state/gres.conf
+  mknod $state/nic0 c 1 7
+  printf '%s\n' "Name=gpu File=$state/gpu[0-1]" "Name=nic File=$state/nic0" >$state/gres.conf
   (umask 077 && head -c 128 /dev/urandom >$state/munge.key)
   munged --force --key-file=$state/munge.key --socket=$state/munge.socket --pid-file=$state/munged.pid \
     --log-file=$state/munged.log --seed-file=$state/munged.seed
@@ -100,6 +101,8 @@ if [[ ${1:-} == --inside ]]; then
   mkdir -p $state/{bin,local,slurmctld}
   export PATH=$state/bin:$PATH SLURM_CONF=$state/slurm.conf MUSTER_TEST_CLUSTER=$state
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm_rsh_no_tree_spawn=1
+  # Open MPI names its folders in /tmp by host and process id, which two clusters have in common.
+  export OMPI_MCA_orte_tmpdir_base=$state/local PRTE_MCA_prte_tmpdir_base=$state/local
   # The hosts share few cores, so a rank that waits must not spin.
   export OMPI_MCA_mpi_yield_when_idle=1
   # Looking for hardware would take most of each start.

@@ -2,6 +2,8 @@
 # Installs what muster needs and this machine lacks. CUDA and NCCL are yours to install.
 # usage: ci/install.sh [build|test|lint|fuzz|cluster]   (lint includes test, and all include build)
 set -euo pipefail
+# shellcheck source=ci/common.sh
+source "$(dirname "$0")/common.sh"
 level=${1:-build}
 
 # program:package
@@ -35,6 +37,13 @@ case $level in
     exit 2
     ;;
 esac
+
+# Debian 12 has version 4, whose ranks answer a peer's death in another way.
+open_mpi_5=$(realpath -m "$build/open-mpi-5")
+if [[ $level == cluster && ! -x $open_mpi_5/bin/mpirun ]]; then
+  micromamba create --yes --quiet --prefix "$open_mpi_5" --override-channels --channel conda-forge \
+    openmpi=5 >/dev/null || echo "micromamba did not install Open MPI 5, so its tests are skipped." >&2
+fi
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so nothing is installed. muster needs ${tools[*]%%:*},"

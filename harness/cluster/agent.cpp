@@ -15,6 +15,7 @@
 #include "harness/launch/timeout_clock.hpp"
 #include "harness/run/gpu_locks.hpp"
 #include "harness/sources/kinds.hpp"
+#include "harness/supervise/launcher_blame.hpp"
 
 namespace muster {
 namespace {
@@ -101,6 +102,7 @@ class Agent {
     const Descriptor into_log = output_->take_write_end();
     Launch launch{std::move(start.command), inherited_environment(), into_log.get()};
     pmi_.emplace(loop_, launch);
+    launch.environment.emplace("OMPI_MCA_opal_abort_delay", std::to_string(abort_delay.count()));
     for (std::string& word : launch.command) fill_in_output(word, start);
     for (auto& [name, value] : start.variables)
       fill_in_output(launch.environment[name] = value, start);

@@ -44,7 +44,7 @@ class AgentConnections {
   /// Lets the agent exit.
   void hang_up(int task) { agents_[task].channel.reset(); }
 
-  const LauncherRun& launcher() const { return *launch_.run; }
+  LauncherRun& launcher() const { return *launch_.run; }
 
  private:
   using Time = TimeoutClock::Clock::time_point;

@@ -25,6 +25,8 @@ bool tells_of_abort(const std::string& output) {
   return asked_for_abort(output) || output.find("MPI_ERRORS_ARE_FATAL") != std::string::npos;
 }
 
+bool is_clean(const event::Exited& exit) { return exit.code == 0 && exit.signal == 0; }
+
 }  // namespace
 
 LaunchedRanks::LaunchedRanks(LauncherSession& session, std::vector<KnownNode>& nodes,
@@ -70,7 +72,7 @@ void LaunchedRanks::find_nodes() {
           launcher + " gave a rank on " + host(rank) +
           " CUDA_VISIBLE_DEVICES=" + hello.visible_gpus.value_or("") + ", and the probe " +
           nodes_[node].hello.visible_gpus.value_or("") +
-          ". Run within one allocation, whose GPUs are given by node and not by task");
+          ". Run within one allocation, and give no --launcher-arg that binds GPUs to tasks");
     }
     if (counts[node]++ == 0 && has_gpus) unlocked_.push_back(rank);
   }
@@ -157,12 +159,7 @@ void LaunchedRanks::take_message(int rank, relay::ToRunner message) {
   std::visit(
       Overloaded{
           [&](relay::Happened& happened) { take_event(rank, relay::unpack(std::move(happened))); },
-          [&](relay::Output& output) {
-            constexpr std::size_t kept = 1024;
-            if (self.output) self.output(output.bytes);
-            self.last_output += output.bytes;
-            self.last_output.erase(0, std::max(self.last_output.size(), kept) - kept);
-          },
+          [&](relay::Output& output) { take_output(self, output.bytes); },
           [&](relay::Pid& pid) { self.pid = pid.pid; },
           [&](relay::FilePart& part) {
             if (!request_.take_answer) return take_file(rank, part);
@@ -171,6 +168,21 @@ void LaunchedRanks::take_message(int rank, relay::ToRunner message) {
           [](auto&) { throw protocol::ProtocolError("a message is out of turn"); },
       },
       message);
+}
+
+void LaunchedRanks::take_output(Rank& self, const std::string& bytes) {
+  constexpr std::size_t kept = 1024;
+  if (self.output) self.output(bytes);
+  const std::size_t old_size = self.last_output.size();
+  self.last_output += bytes;
+  const auto now_says = [&](std::string_view words) {
+    const std::size_t from = old_size - std::min(old_size, words.size() - 1);
+    return self.last_output.find(words, from) != std::string::npos;
+  };
+  if (now_says(" seconds before aborting")) self.abort_began = session_.now();
+  // Before MPI_Init and after MPI_Finalize, Open MPI ends only the rank itself.
+  if (now_says("] Local abort ")) self.abort_began.reset();
+  self.last_output.erase(0, std::max(self.last_output.size(), kept) - kept);
 }
 
 /// Ranks that would have shared a file in a shared folder must not overwrite each other's.
@@ -194,14 +206,31 @@ void LaunchedRanks::take_event(int rank, Event event) {
     return source_->take(rank, std::move(event));
   }
   self.exit = *exit;
-  any_unseen_exit_ =
-      any_unseen_exit_ || exit->way == Way::by_launcher || exit->way == Way::vanished;
-  observer_(rank, seen::Ended{*exit, asked_for_abort(self.last_output), self.loss});
+  // Only the launcher can tell that a command has left MPI early.
+  const bool has_left = traits_of(program_.kind).is_one_test && is_clean(*exit);
+  if (has_left) agents_.hang_up(rank);
+  const bool launcher_failed = has_left && launcher_fails_after_all();
+  any_unseen_exit_ = any_unseen_exit_ || launcher_failed || exit->way == Way::by_launcher ||
+                     exit->way == Way::vanished;
+  std::optional<Time::duration> aborting_for;
+  if (self.abort_began) aborting_for = session_.now() - *self.abort_began;
+  observer_(rank, seen::Ended{.exit = *exit,
+                              .asked_for_abort = asked_for_abort(self.last_output),
+                              .loss = self.loss,
+                              .aborting_for = aborting_for,
+                              .launcher_failed = launcher_failed});
   for (Event& earlier : std::exchange(self.held, {})) source_->take(rank, std::move(earlier));
-  // Only the launcher can tell that a command has left its peers waiting in MPI.
-  if (traits_of(program_.kind).is_one_test && exit->code == 0 && exit->signal == 0)
-    agents_.hang_up(rank);
   source_->exited(rank, *exit);
+}
+
+/// Once every rank has exited with code 0, waits for Open MPI's verdict.
+bool LaunchedRanks::launcher_fails_after_all() {
+  const auto passed = [](const Rank& rank) { return rank.exit && is_clean(*rank.exit); };
+  if (request_.take_answer || session_.launcher().kind != LauncherKind::open_mpi ||
+      !std::all_of(ranks_.begin(), ranks_.end(), passed))
+    return false;
+  const auto exit = agents_.launcher().process().wait_for(std::chrono::seconds(10));
+  return exit && !is_clean(*exit);
 }
 
 void LaunchedRanks::lose(int rank, bool silent, const std::string& why) {

@@ -52,6 +52,7 @@ class LaunchedRanks : public RankProcesses {
     OutputSink output;
     std::optional<int> pid;
     std::string last_output;
+    std::optional<Time> abort_began;
     std::vector<Event> held;  ///< until its exit is known
     FileReceiver files;
     std::optional<event::Exited> exit;
@@ -62,8 +63,10 @@ class LaunchedRanks : public RankProcesses {
   void find_nodes();
   void lock_next_node();
   void take_message(int rank, relay::ToRunner message);
+  void take_output(Rank& self, const std::string& bytes);
   void take_file(int rank, relay::FilePart& part);
   void take_event(int rank, Event event);
+  bool launcher_fails_after_all();
   void lose(int rank, bool silent, const std::string& why);
 
   LauncherSession& session_;

@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -62,14 +63,23 @@ int wait_for(int command, bool graceful) {
   if (graceful) sigaddset(&awaited, SIGALRM);
   const int parent = ::getppid();
   bool ended_from_outside = false;
+  std::optional<int> failure;
   for (;;) {
     int status = 0;
-    for (int pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (pid == command) return ended_from_outside ? W_EXITCODE(0, SIGTERM) : status;
+    int pid = 0;
+    while ((pid = ::waitpid(-1, &status, WNOHANG)) > 0) {
+      if (pid != command) continue;
+      if (!graceful || status == 0) return ended_from_outside ? W_EXITCODE(0, SIGTERM) : status;
+      // A launcher that gives up leaves agents behind, which have yet to tell how their ranks
+      // ended.
+      failure = status;
+      ::alarm(seconds_to_tidy_up);
     }
+    if (failure && pid < 0) return *failure;
     siginfo_t sender{};
     const int signal = ::sigwaitinfo(&awaited, &sender);
     if (signal != SIGTERM && signal != SIGALRM) continue;
+    if (failure) return *failure;
     // Slurm signals every process of a job. Reporting SIGKILL would suggest the OOM killer.
     if (signal == SIGTERM && sender.si_pid != parent) ended_from_outside = true;
     ::kill(command, graceful ? SIGTERM : SIGKILL);

@@ -3,12 +3,17 @@
 // MPI and its launchers pass one rank's fault on to its peers, in ways that look like faults of
 // their own. How and when each rank ended tells them apart.
 
+#include <chrono>
 #include <map>
 #include <vector>
 
 #include "harness/supervise/observations.hpp"
 
 namespace muster {
+
+/// Open MPI is told to wait this long before a rank aborts the job. The rank then says so in its
+/// own output, and what caused the abort is well apart in time from what the abort causes.
+inline constexpr std::chrono::seconds abort_delay{1};
 
 /// Moves the blame in a step to the rank that the trouble began with. Returns how ranks really
 /// ended, where their exits did not show it.

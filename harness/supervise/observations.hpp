@@ -25,6 +25,10 @@ struct Ended {
   bool asked_for_abort = false;  ///< by MPI_Abort, as opposed to an error within MPI
   std::string loss;              ///< what became of its node or its agent, if that was lost
   Time at;                       ///< set by Observations::add
+  /// How long before its end Open MPI announced that it would abort the job.
+  std::optional<Time::duration> aborting_for;
+  /// It was the last of ranks that all exited with code 0, and the launcher then failed.
+  bool launcher_failed = false;
 };
 
 /// The launcher's own last messages, which concern all ranks.

@@ -39,9 +39,11 @@ foreach(mpi IN ITEMS open_mpi mpich)
   target_link_libraries(${mpi}_plain PRIVATE mpi_suite ${mpi}_calls)
 endforeach()
 
-muster_test_program(cluster_tests launchers_test.cpp nodes_test.cpp profiles_test.cpp)
+muster_test_program(cluster_tests launchers_test.cpp nodes_test.cpp open_mpi_test.cpp
+  profiles_test.cpp slurm_test.cpp)
 target_link_libraries(cluster_tests PRIVATE muster_test_run muster_cluster GTest::gtest_main)
 target_compile_definitions(cluster_tests PRIVATE "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\""
+                           "OPEN_MPI_5_FOLDER=\"${PROJECT_BINARY_DIR}/open-mpi-5\""
                            "STANDIN_FOLDER=\"$<TARGET_FILE_DIR:standin_cuda>\"")
 add_dependencies(cluster_tests open_mpi_linked mpich_linked open_mpi_plain mpich_plain faulty ordinary timed
                  standin_cuda standin_nvml standin_subject end_to_end_tests)

@@ -11,7 +11,8 @@ class Launched : public InCluster, public WithParamInterface<Launcher> {};
 
 TEST_P(Launched, MpiSeesTheWorldAndEachDeathIsBlamedOnItsRank) {
   env["UCX_ERROR_SIGNALS"] = "";  // or MPICH's transport would print the stack itself
-  ASSERT_EQ(run(GetParam().binary, "*-*ExitsZero", GetParam().options + Words{"--grace", "0.5"}, 3),
+  ASSERT_EQ(run(GetParam().binary, "*-*.Exits*:Ending.*",
+                GetParam().options + Words{"--grace", "0.5"}, 3),
             1);
   EXPECT_EQ(outcomes(), (Outcomes{{"Before.SeesTheWholeWorld", "passed"},
                                   {"Fault.Segfaults", "crashed"},
@@ -157,13 +158,14 @@ TEST_F(Launchers, TheBatchTemplateUsesItsAllocation) {
     std::filesystem::create_symlink(program(name), dir / name);
   const std::string job = PROJECT_FOLDER "/ci/slurm-job.sh";
   // sbatch --wait looks only every few seconds.
-  ASSERT_EQ(call({"sbatch", "--gpus-per-node=1", "--output=job.log", job, "open_mpi_linked",
+  ASSERT_EQ(call({"sbatch", "--gpus-per-node=2", "--output=job.log", job, "open_mpi_linked",
                   "--gtest_filter=Before.*", "-o", out}),
             0);
   ASSERT_TRUE(eventually([&] { return exists(out / "result.json"); }, patience))
       << contents(dir / "job.log");
   EXPECT_EQ(verdict(), "passed") << contents(dir / "job.log");
-  EXPECT_THAT(entry("Before.SeesTheWholeWorld").hosts, ElementsAre("node1", "node2"));
+  EXPECT_THAT(entry("Before.SeesTheWholeWorld").hosts,
+              ElementsAre("node1", "node1", "node2", "node2"));
 
   out = dir / "forked";
   ASSERT_EQ(call({"sbatch", "--ntasks=4", "--nodes=2", "--wrap",

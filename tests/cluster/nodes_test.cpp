@@ -167,8 +167,16 @@ class LostNode : public Nodes, public WithParamInterface<Launcher> {
         call({"sh", "-c",
               "ip link set node2 up && ip neigh flush all && on-node node2 ip neigh flush all"}),
         0);
-    // Slurm may take minutes to clear away what it lost track of.
+    // Slurm may take minutes to clear away what it lost track of, and later jobs would wait.
     for (const int pid : live_processes()) ::kill(pid, SIGKILL);
+    EXPECT_EQ(call({"sh", "-c",
+                    "scontrol update nodename=node1,node2 state=down reason=lost && "
+                    "scontrol update nodename=node1,node2 state=resume"}),
+              0);
+    const auto are_idle = [&] {
+      return call({"sinfo", "--noheader", "--format=%D %t"}) == 0 && said == "2 idle\n";
+    };
+    EXPECT_TRUE(eventually(are_idle, patience));
   }
 };
 

@@ -45,6 +45,23 @@ TEST(Fault, ExitsZero) {
   mpi::sum(1);
 }
 
+TEST(Fault, ExitsThree) {
+  if (culprit()) _exit(3);
+  mpi::sum(1);
+}
+
+TEST(Ending, AllLeave) {
+  mpi::sum(1);
+  _exit(0);
+}
+
+TEST(Ending, CallsMpiTooLate) {
+  const bool is_culprit = culprit();
+  mpi::finalize();
+  if (is_culprit) mpi::sum(1);
+  _exit(0);
+}
+
 TEST(Later, Passes) { EXPECT_EQ(mpi::sum(1), mpi::size()); }
 
 }  // namespace

@@ -87,6 +87,48 @@ TEST(LaunchedBlame, ACommandThatLeavesJustBeforeTheLauncherEndsTheRestIsAtFault)
   EXPECT_THAT(blamed({passed, passed}, {ended({}, 1), ended({}, 2)}, true, true), IsEmpty());
 }
 
+/// It announced an abort at one time and ended at another, both in milliseconds.
+Ending aborting(event::Exited exit, int began, int end) {
+  using std::chrono::milliseconds;
+  return {.exit = exit, .at = Time(milliseconds(end)), .aborting_for = milliseconds(end - began)};
+}
+
+TEST(LaunchedBlame, AbortsFollowARankThatEndedBeforeTheyTookEffect) {
+  // The runner may hear of the peer's answer before it hears of the end itself.
+  const Ending peer = aborting({.code = 14}, 900, 1900);
+  EXPECT_THAT(blamed({failed, failed}, {peer, ended({.code = 3}, 1)}, true), ElementsAre(1));
+  EXPECT_THAT(blamed({failed, passed}, {peer, ended({}, 1)}, true), ElementsAre(1));
+  EXPECT_THAT(blamed({crashed, held_up}, {peer, ended({.code = 3}, 1)}, false), ElementsAre(1));
+  EXPECT_THAT(blamed({failed, passed, failed}, {peer, ended({}, 0), ended({.code = 3}, 1)}, true),
+              ElementsAre(2));
+  // A test binary that has passed this step has ended in a later one.
+  EXPECT_THAT(blamed({crashed, passed}, {peer, ended({}, 1)}, false), ElementsAre(0));
+}
+
+TEST(LaunchedBlame, AnAbortIsBlamedForTheKillsAndAbortsThatFollowIt) {
+  const event::Exited killed{.signal = SIGKILL};
+  const Ending first = aborting(killed, 1000, 2100);
+  const std::vector<RankResult> all(3, crashed);
+  EXPECT_THAT(blamed(all, {ended(killed, 2), aborting(killed, 2010, 2020), first}, true),
+              ElementsAre(2));
+  EXPECT_THAT(blamed(all, {ended(killed, 2), aborting(killed, 1100, 2020), first}, true),
+              ElementsAre(1, 2));
+  EXPECT_THAT(blamed(all, {ended(killed, 1), ended(killed, 2), first}, true), ElementsAre(0));
+}
+
+TEST(LaunchedBlame, AFatalSignalIsNoAbortAndAnotherRanksFailureDoesNotExcuseOne) {
+  EXPECT_THAT(blamed({failed, crashed},
+                     {ended({.code = 3}, 1), aborting({.signal = SIGSEGV}, 1000, 2000)}, true),
+              ElementsAre(0, 1));
+  EXPECT_THAT(blamed({failed, crashed}, {std::nullopt, aborting({.code = 7}, 1000, 2000)}, false),
+              ElementsAre(0, 1));
+}
+
+TEST(LaunchedBlame, CommandsThatAllPassAreAtFaultIfTheLauncherThenFails) {
+  EXPECT_THAT(blamed({passed, passed}, {ended({}, 1), Ending{.launcher_failed = true}}, true, true),
+              ElementsAre(0, 1));
+}
+
 TEST(LaunchedBlame, AKillIsToldAsWhatItWas) {
   std::vector<RankResult> results(2, crashed);
   const Endings endings = {ended({.signal = SIGKILL}, 1), ended({.signal = SIGKILL}, 2, asked)};

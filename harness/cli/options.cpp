@@ -180,6 +180,12 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
   read("",
        [&] { goes_on = goes_on && read_into(options, subcommand, words, subcommand.option_sets); });
   if (!goes_on) return std::nullopt;
+  if ((subcommand.option_sets & planning_options) != 0) {
+    read("", [&] {
+      if (!options.operands.empty()) options.googletest.take_shard_flags(options.arguments);
+      options.googletest.choose_shard();
+    });
+  }
   if (subcommand.operands != nullptr && *subcommand.operands != '[' && options.operands.empty()) {
     note_mistake(options, std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
                               subcommand.operands);

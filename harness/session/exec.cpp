@@ -26,7 +26,8 @@ int run_command(const Options& given, ProgramKind kind, RunHooks* hooks) {
   options.googletest.output = given.googletest.output;
   options.googletest.shard_index = given.googletest.shard_index;  // to be recorded
   options.googletest.shard_count = given.googletest.shard_count;
-  options.settings.variables.merge(selection_variables());
+  options.settings.variables.merge(
+      selection_variables(given.googletest.shard_index, given.googletest.shard_count));
   return run_session(options, hooks);
 }
 

@@ -1,7 +1,8 @@
 # muster_discover_tests(target [PER SUITE|TEST|BINARY] [RANKS n] [EXTRA_ARGS ...]
 #                       [TEST_PREFIX prefix] [PROPERTIES name value ...])
+# muster_discover_pytest(name ARGS ... [PYTHON path] and the same)
 #
-# Adds ctest entries for a test program, found each time that ctest starts.
+# Add ctest entries for a test program or a pytest suite, found each time that ctest starts.
 
 # Appends each word to `variable` as a bracket argument, in which no character is special.
 function(_muster_append_words variable list_name)
@@ -12,23 +13,20 @@ function(_muster_append_words variable list_name)
   set(${variable} "${text}" PARENT_SCOPE)
 endfunction()
 
-function(muster_discover_tests target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PER;RANKS;TEST_PREFIX" "EXTRA_ARGS;PROPERTIES")
-  if(NOT TARGET ${target})
-    message(FATAL_ERROR "muster_discover_tests: there is no target named ${target}")
-  endif()
+# Takes `target`, `program` and the parsed arguments from its caller.
+function(_muster_add_entries caller)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "muster_discover_tests: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+    message(FATAL_ERROR "${caller}: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
   if(NOT DEFINED arg_PER)
     set(arg_PER SUITE)
   elseif(NOT arg_PER MATCHES "^(SUITE|TEST|BINARY)$")
-    message(FATAL_ERROR "muster_discover_tests: PER takes SUITE, TEST or BINARY, not ${arg_PER}")
+    message(FATAL_ERROR "${caller}: PER takes SUITE, TEST or BINARY, not ${arg_PER}")
   endif()
   list(LENGTH arg_PROPERTIES count)
   math(EXPR odd "${count} % 2")
   if(odd)
-    message(FATAL_ERROR "muster_discover_tests: PROPERTIES takes pairs of name and value")
+    message(FATAL_ERROR "${caller}: PROPERTIES takes pairs of name and value")
   endif()
 
   set(options "")
@@ -57,4 +55,29 @@ function(muster_discover_tests target)
   file(GENERATE OUTPUT "${stem}-${config}.cmake" CONTENT "${script}")
   file(WRITE "${stem}.cmake" "include(\"${stem}-${chosen}.cmake\")\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${stem}.cmake")
+endfunction()
+
+function(muster_discover_tests target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PER;RANKS;TEST_PREFIX" "EXTRA_ARGS;PROPERTIES")
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "muster_discover_tests: there is no target named ${target}")
+  endif()
+  set(program "$<TARGET_FILE:${target}>")
+  _muster_add_entries(muster_discover_tests)
+endfunction()
+
+function(muster_discover_pytest target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PER;RANKS;TEST_PREFIX;PYTHON" "ARGS;EXTRA_ARGS;PROPERTIES")
+  if(DEFINED arg_PYTHON)
+    list(PREPEND arg_EXTRA_ARGS "--python=${arg_PYTHON}")
+  endif()
+  list(APPEND arg_EXTRA_ARGS -- ${arg_ARGS})
+  # pytest runs among the sources, and the results still belong in the build folder.
+  if(NOT "WORKING_DIRECTORY" IN_LIST arg_PROPERTIES)
+    list(PREPEND arg_PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  endif()
+  set(default_root "--default-output-root=${CMAKE_CURRENT_BINARY_DIR}/muster-results")
+  list(PREPEND arg_EXTRA_ARGS "${default_root}")
+  set(program --pytest)
+  _muster_add_entries(muster_discover_pytest)
 endfunction()

@@ -83,6 +83,7 @@ struct Finished {
 /// The answer to order::GiveStacks. Empty if the rank cannot give any.
 struct Stacks {
   std::string text;
+  bool waits_for_a_peer = false;  ///< by the look of the stack
 };
 
 /// The rank has taken a fatal signal and is about to die of it.
@@ -120,20 +121,28 @@ struct MistakenSkip {
   StepId step;
 };
 
+/// From pytest: the test's body is over, and its tear-down comes next. That could disturb peers
+/// which are still in the body, so a rank that has left early `waits` for order::TearDown.
+struct LeftBody {
+  bool waits = false;
+  bool failed_as_expected = false;
+};
+
 }  // namespace event
 
 using Event = std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
                            event::Collective, event::NcclCalls, event::Released, event::Finished,
                            event::Stacks, event::Dying, event::Disconnected, event::Exited,
-                           event::Measured, event::MistakenSkip>;
+                           event::Measured, event::MistakenSkip, event::LeftBody>;
 
 namespace order {
 
 /// The answer to a greeting.
 struct Welcome {
-  std::string filter;       ///< selects the group's tests
-  bool gpu = false;         ///< any of them declared gpu()
-  std::int32_t rounds = 1;  ///< how often they run. Each round begins with a start step
+  std::string filter;              ///< selects the group's tests
+  bool gpu = false;                ///< any of them declared gpu()
+  std::int32_t rounds = 1;         ///< how often they run. Each round begins with a start step
+  std::vector<std::string> tests;  ///< by name and in order, for ranks that take no filter
 };
 
 enum class Action : std::uint8_t { run, skip, stop };
@@ -162,10 +171,15 @@ struct GiveStacks {};
 /// A rank that has withheld its part of the host collective must repeat its call with it.
 struct SendWithheld {};
 
+/// No rank is in the test's body any more.
+struct TearDown {
+  bool any_failed_as_expected = false;
+};
+
 }  // namespace order
 
 using Order = std::variant<order::Welcome, order::Proceed, order::Deliver, order::Cancel,
-                           order::GiveStacks, order::SendWithheld>;
+                           order::GiveStacks, order::SendWithheld, order::TearDown>;
 
 /// For std::visit.
 template <class... Handlers>

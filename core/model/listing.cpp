@@ -71,7 +71,30 @@ void check_possible(const ListedTest& test, const Needs& needs) {
                    " contradict each other: no world size meets them all");
 }
 
+void add_own_needs(const ListedTest& test, Needs& needs) {
+  try {
+    for (const Need& need : test.needs) needs.add(need);
+  } catch (const UsageError& error) {
+    throw UsageError(test.file + ":" + std::to_string(test.line) + ": the marker of " +
+                     test.name() + ": " + error.what());
+  }
+}
+
 }  // namespace
+
+std::string pattern_for_section(const ListedTest& test) {
+  const std::string pattern = pattern_for(test.section());
+  return test.suite.empty() ? pattern + ":" + pattern + "??*" : pattern + ".*";
+}
+
+bool Listing::would_hold(const std::string& name) const {
+  const auto begins = [&](const std::string& start) { return name.starts_with(start); };
+  const auto covers = [&](const std::string& one) {
+    return name == one || ((one.ends_with("::") || one.ends_with('/')) && begins(one));
+  };
+  return !searched || (std::any_of(searched->begin(), searched->end(), begins) &&
+                       std::none_of(left_out.begin(), left_out.end(), covers));
+}
 
 std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>& base,
                                  bool is_whole) {
@@ -93,6 +116,7 @@ std::vector<Needs> resolve_needs(const Listing& listing, const std::vector<Need>
         }
       }
     }
+    for (std::size_t i = 0; i < needs.size(); ++i) add_own_needs(listing.tests[i], needs[i]);
   };
   apply_declarations();
   // Only a contradiction in the source is a mistake. One with the command line is a skip.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The fields of each message, in their order on the wire. A change here is a new protocol version.
+// The fields of each message, in their order on the wire. A change here is a new protocol version,
+// and fixtures/python/muster/ must follow it.
 
 #include <concepts>
 #include <tuple>
@@ -18,9 +19,12 @@ auto fields(Is<Greeting> auto& m) {
 }
 
 auto fields(Is<Listing> auto& m) {
-  return std::tie(m.tests, m.declarations, m.default_filter, m.versions);
+  return std::tie(m.tests, m.declarations, m.default_filter, m.versions, m.searched, m.left_out,
+                  m.max_failures);
 }
-auto fields(Is<ListedTest> auto& m) { return std::tie(m.suite, m.test, m.typed, m.file, m.line); }
+auto fields(Is<ListedTest> auto& m) {
+  return std::tie(m.suite, m.test, m.typed, m.file, m.line, m.needs, m.is_error);
+}
 auto fields(Is<Declaration> auto& m) {
   return std::tie(m.target, m.is_filter, m.file, m.line, m.needs);
 }
@@ -52,12 +56,14 @@ auto fields(Is<event::NcclCalls> auto& m) {
   return std::tie(m.comm, m.comm_rank, m.comm_size, m.calls, m.stalled, m.abandoned);
 }
 auto fields(Is<event::Finished> auto& m) { return std::tie(m.step, m.unfit, m.properties); }
-auto fields(Is<event::Stacks> auto& m) { return std::tie(m.text); }
+auto fields(Is<event::Stacks> auto& m) { return std::tie(m.text, m.waits_for_a_peer); }
 auto fields(Is<event::Dying> auto& m) { return std::tie(m.signal, m.stack); }
 auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
 auto fields(Is<event::MistakenSkip> auto& m) { return std::tie(m.step); }
+auto fields(Is<event::LeftBody> auto& m) { return std::tie(m.waits, m.failed_as_expected); }
 
-auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu, m.rounds); }
+auto fields(Is<order::TearDown> auto& m) { return std::tie(m.any_failed_as_expected); }
+auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu, m.rounds, m.tests); }
 auto fields(Is<order::Proceed> auto& m) {
   return std::tie(m.step, m.action, m.gpu, m.nccl, m.seed);
 }

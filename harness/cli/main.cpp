@@ -17,6 +17,7 @@
 #include "harness/profile/rank_wrapper.hpp"
 #include "harness/session/ctest/properties.hpp"
 #include "harness/session/preparation.hpp"
+#include "harness/session/pytest.hpp"
 #include "harness/topology/probe.hpp"
 #include "reporters/github/workflow_commands.hpp"
 #include "reporters/text/printable.hpp"
@@ -35,7 +36,7 @@ std::string overview() {
   return text +
          "\nExamples:\n"
          "  muster run build/my_tests --ranks 4 --share-gpus\n"
-         "  muster exec --needs nvlink -- pytest test_gemm.py --junitxml={junit}\n"
+         "  muster pytest --needs nvlink -- test_gemm.py\n"
          "\nEach takes --help. muster --version prints the version.\n";
 }
 
@@ -94,8 +95,10 @@ int dispatch(int argc, char** argv) {
     return 0;
   }
   const Subcommand& subcommand = subcommand_named(name);
-  const auto options = parse_options(subcommand, {argv + 2, argv + argc});
+  auto options = parse_options(subcommand, {argv + 2, argv + argc}, {.pytest = name == "pytest"});
   if (!options) return 0;
+  if (options->pytest && name != "test" && name != ctest_entries_subcommand.name)
+    options = pytest_options(*options);
   if ((subcommand.option_sets & running_options) != 0 && !options->valgrind && under_valgrind())
     hand_valgrind_to_ranks(options->command);
   if (subcommand.gives_verdict) return give_verdict(subcommand, *options);

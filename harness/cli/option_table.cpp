@@ -92,6 +92,11 @@ const std::vector<OptionSpec>& option_table() {
       {planning_options, "--rerun-failed", nullptr,
        "Run only what did not pass in the run in --output, or else in the newest", false,
        [](Options& o, Text v) { o.rerun_failed = v == "1"; }},
+      {selecting_options, "--pytest", nullptr,
+       "Take the other words as pytest's, as `muster pytest` does", false,
+       [](Options& o, Text v) { o.pytest = v == "1"; }},
+      {selecting_options, "--python", "PATH", "The Python that runs pytest. Default python3", true,
+       [](Options& o, Text v) { o.python = not_empty(v); }},
       {selecting_options, "--timings", "DIR",
        "Balance shards by the durations of the runs in this folder", false,
        [](Options& o, Text v) { o.timings = not_empty(v); }},
@@ -197,6 +202,10 @@ const std::vector<OptionSpec>& option_table() {
        [](Options& o, Text v) {
          o.output_root = not_empty(v);
          o.output.reset();
+       }},
+      {output_options, "--default-output-root", "DIR", nullptr, false,
+       [](Options& o, Text v) {
+         if (!o.was_given("--output-root")) o.output_root = v;
        }},
       {output_options, "--junit-strict", nullptr,
        "Write JUnit that validates against the Jenkins xunit schema", false,

@@ -186,7 +186,8 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
       options.googletest.choose_shard();
     });
   }
-  if (subcommand.operands != nullptr && *subcommand.operands != '[' && options.operands.empty()) {
+  if (subcommand.operands != nullptr && *subcommand.operands != '[' && options.operands.empty() &&
+      !options.pytest) {
     note_mistake(options, std::string("usage: muster ") + subcommand.name + " [OPTIONS] " +
                               subcommand.operands);
   }

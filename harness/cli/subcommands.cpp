@@ -30,6 +30,14 @@ const std::vector<Subcommand>& public_subcommands() {
        machine_options | launcher_options | planning_options | running_options | verdict_options |
            output_options | recording_options,
        [](const Options& options) { return run_command(options, ProgramKind::command); }, true},
+      {"pytest", "Run a pytest suite on every rank, and give one verdict",
+       "[PATH...] [-- PYTEST_ARGS]",
+       "The Python needs pytest 7 or later, and nothing of muster. Tests are named by their node "
+       "ids.\n\n"
+       "Examples:\n"
+       "  muster pytest --ranks 8 --share-gpus -- tests/distributed -k gemm\n"
+       "  muster pytest --launcher mpirun --python venv/bin/python tests",
+       all_run_options, run_tests, true},
       {"test", "Run the suites of muster.toml together, and give one verdict",
        "[SUITE...] [-- ARGS]",
        "A suite's keys are the long options of `muster run`. A preset wins over them, and the "

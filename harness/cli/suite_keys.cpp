@@ -36,6 +36,7 @@ const std::map<std::string, const OptionSpec*>& options_by_key() {
         all[long_name_of(spec).substr(2)] = &spec;
     }
     all.erase("in-process");
+    all.erase("pytest");
     return all;
   }();
   return options;
@@ -130,16 +131,13 @@ SuiteProgram program_of(const SuiteTable& suite) {
     chosen = &key;
   }
   if (chosen == nullptr) throw UsageError(suite.place + ": expected one of run, exec and pytest");
-  SuiteProgram program{chosen->name != "run", words_of(*chosen)};
+  SuiteProgram program{.operands = words_of(*chosen)};
+  if (chosen->name != "run")
+    program.kind = chosen->name == "exec" ? ProgramKind::command : ProgramKind::pytest;
   if (const SuiteKey* arguments = key_named(suite, "args"))
     program.arguments = words_of(*arguments);
-  if (chosen->name == "pytest") {
-    // Ranks must not race for pytest's cache.
-    program.operands.insert(program.operands.begin(), {"python3", "-m", "pytest", "-p",
-                                                       "no:cacheprovider", "--junitxml={junit}"});
-  }
   const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
-  if (!program.is_command && std::any_of(program.operands.begin(), program.operands.end(), is_flag))
+  if (!program.kind && std::any_of(program.operands.begin(), program.operands.end(), is_flag))
     throw UsageError(chosen->place +
                      ": expected only binaries. Their arguments go in args, and options are keys");
   return program;

@@ -18,8 +18,8 @@ void apply_keys(const SuiteTable& table, TableKind kind, Options& options);
 
 /// What a suite runs.
 struct SuiteProgram {
-  bool is_command = false;
-  std::vector<std::string> operands;   ///< test binaries, or a command and its words
+  std::optional<ProgramKind> kind;     ///< none for test binaries
+  std::vector<std::string> operands;   ///< test binaries, a command, or pytest's words
   std::vector<std::string> arguments;  ///< for all of them
 };
 SuiteProgram program_of(const SuiteTable& suite);

@@ -9,6 +9,7 @@
 #include "harness/cli/suite_keys.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/session/commands.hpp"
+#include "harness/session/pytest.hpp"
 #include "harness/session/session.hpp"
 #include "reporters/text/encoding.hpp"
 
@@ -62,8 +63,8 @@ class SuiteOptions {
       from_file(suite, {});
       const SuiteProgram program = program_of(suite);
       std::set<std::string> names;
-      for (const std::string& path : program.operands)
-        names.insert(program.is_command ? suite.name : fs::path(path).filename().string());
+      for (const std::string& path : program.kind ? std::vector{suite.name} : program.operands)
+        names.insert(fs::path(path).filename());
       for (const std::string& name : names) ++namesakes[name];
     }
     for (const SuiteTable& preset : file_.presets) {
@@ -104,6 +105,9 @@ class SuiteOptions {
                        &options.quarantine, &options.timings}) {
       if (*path) *path = fs::absolute(**path);
     }
+    // Not its canonical path, which would lead out of a virtual environment.
+    if (options.python.find('/') != std::string::npos)
+      options.python = fs::absolute(options.python);
     if (options.output) options.output = fs::absolute(*options.output);
     options.output_root = fs::absolute(options.output_root);
     if (std::string& copy = options.googletest.output; !copy.empty())
@@ -163,7 +167,9 @@ class SuiteOptions {
                              given_.arguments.end());
     options.operands = program.operands;
     options.arguments = program.arguments;
-    if (!program.is_command) return options;
+    options.pytest = program.kind == ProgramKind::pytest;
+    if (!program.kind) return options;
+    if (options.pytest) return pytest_options(options);
     options.operands.insert(options.operands.end(), program.arguments.begin(),
                             program.arguments.end());
     return command_options(options, ProgramKind::command);

@@ -18,7 +18,8 @@ struct Binary {
   std::string path;  ///< as the user gave it
   std::string name;  ///< its file name, or its path where two share one
   Listing listing;
-  std::optional<Gap> fault;  ///< it died or hung while it was listed, and so has no tests
+  std::optional<Gap> fault;            ///< it died or hung while it was listed, and so has no tests
+  std::vector<std::string> own_words;  ///< that follow the path, before any arguments
 };
 
 /// Which tests to run.

@@ -18,7 +18,8 @@ std::string place_of(const ListedTest& test) { return test.file + ":" + std::to_
 }  // namespace
 
 bool Selection::no_entry_covers(const std::string& test) const {
-  if (!entries || entries->contains(test)) return false;
+  if (!entries || entries->contains(test) || entries->contains(test.substr(0, test.find("::"))))
+    return false;
   // A suite that is registered at run time may have dots in its name.
   for (std::size_t dot = test.find('.'); dot != std::string::npos; dot = test.find('.', dot + 1)) {
     if (entries->contains(test.substr(0, dot))) return false;
@@ -36,7 +37,8 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
     Listing listing{.declarations = whole.declarations};
     for (const ListedTest& test : whole.tests) {
       const std::string name = test.name();
-      if (within.matches(name) || (selection.no_entry_covers(name) && filter.matches(name)))
+      if (within.matches(name) ||
+          (selection.no_entry_covers(name) && (filter.matches(name) || test.is_error)))
         listing.tests.push_back(test);
     }
     std::vector<Needs> needs =
@@ -45,13 +47,14 @@ SelectedTests select_tests(const std::vector<Binary>& binaries, const Selection&
     for (std::size_t i = 0; i < listing.tests.size(); ++i) {
       const ListedTest& test = listing.tests[i];
       const std::string name = test.name();
-      if (!filter.matches(name)) continue;
+      if (!filter.matches(name) && !test.is_error) continue;
       if (const auto [first, is_new] = seen.emplace(name, &test); !is_new) {
         throw UsageError("two tests are named " + name + " (" + place_of(*first->second) + " and " +
                          place_of(test) + "), so neither can be run or reported alone. Rename one");
       }
       if (has_any(needs[i], selection.excluded_labels)) continue;
-      if (!selection.labels.empty() && !has_any(needs[i], selection.labels)) continue;
+      if (!selection.labels.empty() && !test.is_error && !has_any(needs[i], selection.labels))
+        continue;
       const bool disabled = !selection.also_disabled && is_disabled(name);
       if (!within.matches(name)) {
         if (disabled) continue;

@@ -54,9 +54,7 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
   if (settings.debugged_rank == rank) {
     add(settings.debugger);
     context_.console.notice("rank " + std::to_string(rank) + " starts under " +
-                            settings.debugger.at(0) +
-                            ", with time-outs off. Set breakpoints, type run, and quit when it has "
-                            "ended: a rank runs once");
+                            settings.debugger_advice);
   }
   // A test binary's path is literal: braces in it are not placeholders.
   const bool is_binary = traits_of(launch.program.kind).is_test_binary;

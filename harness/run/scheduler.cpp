@@ -112,6 +112,7 @@ Assignment Scheduler::assignment_for(const Job& job) const {
                         .fail_fast = settings_.fail_fast,
                         .unpaced = !traits.is_linked,
                         .is_one_test = traits.is_one_test,
+                        .has_unseen_waits = traits.is_python,
                         .is_unlisted = is_unlisted};
   assignment.restarted = settings_.restarted && !assignment.unpaced;
   assignment.may_be_killed = settings_.killed_by_wrapper;
@@ -122,8 +123,8 @@ Assignment Scheduler::assignment_for(const Job& job) const {
   for (const Attempt& attempt : job.attempts) {
     const PlannedCase& one = cases_.planned(attempt);
     if (std::exchange(repeat, cases_.repeat_of(attempt)) != cases_.repeat_of(attempt)) ++round;
-    const bool stops = settings_.fail_fast && !retries_.any_left(attempt.case_index) &&
-                       one.info.quarantined_until.empty();
+    const bool stops = settings_.fail_fast && failures_ + 1 >= settings_.max_failures &&
+                       !retries_.any_left(attempt.case_index) && one.info.quarantined_until.empty();
     assignment.cases.push_back(
         {attempt, one.info.id.name,
          one.needs.timeout.value_or(settings_.timeout) * settings_.timeout_scale, one.needs.gpu,

@@ -115,6 +115,7 @@ class Scheduler {
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
   std::vector<std::size_t> unannounced_;           ///< as the journal numbers them
   int stress_findings_ = 0;
+  int failures_ = 0;
   bool red_ = false;  ///< the run has failed, so a recheck could change no verdict
   bool failed_fast_ = false;
 };

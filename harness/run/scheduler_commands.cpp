@@ -11,6 +11,10 @@ namespace {
 /// GoogleTest's seeds run from 1 to 99999, and it takes the next for each repeat.
 int shuffle_seed_of(int first, int repeat) { return (first - 1 + repeat % 99999) % 99999 + 1; }
 
+std::string pattern_for_section_of(const CaseInfo& info) {
+  return pattern_for_section({.suite = info.suite, .test = info.id.name});
+}
+
 std::string command_word(const Binary& binary) {
   return traits_of(binary.listing.kind).is_test_binary ? as_command(binary.path) : binary.path;
 }
@@ -19,7 +23,7 @@ std::string command_word(const Binary& binary) {
 
 std::vector<std::string> Scheduler::shuffle_flags(const Attempt& attempt) const {
   const Binary& binary = work_.binaries[cases_.planned(attempt).binary];
-  if (!settings_.shuffle_seed || !traits_of(binary.listing.kind).is_test_binary) return {};
+  if (!settings_.shuffle_seed || traits_of(binary.listing.kind).is_one_test) return {};
   const int seed = shuffle_seed_of(*settings_.shuffle_seed, cases_.info_of(attempt).id.repeat);
   return {"--gtest_shuffle", "--gtest_random_seed=" + std::to_string(seed)};
 }
@@ -33,6 +37,8 @@ GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment) 
   launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
                    counted(lead.placement.world_size, "rank") +
                    (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
+  const std::vector<std::string>& own_words = binary_of(job).own_words;
+  launch.command.insert(launch.command.end(), own_words.begin(), own_words.end());
   for (const std::string& flag : shuffle_flags(first)) launch.command.push_back(flag);
   launch.command.insert(launch.command.end(), settings_.arguments.begin(),
                         settings_.arguments.end());
@@ -54,7 +60,7 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   for (const Attempt& attempt : attempts) {
     const CaseInfo& info = cases_.planned(attempt).info;
     const std::string pattern =
-        attempts.size() > most_named ? pattern_for(info.suite) + ".*" : pattern_for(info.id.name);
+        attempts.size() <= most_named ? pattern_for(info.id.name) : pattern_for_section_of(info);
     if (patterns.empty() || patterns.back() != pattern) patterns.push_back(pattern);
     any_disabled = any_disabled || is_disabled(info.id.name);
   }
@@ -64,10 +70,11 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   std::vector<std::string> words;
   if (traits.subcommand != nullptr) words = {"muster", traits.subcommand};
   if (settings_.profiled) words = {"muster", "profile"};
+  if (settings_.profiled && traits.is_python) words.emplace_back("--pytest");
   if (traits.is_test_binary) words.push_back(command_word(binary));
   if (!settings_.rerun_start.empty()) words = settings_.rerun_start;
   words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
-  if (traits.is_test_binary) words.push_back("--gtest_filter=" + join(patterns, ":"));
+  if (!traits.is_one_test) words.push_back("--gtest_filter=" + join(patterns, ":"));
   // Other programs can read the seed too, which matters once repeats have tried several.
   if (traits.is_linked || settings_.repeat != 1 || settings_.stress || one.info.seed)
     words.insert(words.end(), {"--seed", std::to_string(cases_.seed_of(attempts.front()))});

@@ -124,7 +124,8 @@ void Scheduler::take_result(const Job& job, command::Result result) {
   if (!is_bad(judged.outcome)) rechecks_.passed(job, attempt);
   if (!is_quarantined) {
     red_ = red_ || next != Retries::Next::done;
-    failed_fast_ = failed_fast_ || (settings_.fail_fast && next == Retries::Next::failed);
+    if (next == Retries::Next::failed && ++failures_ >= settings_.max_failures)
+      failed_fast_ = settings_.fail_fast;
   }
   if (work_.writes_junit) reported_[index].announce(results_);
   unannounced_.push_back(recorded.case_index);

@@ -43,6 +43,7 @@ struct Settings {
   std::optional<Seconds> stress;
   std::optional<int> shuffle_seed;
   bool fail_fast = false;
+  int max_failures = 1;  ///< that set it off
   int retries = 0;
   int jobs = largest_world;  ///< how many groups may run side by side
   Policy policy;
@@ -59,6 +60,7 @@ struct Settings {
   RankSet shown_ranks;
   std::optional<int> debugged_rank;
   std::vector<std::string> debugger;  ///< the words before the rank's command
+  std::string debugger_advice;        ///< follows "rank 2 starts under"
   bool hold = false;
 
   /// How a command that repeats one test starts, if not with its program.

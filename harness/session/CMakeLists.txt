@@ -15,6 +15,7 @@ muster_library(muster_session
   preparation.cpp
   profile.cpp
   publish.cpp
+  pytest.cpp
   reduce.cpp
   report.cpp
   rerun.cpp
@@ -25,5 +26,9 @@ muster_library(muster_session
   suites.cpp
   survey.cpp)
 target_compile_definitions(muster_session PUBLIC "MUSTER_VERSION=\"${PROJECT_VERSION}\"")
+file(RELATIVE_PATH python_folder
+     "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/muster/python")
+set_property(SOURCE pytest.cpp PROPERTY COMPILE_DEFINITIONS "MUSTER_PYTHON_FOLDER=\"${python_folder}\""
+             "MUSTER_PYTHON_SOURCE=\"${PROJECT_SOURCE_DIR}/fixtures/python\"")
 target_link_libraries(muster_session PUBLIC muster_cluster muster_profile muster_run muster_topology
                       PRIVATE nlohmann_json::nlohmann_json)

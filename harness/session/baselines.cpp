@@ -21,7 +21,9 @@ std::vector<GatedBinary> gated_binaries(const Work& work) {
     const Filter filter(work.selection.filter.value_or(binary.listing.default_filter));
     GatedBinary& gated = binaries.emplace_back();
     gated.name = printable_line(binary.name, std::string::npos);
-    gated.is_wanted = [filter](const std::string& test) { return filter.matches(test); };
+    gated.is_wanted = [filter, &binary](const std::string& test) {
+      return filter.matches(test) && binary.listing.would_hold(test);
+    };
     for (const ListedTest& test : binary.listing.tests)
       gated.tests.insert(printable_line(test.name(), std::string::npos));
   }

@@ -36,6 +36,8 @@ struct Options {
   std::optional<std::string> mistake;
   /// Of the one operand, where the subcommand decides it. Test binaries tell their own.
   std::optional<ProgramKind> kind;
+  bool pytest = false;  ///< the operands are pytest's
+  std::string python = "python3";
   std::optional<SuiteOrigin> suite;
   std::string directory;  ///< where the command was given, if the runner has left that folder
 

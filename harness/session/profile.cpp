@@ -54,6 +54,11 @@ void check_lockstep(const Work& work, const Settings& settings) {
   }
 }
 
+bool has_rank_library(const Binary& binary) {
+  const KindTraits& traits = traits_of(binary.listing.kind);
+  return traits.is_linked && traits.is_test_binary;
+}
+
 /// A linked binary says which tests use a GPU. Where none does, no capture will come, and that
 /// is an error too.
 std::set<int> ranks_with_captures(const Work& work, const Settings& settings) {
@@ -63,7 +68,7 @@ std::set<int> ranks_with_captures(const Work& work, const Settings& settings) {
     for (const std::size_t index : group) {
       const PlannedCase& one = work.plan.cases[index];
       any = std::max(any, one.placement.world_size);
-      if (one.needs.gpu || !traits_of(work.binaries[one.binary].listing.kind).is_linked)
+      if (one.needs.gpu || !has_rank_library(work.binaries[one.binary]))
         on_gpus = std::max(on_gpus, one.placement.world_size);
     }
   }
@@ -88,8 +93,7 @@ class Profiler : public RunHooks {
 
   void adjust(Work& work, Settings& settings) override {
     const bool all_linked =
-        std::all_of(work.binaries.begin(), work.binaries.end(),
-                    [](const Binary& binary) { return traits_of(binary.listing.kind).is_linked; });
+        std::all_of(work.binaries.begin(), work.binaries.end(), has_rank_library);
     const bool is_one_test = traits_of(work.binaries.front().listing.kind).is_one_test;
     if (own_.lockstep) check_lockstep(work, settings);
     if (profile::restarts_ranks(own_) && !own_.lockstep && work.plan.ranks > 1)

@@ -45,10 +45,16 @@ class Reruns {
 
   /// By world size and repeat. A command has one test, whatever its files held.
   using Cases = std::map<std::pair<int, int>, const CaseResult*>;
-  Cases take(const std::string& test) {
-    auto found = by_test_.extract(is_one_test_ ? "" : as_stored(test));
-    return found ? std::move(found.mapped()) : Cases();
+  Cases take(const ListedTest& test) {
+    auto found = by_test_.extract(is_one_test_ ? "" : as_stored(test.name()));
+    if (found) return std::move(found.mapped());
+    // The file of Python that it is in could not be collected then.
+    const auto file = by_test_.find(as_stored(test.section()));
+    if (!test.suite.empty() || file == by_test_.end()) return {};
+    collected_.insert(file->first);
+    return file->second;
   }
+  bool has_collected(const std::string& file) const { return collected_.contains(file); }
   const std::map<std::string, Cases>& left() const { return by_test_; }
 
   /// It failed before any of its tests was known.
@@ -61,7 +67,9 @@ class Reruns {
   }
 
   void add_suspects_of(const CaseInfo& entry) {
-    const auto in_its_suite = [&](const CaseResult* one) { return one->info.suite == entry.suite; };
+    const auto in_its_suite = [&](const CaseResult* one) {
+      return !entry.suite.empty() && one->info.suite == entry.suite;
+    };
     const bool has_suite = std::any_of(tests_.begin(), tests_.end(), in_its_suite);
     takes_all_ = takes_all_ || tests_.empty();
     bool any = false;
@@ -79,6 +87,7 @@ class Reruns {
   bool is_one_test_;
   std::vector<const CaseResult*> tests_;
   std::map<std::string, Cases> by_test_;
+  std::set<std::string> collected_;
   bool takes_all_ = false;
 };
 
@@ -91,7 +100,7 @@ int keep_failures_of(const EarlierRun& earlier, Suite& suite) {
   std::vector<SelectedTest> kept;
   for (SelectedTest& one : suite.found.selected.tests) {
     if (reruns[one.binary].takes_all()) kept.push_back(one);
-    for (const auto& [size_and_repeat, result] : reruns[one.binary].take(one.test.name())) {
+    for (const auto& [size_and_repeat, result] : reruns[one.binary].take(one.test)) {
       kept.emplace_back(one).earlier = result->info;
       if (is_bad(result->outcome) && result->outcome != Outcome::not_run)
         suite.must_pass.insert(result->info.id);
@@ -105,9 +114,12 @@ int keep_failures_of(const EarlierRun& earlier, Suite& suite) {
     std::set<std::string> listed = {""};
     for (const ListedTest& test : binaries[i].listing.tests) listed.insert(as_stored(test.name()));
     for (const auto& [name, cases] : reruns[i].left()) {
-      if (!earlier.did_not_pass(*cases.begin()->second) || binaries[i].fault) continue;
-      left_out += listed.contains(name) ? 1 : 0;
-      if (listed.contains(name)) continue;
+      if (!earlier.did_not_pass(*cases.begin()->second) || binaries[i].fault ||
+          reruns[i].has_collected(name))
+        continue;
+      const bool is_unselected = listed.contains(name) || !binaries[i].listing.would_hold(name);
+      left_out += is_unselected ? 1 : 0;
+      if (is_unselected) continue;
       suite.gaps.push_back({name,
                             "it did not pass in " + earlier.folder.string() + ", and " +
                                 binaries[i].path + " no longer has it",

@@ -47,14 +47,20 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
     constexpr unsigned seeds = 99999;  // GoogleTest's run from 1
     settings.shuffle_seed = static_cast<int>((flags.random_seed - 1U) % seeds + 1);
   }
+  const Binary& first = work.binaries.front();
+  const KindTraits& traits = traits_of(first.listing.kind);
+  if (first.listing.max_failures > 0 && !settings.fail_fast) {
+    settings.fail_fast = true;
+    settings.max_failures = first.listing.max_failures;
+  }
   settings.arguments = flags.for_ranks;
+  if (traits.is_python) settings.arguments.emplace_back("--");
   settings.arguments.insert(settings.arguments.end(), options.arguments.begin(),
                             options.arguments.end());
 
   auto& rerun = settings.rerun_options;
   rerun.insert(rerun.end(), flags.for_ranks.begin(), flags.for_ranks.end());
-  const Binary& first = work.binaries.front();
-  const bool is_command = !traits_of(first.listing.kind).is_test_binary;
+  const bool is_command = traits.is_one_test;
   std::vector<std::string> rest =
       options.suite ? options.suite->given_arguments : options.arguments;
   if (is_command && !options.suite) rest.insert(rest.begin(), first.path);
@@ -85,7 +91,16 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
     for (const auto& group : work.plan.groups)
       largest = std::max(largest, work.plan.cases[group.front()].placement.world_size);
     check_rank("--debug", *settings.debugged_rank, largest);
-    settings.debugger = debugger_for(options, work.machine);
+    if (traits.is_python && options.debugger.empty()) {
+      settings.debugger = {"env", "MUSTER_PDB=1"};
+      settings.debugger_advice =
+          "pdb, with time-outs off. It stops at each test's start and failure: type c to go on";
+    } else {
+      settings.debugger = debugger_for(options, work.machine);
+      settings.debugger_advice = settings.debugger.front() +
+                                 ", with time-outs off. Set breakpoints, type run, and quit when "
+                                 "it has ended: a rank runs once";
+    }
   }
   return settings;
 }

@@ -57,6 +57,10 @@ std::string test_list(const std::vector<SelectedTest>& tests) {
   std::string text;
   const std::string* suite = nullptr;
   for (const SelectedTest& selected : tests) {
+    if (selected.test.suite.empty()) {
+      text += selected.test.test + "\n";
+      continue;
+    }
     if (suite == nullptr || *suite != selected.test.suite) text += selected.test.suite + ".\n";
     suite = &selected.test.suite;
     text += "  " + selected.test.test + "\n";

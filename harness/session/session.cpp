@@ -177,8 +177,8 @@ int run_session(const Options& whole, const std::vector<Options>& suites, RunHoo
   const OutputFolder folder(whole.output, whole.output_root);
   folder.clear_earlier_run();
   folder.make_rank_folder();
-  const auto junit_copy =
-      whole.googletest.junit_path(suites.front().suite ? "muster" : whole.operands.front());
+  const auto junit_copy = whole.googletest.junit_path(
+      suites.front().suite || whole.pytest ? "muster" : whole.operands.front());
   if (const auto file = variable("GTEST_SHARD_STATUS_FILE")) write_file(*file, "");
 
   Console console(STDOUT_FILENO);

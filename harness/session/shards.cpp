@@ -61,6 +61,17 @@ Durations timings_of(const Options& options) {
   }
 }
 
+/// A plugin of pytest may collect in another order in each shard.
+std::vector<const SelectedTest*> in_dealing_order(const Suite& suite) {
+  std::vector<const SelectedTest*> tests;
+  tests.reserve(suite.found.selected.tests.size());
+  for (const SelectedTest& one : suite.found.selected.tests) tests.push_back(&one);
+  if (!suite.options.pytest) return tests;
+  std::sort(tests.begin(), tests.end(),
+            [](const auto* a, const auto* b) { return a->test.test < b->test.test; });
+  return tests;
+}
+
 /// Shards add up only if they divide the same tests, and run them in the same way.
 void add_setting(const Options& options, std::vector<std::string>& parts) {
   parts.insert(parts.end(), {options.entry, std::to_string(options.ranks.value_or(0))});
@@ -80,30 +91,35 @@ void keep_shard(PlannedRun& run) {
   const GoogleTestFlags& flags = run.whole.googletest;
   const Durations timings = timings_of(run.whole);
   // The command of `muster exec` gets the shard's variables, and selects its own tests.
-  const bool deals = !run.whole.kind;
+  const bool deals = !run.whole.kind || !traits_of(*run.whole.kind).is_one_test;
   std::vector<DealtTest> tests;
+  std::vector<const SelectedTest*> dealt;
   std::vector<std::string> parts;
   for (const Suite& suite : run.suites) {
-    for (const SelectedTest& one :
-         deals ? suite.found.selected.tests : std::vector<SelectedTest>()) {
-      const std::string& binary = suite.found.binaries[one.binary].name;
-      const auto timing = timings.find({binary, one.test.name()});
-      tests.push_back({one.disabled});
+    const std::vector<const SelectedTest*> own =
+        deals ? in_dealing_order(suite) : decltype(dealt)();
+    for (const SelectedTest* one : own) {
+      const std::string& binary = suite.found.binaries[one->binary].name;
+      const auto timing = timings.find({binary, one->test.name()});
+      dealt.push_back(one);
+      tests.push_back({one->disabled});
       if (timing != timings.end()) tests.back().duration = timing->second;
-      parts.push_back(binary + ":" + one.test.name());
+      parts.push_back(binary + ":" + one->test.name());
     }
   }
   const std::vector<int> shards = deal_to_shards(tests, flags.shard_count);
   if (run.whole.timings) parts.push_back(number_list(shards));
-  auto shard = shards.begin();
+  std::set<const SelectedTest*> elsewhere;
+  for (std::size_t i = 0; i < dealt.size(); ++i) {
+    if (shards[i] != flags.shard_index) elsewhere.insert(dealt[i]);
+  }
+  run.any_in_other_shards = !elsewhere.empty();
   for (Suite& suite : run.suites) {
     add_setting(suite.options, parts);
     suite.found.selection.is_part = true;
     std::vector<SelectedTest> kept;
     for (SelectedTest& one : suite.found.selected.tests) {
-      const bool is_own = !deals || *shard++ == flags.shard_index;
-      if (is_own) kept.push_back(std::move(one));
-      run.any_in_other_shards = run.any_in_other_shards || !is_own;
+      if (!elsewhere.contains(&one)) kept.push_back(std::move(one));
     }
     suite.found.selected.tests = std::move(kept);
   }

@@ -6,6 +6,7 @@
 #include "harness/session/ctest/discovery.hpp"
 #include "harness/session/launching.hpp"
 #include "harness/session/preparation.hpp"
+#include "harness/session/pytest.hpp"
 
 namespace muster {
 namespace {
@@ -26,24 +27,48 @@ PlannedCase usual_case(const Options& options, const Machine& machine) {
   return plan.cases.at(plan.groups.empty() ? 0 : plan.groups.back().front());
 }
 
+Cluster::RemoteCommand on_usual_ranks(const Options& options, const PlannedCase& usual,
+                                      const Machine& machine) {
+  Cluster::RemoteCommand remote{.variables = options.settings.variables,
+                                .world = {.world_size = usual.placement.world_size,
+                                          .gpus = gpus_of(usual, machine),
+                                          .master_port = free_port()},
+                                .limit = listing_limit(options.settings)};
+  for (const auto& [name, value] : usual.needs.env) remote.variables[name] = value;
+  return remote;
+}
+
 std::optional<Listing> list_on_all_ranks(const Options& options, const std::string& path,
                                          const PlannedCase& usual, const Machine& machine,
                                          Cluster* cluster) {
-  const WorldSetup world{.world_size = usual.placement.world_size,
-                         .gpus = gpus_of(usual, machine),
-                         .master_port = free_port()};
-  Environment variables = options.settings.variables;
-  for (const auto& [name, value] : usual.needs.env) variables[name] = value;
-  const Seconds limit = listing_limit(options.settings);
-  if (cluster != nullptr)
-    return list_in_cluster(*cluster, options, path, usual.placement, {{}, variables, world, limit});
-  return list_in_world(path, options.arguments, variables, options.googletest.filter.has_value(),
-                       world, limit);
+  const Cluster::RemoteCommand remote = on_usual_ranks(options, usual, machine);
+  if (cluster != nullptr) return list_in_cluster(*cluster, options, path, usual.placement, remote);
+  return list_in_world(path, options.arguments, remote.variables,
+                       options.googletest.filter.has_value(), remote.world, remote.limit);
 }
 
 Gap listing_fault(const Binary& binary, const Captured& ending, Seconds limit) {
   return {"Process.listing", "cannot list " + binary.path + ": it " + ending.describe(limit),
           binary.name, ending.exit ? Outcome::crashed : Outcome::timed_out};
+}
+
+/// Under ctest. It also tells the selection which entries there are.
+std::optional<Discovery> discovery_of(const Options& options, Survey& found) {
+  if (options.entry.empty() || options.discovery.empty()) return std::nullopt;
+  Discovery discovery = read_discovery(options.discovery);
+  found.selection.entries.emplace(discovery.entries.begin(), discovery.entries.end());
+  return discovery;
+}
+
+void list_python(const Options& options, const Machine& machine, Cluster* cluster, Survey& found) {
+  PlannedCase usual = usual_case(options, machine);
+  // Its tests will all be skipped, but they are still named.
+  if (usual.placement.skip) usual.placement = {.world_size = 1};
+  discovery_of(options, found);
+  found.world_size = usual.placement.world_size;
+  found.binaries.push_back(list_pytest(options, program_names(options).front(),
+                                       on_usual_ranks(options, usual, machine), usual.placement,
+                                       cluster));
 }
 
 void list_binaries(const Options& options, const Machine& machine, Cluster* cluster,
@@ -52,11 +77,7 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
   const PlannedCase usual = usual_case(options, machine);
   const bool has_peers = !usual.placement.skip && usual.placement.world_size > 1;
   const Seconds limit = listing_limit(options.settings);
-  std::optional<Discovery> discovery;
-  if (!options.entry.empty() && !options.discovery.empty()) {
-    discovery = read_discovery(options.discovery);
-    found.selection.entries.emplace(discovery->entries.begin(), discovery->entries.end());
-  }
+  std::optional<Discovery> discovery = discovery_of(options, found);
   // ctest may have allotted fewer GPUs than discovery saw.
   found.world_size =
       discovery && discovery->world_size > 0 ? discovery->world_size : usual.placement.world_size;
@@ -94,6 +115,7 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
 std::vector<std::string> program_names(const Options& options) {
   const std::vector<std::string>& paths = options.operands;
   if (options.kind && options.suite) return {options.suite->name};
+  if (options.pytest) return {"pytest"};
   std::vector<std::string> names;
   for (const std::string& path : paths) {
     const auto namesakes = std::count_if(paths.begin(), paths.end(), [&](const std::string& other) {
@@ -108,7 +130,9 @@ std::vector<std::string> program_names(const Options& options) {
 
 Survey survey(const Options& options, const Machine& machine, Cluster* cluster) {
   Survey found{.selection = options.selection};
-  if (options.kind) {
+  if (options.pytest) {
+    list_python(options, machine, cluster, found);
+  } else if (options.kind) {
     const std::string& program = options.operands.front();
     const std::string name = program_names(options).front();
     found.binaries.push_back(

@@ -4,6 +4,7 @@ muster_library(muster_sources
   kinds.cpp
   linked_source.cpp
   plain_source.cpp
+  pytest_source.cpp
   rank_listener.cpp
   unpaced_source.cpp)
 target_link_libraries(muster_sources PUBLIC muster_launch muster_supervise)

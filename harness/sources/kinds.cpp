@@ -9,6 +9,7 @@
 #include "harness/sources/command_source.hpp"
 #include "harness/sources/linked_source.hpp"
 #include "harness/sources/plain_source.hpp"
+#include "harness/sources/pytest_source.hpp"
 
 namespace muster {
 namespace {
@@ -20,6 +21,7 @@ order::Welcome welcome_for(const Assignment& assignment) {
     welcome.rounds = one.round + 1;
     if (!named.insert(one.name).second) continue;
     welcome.filter += (welcome.filter.empty() ? "" : ":") + pattern_for(one.name);
+    welcome.tests.push_back(one.name);
     welcome.gpu = welcome.gpu || one.gpu;
   }
   return welcome;
@@ -53,6 +55,10 @@ constexpr auto kinds = std::to_array<KindTraits>({
      .is_one_test = true,
      .list = list_command,
      .make_source = make<CommandSource>},
+    {.subcommand = "pytest",
+     .is_linked = true,
+     .is_python = true,
+     .make_source = make<PytestSource>},
 });
 static_assert(kinds.size() == static_cast<std::size_t>(last_of(ProgramKind{})) + 1);
 
@@ -63,6 +69,11 @@ const KindTraits& traits_of(ProgramKind kind) { return kinds.at(static_cast<std:
 Program program_for(const Listing& listing, const Assignment& assignment) {
   const KindTraits& traits = traits_of(listing.kind);
   Program program{listing.kind, welcome_for(assignment)};
+  if (traits.is_python) {
+    program.welcome.filter.clear();
+  } else {
+    program.welcome.tests.clear();
+  }
   program.restarted = assignment.restarted;
   if (!traits.is_linked)
     program.tests = selected_by(Filter(traits.is_one_test ? "*" : program.welcome.filter), listing);

@@ -15,7 +15,9 @@ struct KindTraits {
   /// A GoogleTest binary: it is named by its path, lists its tests, and takes GoogleTest's flags.
   bool is_test_binary;
   bool is_one_test;  ///< its whole life is one test, and its exit code the result
-  /// Gives its tests, unless it is a test binary.
+  /// It runs the tests that it is told by name, and its own means of waiting hide from the runner.
+  bool is_python;
+  /// Gives its tests, where that needs no process.
   Listing (*list)(const std::string& program, const std::vector<std::string>& arguments);
   std::unique_ptr<Source> (*make_source)(const SourceSetup& setup);
 };

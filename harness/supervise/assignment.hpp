@@ -56,6 +56,8 @@ struct Assignment {
   /// The ranks take no orders. After a fault they are out of step, and can only be killed.
   bool unpaced = false;
   bool is_one_test = false;  ///< a rank's whole life is the test, and its exit code the result
+  /// The ranks mostly wait for each other by their own means, which a failure leaves out of step.
+  bool has_unseen_waits = false;
   std::optional<LauncherFacts> launcher;
   /// Whether a test that a rank registered would have been selected, had the listing shown it.
   std::function<bool(const std::string&)> is_unlisted;

@@ -52,6 +52,22 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
   return delivery;
 }
 
+std::optional<Order> StepJudge::take_tear_down() {
+  const auto is_in_body = [](const Rank& rank) {
+    return !rank.left_body && !rank.finished && !rank.gone;
+  };
+  if (!any_holds_tear_down_ || timed_out_ || std::any_of(ranks_.begin(), ranks_.end(), is_in_body))
+    return std::nullopt;
+  any_holds_tear_down_ = false;
+  order::TearDown order;
+  for (Rank& rank : ranks_) {
+    if (!rank.left_body) continue;
+    rank.left_body->waits = false;
+    order.any_failed_as_expected |= rank.left_body->failed_as_expected;
+  }
+  return order;
+}
+
 void StepJudge::record(int rank, Event&& event) {
   Rank& self = ranks_[rank];
   std::visit(Overloaded{
@@ -82,7 +98,14 @@ void StepJudge::record(int rank, Event&& event) {
                  // A release counts only after a cancel, or a rank could use it to escape blame.
                  [&](event::Released&) { self.released = cancelled(); },
                  [&](event::Finished& finished) { on_finished(rank, std::move(finished)); },
-                 [&](event::Stacks& stacks) { self.stack = std::move(stacks.text); },
+                 [&](event::Stacks& stacks) {
+                   self.stack = std::move(stacks.text);
+                   self.seems_to_wait = stacks.waits_for_a_peer;
+                 },
+                 [&](event::LeftBody& left) {
+                   self.left_body = left;
+                   any_holds_tear_down_ = any_holds_tear_down_ || left.waits;
+                 },
                  [&](event::Dying& dying) {
                    self.fatal_signal = dying.signal;
                    if (!dying.stack.empty()) self.stack = std::move(dying.stack);
@@ -190,6 +213,7 @@ bool StepJudge::host_calls_disagree() const {
     const bool skipped = rank.waiting ? rank.skipped_before_call : rank.skipped;
     const bool lone_skip = skipped != first.skipped_before_call && (rank.waiting || skipped);
     if (lone_skip && !allow_partial_skips_) return true;
+    if (rank.holds_tear_down() && !first.left_body) return true;
     return rank.finished || (rank.waiting && rank.waiting->call != first.waiting->call);
   });
 }
@@ -279,9 +303,10 @@ void StepJudge::time_out(Seconds limit) {
 bool StepJudge::only_stuck_ranks_remain() const {
   if (!cancelled() || !lineup_.used()) return false;
   const auto has_stopped = [this](int peer) {
-    return ranks_[peer].settled() || ranks_[peer].waiting;
+    return ranks_[peer].settled() || ranks_[peer].waiting || ranks_[peer].holds_tear_down();
   };
-  const std::vector<int> remaining = unsettled();
+  std::vector<int> remaining = unsettled();
+  std::erase_if(remaining, [this](int rank) { return ranks_[rank].holds_tear_down(); });
   bool any_for_good = false;
   for (const int rank : remaining) {
     if (ranks_[rank].released || ranks_[rank].fatal) return false;

@@ -20,6 +20,9 @@ class StepJudge {
   /// Returns what every rank must be told, if anything.
   std::optional<Order> on(int rank, Event event, Seconds elapsed);
 
+  /// Due once, when some ranks wait for the others to leave the test's body, and all have.
+  std::optional<Order> take_tear_down();
+
   /// The step's limit has passed.
   void time_out(Seconds limit);
 
@@ -70,6 +73,8 @@ class StepJudge {
     std::optional<Outcome> fault;  ///< what it is blamed for
     std::optional<event::Collective> waiting;
     bool skipped_before_call = false;
+    std::optional<event::LeftBody> left_body;
+    bool seems_to_wait = false;
     std::optional<event::Exited> exit;
     int fatal_signal = 0;
     std::optional<std::string> stack;
@@ -81,6 +86,7 @@ class StepJudge {
     std::vector<MeasurementRecord> measurements;
 
     bool settled() const { return exit.has_value() || (finished && !gone); }
+    bool holds_tear_down() const { return left_body && left_body->waits; }
     void add(Note note);
   };
 
@@ -109,6 +115,7 @@ class StepJudge {
   Blame blame() const;
   Blame host_divergence() const;
   Blame time_out_blame() const;
+  std::optional<Blame> left_waiting() const;
   std::vector<int> lone_skippers() const;
   std::vector<bool> died_with_a_peer() const;
   std::vector<Note> notes_of(const Rank& rank, std::optional<event::Exited::Way> way) const;
@@ -123,6 +130,7 @@ class StepJudge {
   std::size_t gone_count_ = 0;
   std::size_t waiting_count_ = 0;
   bool asked_for_withheld_ = false;
+  bool any_holds_tear_down_ = false;
   std::size_t collectives_done_ = 0;
   Seconds last_collective_{};
   Cause cause_ = Cause::none;

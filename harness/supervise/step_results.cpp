@@ -70,7 +70,7 @@ StepJudge::Blame StepJudge::host_divergence() const {
     if (self.waiting) {
       everyone.add(rank, self.waiting->call);
       callers.add(rank, self.waiting->call);
-    } else if (self.finished && !self.released && !self.fatal) {
+    } else if ((self.finished || self.holds_tear_down()) && !self.released && !self.fatal) {
       everyone.add(rank, {});
       finishers.push_back(rank);
     }
@@ -88,18 +88,41 @@ StepJudge::Blame StepJudge::host_divergence() const {
   return {Outcome::diverged, skippers.empty() ? everyone.minority() : skippers, join(parts, "; ")};
 }
 
+/// Every rank that still runs seems to wait for a peer, and others have left the body.
+std::optional<StepJudge::Blame> StepJudge::left_waiting() const {
+  Vote vote;
+  std::vector<int> waiters;
+  std::vector<int> leavers;
+  for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
+    const Rank& self = ranks_[rank];
+    const bool waits = self.seems_to_wait && !self.left_body;
+    (waits ? waiters : leavers).push_back(rank);
+    vote.add(rank, waits ? "waits" : "left");
+    if (!waits && !self.left_body && !self.finished) return std::nullopt;
+  }
+  if (waiters.empty() || leavers.empty()) return std::nullopt;
+  return Blame{Outcome::diverged, vote.minority(),
+               ranks_do(waiters, "wait") + " for a peer after " + decimal(limit_.count()) + " s; " +
+                   rank_list(leavers) + " finished the test"};
+}
+
 StepJudge::Blame StepJudge::time_out_blame() const {
-  // Unpaced ranks do not report their waits. If a peer skipped, assume that they wait for it.
+  std::vector<int> running = unsettled();
+  std::erase_if(running, [this](int rank) { return ranks_[rank].holds_tear_down(); });
+  // Such ranks do not report their waits. If a peer skipped, assume that they wait for it.
   if (const std::vector<int> skippers = lone_skippers();
-      assignment_.unpaced && !allow_partial_skips_ && !skippers.empty()) {
+      (assignment_.unpaced || assignment_.has_unseen_waits) && !allow_partial_skips_ &&
+      !skippers.empty()) {
     return {Outcome::diverged, skippers,
-            rank_list(skippers) + " skipped, and " + rank_list(unsettled()) + " timed out after " +
+            rank_list(skippers) + " skipped, and " + rank_list(running) + " timed out after " +
                 decimal(limit_.count()) + " s"};
   }
   Blame blame{.outcome = Outcome::timed_out};
-  for (const int rank : unsettled()) {
-    if (!ranks_[rank].waiting && !lineup_.waits(rank)) blame.ranks.push_back(rank);
+  for (const int rank : running) {
+    const Rank& self = ranks_[rank];
+    if (!self.waiting && !self.seems_to_wait && !lineup_.waits(rank)) blame.ranks.push_back(rank);
   }
+  if (const auto absent = blame.ranks.empty() ? left_waiting() : std::nullopt) return *absent;
   if (blame.ranks.size() == ranks_.size() && ranks_.size() > 1) blame.ranks.clear();
   std::vector<std::string> lines = {"timed out after " + decimal(limit_.count()) + " s"};
   if (last_collective_ > 0.9 * limit_) {
@@ -193,7 +216,7 @@ std::vector<Note> StepJudge::notes_of(const Rank& rank, std::optional<Way> way) 
   if (rank.gone) {
     state = manner_of_death(rank.exit, way.value_or(rank.exit ? rank.exit->way : Way::own),
                             rank.fatal_signal, step_.kind);
-  } else if (!rank.finished && timed_out_) {
+  } else if (!rank.finished && timed_out_ && !rank.holds_tear_down()) {
     state = cause_ == Cause::time_out ? "still running" : "still running after that, and so ended";
   } else {
     return notes;

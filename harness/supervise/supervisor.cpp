@@ -109,6 +109,8 @@ void Supervisor::take_event(int rank, Event event, Time now) {
   if (auto order = judge_->on(rank, std::move(event), now - began_)) {
     commands_.emplace_back(command::Broadcast{std::move(*order)});
   }
+  if (auto order = judge_->take_tear_down())
+    commands_.emplace_back(command::Broadcast{std::move(*order)});
   advance(now);
 }
 
@@ -197,7 +199,9 @@ void Supervisor::conclude(Time now) {
   const bool fit = phase_ == Phase::running && judge_->group_is_fit() &&
                    !(is_bad(outcome) && (lineup_.used() || assignment_.unpaced));
   if (kind == StepKind::exit) return kill();
-  if (!fit || !can_go_on) return retire(fit && kind != StepKind::start, now);
+  const bool is_out_of_step = is_bad(outcome) && assignment_.has_unseen_waits &&
+                              assignment_.world_size > 1 && resolved_count_ < resolved_.size();
+  if (!fit || !can_go_on || is_out_of_step) return retire(fit && kind != StepKind::start, now);
   if (kind == StepKind::start && !plan_steps()) return retire(false, now);
   if (stop_requested_ && resolved_count_ < resolved_.size())
     return retire(kind != StepKind::start, now);

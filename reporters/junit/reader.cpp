@@ -34,6 +34,7 @@ struct Scope {
   int depth = 1;
   std::string_view suite_name;
   CaseId id;
+  bool is_pytests = false;
 };
 
 /// Adds a failed entry if a suite's totals count failures that none of its cases shows. Surefire
@@ -55,6 +56,30 @@ void check_declared_failures(const XMLElement& suite, std::size_t first_case,
                                         ", which none of its cases shows"}};
 }
 
+/// pytest writes a test twice in a row if it fails and then errs in its tear-down. It also writes
+/// each attempt that a plugin has run again, as a pass.
+void fold_pytests_namesakes(std::size_t first_case, std::vector<RankCase>& cases) {
+  std::size_t kept = first_case;
+  for (RankCase& one : std::span(cases).subspan(first_case)) {
+    if (kept == first_case || cases[kept - 1].info.id != one.info.id) {
+      if (&one != &cases[kept]) cases[kept] = std::move(one);
+      ++kept;
+      continue;
+    }
+    RankResult& first = cases[kept - 1].result;
+    if (is_bad(first.outcome) || first.outcome == Outcome::skipped) {
+      if (!is_bad(first.outcome)) first.outcome = one.result.outcome;
+      first.notes.insert(first.notes.end(), one.result.notes.begin(), one.result.notes.end());
+      continue;
+    }
+    one.result.earlier = std::move(first.earlier);
+    one.result.earlier.push_back({.outcome = Outcome::failed, .notes = {{.text = "ran it again"}}});
+    if (one.result.outcome == Outcome::passed) one.result.outcome = Outcome::flaky;
+    first = std::move(one.result);
+  }
+  cases.resize(kept);
+}
+
 /// Looks everywhere, since a case in an unexpected place may be the one that failed.
 void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   if (++scope.depth > max_junit_depth) refuse_depth();
@@ -64,6 +89,8 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   const std::size_t first_case = report.cases.size();
   if (is_suite) {
     scope.suite_name = attribute_of(parent, "name");
+    scope.is_pytests =
+        scope.is_pytests || scope.suite_name == "pytest" || scope.suite_name == "pytest tests";
     properties = properties_in(parent);
   }
   const bool is_own = read_properties(properties, report, scope.id);
@@ -91,6 +118,7 @@ void read_children(const XMLElement& parent, Scope scope, RankReport& report) {
   }
   if (is_own) read_case_properties(properties, own_cases);
   std::move(own_cases.begin(), own_cases.end(), std::back_inserter(report.cases));
+  if (is_suite && !is_own && scope.is_pytests) fold_pytests_namesakes(first_case, report.cases);
   if (is_suite) check_declared_failures(parent, first_case, report.cases);
 }
 

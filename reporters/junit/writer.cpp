@@ -76,6 +76,15 @@ void mark_quarantine(const CaseResult& result, JunitCase& entry) {
   entry.result.type += ", quarantined";
 }
 
+/// CI servers group cases by class, and pytest's node ids hold theirs.
+void take_class_from_node_id(CaseInfo& info) {
+  std::string& name = info.id.name;
+  if (!info.suite.empty() || name.find(".py::") == std::string::npos) return;
+  const std::size_t end = name.rfind("::", name.find('[', name.find("::")));
+  info.suite = name.substr(0, end);
+  name.replace(end, 2, ".");
+}
+
 /// GitLab shows only one of the cases that share a class and a name.
 class DistinctNames {
  public:
@@ -150,6 +159,7 @@ std::string merged_junit(const Report& report, bool strict) {
   for (const CaseResult& result : report.cases) {
     JunitCase entry =
         junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));
+    take_class_from_node_id(entry.info);
     names.rename(entry.info);
     add_medians(result, entry.properties);
     mark_quarantine(result, entry);

@@ -10,6 +10,7 @@
 #include "harness/session/commands.hpp"
 #include "harness/session/ctest/discovery.hpp"
 #include "harness/session/preparation.hpp"
+#include "harness/session/pytest.hpp"
 #include "reporters/github/workflow_commands.hpp"
 
 namespace muster {
@@ -104,7 +105,7 @@ std::string save_discovery(const Options& options, const std::vector<Entry>& ent
                            bool knows_machine) {
   Discovery discovery{.world_size = knows_machine ? found.world_size : 0};
   for (const Entry& entry : entries) discovery.entries.push_back(entry.name);
-  if (knows_machine && !options.relist) {
+  if (knows_machine && !options.relist && !options.pytest) {
     discovery.stamp = stamp_of(options.operands.front());
     discovery.listing = std::move(found.binaries.front().listing);
   }
@@ -114,11 +115,12 @@ std::string save_discovery(const Options& options, const std::vector<Entry>& ent
 }  // namespace
 
 int print_ctest_entries(const Options& given) {
-  if (given.operands.size() != 2)
+  if (given.operands.size() != (given.pytest ? 1 : 2))
     throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
   const std::string& per = given.operands[0];
   Options options = given;
-  options.operands = {given.operands[1]};
+  options.operands.erase(options.operands.begin());
+  if (options.pytest) options = pytest_options(options);
   const std::optional<Machine> machine = machine_if_known(options);
   Survey found = survey(options, machine.value_or(Machine{}), nullptr);
   require_listings(found.binaries);
@@ -128,7 +130,7 @@ int print_ctest_entries(const Options& given) {
   for (const SelectedTest& selected : found.selected.tests) {
     const ListedTest& test = selected.test;
     Entry entry = per == "TEST"    ? Entry{test.name(), pattern_for(test.name())}
-                  : per == "SUITE" ? Entry{test.suite, pattern_for(test.suite) + ".*"}
+                  : per == "SUITE" ? Entry{test.section(), pattern_for_section(test)}
                                    : Entry{found.binaries[0].name, "*"};
     const std::size_t place = places.try_emplace(entry.name, entries.size()).first->second;
     if (place == entries.size()) entries.push_back(std::move(entry));

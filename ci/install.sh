@@ -14,13 +14,13 @@ case $level in
   build) ;;
   test)
     tools+=(gdb:gdb valgrind:valgrind unshare:util-linux git:git dpkg-shlibdeps:dpkg-dev file:file)
-    libraries+=(libexpat1-dev)
+    libraries+=(libexpat1-dev python3-pytest)
     ;;
   lint)
     tools+=(gdb:gdb valgrind:valgrind unshare:util-linux chromium:chromium git:git make:make
       xmllint:libxml2-utils pip3:python3-pip
       clang-format-14:clang-format-14 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck dpkg-shlibdeps:dpkg-dev file:file)
-    libraries+=(libexpat1-dev libopenmpi-dev)
+    libraries+=(libexpat1-dev libopenmpi-dev python3-pytest)
     ;;
   fuzz)
     tools+=(clang++-14:clang-14)

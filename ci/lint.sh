@@ -16,11 +16,11 @@ files '*.sh' '*.bash' .ci/run | xargs -d '\n' shellcheck --external-sources
 python_tools=$build/python-tools
 if [[ ! -d $python_tools ]]; then
   pip3 install --quiet --disable-pip-version-check --target "$python_tools" \
-    ruff==0.17.8 mypy==2.5.0
+    ruff==0.17.8 mypy==2.5.0 pytest==9.2.0
 fi
 files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" check --quiet --no-cache
 files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" format --quiet --no-cache --check
-files '*.py' | PYTHONPATH=$python_tools xargs -d '\n' python3 -m mypy --strict --ignore-missing-imports \
+files '*.py' ':!tests/pytest' ':!tests/campaign' | PYTHONPATH=$python_tools xargs -d '\n' python3 -m mypy --strict --ignore-missing-imports \
   --cache-dir=/dev/null --no-error-summary
 
 # clang-tidy reads each file alone, which also shows an include that only its batch supplied.

@@ -71,16 +71,6 @@ std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ra
   return ordered;
 }
 
-void add_rules(const Policy& more, Policy& policy) {
-  policy.fail_on_skip |= more.fail_on_skip;
-  policy.allow_partial_skips |= more.allow_partial_skips;
-  policy.fail_on_flaky |= more.fail_on_flaky;
-  std::vector<std::string>& allowed = policy.allow_skip;
-  for (const std::string& filter : more.allow_skip) {
-    if (std::count(allowed.begin(), allowed.end(), filter) == 0) allowed.push_back(filter);
-  }
-}
-
 std::vector<Policy> binary_policies(const Policy& general, const std::vector<RankReport>& reports) {
   std::map<std::string, Policy> by_binary;
   for (const RankReport& report : reports) {

@@ -49,6 +49,16 @@ const Policy& policy_for(const std::string& binary, const Policy& general,
   return own == of_binaries.end() ? general : *own;
 }
 
+void add_rules(const Policy& more, Policy& policy) {
+  policy.fail_on_skip |= more.fail_on_skip;
+  policy.allow_partial_skips |= more.allow_partial_skips;
+  policy.fail_on_flaky |= more.fail_on_flaky;
+  std::vector<std::string>& allowed = policy.allow_skip;
+  for (const std::string& filter : more.allow_skip) {
+    if (std::count(allowed.begin(), allowed.end(), filter) == 0) allowed.push_back(filter);
+  }
+}
+
 bool is_forbidden(const CaseResult& result, const Policy& policy) {
   if (result.outcome == Outcome::flaky)
     return policy.fail_on_flaky && result.info.quarantined_until.empty();

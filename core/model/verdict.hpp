@@ -25,6 +25,9 @@ bool is_quarantined_failure(const CaseResult& result);
 const Policy& policy_for(const std::string& binary, const Policy& general,
                          const std::vector<Policy>& of_binaries);
 
+/// Adds to `policy` each option that `more` has.
+void add_rules(const Policy& more, Policy& policy);
+
 /// It skipped or was flaky, and the policy does not allow that.
 bool is_forbidden(const CaseResult& result, const Policy& policy);
 

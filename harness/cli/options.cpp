@@ -182,7 +182,8 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
   if (!goes_on) return std::nullopt;
   if ((subcommand.option_sets & planning_options) != 0) {
     read("", [&] {
-      if (!options.operands.empty()) options.googletest.take_shard_flags(options.arguments);
+      if (!options.operands.empty() || (subcommand.option_sets & suite_file_options) != 0)
+        options.googletest.take_shard_flags(options.arguments);
       options.googletest.choose_shard();
     });
   }

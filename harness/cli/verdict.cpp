@@ -5,6 +5,9 @@
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/session/preparation.hpp"
+#include "harness/session/suites.hpp"
+#include "reporters/github/workflow_commands.hpp"
+#include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
@@ -47,6 +50,11 @@ void withdraw_earlier_results(const Options& options, bool runs_tests) {
 
 int give_verdict(const Subcommand& subcommand, const Options& options) {
   keep_other_entrys_failure(options);
+  if (!options.mistake && has_nothing_to_rerun(options)) {
+    print(without_commands("nothing failed in " + printable_line(options.output->string()) +
+                           ", which is left as it is\n"));
+    return exit_code(Verdict::empty);
+  }
   if (!options.googletest.list_tests)
     withdraw_earlier_results(options, (subcommand.option_sets & running_options) != 0);
   try {

@@ -8,6 +8,7 @@
 #include "core/model/merge.hpp"
 #include "core/model/verdict.hpp"
 #include "harness/supervise/case_results.hpp"
+#include "reporters/text/across_ranks.hpp"
 
 namespace muster {
 namespace {
@@ -70,8 +71,13 @@ class History {
     void add(const CaseResult& result, const Policy& policy) {
       const std::vector<RankResult> ranks = ranks_of(result);
       if (!attempts.empty() && attempts.back().size() != ranks.size()) attempts.clear();
-      if (is_failure(result) || is_quarantined_failure(result) || !attempts.empty())
-        attempts.push_back(ranks);
+      if (attempts.empty() && result.outcome == Outcome::flaky) {
+        for (const CaseResult& attempt : earlier_attempts(result))
+          attempts.push_back(ranks_of(attempt));
+      }
+      const bool went_wrong = is_bad(result.outcome) &&
+                              (result.outcome != Outcome::not_run || result.info.outside_tests);
+      if (went_wrong || !attempts.empty()) attempts.push_back(ranks);
       if (attempts.size() < 2) {
         // A test that a later run did not reach keeps what is known of it.
         if (!(result.outcome == Outcome::not_run && result.excused && !now.ranks.empty()))
@@ -129,15 +135,19 @@ Report present_state(const std::vector<RunState>& runs) {
   if (runs.size() == 1) return runs.front().report(runs.front().rank_reports());
   History history;
   Report present;
+  Policy general;  // a rerun line has none of these options, and must not lift them
+  std::vector<Policy> of_binaries;
   for (const RunState& run : runs) {
     const Report report = run.report(run.rank_reports());
     history.add(run, report);
     present.duration += report.duration;
+    add_rules(run.opened().policy, general);
+    of_binaries.insert(of_binaries.begin(), run.opened().binary_policies.begin(),
+                       run.opened().binary_policies.end());
     if (present.manifest.ranks == 0) present.manifest = report.manifest;
   }
   present.cases = std::move(history).cases();
-  const record::Opened& last = runs.back().opened();
-  judge(present, last.policy, last.binary_policies);
+  judge(present, general, of_binaries);
   if (!runs.back().is_complete())
     overrule(present, Verdict::failed, "the last run did not complete");
   return present;

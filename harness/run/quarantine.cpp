@@ -66,11 +66,12 @@ Quarantine::Quarantine(std::string_view text, const std::string& origin, const s
   }
 }
 
-std::string Quarantine::date_for(const std::string& test) const {
+std::string Quarantine::date_for(const std::string& test, bool by_name) const {
   std::string date;
   for (const Line& line : lines_) {
     // A filter cannot spell a name that holds : or -, as pytest's do.
-    if (line.date > date && (line.text == test || line.filter.matches(test))) date = line.date;
+    if (line.date > date && (line.text == test || (!by_name && line.filter.matches(test))))
+      date = line.date;
   }
   return date;
 }

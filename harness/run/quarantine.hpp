@@ -17,8 +17,9 @@ class Quarantine {
   /// UsageError, naming `origin` and the line.
   Quarantine(std::string_view text, const std::string& origin, const std::string& today);
 
-  /// The last date of the lines that cover this test; empty if none does.
-  std::string date_for(const std::string& test) const;
+  /// The last date of the lines that cover this test; empty if none does. With `by_name`, a
+  /// filter does not count.
+  std::string date_for(const std::string& test, bool by_name = false) const;
 
   /// A sentence for each line whose date has passed.
   const std::vector<std::string>& expired() const { return expired_; }

@@ -35,6 +35,11 @@ bool Scheduler::stays_warm(const PlannedCase& one) const {
   return traits_of(work_.binaries[one.binary].listing.kind).is_linked && !one.needs.fresh_process;
 }
 
+bool Scheduler::is_worth_repeating(const PlannedCase& one) const {
+  constexpr int enough_failures = 100;
+  return !quarantined_findings_.contains(&one) || quarantined_findings_.at(&one) < enough_failures;
+}
+
 void Scheduler::queue_repeats(int first, int count) {
   if (count == 0) return;
   const Plan& plan = work_.plan;
@@ -52,12 +57,15 @@ void Scheduler::queue_repeats(int first, int count) {
                       work_.writes_junit, owner_};
     std::vector<Attempt> attempts;
     for (int repeat = first; repeat < first + count; ++repeat) {
-      for (const std::size_t position : group)
-        attempts.push_back(cases_.first_attempt(repeat, position));
-      if (!stays_warm(lead) || repeat + 1 == first + count)
+      for (const std::size_t position : group) {
+        if (is_worth_repeating(plan.cases[position]))
+          attempts.push_back(cases_.first_attempt(repeat, position));
+      }
+      if (!attempts.empty() && (!stays_warm(lead) || repeat + 1 == first + count))
         queue_.push_back({lease, std::exchange(attempts, {})});
     }
   }
+  if (are_spare && !queue_.has_jobs(owner_)) repeats_.end();
 }
 
 void Scheduler::queue_rechecks() {

@@ -81,6 +81,8 @@ class Scheduler {
   void queue_rechecks();
   /// Whether one group of this case's kind can run many repeats.
   bool stays_warm(const PlannedCase& one) const;
+  /// Under --stress, a quarantined test that keeps failing must not crowd out the others.
+  bool is_worth_repeating(const PlannedCase& one) const;
 
   void take_result(const Job& job, command::Result result);
   /// Counts or drops a result of --stress that tells nothing new. Returns whether it has.
@@ -115,6 +117,7 @@ class Scheduler {
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
   std::vector<std::size_t> unannounced_;           ///< as the journal numbers them
   int stress_findings_ = 0;
+  std::map<const PlannedCase*, int> quarantined_findings_;
   int failures_ = 0;
   bool red_ = false;  ///< the run has failed, so a recheck could change no verdict
   bool failed_fast_ = false;

@@ -75,9 +75,7 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   if (!settings_.rerun_start.empty()) words = settings_.rerun_start;
   words.insert(words.end(), {"--ranks", std::to_string(one.placement.world_size)});
   if (!traits.is_one_test) words.push_back("--gtest_filter=" + join(patterns, ":"));
-  // Other programs can read the seed too, which matters once repeats have tried several.
-  if (traits.is_linked || settings_.repeat != 1 || settings_.stress || one.info.seed)
-    words.insert(words.end(), {"--seed", std::to_string(cases_.seed_of(attempts.front()))});
+  words.insert(words.end(), {"--seed", std::to_string(cases_.seed_of(attempts.front()))});
   for (const std::string& flag : shuffle_flags(attempts.front())) words.push_back(flag);
   if (traits.is_test_binary && any_disabled) words.emplace_back("--gtest_also_run_disabled_tests");
   words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());

@@ -57,7 +57,10 @@ bool Scheduler::needs_no_record(const Attempt& attempt, Outcome outcome) {
   const bool changes_nothing = (outcome == Outcome::skipped && !settings_.policy.fail_on_skip) ||
                                (outcome == Outcome::not_run && red_);
   if (changes_nothing && cases_.is_spare(attempt)) return true;
-  if (cases_.repeat_of(attempt) > 0 && ++stress_findings_ == most_findings) {
+  const PlannedCase& one = cases_.planned(attempt);
+  if (!one.info.quarantined_until.empty()) {
+    ++quarantined_findings_[&one];
+  } else if (cases_.repeat_of(attempt) > 0 && ++stress_findings_ == most_findings) {
     announce();
     console_.notice("--stress ends early, since 1000 repeats did not pass");
     repeats_.end();

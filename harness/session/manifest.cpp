@@ -18,7 +18,10 @@ std::string series_of(const Options& options, const std::string& directory) {
       std::to_string(flags.shard_index) + " of " + std::to_string(flags.shard_count)};
   std::vector<std::string> rerun_options = options.settings.rerun_options;
   std::erase(rerun_options, "--share-gpus");
-  for (const auto& words : {options.operands, options.arguments, rerun_options, flags.for_ranks})
+  // Each case names its suite of muster.toml, so a run of some suites continues a run of all.
+  const bool names_suites = options.command.size() > 1 && options.command[1] == "test";
+  for (const auto& words : {names_suites ? std::vector<std::string>() : options.operands,
+                            options.arguments, rerun_options, flags.for_ranks})
     parts.push_back(shell_join(words));
   return digest(shell_join(parts));
 }

@@ -11,6 +11,7 @@
 #include "harness/launch/shell_words.hpp"
 #include "harness/plan/reduction.hpp"
 #include "harness/results/earlier_run.hpp"
+#include "harness/results/journal.hpp"
 #include "harness/session/commands.hpp"
 #include "harness/session/preparation.hpp"
 #include "reporters/files.hpp"
@@ -32,11 +33,12 @@ void say(const std::string& line) {
 
 EarlierRun run_to_reduce(const Options& options) {
   if (options.operands.size() > 1) throw UsageError("usage: muster reduce [OPTIONS] [DIR]");
-  if (!options.operands.empty()) return read_earlier_run(options.operands.front());
-  if (options.output) return read_earlier_run(*options.output);
-  auto newest = newest_run(options.output_root, [](const EarlierRun&) { return true; });
-  if (!newest)
-    throw UsageError("there is no run in " + options.output_root.string() + ". Name its folder");
+  const fs::path folder = options.operands.empty() ? options.output.value_or(options.output_root)
+                                                   : fs::path(options.operands.front());
+  if (std::error_code ignored; fs::exists(folder / journal_name, ignored))
+    return read_earlier_run(folder);
+  auto newest = newest_run(folder, [](const EarlierRun&) { return true; });
+  if (!newest) throw UsageError("there is no run in " + folder.string());
   return std::move(*newest);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <utility>
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
@@ -21,8 +23,8 @@ std::set<std::string> names_of(const Suite& suite) {
 }
 
 /// A case without a binary is about the whole run.
-bool concerns(const CaseResult& result, const std::set<std::string>& binaries) {
-  return result.info.id.binary.empty() || binaries.contains(result.info.id.binary);
+bool concerns(const CaseResult& result, const std::string& binary) {
+  return result.info.id.binary.empty() || result.info.id.binary == binary;
 }
 
 /// The earlier cases of one binary that must run again.
@@ -34,7 +36,7 @@ class Reruns {
       if (result.info.id.binary == name_ && !result.info.outside_tests) tests_.push_back(&result);
     }
     for (const CaseResult& result : earlier.report.cases) {
-      if (!concerns(result, {name_}) || !earlier.did_not_pass(result)) continue;
+      if (!concerns(result, name_) || !earlier.did_not_pass(result)) continue;
       if (result.info.outside_tests) {
         add_suspects_of(result.info);
       } else {
@@ -91,90 +93,128 @@ class Reruns {
   bool takes_all_ = false;
 };
 
-/// Returns how many failures it leaves out.
-int keep_failures_of(const EarlierRun& earlier, Suite& suite) {
+void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<CaseInfo>& left_out) {
   const std::vector<Binary>& binaries = suite.found.binaries;
-  std::vector<Reruns> reruns;
-  reruns.reserve(binaries.size());
-  for (const Binary& binary : binaries) reruns.emplace_back(earlier, binary);
   std::vector<SelectedTest> kept;
-  for (SelectedTest& one : suite.found.selected.tests) {
-    if (reruns[one.binary].takes_all()) kept.push_back(one);
-    for (const auto& [size_and_repeat, result] : reruns[one.binary].take(one.test)) {
-      kept.emplace_back(one).earlier = result->info;
-      if (is_bad(result->outcome) && result->outcome != Outcome::not_run)
-        suite.must_pass.insert(result->info.id);
+  for (std::size_t index = 0; index < binaries.size(); ++index) {
+    const Binary& binary = binaries[index];
+    const std::string name = as_stored(binary.name);
+    if (!earlier.contains(name)) continue;
+    const EarlierRun& run = *earlier.at(name);
+    Reruns reruns(run, binary);
+    std::set<std::string> taken;
+    for (const SelectedTest& one : suite.found.selected.tests) {
+      if (one.binary != index) continue;
+      if (reruns.takes_all()) kept.push_back(one);
+      for (const auto& [size_and_repeat, result] : reruns.take(one.test))
+        kept.emplace_back(one).earlier = result->info;
+      taken.insert(as_stored(one.test.name()));
+    }
+    std::set<std::string> listed;
+    for (const ListedTest& test : binary.listing.tests) listed.insert(as_stored(test.name()));
+    const auto is_left_out = [&](const CaseInfo& info) {
+      const std::string& test = info.id.name;
+      if (info.outside_tests) return taken.empty() || !reruns.left().empty();
+      if (traits_of(binary.listing.kind).is_one_test) return taken.empty();
+      return !taken.contains(test) &&
+             (listed.contains(test) || binary.fault || !binary.listing.would_hold(test));
+    };
+    for (const CaseResult& result : run.report.cases) {
+      const CaseInfo& info = result.info;
+      if (info.id.binary != name || !run.did_not_pass(result) || reruns.has_collected(info.id.name))
+        continue;
+      if (is_left_out(info)) {
+        left_out.push_back(info);
+      } else if (!info.outside_tests && !info.rerun.empty()) {
+        suite.must_pass.insert(info.id);
+      }
     }
   }
   suite.found.selected.tests = std::move(kept);
   suite.found.selection.is_part = true;
+}
 
-  int left_out = 0;
-  for (std::size_t i = 0; i < binaries.size(); ++i) {
-    std::set<std::string> listed = {""};
-    for (const ListedTest& test : binaries[i].listing.tests) listed.insert(as_stored(test.name()));
-    for (const auto& [name, cases] : reruns[i].left()) {
-      if (!earlier.did_not_pass(*cases.begin()->second) || binaries[i].fault ||
-          reruns[i].has_collected(name))
+/// For each binary, the newest run that had it, in this shard or in none.
+EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& options) {
+  const GoogleTestFlags& flags = options.googletest;
+  EarlierRuns found;
+  const auto take = [&](const EarlierRun& run) {
+    const std::optional<Shard>& shard = run.report.manifest.shard;
+    const bool is_other_shard =
+        shard && flags.shard_count > 1 &&
+        (shard->index != flags.shard_index || shard->count != flags.shard_count);
+    if (is_other_shard && !options.output) return false;
+    const std::vector<CaseResult>& cases = run.report.cases;
+    std::shared_ptr<const EarlierRun> shared;
+    for (const std::string& name : names) {
+      const auto has_it = [&](const CaseResult& result) { return concerns(result, name); };
+      if (found.contains(name) ||
+          !(run.state.opened().empty_shard || std::any_of(cases.begin(), cases.end(), has_it)))
         continue;
-      const bool is_unselected = listed.contains(name) || !binaries[i].listing.would_hold(name);
-      left_out += is_unselected ? 1 : 0;
-      if (is_unselected) continue;
-      suite.gaps.push_back({name,
-                            "it did not pass in " + earlier.folder.string() + ", and " +
-                                binaries[i].path + " no longer has it",
-                            binaries[i].name});
+      if (!shared) shared = std::make_shared<const EarlierRun>(run);
+      found[name] = shared;
     }
+    return found.size() == names.size();
+  };
+  if (options.output) {
+    take(read_earlier_run(*options.output));
+  } else {
+    newest_run(options.output_root, take);
   }
-  return left_out;
+  return found;
 }
 
 }  // namespace
 
-EarlierRun prepare_rerun(PlannedRun& run) {
+bool has_nothing_to_rerun(const Options& options) {
+  if (!options.rerun_failed || !options.output) return false;
+  const EarlierRun run = read_earlier_run(*options.output);
+  return std::none_of(run.report.cases.begin(), run.report.cases.end(),
+                      [&](const CaseResult& result) { return run.did_not_pass(result); });
+}
+
+EarlierRuns prepare_rerun(PlannedRun& run) {
   const Options& options = run.whole;
   if (!options.entry.empty()) throw UsageError("under ctest, use ctest --rerun-failed");
   std::set<std::string> names;
   for (const Suite& suite : run.suites) names.merge(names_of(suite));
-  const auto fits = [&](const EarlierRun& one) {
-    const std::vector<CaseResult>& cases = one.report.cases;
-    return std::any_of(cases.begin(), cases.end(),
-                       [&](const CaseResult& result) { return concerns(result, names); });
-  };
-  std::optional<EarlierRun> earlier =
-      options.output ? read_earlier_run(*options.output) : newest_run(options.output_root, fits);
-  if (!earlier || !(earlier->report.cases.empty() || fits(*earlier))) {
+  EarlierRuns earlier = newest_runs_of(names, options);
+  if (earlier.empty()) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
                      " in " + options.output.value_or(options.output_root).string());
   }
   for (Suite& suite : run.suites) {
     Options& own = suite.options;
-    const std::set<std::string> binaries = names_of(suite);
-    for (const CaseResult& result : earlier->report.cases) {
-      const CaseInfo& info = result.info;
-      if (!binaries.contains(info.id.binary) || info.outside_tests ||
-          result.outcome == Outcome::skipped)
-        continue;
-      own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
+    for (const std::string& name : names_of(suite)) {
+      if (!earlier.contains(name)) continue;
+      const Report& report = earlier.at(name)->report;
+      for (const CaseResult& result : report.cases) {
+        const CaseInfo& info = result.info;
+        if (info.id.binary == name && !info.outside_tests && result.outcome != Outcome::skipped)
+          own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
+      }
+      if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))
+        own.settings.rerun_options.emplace_back("--share-gpus");
     }
-    if (!earlier->report.manifest.shared_gpus || own.share_gpus) continue;
-    own.share_gpus = true;
-    own.settings.rerun_options.emplace_back("--share-gpus");
   }
-  return std::move(*earlier);
+  return earlier;
 }
 
-void keep_failures(const EarlierRun& earlier, PlannedRun& run) {
-  Manifest& manifest = run.manifest;
-  manifest.rerun_of = earlier.folder;
-  manifest.failures_left_out = earlier.report.manifest.failures_left_out;
-  std::set<std::string> names;
-  for (Suite& suite : run.suites) {
-    manifest.failures_left_out += keep_failures_of(earlier, suite);
-    names.merge(names_of(suite));
+void keep_failures(const EarlierRuns& earlier, PlannedRun& run) {
+  for (Suite& suite : run.suites) keep_failures_of(earlier, suite, run.failures_left_out);
+  std::set<std::string> folders;
+  for (const auto& [name, one] : earlier) folders.insert(one->folder);
+  run.manifest.rerun_of = join({folders.begin(), folders.end()}, ", ");
+  run.any_in_other_shards = false;
+  // This run takes that one's place, so it must remember the failures of other binaries too.
+  const EarlierRun& replaced = *earlier.begin()->second;
+  for (const CaseResult& result : replaced.report.cases) {
+    const std::string& binary = result.info.id.binary;
+    if (run.whole.output && !binary.empty() && !earlier.contains(binary) &&
+        replaced.did_not_pass(result))
+      run.failures_left_out.push_back(result.info);
   }
-  for (const CaseResult& result : earlier.report.cases)
-    manifest.failures_left_out += !concerns(result, names) && earlier.did_not_pass(result) ? 1 : 0;
+  run.manifest.failures_left_out = static_cast<int>(run.failures_left_out.size());
 }
 
 }  // namespace muster

@@ -16,6 +16,7 @@
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
 #include "harness/session/suites.hpp"
+#include "harness/supervise/case_results.hpp"
 #include "reporters/files.hpp"
 
 namespace muster {
@@ -57,6 +58,14 @@ void settle(Suite& suite) {
   refuse_lone_mpi_ranks(options, suite.work, cluster);
   suite.work.writes_junit = writes_junit(suite.work, suite.settings);
   suite.settings.gate = gate_settings(options);
+  for (PlannedCase& one : suite.work.plan.cases) {
+    // A pattern for tests must not excuse all that such a case stands for.
+    const bool stands_for_many =
+        suite.work.writes_junit ||
+        (options.pytest && one.info.id.name.find("::") == std::string::npos);
+    one.info.quarantined_until =
+        suite.settings.quarantine.date_for(one.info.id.name, stands_for_many);
+  }
 }
 
 record::Opened opening_of(PlannedRun& run) {
@@ -98,6 +107,16 @@ void announce(const PlannedRun& run, Results& results, Console& console) {
   for (const Suite& suite : run.suites) {
     for (const Gap& gap : suite.gaps) results.add(gap);
   }
+  for (const CaseInfo& info : run.failures_left_out) {
+    const std::size_t index = results.state().size();
+    const int ranks = std::min(info.id.world_size, run.manifest.ranks);
+    results.add(record::Planned{{info}});
+    results.add(
+        record::Ended{{index, 0},
+                      not_run(ranks, "it did not pass before, and is not selected here", true),
+                      info.rerun});
+    results.announce(index);
+  }
 }
 
 /// Returns the signal that interrupted it, or 0.
@@ -121,11 +140,14 @@ void add_late_gaps(const Suite& suite, Results& results) {
   const std::vector<Gap>& failed_listings = suite.found.failed_listings;
   if (!suite.options.baseline && failed_listings.empty() && suite.must_pass.empty()) return;
   const Report so_far = results.state().so_far();
-  for (const CaseResult& result : so_far.cases) {
-    const CaseId& id = result.info.id;
-    if (result.outcome != Outcome::skipped || !suite.must_pass.contains(id)) continue;
-    results.add(Gap{"(rerun of " + id.name + ")",
-                    "it failed before, and a skip does not clear that", id.binary});
+  std::set<CaseId> uncleared = suite.must_pass;
+  const RunState& state = results.state();
+  for (std::size_t index = 0; index < state.size() && !uncleared.empty(); ++index) {
+    if (state.result(index).outcome != Outcome::skipped) uncleared.erase(state.info(index).id);
+  }
+  for (const CaseId& id : uncleared) {
+    results.add(Gap{"(rerun of " + id.name + ")", "it failed before, and is now skipped or gone",
+                    id.binary});
   }
   if (so_far.verdict == Verdict::failed) return;
   for (const Gap& gap : failed_listings) results.add(gap);

@@ -33,8 +33,6 @@ void plan_suite(Suite& suite, int jobs) {
   work.plan = plan_for(suite.options, suite.found, work.machine, jobs);
   work.selection = suite.found.selection;
   work.binaries = std::move(suite.found.binaries);
-  for (PlannedCase& one : work.plan.cases)
-    one.info.quarantined_until = suite.settings.quarantine.date_for(one.info.id.name);
 }
 
 int jobs_of(const Options& options) {
@@ -79,7 +77,7 @@ PlannedRun::PlannedRun(const Options& options, const std::vector<Options>& of_su
 }
 
 void PlannedRun::plan() {
-  std::optional<EarlierRun> earlier;
+  std::optional<EarlierRuns> earlier;
   if (whole.rerun_failed) earlier = prepare_rerun(*this);
   for (Suite& suite : suites) within(suite, [&] { list_suite(suite); });
   if (whole.googletest.shard_count > 1) keep_shard(*this);

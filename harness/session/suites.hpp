@@ -3,6 +3,7 @@
 // From options to plans, for all the suites of a run. A run without muster.toml has one.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -21,7 +22,7 @@ struct Suite {
   Work work;
   Settings settings;
   std::vector<Gap> gaps;       ///< that are known before it runs
-  std::set<CaseId> must_pass;  ///< failures that are rerun, which a skip would not clear
+  std::set<CaseId> must_pass;  ///< failures that are rerun, which only a pass clears
 };
 
 struct PlannedRun {
@@ -31,6 +32,7 @@ struct PlannedRun {
   std::vector<Suite> suites;
   Manifest manifest;
   bool any_in_other_shards = false;
+  std::vector<CaseInfo> failures_left_out;  ///< of a rerun, which the next one must still find
 
   /// Lists, selects and places the tests of all suites. Throws UsageError and MachineError.
   void plan();
@@ -44,10 +46,16 @@ void within(const Suite& suite, const std::function<void()>& step);
 /// Keeps the tests of this run's shard, and notes the shard in the manifest. Throws UsageError.
 void keep_shard(PlannedRun& run);
 
-/// Finds the run whose failures are to be rerun, and gives the suites its ranks. Throws UsageError.
-EarlierRun prepare_rerun(PlannedRun& run);
+using EarlierRuns = std::map<std::string, std::shared_ptr<const EarlierRun>>;  ///< by binary
+
+/// --rerun-failed names a run in --output in which everything passed. Throws UsageError.
+bool has_nothing_to_rerun(const Options& options);
+
+/// Finds the runs whose failures are to be rerun, and gives the suites their ranks. Throws
+/// UsageError.
+EarlierRuns prepare_rerun(PlannedRun& run);
 
 /// Keeps the tests that did not pass there, and any that could have caused a failure outside them.
-void keep_failures(const EarlierRun& earlier, PlannedRun& run);
+void keep_failures(const EarlierRuns& earlier, PlannedRun& run);
 
 }  // namespace muster

@@ -74,7 +74,7 @@ void PytestSource::on_time() {
     if (!self.asked || !linked_.pid(rank)) continue;
     const Seconds silence = std::chrono::steady_clock::now() - *self.asked;
     if (silence > signal_after && !std::exchange(self.signalled, true)) {
-      ::kill(*linked_.pid(rank), SIGRTMAX - 3);
+      ::kill(*linked_.pid(rank), SIGRTMAX - 4);
     } else if (silence > read_after) {
       take(rank, event::Stacks{python_stack_in(self.dump.content(), false)});
     }

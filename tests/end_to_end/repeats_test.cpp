@@ -171,6 +171,7 @@ TEST_F(Quarantined, ACommandsTestsCanBeButItsCrashCannot) {
                   {"--quarantine=known.txt", "--", "sh", "-c", "cp one.xml {junit}; " + end});
   };
   EXPECT_EQ(exec("exit 1"), 0);
+  write("known.txt", "* until 2999-01-01");
   EXPECT_EQ(exec("kill -SEGV $$"), 1);
   write("two.xml", contents(dir / "one.xml"));
   EXPECT_EQ(muster("merge", {"-n2", "one.xml", "two.xml"}), 1);

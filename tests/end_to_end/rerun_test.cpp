@@ -67,6 +67,40 @@ TEST_F(Rerunning, FailuresThatAFilterLeavesOutAreCounted) {
   env["FAILS"] = "";
   EXPECT_EQ(loop({"--rerun-failed", "--gtest_filter=*T1"}), 0);
   EXPECT_THAT(said, HasSubstr("less 1 failure not selected here"));
+  EXPECT_EQ(loop({"--rerun-failed"}), 0);
+  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T2", "passed"}})) << "the next rerun still finds it";
+  EXPECT_EQ(loop({"--rerun-failed"}), 4);
+  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T2", "passed"}}))
+      << "with nothing to rerun, the folder stays";
+}
+
+TEST_F(Rerunning, EachShardAndEachBinaryTakesItsOwnNewestRun) {
+  env["FAILS"] = "T1";
+  create_symlink(program("looping"), dir / "other");
+  const auto codes_of_shards = [&](const std::string& option) {
+    std::vector<int> codes;
+    for (const std::string index : {"0", "1", "2"})
+      codes.push_back(muster("run", {program("looping"), "--gtest_total_shards=3",
+                                     "--gtest_shard_index=" + index, option}));
+    return codes;
+  };
+  EXPECT_THAT(codes_of_shards("--brief"), ElementsAre(0, 1, 0));
+  EXPECT_THAT(codes_of_shards("--rerun-failed"), ElementsAre(4, 1, 4));
+  EXPECT_EQ(muster("run", {"./other"}), 1);
+  EXPECT_EQ(muster("run", {"./other", program("looping"), "--rerun-failed"}), 1);
+  EXPECT_THAT(said, HasSubstr("2 tests: 2 failed"));
+}
+
+TEST_F(Rerunning, AFailedTestThatACommandNoLongerReportsIsNotCleared) {
+  const auto exec = [&](const std::string& cases, const std::string& rest,
+                        const std::string& option) {
+    write("one.xml", "<testsuite><testcase name='a'/>" + cases + "</testsuite>");
+    return muster("exec", {option, "-o", out, "--", "sh", "-c", "cp one.xml {junit}; " + rest});
+  };
+  for (const auto& [cases, code] : {std::pair{"", 1}, {"<testcase name='b'/>", 0}}) {
+    EXPECT_EQ(exec("<testcase name='b'><failure/></testcase>", "exit 1", "--brief"), 1);
+    EXPECT_EQ(exec(cases, "exit 0", "--rerun-failed"), code);
+  }
 }
 
 class Latest : public LoopingRun {
@@ -106,6 +140,18 @@ TEST_F(Latest, OnlyAPassOfTheSameTestInTheSameSettingClearsIt) {
   env["SKIPS"] = "T1";
   EXPECT_EQ(add_run(), 0);
   EXPECT_EQ(latest(), 1);
+}
+
+TEST_F(Latest, ARunThatPassesDoesNotEraseAFlakeThatThePolicyForbids) {
+  const Words command = {"--retries=1", "--output-root=runs",          "--", "sh",
+                         "-c",          "test -e seen || ! touch seen"};
+  Words strict = {"-n1", "--fail-on-flaky"};
+  strict.insert(strict.end(), command.begin(), command.end());
+  EXPECT_EQ(muster("exec", strict), 1);
+  strict.erase(strict.begin() + 1);
+  EXPECT_EQ(muster("exec", strict), 0);
+  EXPECT_EQ(latest(), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"exec.sh", "flaky"}}));
 }
 
 TEST_F(Latest, AFaultOutsideTheTestsNeedsThemAllAgain) {
@@ -161,7 +207,7 @@ TEST_F(Reducing, AnotherFailureIsNotTheSame) {
 TEST_F(Reducing, ACommandHasOnlyItsRanks) {
   EXPECT_EQ(muster("exec", {"-n5", "--", "test", "{rank}", "!=", "2"}), 1);
   ASSERT_EQ(muster("reduce", {}), 0);
-  EXPECT_THAT(last_line(), StartsWith("muster exec --ranks 3 -- test"));
+  EXPECT_THAT(last_line(), MatchesRegex("muster exec --ranks 3 --seed [0-9]+ -- test .*"));
 }
 
 class Balancing : public LoopingRun {

@@ -100,6 +100,11 @@ Ending Process::wait(std::chrono::seconds patience) {
 
 std::string Process::output() const { return read_at(output_, 0, size_of_file(output_)); }
 
+std::string python_for_tests() {
+  const char* chosen = std::getenv("MUSTER_TEST_PYTHON");
+  return chosen != nullptr ? chosen : "/usr/bin/python3";
+}
+
 std::string contents(const fs::path& file) {
   std::ostringstream text;
   text << std::ifstream(file, std::ios::binary).rdbuf();

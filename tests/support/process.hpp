@@ -58,6 +58,9 @@ class Process {
   std::optional<Ending> ending_;
 };
 
+/// MUSTER_TEST_PYTHON, or else the system's, whose pytest ci/install.sh installs.
+std::string python_for_tests();
+
 /// The whole file, or nothing if there is none.
 std::string contents(const std::filesystem::path& file);
 

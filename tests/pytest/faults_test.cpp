@@ -1,0 +1,80 @@
+// Each fault of one rank names its test, rank and cause, and the other tests still pass.
+
+#include "tests/pytest/pytest_run.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+
+struct PythonFault {
+  std::string name;
+  std::string outcome;
+  std::string words = "the real cause";
+  std::string test = "faulty.py::test_second";
+};
+void PrintTo(const PythonFault& fault, std::ostream* out) { *out << fault.name; }
+
+class PytestFaults : public PytestRun, public WithParamInterface<PythonFault> {};
+INSTANTIATE_TEST_SUITE_P(
+    , PytestFaults,
+    Values(PythonFault{"assert", "failed", "faulty.py:[0-9]+\n.*the real cause.*the last words"},
+           PythonFault{"close", "failed"},
+           PythonFault{"set-up", "failed", "in set-up: .*the real cause"},
+           PythonFault{"tear-down", "failed", "in tear-down: .*the real cause"},
+           PythonFault{"exit", "failed"},
+           PythonFault{"crash", "crashed",
+                       "SIGSEGV.*the_real_cause  faulty.py.*test_second.*the last words"},
+           PythonFault{"leave", "crashed", "exited with code 0"},
+           PythonFault{"hang", "timed_out",
+                       "rank 1 still running, in:\n *the_real_cause  faulty.py"},
+           PythonFault{"hang with the lock", "timed_out",
+                       "rank 1 still running, in:\n *the_real_cause  faulty.py"},
+           PythonFault{"skip", "diverged"},
+           PythonFault{"omit", "diverged", "ranks 0, 2 wait for a peer", "faulty.py::test_omits"},
+           PythonFault{"unittest", "failed", "the real cause", "faulty.py::Old::test_style"}));
+
+TEST_P(PytestFaults, BlamesJustThatRank) {
+  const PythonFault& fault = GetParam();
+  env["FAULT"] = fault.name;
+  const bool waits_it_out = fault.outcome == "timed_out" || fault.outcome == "diverged";
+  EXPECT_EQ(pytest({"faulty.py"}, {waits_it_out ? "--needs=timeout=3" : "--brief"}), 1);
+  EXPECT_THAT(outcomes(), AllOf(SizeIs(4), Contains(Pair(_, "passed")).Times(3)));
+  const Entry found = entry(fault.test);
+  EXPECT_EQ(found.outcome, fault.outcome);
+  EXPECT_THAT(found.blamed, ElementsAre(1));
+  EXPECT_THAT(found.message, ContainsRegex(fault.words));
+}
+
+using PytestEndings = PytestRun;
+
+TEST_F(PytestEndings, AFailedRankTearsDownOnceItsPeersHaveLeftTheTest) {
+  env["FAULT"] = "late";
+  EXPECT_EQ(pytest({"faulty.py"}, {"--grace=60"}), 1);
+  EXPECT_THAT(entry("faulty.py::test_second").message, HasSubstr("ranks 0, 2 passed"));
+  EXPECT_THAT(log(1), HasSubstr("torn down"));
+}
+
+TEST_F(PytestEndings, AFileThatOneRankCannotImportIsRedWhateverTheFilter) {
+  env["FAULT"] = "import";
+  EXPECT_EQ(pytest({"faulty.py", "failing.py"}, {"--gtest_filter=*sound"}), 1);
+  EXPECT_EQ(outcomes(),
+            (Outcomes{{"faulty.py", "failed"}, {"failing.py::test_c_is_sound", "passed"}}));
+  EXPECT_THAT(entry("faulty.py").blamed, ElementsAre(1));
+  EXPECT_THAT(entry("faulty.py").message, HasSubstr("the real cause"));
+  env["FAULT"] = "";
+  EXPECT_EQ(pytest({"faulty.py", "failing.py"}, {"--rerun-failed"}), 0);
+  EXPECT_THAT(entries(), SizeIs(4));
+}
+
+TEST_F(PytestEndings, AnEarlyExitAndALateStatusAreRed) {
+  env["FAULT"] = "early exit";
+  EXPECT_EQ(pytest({"faulty.py"}), 1);
+  EXPECT_THAT(entry("Process.listing").message, ContainsRegex("rank 1.*the real cause"));
+  env["FAULT"] = "status";
+  EXPECT_EQ(pytest({"failing.py", "-k", "sound"}, {"-n1"}), 1);
+  EXPECT_EQ(entry("Environment.TearDown()").outcome, "failed");
+}
+
+}  // namespace
+}  // namespace muster::testing_support

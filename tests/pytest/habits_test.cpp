@@ -1,0 +1,73 @@
+// pytest as people use it.
+
+#include "tests/pytest/pytest_run.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+
+using PytestHabits = PytestRun;
+
+TEST_F(PytestHabits, EachTestHasTheOutcomeInItsName) {
+  EXPECT_EQ(pytest({"habits.py", "--colour-of-paint=red"}), 0);
+  EXPECT_THAT(entries(), SizeIs(12));
+  for (const Entry& one : entries()) EXPECT_THAT(one.name, HasSubstr("::test_" + one.outcome));
+  EXPECT_THAT(contents(dir / "notes-1"), StartsWith("session class /class /session"));
+  EXPECT_THAT(contents(out / "junit.xml"), AllOf(HasSubstr(R"(classname="habits.py::TestScopes")"),
+                                                 HasSubstr(R"(name="paint" value="red")")));
+}
+
+TEST_F(PytestHabits, RanksThatCollectInDifferentOrdersRunInOneAndShardsAddUp) {
+  env["SHUFFLE"] = "1";
+  for (const std::string index : {"0", "1"}) {
+    EXPECT_EQ(
+        pytest({"habits.py::TestScopes"},
+               {"--gtest_total_shards=2", "--gtest_shard_index=" + index, "-o", "runs/" + index}),
+        0);
+  }
+  EXPECT_EQ(muster("report", {"runs", "-o", out}), 0);
+  EXPECT_THAT(outcomes(), SizeIs(4));
+}
+
+TEST_F(PytestHabits, StrictMarksAndWarningsFailAndMaxfailCountsThem) {
+  const std::vector<std::pair<std::string, std::string>> lasts = {{"-q", "passed"},
+                                                                  {"--maxfail=2", "not_run"}};
+  for (const auto& [option, last] : lasts) {
+    EXPECT_EQ(pytest({"failing.py", option}, {"-n2"}), 1);
+    EXPECT_THAT(outcomes(), ElementsAre(Pair(_, "failed"), Pair(_, "failed"), Pair(_, last)));
+    EXPECT_THAT(entry("failing.py::test_b_warns").blamed, ElementsAre(0, 1));
+  }
+  EXPECT_EQ(pytest({"failing.py", "-x"}, {"-n1"}), 1);
+  EXPECT_THAT(outcomes(), ElementsAre(Pair(_, "failed"), Pair(_, "not_run"), Pair(_, "not_run")));
+}
+
+TEST_F(PytestHabits, WhatCannotWorkIsRefusedByName) {
+  const std::vector<std::pair<std::string, std::string>> refusals = {
+      {"--numprocesses=2", "pytest-xdist"},
+      {"--setup-only", "--setup-only"},
+      {"--no-such-option", "--no-such-option"},
+      {"absent.py", "absent.py"}};
+  for (const auto& [argument, words] : refusals) {
+    EXPECT_EQ(pytest({"failing.py", argument}, {"-n1"}), 2);
+    EXPECT_THAT(said, HasSubstr(words));
+  }
+  write("typo.py", "import pytest\n@pytest.mark.muster(nvlnk=True)\ndef test_it(): pass\n");
+  EXPECT_EQ(pytest({"typo.py"}, {"-n1"}), 2);
+  EXPECT_THAT(said, ContainsRegex("typo.py:2: .*nvlnk"));
+  EXPECT_EQ(pytest({}, {"--python=no-such-python"}), 2);
+}
+
+TEST_F(PytestHabits, UnderExecAFailureAndAnErrorInTearDownAreOneTest) {
+  write("twice.py",
+        "import os, pytest\nBAD = os.environ['RANK'] == '1'\n@pytest.fixture\ndef f():\n  yield\n  "
+        "assert not BAD, 'second'\n"
+        "def test_it(f):\n  assert not BAD, 'first'\n");
+  EXPECT_EQ(
+      muster("exec", {"-o", out, "--", python, "-m", "pytest", "twice.py", "--junitxml={junit}"}),
+      1);
+  EXPECT_THAT(entries(), ElementsAre(Field(&Entry::message, ContainsRegex("first.*second"))));
+}
+
+}  // namespace
+}  // namespace muster::testing_support

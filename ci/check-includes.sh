@@ -38,6 +38,7 @@ forbid fixtures "reporters/|harness/|kernels/|$third_party" "the fixtures use on
 forbid fixtures/include 'core/|fixtures/' "public headers use only public headers"
 forbid fixtures/gtest 'core/|fixtures/' "installed sources use only public headers"
 forbid fixtures/rank "$gpu" "the rank library needs no CUDA"
+forbid fixtures/preload "$gpu|mpi\\.h|$googletest" "the preloaded library needs no CUDA, MPI or GoogleTest"
 forbid fixtures/cuda 'nccl\.h' "muster::cuda needs no NCCL"
 for folder in fixtures/rank fixtures/cuda fixtures/nccl fixtures/trace; do
   forbid $folder "$googletest|muster/(muster|cuda|nccl)\.hpp" "the libraries work with any GoogleTest"

@@ -56,7 +56,7 @@ struct Collective {
   std::uint64_t withheld = 0;  ///< the size of a part that waits for order::SendWithheld
 };
 
-/// The rank's calls on one communicator since it last told of them.
+/// The rank's calls on one NCCL or MPI communicator since it last told of them.
 struct NcclCalls {
   std::uint64_t comm = 0;  ///< equal on all its members
   std::int32_t comm_rank = 0;
@@ -64,6 +64,7 @@ struct NcclCalls {
   std::vector<NcclCall> calls;
   bool stalled = false;    ///< the rank cannot go on before its last call completes
   bool abandoned = false;  ///< the test aborted the communicator
+  bool closed = false;     ///< the rank has freed it, and will make no further call
 };
 
 /// The rank has given up waiting for its peers. What it does from here on is not its fault.
@@ -116,9 +117,17 @@ struct Exited {
   Way way = Way::own;
 };
 
-/// Noticed by the runner: a step that seemed skipped must have failed, since its suite did.
-struct MistakenSkip {
-  StepId step;
+/// The rank has been in one MPI call, or has only polled, for a tenth of a second.
+struct Blocked {
+  std::string call;        ///< as users read it; empty once the rank has gone on
+  std::uint64_t comm = 0;  ///< as in NcclCalls
+  std::int32_t peer = -1;  ///< the one member that it waits for, if any
+};
+
+/// A line of a plain binary's GoogleTest event stream. Its source turns it into other events.
+struct Streamed {
+  std::string line;
+  bool holds = false;  ///< the rank waits for an order::Proceed
 };
 
 /// From pytest: the test's body is over, and its tear-down comes next. That could disturb peers
@@ -133,7 +142,7 @@ struct LeftBody {
 using Event = std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
                            event::Collective, event::NcclCalls, event::Released, event::Finished,
                            event::Stacks, event::Dying, event::Disconnected, event::Exited,
-                           event::Measured, event::MistakenSkip, event::LeftBody>;
+                           event::Measured, event::Blocked, event::LeftBody, event::Streamed>;
 
 namespace order {
 

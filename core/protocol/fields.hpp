@@ -53,14 +53,15 @@ auto fields(Is<event::Skipped> auto& m) { return std::tie(m.note); }
 auto fields(Is<event::Remarked> auto& m) { return std::tie(m.note); }
 auto fields(Is<event::Collective> auto& m) { return std::tie(m.call, m.root, m.bytes, m.withheld); }
 auto fields(Is<event::NcclCalls> auto& m) {
-  return std::tie(m.comm, m.comm_rank, m.comm_size, m.calls, m.stalled, m.abandoned);
+  return std::tie(m.comm, m.comm_rank, m.comm_size, m.calls, m.stalled, m.abandoned, m.closed);
 }
 auto fields(Is<event::Finished> auto& m) { return std::tie(m.step, m.unfit, m.properties); }
 auto fields(Is<event::Stacks> auto& m) { return std::tie(m.text, m.waits_for_a_peer); }
 auto fields(Is<event::Dying> auto& m) { return std::tie(m.signal, m.stack); }
 auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
-auto fields(Is<event::MistakenSkip> auto& m) { return std::tie(m.step); }
+auto fields(Is<event::Blocked> auto& m) { return std::tie(m.call, m.comm, m.peer); }
 auto fields(Is<event::LeftBody> auto& m) { return std::tie(m.waits, m.failed_as_expected); }
+auto fields(Is<event::Streamed> auto& m) { return std::tie(m.line, m.holds); }
 
 auto fields(Is<order::TearDown> auto& m) { return std::tie(m.any_failed_as_expected); }
 auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu, m.rounds, m.tests); }
@@ -76,7 +77,7 @@ std::enable_if_t<std::is_empty_v<Message>, std::tuple<>> fields(Message& /*messa
 }
 
 constexpr StepKind last_of(StepKind /*any*/) { return StepKind::exit; }
-constexpr NcclOperation last_of(NcclOperation /*any*/) { return NcclOperation::receive; }
+constexpr NcclOperation last_of(NcclOperation /*any*/) { return NcclOperation::mpi_iexscan; }
 constexpr order::Action last_of(order::Action /*any*/) { return order::Action::stop; }
 
 }  // namespace muster::protocol

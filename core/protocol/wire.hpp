@@ -35,6 +35,14 @@ inline constexpr const char* seed_variable = "MUSTER_SEED";
 inline constexpr const char* node_rank_variable = "MUSTER_RANK_ON_NODE";
 /// Set under --hold: the rank lets a debugger attach although it is not its parent.
 inline constexpr const char* attach_variable = "MUSTER_ALLOW_ATTACH";
+/// For the preloaded library, in every process of a rank: "rank:world size", and for a plain
+/// binary ":port" of its event stream.
+inline constexpr const char* preload_variable = "MUSTER_PRELOAD";
+/// As MUSTER_CONNECT, for that library in a program that does not connect by itself.
+inline constexpr const char* preload_connect_variable = "MUSTER_PRELOAD_CONNECT";
+inline constexpr const char* preload_library = "libmuster_preload.so";
+/// SIGRTMAX less this makes such a process send its stacks.
+inline constexpr int stack_request_offset = 3;
 
 class ProtocolError : public std::runtime_error {
  public:

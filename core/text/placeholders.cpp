@@ -13,6 +13,7 @@ std::string Placeholders::fill(const std::string& text) const {
       {"{master_port}", std::to_string(master_port)},
       {"{junit}", junit_of(output, rank)},
       {"{output}", output},
+      {"{scratch}", scratch},
   };
   std::string filled;
   for (std::size_t at = 0; at < text.size();) {

@@ -149,6 +149,8 @@ const std::vector<OptionSpec>& option_table() {
        [](Options& o, Text v) { o.debugger = v; }},
       {running_options, "--hold", nullptr, "Keep stuck ranks alive, to attach to", false,
        [](Options& o, Text v) { o.settings.hold = v == "1"; }},
+      {running_options, "--no-preload", nullptr, "Do not preload muster's library into the ranks",
+       true, [](Options& o, Text v) { o.settings.preload = v != "1"; }},
       {selecting_options, "--in-process", nullptr, "Run one rank with no runner", false,
        [](Options& o, Text v) { o.in_process = v == "1"; }},
 

@@ -117,14 +117,13 @@ class Agent {
                                   [this](int, Event event) { relay_event(std::move(event)); }});
     source_->abandon();  // the runner buffers events by step
     source_->prepare(0, launch);
-    child_.emplace(launch);
+    source_->started(0, child_.emplace(launch).keeper_pid());
     source_->begin();
   }
 
   void relay_event(Event event) {
     const bool is_from_rank = !std::holds_alternative<event::Exited>(event) &&
-                              !std::holds_alternative<event::Disconnected>(event) &&
-                              !std::holds_alternative<event::MistakenSkip>(event);
+                              !std::holds_alternative<event::Disconnected>(event);
     // Without an agent, the launcher would have killed the rank before this event.
     if (!kind_->is_one_test && is_from_rank &&
         (pmi_->abort_code() || (terminated_at_ && std::holds_alternative<event::Finished>(event))))

@@ -163,7 +163,9 @@ void LaunchedRanks::take_message(int rank, relay::ToRunner message) {
           [&](relay::Pid& pid) { self.pid = pid.pid; },
           [&](relay::FilePart& part) {
             if (!request_.take_answer) return take_file(rank, part);
-            if (part.name == junit_of({}, rank)) request_.take_answer(rank, part.bytes);
+            // A main may have added its rank to the name.
+            if (part.name.starts_with(junit_of({}, rank).string()))
+              request_.take_answer(rank, part.bytes);
           },
           [](auto&) { throw protocol::ProtocolError("a message is out of turn"); },
       },

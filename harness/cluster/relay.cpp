@@ -7,7 +7,9 @@ namespace muster {
 using protocol::Is;
 
 auto fields(Is<Gpu> auto& m) { return std::tie(m.index, m.uuid); }
-auto fields(Is<Program> auto& m) { return std::tie(m.kind, m.welcome, m.tests, m.restarted); }
+auto fields(Is<Program> auto& m) {
+  return std::tie(m.kind, m.welcome, m.tests, m.restarted, m.preload);
+}
 
 namespace event {
 constexpr Exited::Way last_of(Exited::Way /*any*/) { return Exited::Way::left_mpi; }

@@ -25,7 +25,6 @@ class RelayedSource : public UnpacedSource {
   }
 
   void ask_for_stacks(int rank) override {
-    if (!linked_) return UnpacedSource::ask_for_stacks(rank);
     agents_.send(rank, relay::encode(relay::AskForStacks{}));
   }
 
@@ -33,7 +32,8 @@ class RelayedSource : public UnpacedSource {
   void exited(int rank, event::Exited exit) override { take(rank, exit); }
 
   void take(int rank, Event event) {
-    if (linked_) return direct_(rank, std::move(event));
+    if (linked_ || std::holds_alternative<event::Stacks>(event))
+      return direct_(rank, std::move(event));
     add(rank, {std::move(event)});
   }
 

@@ -18,6 +18,7 @@ std::vector<Cluster::Answer> Cluster::run_remotely(
   WorldSetup world = remote.world;
   int running = world.world_size = processes.agents().size();
   processes.complete_world(world);
+  world.scratch = world.output;
   answers.resize(running);
   bool failed = false;
   const auto take_exit = [&](int rank, const Event& event) {

@@ -34,6 +34,8 @@ class Child {
   std::optional<event::Exited> poll();
   std::optional<event::Exited> wait_for(std::chrono::milliseconds patience);
 
+  int keeper_pid() const { return pid_; }
+
   /// The pid of the command, not of its keeper. Nothing unless the command is running.
   std::optional<int> command_pid() const;
 

@@ -45,7 +45,8 @@ Environment inherited_environment() {
        {"GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_OUTPUT", "GTEST_COLOR", "GTEST_BRIEF",
         "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE", "RANK", "WORLD_SIZE", "LOCAL_RANK",
         "LOCAL_WORLD_SIZE", "GROUP_RANK", protocol::connect_variable, protocol::list_variable,
-        protocol::seed_variable, protocol::node_rank_variable}) {
+        protocol::seed_variable, protocol::node_rank_variable, protocol::preload_variable,
+        protocol::preload_connect_variable}) {
     environment.erase(name);
   }
   std::erase_if(environment,
@@ -144,8 +145,12 @@ Environment rank_environment(Environment base, const WorldSetup& world, int rank
 std::string fill_placeholders(const std::string& text, const WorldSetup& world, int rank) {
   if (text.find('{') == std::string::npos) return text;
   const RankPlace place = world.place_of(rank);
-  return Placeholders{rank, place.local_index % world.ranks_per_node(place), world.world_size,
-                      world.master_port, world.output}
+  return Placeholders{rank,
+                      place.local_index % world.ranks_per_node(place),
+                      world.world_size,
+                      world.master_port,
+                      world.output,
+                      world.scratch}
       .fill(text);
 }
 

@@ -38,6 +38,7 @@ struct WorldSetup {
   std::filesystem::path output;
   std::string master_address = "127.0.0.1";
   std::vector<RankPlace> places;  ///< by rank; empty if all are on one node
+  std::filesystem::path scratch;
 
   /// Fills in `places`, once `gpus` are known.
   void spread_over(const std::vector<int>& node_by_rank);
@@ -54,7 +55,7 @@ struct WorldSetup {
 Environment rank_environment(Environment base, const WorldSetup& world, int rank,
                              Environment wanted);
 
-/// Fills in {rank}, {local_rank}, {world_size}, {master_port}, {junit} and {output}.
+/// Fills in {rank}, {local_rank}, {world_size}, {master_port}, {junit}, {output} and {scratch}.
 std::string fill_placeholders(const std::string& text, const WorldSetup& world, int rank);
 
 }  // namespace muster

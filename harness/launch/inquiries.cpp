@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <deque>
 #include <filesystem>
+#include <fstream>
 #include <list>
+#include <sstream>
 
 #include "core/model/error.hpp"
 #include "core/os/descriptor.hpp"
@@ -12,8 +15,8 @@
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/capture.hpp"
-#include "harness/launch/memory_file.hpp"
 #include "harness/launch/plain_listing.hpp"
+#include "harness/launch/scratch_folder.hpp"
 #include "harness/topology/probe.hpp"
 
 namespace muster {
@@ -36,6 +39,34 @@ std::optional<Listed> answer_of_linked(const std::string& path, const Captured& 
                    " calls muster, but does not hand it its tests: " + protocol::main_advice);
 }
 
+std::filesystem::path temporary_folder() {
+  std::error_code error;
+  const auto folder = std::filesystem::temp_directory_path(error);
+  return error ? "/tmp" : std::filesystem::absolute(folder);
+}
+
+std::string output_flag(const ScratchFolder& folder) {
+  return "--gtest_output=xml:" + (folder.path() / "tests.xml").string();
+}
+
+/// Under whatever name, since a main may add its rank to it.
+std::string list_in(const ScratchFolder& folder) {
+  std::ostringstream text;
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::directory_iterator(folder.path(), ignored))
+    text << std::ifstream(file.path()).rdbuf();
+  return text.str();
+}
+
+/// By a name that even a stripped binary keeps, for its type information or its imports.
+bool mentions_googletest(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  for (std::string piece; std::getline(file, piece, '\0');) {
+    if (piece.ends_with("N7testing4TestE")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void require_runnable(const std::string& path) {
@@ -48,12 +79,16 @@ void require_runnable(const std::string& path) {
 
 Listed list_binary(const std::string& path, const std::vector<std::string>& arguments,
                    const Environment& variables, bool filtered, int world_size, Seconds limit) {
-  const auto list = [&](const WorldSetup& world, Environment environment,
+  const ScratchFolder folder(temporary_folder());
+  const auto list = [&](WorldSetup world, Environment environment,
                         const std::vector<std::string>& flags) {
-    // The flag keeps a binary that ignores MUSTER_LIST_FD from running its tests.
-    std::vector<std::string> command = {as_command(path), "--gtest_list_tests"};
+    const ScratchFolder scratch(folder.path());
+    world.scratch = scratch.path();
+    std::vector<std::string> command = {as_command(path)};
     for (const std::string& argument : arguments)
       command.push_back(fill_placeholders(argument, world, 0));
+    // The flag keeps a binary that ignores MUSTER_LIST_FD from running its tests.
+    command.emplace_back("--gtest_list_tests");
     command.insert(command.end(), flags.begin(), flags.end());
     for (const auto& [name, value] : variables)
       environment[name] = fill_placeholders(value, world, 0);
@@ -74,13 +109,15 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
   environment.erase("CUDA_VISIBLE_DEVICES");
   if (const auto visible = variable("CUDA_VISIBLE_DEVICES"))
     environment["CUDA_VISIBLE_DEVICES"] = *visible;
-  const MemoryFile xml;
-  std::vector<std::string> flags = {"--gtest_output=xml:" + xml.path()};
+  const ScratchFolder xml(folder.path());
+  std::vector<std::string> flags = {output_flag(xml)};
   if (filtered) flags.emplace_back("--gtest_filter=*");
   const Captured second = list(alone, std::move(environment), flags);
   if (auto answer = answer_of_linked(path, second)) return std::move(*answer);
-  if (auto listing = read_plain_listing({xml.content()})) return {std::move(*listing)};
-  if (!second.succeeded()) return {{.kind = ProgramKind::plain}, second};
+  if (auto listing = read_plain_listing({list_in(xml)})) return {std::move(*listing)};
+  // A main may leave at once, unless it has the peers that it needs.
+  if (!second.succeeded() || (world_size > 1 && mentions_googletest(path)))
+    return {{.kind = ProgramKind::plain}, second};
   throw UsageError(path +
                    " gave no list of tests for --gtest_list_tests, so it seems to be no GoogleTest "
                    "binary. muster exec runs any program");
@@ -89,34 +126,43 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
 std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,
-                                     const WorldSetup& world, Seconds limit) {
+                                     const WorldSetup& planned, Seconds limit) {
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
-  const std::vector<MemoryFile> lists(world.world_size);
+  WorldSetup world = planned;
+  const ScratchFolder scratch(temporary_folder());
+  world.scratch = scratch.path();
+  std::deque<ScratchFolder> lists;
   std::list<std::pair<int, Child>> ranks;
   for (int rank = 0; rank < world.world_size; ++rank) {
-    Launch launch{{as_command(path), "--gtest_list_tests"},
+    Launch launch{{as_command(path)},
                   rank_environment(inherited_environment(), world, rank, variables),
                   nowhere.get()};
     for (const std::string& argument : arguments)
       launch.command.push_back(fill_placeholders(argument, world, rank));
+    launch.command.emplace_back("--gtest_list_tests");
     if (filtered) launch.command.emplace_back("--gtest_filter=*");
-    launch.command.push_back("--gtest_output=xml:" + lists[rank].path());
+    launch.command.push_back(output_flag(lists.emplace_back(temporary_folder())));
     ranks.emplace_back(rank, launch);
   }
   const auto began = std::chrono::steady_clock::now();
-  for (bool failed = false; !ranks.empty() && !failed;) {
+  bool failed = false;
+  while (!ranks.empty() && !failed) {
     ranks.front().second.wait_for(std::chrono::milliseconds(20));
     ranks.remove_if([&](auto& rank) {
-      const bool has_ended = rank.second.poll().has_value();
-      failed = failed || (has_ended && size_of_file(lists[rank.first].fd()) == 0);
-      return has_ended;
+      const auto exit = rank.second.poll();
+      failed = failed || (exit && (exit->code != 0 || exit->signal != 0) &&
+                          list_in(lists[rank.first]).empty());
+      return exit.has_value();
     });
     failed =
         failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
   }
   std::vector<std::string> files;
   files.reserve(lists.size());
-  for (const MemoryFile& list : lists) files.push_back(list.content());
+  for (const ScratchFolder& list : lists) files.push_back(list_in(list));
+  // Many mains turn the report off on all ranks but one, and end well.
+  if (ranks.empty() && !failed) std::erase(files, "");
+  if (files.empty()) return std::nullopt;
   return read_plain_listing(files);
 }
 

@@ -30,11 +30,11 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
                    const Environment& variables, bool filtered, int world_size, Seconds limit);
 
 /// Lists a plain binary on every rank of a world, since its tests may depend on the world, and
-/// merges the lists. Nothing if a rank gives no list.
+/// merges the lists. Nothing if no rank gives a list, or one fails without it.
 std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,
-                                     const WorldSetup& world, Seconds limit);
+                                     const WorldSetup& planned, Seconds limit);
 
 /// Throws MachineError if the probe fails or runs past the limit.
 Machine probe_machine(Seconds limit);

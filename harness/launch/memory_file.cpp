@@ -1,10 +1,8 @@
 #include "harness/launch/memory_file.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 
 #include "core/model/error.hpp"
@@ -25,15 +23,5 @@ MemoryFile::MemoryFile(std::string_view content) : file_(::memfd_create("muster"
 }
 
 std::string MemoryFile::path() const { return path_of(file_); }
-
-FullPipe::FullPipe(EventLoop& loop) : pipe_(loop, [](std::string_view) {}) {
-  pipe_.pause(true);
-  ::fcntl(write_end_.get(), F_SETFL, O_NONBLOCK);
-  const std::array<char, 1 << 16> filler{};
-  while (::write(write_end_.get(), filler.data(), filler.size()) > 0) {
-  }
-}
-
-std::string FullPipe::path() const { return path_of(write_end_); }
 
 }  // namespace muster

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/launch/output_pipe.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace muster {
 
@@ -21,21 +21,6 @@ class MemoryFile {
 
  private:
   Descriptor file_;
-};
-
-/// A pipe that starts full, so that whoever writes to it waits until it is drained.
-class FullPipe {
- public:
-  /// Throws MachineError.
-  explicit FullPipe(EventLoop& loop);
-
-  std::string path() const;
-  /// From now on, the loop discards all that is in the pipe.
-  void drain() { pipe_.pause(false); }
-
- private:
-  OutputPipe pipe_;
-  Descriptor write_end_ = pipe_.take_write_end();
 };
 
 }  // namespace muster

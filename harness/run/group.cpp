@@ -11,6 +11,15 @@
 #include "harness/sources/kinds.hpp"
 
 namespace muster {
+namespace {
+
+bool names_scratch(const GroupLaunch& launch, const Settings& settings) {
+  std::string all = join(launch.command, " ") + join(settings.wrapper, " ");
+  for (const auto& [name, value] : launch.variables) all += value;
+  return all.find("{scratch}") != std::string::npos;
+}
+
+}  // namespace
 
 Group::Group(Context context, Assignment assignment, GroupLaunch launch,
              std::unique_ptr<RankProcesses> processes)
@@ -22,6 +31,8 @@ Group::Group(Context context, Assignment assignment, GroupLaunch launch,
           launch.program, [this](int rank, Event event) { take_event(rank, std::move(event)); },
           [this](int rank, Observation seen) { observe(rank, std::move(seen)); })),
       exited_(launch.world.world_size) {
+  if (names_scratch(launch, context_.settings))
+    launch.world.scratch = scratch_.emplace(launch.world.output).path();
   processes_->complete_world(launch.world);
   const Environment inherited = processes_->base_environment();
   for (int rank = 0; rank < launch.world.world_size; ++rank) {
@@ -60,6 +71,10 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
   const bool is_binary = traits_of(launch.program.kind).is_test_binary;
   if (is_binary) own.command.push_back(launch.command.at(0));
   add({launch.command.begin() + (is_binary ? 1 : 0), launch.command.end()});
+  if (launch.program.preload) {
+    own.environment[protocol::preload_variable] =
+        std::to_string(rank) + ":" + std::to_string(launch.world.world_size);
+  }
   if (settings.hold) own.environment[protocol::attach_variable] = "1";
   return own;
 }

@@ -9,6 +9,7 @@
 
 #include "core/model/listing.hpp"
 #include "harness/launch/logs.hpp"
+#include "harness/launch/scratch_folder.hpp"
 #include "harness/run/launch_backend.hpp"
 #include "harness/run/settings.hpp"
 #include "harness/supervise/passes.hpp"
@@ -74,6 +75,7 @@ class Group {
   std::optional<LauncherFacts> launcher_;
   Passes supervisor_;
   std::deque<RankLog> logs_;
+  std::optional<ScratchFolder> scratch_;
   std::unique_ptr<RankProcesses> processes_;
   Source& source_;
   std::vector<bool> exited_;

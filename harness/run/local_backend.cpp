@@ -48,7 +48,7 @@ class LocalRanks : public RankProcesses {
     launch.output = pipe.get();
     launch.environment[held_gpus_variable] = locks_.held();
     source_->prepare(rank, launch);
-    children_.emplace_back(launch);
+    source_->started(rank, children_.emplace_back(launch).keeper_pid());
   }
 
   void read_output(int rank) override {

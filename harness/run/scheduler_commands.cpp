@@ -39,9 +39,14 @@ GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment) 
                    (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
   const std::vector<std::string>& own_words = binary_of(job).own_words;
   launch.command.insert(launch.command.end(), own_words.begin(), own_words.end());
-  for (const std::string& flag : shuffle_flags(first)) launch.command.push_back(flag);
   launch.command.insert(launch.command.end(), settings_.arguments.begin(),
                         settings_.arguments.end());
+  // A binary's own arguments come first, and pytest's come last.
+  const std::vector<std::string> shuffle = shuffle_flags(first);
+  const bool is_python = traits_of(binary_of(job).listing.kind).is_python;
+  launch.command.insert(launch.command.end() - (is_python ? std::ssize(settings_.arguments) : 0),
+                        shuffle.begin(), shuffle.end());
+  launch.program.preload = settings_.preload;
   for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
   launch.world = {.world_size = lead.placement.world_size,
                   .gpus = gpus_of(lead, work_.machine),

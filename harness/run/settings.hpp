@@ -33,7 +33,7 @@ struct RecordingSettings {
 struct Settings {
   std::uint64_t seed = 0;
   Environment variables;               ///< --env
-  std::vector<std::string> arguments;  ///< for every rank: GoogleTest's flags, then ARGS
+  std::vector<std::string> arguments;  ///< for every rank: ARGS, then GoogleTest's flags
 
   Seconds timeout{120};
   double timeout_scale = 1;
@@ -62,6 +62,7 @@ struct Settings {
   std::vector<std::string> debugger;  ///< the words before the rank's command
   std::string debugger_advice;        ///< follows "rank 2 starts under"
   bool hold = false;
+  bool preload = true;
 
   /// How a command that repeats one test starts, if not with its program.
   std::vector<std::string> rerun_start;

@@ -133,13 +133,17 @@ void refuse_lone_mpi_ranks(const Options& options, const Work& work, Cluster* cl
 std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
                                        const std::string& path, const Placement& placement,
                                        Cluster::RemoteCommand remote) {
-  remote.command = {as_command(path), "--gtest_list_tests"};
+  remote.command = {as_command(path)};
   remote.command.insert(remote.command.end(), options.arguments.begin(), options.arguments.end());
+  remote.command.emplace_back("--gtest_list_tests");
   if (options.googletest.filter) remote.command.emplace_back("--gtest_filter=*");
   remote.command.emplace_back("--gtest_output=xml:{junit}");
   std::vector<std::string> files;
-  for (Cluster::Answer& answer : cluster.run_on_ranks(remote, placement))
-    files.push_back(std::move(answer.file));
+  for (Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
+    // Many mains turn the report off on all ranks but one, and end well.
+    if (!answer.file.empty() || !answer.how.succeeded()) files.push_back(std::move(answer.file));
+  }
+  if (files.empty()) return std::nullopt;
   return read_plain_listing(files);
 }
 

@@ -53,10 +53,12 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
     settings.fail_fast = true;
     settings.max_failures = first.listing.max_failures;
   }
-  settings.arguments = flags.for_ranks;
-  if (traits.is_python) settings.arguments.emplace_back("--");
-  settings.arguments.insert(settings.arguments.end(), options.arguments.begin(),
-                            options.arguments.end());
+  // A main may look for its own arguments at the front.
+  settings.arguments = options.arguments;
+  if (traits.is_python) settings.arguments.insert(settings.arguments.begin(), "--");
+  settings.arguments.insert(
+      traits.is_python ? settings.arguments.begin() : settings.arguments.end(),
+      flags.for_ranks.begin(), flags.for_ranks.end());
 
   auto& rerun = settings.rerun_options;
   rerun.insert(rerun.end(), flags.for_ranks.begin(), flags.for_ranks.end());

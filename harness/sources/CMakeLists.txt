@@ -4,6 +4,7 @@ muster_library(muster_sources
   kinds.cpp
   linked_source.cpp
   plain_source.cpp
+  preloaded_source.cpp
   pytest_source.cpp
   rank_listener.cpp
   unpaced_source.cpp)

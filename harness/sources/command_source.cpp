@@ -10,7 +10,14 @@ void CommandSource::begin() {
   }
 }
 
+void CommandSource::take(int rank, Process& process, Event event) {
+  const auto* dying = std::get_if<event::Dying>(&event);
+  if (dying != nullptr && !process.is_command) return remark_on_crash(rank, process, *dying);
+  add(rank, {std::move(event)});
+}
+
 void CommandSource::exited(int rank, event::Exited exit) {
+  drain(rank);
   if (exit.signal != 0) return add(rank, {exit});
   if (exit.code != 0)
     add(rank, {event::Failed{{.text = "exited with code " + std::to_string(exit.code)}, true}});

@@ -27,6 +27,13 @@ std::string decoded(std::string_view text) {
   return plain;
 }
 
+/// The program's locale may have grouped the digits. Nothing for a negative number.
+std::optional<unsigned> number_in(std::string_view text) {
+  std::string digits(text);
+  std::erase_if(digits, [](char c) { return c != '-' && (c < '0' || c > '9'); });
+  return parse_number<unsigned>(digits);
+}
+
 /// Whether this step brought it to 0.
 bool count_down(std::size_t& left) {
   if (left == 0) return false;
@@ -80,20 +87,7 @@ std::vector<Event> GoogleTestStream::feed(std::string_view bytes) {
     take_line(std::exchange(partial_line_, {}));
     bytes.remove_prefix(end + 1);
   }
-  return take_events();
-}
-
-std::vector<Event> GoogleTestStream::fell_silent() {
-  const Step& step = steps_.back();
-  if (step.id.kind == StepKind::test && step.parts == 0) excuse_earlier_steps();
-  return take_events();
-}
-
-std::vector<Event> GoogleTestStream::ended() {
-  if (Step* step = likely_failure(); step != nullptr && steps_.back().id.kind != StepKind::test)
-    decide(*step, true);
-  excuse_earlier_steps();
-  return take_events();
+  return std::exchange(events_, {});
 }
 
 void GoogleTestStream::take_line(std::string_view line) {
@@ -107,17 +101,15 @@ void GoogleTestStream::take_line(std::string_view line) {
     fields[key] = value;
   }
   const std::string_view kind = fields["event"];
-  running_tests_ = running_tests_ || !kind.empty();
-  Step& step = steps_.back();
-  if (step.id.kind == StepKind::exit) return;
+  if (step_.id.kind == StepKind::exit) return;
   if (kind == "TestPartResult") {
     take_part(fields);
   } else if (kind == "TestIterationStart") {
-    if (step.undecided) decide(step, step.has_message);
+    decide(step_.has_message);
     enter({StepKind::environment_set_up});
   } else if (kind == "TestCaseStart") {
     // After a skip in an environment, no suite starts.
-    if (step.undecided) decide(step, true);
+    decide(true);
     suite_ = fields["name"];
     enter({StepKind::suite_set_up, suite_});
   } else if (kind == "TestStart") {
@@ -125,116 +117,81 @@ void GoogleTestStream::take_line(std::string_view line) {
   } else if (kind == "TestEnd") {
     end_test(fields);
   } else if (kind == "TestCaseEnd") {
-    end_suite(fields["passed"] == "1");
+    enter({StepKind::suite_tear_down, suite_});
+    settle(fields["passed"] == "1");
+    if (count_down(suites_left_)) enter({StepKind::environment_tear_down});
   } else if (kind == "TestIterationEnd") {
-    end_iteration(fields["passed"] == "1");
+    enter({StepKind::environment_tear_down});
+    settle(fields["passed"] == "1");
+    enter({StepKind::exit});
   }
 }
 
 void GoogleTestStream::take_part(Fields& fields) {
-  Step& step = steps_.back();
-  Note note{decoded(fields["file"]), std::max(0, parse_number<int>(fields["line"]).value_or(0)),
+  // The values of testing::TestPartResult::Type.
+  enum Type { success, failure, fatal_failure, skip };
+  Note note{decoded(fields["file"]), static_cast<int>(number_in(fields["line"]).value_or(0)),
             std::string(trim(decoded(fields["message"])))};
-  const bool has_words = !note.text.empty();
-  if (has_words && step.id.kind == StepKind::test) excuse_earlier_steps();
-  if (has_first_line(note.text, "Succeeded") || ++step.parts > most_parts) return;
-  step.has_message = step.has_message || has_words;
-  const bool assertion = reads_as_assertion(note.text);
-  if (note.file.empty() && has_words) note.text = "reported:\n" + note.text;
-  if (assertion) {
-    step.failed = any_failed_ = true;
-    step.unsent.emplace_back(event::Failed{std::move(note), true});
+  std::optional<int> type = parse_number<int>(fields["type"]);
+  if (!type && has_first_line(note.text, "Succeeded")) type = success;
+  if (!type && reads_as_assertion(note.text)) type = fatal_failure;
+  const bool fails = type == failure || type == fatal_failure;
+  if (type == success || (++step_.parts > most_parts && (step_.failed || !fails))) return;
+  step_.has_message = step_.has_message || !note.text.empty();
+  if (note.file.empty() && !note.text.empty()) note.text = "reported:\n" + note.text;
+  if (fails) {
+    step_.failed = any_failed_ = true;
+    events_.emplace_back(event::Failed{std::move(note), type == fatal_failure});
+  } else if (type == skip) {
+    step_.skipped = true;
+    events_.emplace_back(event::Skipped{std::move(note)});
   } else {
-    step.unsent.emplace_back(event::Remarked{std::move(note)});
+    step_.has_untyped = true;
+    events_.emplace_back(event::Remarked{std::move(note)});
   }
-  step.undecided = !step.failed;
 }
 
 void GoogleTestStream::end_test(Fields& fields) {
-  Step& step = steps_.back();
-  if (step.id.kind != StepKind::test) return;
+  if (step_.id.kind != StepKind::test) return;
   const std::string_view time = fields["elapsed_time"];
-  if (const auto milliseconds = parse_number<unsigned>(time.substr(0, time.find("ms"))))
-    step.took = std::chrono::milliseconds(*milliseconds);
-  const bool passed = fields["passed"] == "1";
-  step.undecided = !passed && !step.failed;
-  if (passed) excuse_earlier_steps();
+  if (const auto milliseconds = number_in(time.substr(0, time.find("ms"))))
+    step_.took = std::chrono::milliseconds(*milliseconds);
+  if (fields["passed"] == "1") {
+    step_.has_untyped = false;
+  } else if (!step_.failed && !step_.skipped && !step_.has_untyped) {
+    fail("failed, and GoogleTest sent no message");
+  }
   // Nothing is sent between a suite's last test and the end of its tear-down.
   if (count_down(tests_left_[suite_])) enter({StepKind::suite_tear_down, suite_});
 }
 
-void GoogleTestStream::end_suite(bool passed) {
-  enter({StepKind::suite_tear_down, suite_});
-  settle(passed);
-  if (count_down(suites_left_)) enter({StepKind::environment_tear_down});
-}
-
-void GoogleTestStream::end_iteration(bool passed) {
-  enter({StepKind::environment_tear_down});
-  settle(passed);
-  enter({StepKind::exit});
-}
-
 void GoogleTestStream::enter(StepId id) {
-  if (steps_.back().id != id) steps_.push_back({std::move(id)});
+  if (step_.id == id) return;
+  decide(false);
+  events_.emplace_back(event::Finished{.step = step_.id, .next = id, .took = step_.took});
+  step_ = {std::move(id)};
 }
 
-void GoogleTestStream::decide(Step& step, bool failed) {
-  step.undecided = false;
-  step.failed = failed;
-  any_failed_ = any_failed_ || failed;
+void GoogleTestStream::fail(std::string text) {
+  step_.failed = any_failed_ = true;
+  events_.emplace_back(event::Failed{{.text = std::move(text)}, true});
+}
+
+void GoogleTestStream::decide(bool failed) {
+  if (!std::exchange(step_.has_untyped, false) || step_.failed) return;
   // Its messages have gone ahead as remarks.
-  Note note{.text = failed && !step.has_message ? "failed, and GoogleTest sent no message" : ""};
-  step.unsent.push_back(failed ? Event(event::Failed{std::move(note), true})
-                               : Event(event::Skipped{}));
+  if (failed) return fail("");
+  taken_for_skips_.push_back(step_.id.name());
+  events_.emplace_back(event::Skipped{});
 }
 
-void GoogleTestStream::excuse_earlier_steps() {
-  for (auto step = steps_.begin(); step + 1 != steps_.end(); ++step) {
-    if (!step->undecided) continue;
-    if (step->has_message || !last_excused_) last_excused_ = step->id;
-    decide(*step, false);
-  }
-}
-
-GoogleTestStream::Step* GoogleTestStream::likely_failure() {
-  const auto found = std::adjacent_find(steps_.begin(), steps_.end(), [](Step& step, Step& next) {
-    return step.undecided && step.has_message && next.undecided && next.id.kind == StepKind::test;
-  });
-  return found == steps_.end() ? nullptr : &*found;
-}
-
-/// Where it could be either, the tear-down is blamed before a test: no retry can clear that.
 void GoogleTestStream::settle(bool passed) {
-  const auto undecided = [](const Step& step) { return step.undecided; };
-  if (Step* step = likely_failure(); !passed && step != nullptr) decide(*step, true);
-  if (!passed && !any_failed_) {
-    const auto has_message = std::find_if(steps_.rbegin(), steps_.rend(), [](const Step& step) {
-      return step.undecided && step.has_message;
-    });
-    if (has_message != steps_.rend()) {
-      decide(*has_message, true);
-    } else if (last_excused_) {
-      steps_.back().unsent.emplace_back(event::MistakenSkip{*last_excused_});
-      any_failed_ = true;
-    } else {
-      decide(*std::find_if(steps_.begin(), steps_.end() - 1, undecided), true);
-    }
-  }
-  for (Step& step : steps_) {
-    if (step.undecided) decide(step, false);
-  }
-  last_excused_.reset();
-}
-
-std::vector<Event> GoogleTestStream::take_events() {
-  std::vector<Event> events;
-  for (;; steps_.pop_front()) {
-    Step& step = steps_.front();
-    for (Event& event : std::exchange(step.unsent, {})) events.push_back(std::move(event));
-    if (step.undecided || steps_.size() == 1) return events;
-    events.emplace_back(event::Finished{.step = step.id, .next = steps_[1].id, .took = step.took});
-  }
+  decide(!passed);
+  const std::vector<std::string> doubted = std::exchange(taken_for_skips_, {});
+  if (passed || any_failed_) return;
+  fail(doubted.empty() ? "failed, and GoogleTest sent no message"
+                       : "had a failure in what seemed to be a skip: " + join(doubted, " or ") +
+                             ". Only muster's preloaded library can tell them apart");
 }
 
 }  // namespace muster

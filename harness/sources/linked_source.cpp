@@ -1,6 +1,7 @@
 #include "harness/sources/linked_source.hpp"
 
 #include "core/os/process.hpp"
+#include "harness/launch/preload.hpp"
 
 namespace muster {
 
@@ -15,10 +16,12 @@ LinkedSource::LinkedSource(const SourceSetup& setup)
       ranks_(setup.rank_count),
       awaited_(setup.rank_count),
       backlog_(protocol::encode(Order(setup.program.welcome))),
-      restarted_(setup.program.restarted) {}
+      restarted_(setup.program.restarted),
+      preload_(setup.program.preload) {}
 
 void LinkedSource::prepare(int /*rank*/, Launch& launch) {
   launch.environment[protocol::connect_variable] = address_;
+  if (preload_) add_preloaded_library(launch.environment);
 }
 
 void LinkedSource::attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel) {

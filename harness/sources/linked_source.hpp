@@ -48,6 +48,7 @@ class LinkedSource : public Source {
   std::string backlog_;
   std::string welcome_ = backlog_;
   bool restarted_;
+  bool preload_;
 };
 
 }  // namespace muster

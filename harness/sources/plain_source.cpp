@@ -4,27 +4,47 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+
+#include "core/text/filter.hpp"
+
 namespace muster {
+namespace {
+
+void let_go(Channel& channel) { channel.send(protocol::encode(Order(order::Proceed{}))); }
+
+bool has_disabled_test(const event::SuiteOrder& suite) {
+  return std::any_of(suite.tests.begin(), suite.tests.end(), is_disabled);
+}
+
+}  // namespace
 
 PlainSource::PlainSource(const SourceSetup& setup)
-    : UnpacedSource(setup.rank_count, setup.sink),
+    : PreloadedSource(setup),
       loop_(setup.loop),
       tests_(setup.program.tests),
-      flags_("--gtest_filter=" + setup.program.welcome.filter + "\n"),
-      ranks_(setup.rank_count) {}
+      flags_{"--gtest_filter=" + setup.program.welcome.filter},
+      ranks_(setup.rank_count) {
+  // Only where Linux leaves no choice, since a GoogleTest that is built with Abseil has no such
+  // flag.
+  constexpr std::size_t longest_argument = 120 << 10;
+  if (flags_[0].size() > longest_argument)
+    flags_[0] = "--gtest_flagfile=" + flag_file_.emplace(flags_[0] + "\n").path();
+  if (std::any_of(tests_.begin(), tests_.end(), has_disabled_test))
+    flags_.emplace_back("--gtest_also_run_disabled_tests");
+}
 
 void PlainSource::prepare(int rank, Launch& launch) {
+  PreloadedSource::prepare(rank, launch);
   Descriptor listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const int port = bind_to_loopback(listener.get());
+  const std::string port = std::to_string(bind_to_loopback(listener.get()));
   ranks_.at(rank).acceptor.emplace(
       loop_, std::move(listener), "a rank",
       [this, rank](Descriptor socket) { attach(rank, std::move(socket)); });
-  launch.command.insert(launch.command.end(),
-                        {"--gtest_flagfile=" + flags_.path(), "--gtest_also_run_disabled_tests",
-                         "--gtest_stream_result_to=127.0.0.1:" + std::to_string(port),
-                         "--gtest_output=xml:" + last_gate_.path()});
-  // As a flag, it would stop a GoogleTest that is too old to know it.
-  launch.environment["GTEST_FAIL_FAST"] = "1";
+  launch.command.insert(launch.command.end(), flags_.begin(), flags_.end());
+  launch.command.push_back("--gtest_stream_result_to=127.0.0.1:" + port);
+  if (launch.environment.contains(protocol::preload_variable))
+    launch.environment[protocol::preload_variable] += ":" + port;
 }
 
 void PlainSource::begin() {
@@ -32,17 +52,59 @@ void PlainSource::begin() {
 }
 
 void PlainSource::broadcast(const Order& order) {
-  if (const auto* next = std::get_if<order::Proceed>(&order);
-      next != nullptr && next->step.kind == StepKind::exit) {
-    last_gate_.drain();
+  if (std::holds_alternative<order::Proceed>(order)) {
+    ++steps_begun_;
+    for (Rank& rank : ranks_) let_go_if_due(rank);
   }
   UnpacedSource::broadcast(order);
 }
 
-void PlainSource::attach(int rank, Descriptor socket) {
+void PlainSource::let_go_if_due(Rank& self) const {
+  if (!self.is_held || self.steps_finished >= steps_begun_) return;
+  self.is_held = false;
+  let_go(*self.process->channel);
+}
+
+void PlainSource::take(int rank, Process& process, Event event) {
+  if (const auto* streamed = std::get_if<event::Streamed>(&event))
+    return take_line(rank, process, *streamed);
+  const auto* dying = std::get_if<event::Dying>(&event);
+  if (dying != nullptr && !process.is_command && ranks_[rank].process != &process)
+    return remark_on_crash(rank, process, *dying);
+  add(rank, {std::move(event)});
+}
+
+void PlainSource::take_line(int rank, Process& process, const event::Streamed& streamed) {
   Rank& self = ranks_[rank];
-  self.connections.push_back({std::move(socket), GoogleTestStream(tests_), {}});
-  Connection& connection = self.connections.back();
+  if (!self.stream) {
+    self.stream.emplace(tests_);
+    self.process = &process;
+  }
+  // A wrapper has started the binary once more, and only its first run counts.
+  if (self.process != &process) return streamed.holds ? let_go(*process.channel) : void();
+  feed(rank, streamed.line);
+  self.is_held = self.is_held || streamed.holds;
+  let_go_if_due(self);
+}
+
+void PlainSource::feed(int rank, std::string_view bytes) {
+  Rank& self = ranks_[rank];
+  std::vector<Event> events = self.stream->feed(bytes);
+  for (const Event& event : events)
+    self.steps_finished += std::holds_alternative<event::Finished>(event) ? 1 : 0;
+  add(rank, std::move(events));
+}
+
+void PlainSource::closed(int rank, const Process& process) {
+  Rank& self = ranks_[rank];
+  if (self.process != &process) return;
+  self.process = nullptr;
+  self.is_held = false;
+  add(rank, {event::Disconnected{}});
+}
+
+void PlainSource::attach(int rank, Descriptor socket) {
+  Connection& connection = ranks_[rank].connections.emplace_back(Connection{std::move(socket)});
   connection.reading = loop_.watch(connection.socket.get(), EventLoop::Ready::to_read,
                                    [this, rank, &connection] { receive(rank, connection); });
 }
@@ -55,42 +117,34 @@ bool PlainSource::receive(int rank, Connection& connection) {
   // GoogleTest leaves Nagle's algorithm on, so its next line waits for this acknowledgement.
   const int on = 1;
   ::setsockopt(connection.socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
-  if (self.drained || (self.own != nullptr && self.own != &connection)) return true;
-  std::vector<Event> events = connection.stream.feed(*bytes);
-  if (!connection.stream.is_running_tests()) return true;
-  self.own = &connection;
-  self.last_heard = std::chrono::steady_clock::now();
-  add(rank, std::move(events));
+  if (self.connection == &connection) {
+    feed(rank, *bytes);
+  } else if (constexpr std::size_t longest_opening = 1024;
+             !self.stream && connection.opening.size() < longest_opening) {
+    connection.opening += *bytes;
+    if (connection.opening.find("\nevent=") == std::string::npos) return true;
+    self.stream.emplace(tests_);
+    self.connection = &connection;
+    feed(rank, connection.opening);
+  }
   return true;
 }
 
-void PlainSource::close(int rank, Connection& connection) {
+void PlainSource::close(int rank, const Connection& connection) {
   Rank& self = ranks_[rank];
-  std::vector<Event> events;
-  if (self.own == &connection) {
-    events = connection.stream.ended();
-    events.emplace_back(event::Disconnected{});
-    self.own = nullptr;
-    self.drained = true;
-  }
+  const bool was_the_stream = self.connection == &connection;
   self.connections.remove_if([&](const Connection& other) { return &other == &connection; });
-  add(rank, std::move(events));
-}
-
-void PlainSource::on_time() {
-  // Fail-fast passes over a test within microseconds of starting it.
-  constexpr std::chrono::milliseconds silence(300);
-  const auto now = std::chrono::steady_clock::now();
-  for (int rank = 0; rank < world_size(); ++rank) {
-    Rank& self = ranks_[rank];
-    if (self.own == nullptr || now - self.last_heard < silence) continue;
-    self.last_heard = now;
-    if (!receive(rank, *self.own) && self.own != nullptr) add(rank, self.own->stream.fell_silent());
-  }
+  if (!was_the_stream) return;
+  self.connection = nullptr;
+  add(rank,
+      {event::Remarked{{.text = "ran without muster's preloaded library, so its stack and its "
+                                "calls are unknown, and it may have been ahead of its peers"}},
+       event::Disconnected{}});
 }
 
 void PlainSource::exited(int rank, event::Exited exit) {
   Rank& self = ranks_.at(rank);
+  drain(rank);
   while (self.acceptor && self.acceptor->accept()) {
   }
   while (!self.connections.empty()) {
@@ -98,7 +152,6 @@ void PlainSource::exited(int rank, event::Exited exit) {
     if (!receive(rank, self.connections.front()) && self.connections.size() == open)
       close(rank, self.connections.front());
   }
-  self.drained = true;
   add(rank, {exit});
 }
 

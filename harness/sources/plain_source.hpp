@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <list>
 #include <vector>
 
@@ -8,49 +7,57 @@
 #include "harness/launch/memory_file.hpp"
 #include "harness/launch/sockets.hpp"
 #include "harness/sources/googletest_stream.hpp"
-#include "harness/sources/unpaced_source.hpp"
+#include "harness/sources/preloaded_source.hpp"
 
 namespace muster {
 
-/// Ranks of a GoogleTest binary that is not linked with muster. Each streams its results to a port
-/// of its own on loopback.
-class PlainSource : public UnpacedSource {
+/// Ranks of a GoogleTest binary that is not linked with muster. Each is told to stream its results
+/// to a port of its own on loopback. The preloaded library sends them by its own connection
+/// instead, and holds the rank between steps.
+class PlainSource : public PreloadedSource {
  public:
   explicit PlainSource(const SourceSetup& setup);
 
   void prepare(int rank, Launch& launch) override;
   void begin() override;
   void broadcast(const Order& order) override;
-  void on_time() override;
   void exited(int rank, event::Exited exit) override;
 
  private:
   /// From the rank, or from the child of one of its death tests.
   struct Connection {
     Descriptor socket;
-    GoogleTestStream stream;
     EventLoop::Watch reading;
+    std::string opening;  ///< what it has sent before any event
   };
   struct Rank {
     std::optional<Acceptor> acceptor;
     std::list<Connection> connections;
-    Connection* own = nullptr;
-    bool drained = false;
-    std::chrono::steady_clock::time_point last_heard;
+    std::optional<GoogleTestStream> stream;  ///< set once the tests have started
+    /// Whichever of the two brings the stream, while it is open.
+    const Connection* connection = nullptr;
+    Process* process = nullptr;
+    bool is_held = false;
+    std::size_t steps_finished = 0;
   };
+
+  void take(int rank, Process& process, Event event) override;
+  void closed(int rank, const Process& process) override;
+  void take_line(int rank, Process& process, const event::Streamed& streamed);
+  void feed(int rank, std::string_view bytes);
+  void let_go_if_due(Rank& self) const;
 
   void attach(int rank, Descriptor socket);
   /// False once there is nothing more for now.
   bool receive(int rank, Connection& connection);
-  void close(int rank, Connection& connection);
+  void close(int rank, const Connection& connection);
 
   EventLoop& loop_;
   std::vector<event::SuiteOrder> tests_;
-  MemoryFile flags_;
-  /// GoogleTest's XML report goes to this pipe. A rank that is done blocks on it until its peers
-  /// are.
-  FullPipe last_gate_{loop_};
+  std::optional<MemoryFile> flag_file_;
+  std::vector<std::string> flags_;
   std::vector<Rank> ranks_;
+  std::size_t steps_begun_ = 1;
 };
 
 }  // namespace muster

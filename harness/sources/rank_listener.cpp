@@ -48,6 +48,13 @@ std::string RankListener::expect(int group, Receiver receiver) {
   return name_ + ":" + token_ + ":" + std::to_string(group);
 }
 
+void RankListener::catch_up() {
+  while (local_.accept()) {
+  }
+  for (auto next = local_strangers_.begin(); next != local_strangers_.end();)
+    read_greeting(local_strangers_, next++);
+}
+
 void RankListener::open_to_network(Descriptor socket) {
   const auto drop_oldest = [this] {
     if (network_strangers_.empty()) return false;

@@ -25,6 +25,9 @@ class RankListener {
   std::string expect(int group, Receiver receiver);
   void forget(int group) { receivers_.erase(group); }
 
+  /// Takes the connections and greetings that wait now, as from a process that has just ended.
+  void catch_up();
+
   /// Also accepts connections on this bound TCP socket. Throws MachineError.
   void open_to_network(Descriptor socket);
 

@@ -17,6 +17,7 @@ struct Program {
   order::Welcome welcome;
   std::vector<event::SuiteOrder> tests;  ///< that it will run, unless it tells them itself
   bool restarted = false;  ///< a wrapper starts all ranks again for each of its passes
+  bool preload = false;
 };
 
 /// Where a group's events come from, and where its orders go. A source knows the kind of program;
@@ -29,6 +30,9 @@ class Source {
 
   /// Adds whatever a rank needs in order to report.
   virtual void prepare(int /*rank*/, Launch& /*launch*/) {}
+
+  /// The rank's processes are the descendants of this one.
+  virtual void started(int /*rank*/, int /*keeper*/) {}
 
   /// Every rank has been started.
   virtual void begin() {}

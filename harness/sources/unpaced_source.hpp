@@ -8,19 +8,19 @@
 
 namespace muster {
 
-/// For ranks that cannot be paused between steps. It buffers the events of a rank that has run
-/// ahead, so that the supervisor sees all ranks enter each step together.
+/// For ranks whose steps the source infers. It holds back the events of a later step until the
+/// supervisor has begun it: those of a command, or of a binary that lacks the preloaded library.
 class UnpacedSource : public Source {
  public:
   UnpacedSource(int world_size, Sink sink) : sink_(std::move(sink)), ranks_(world_size) {}
 
   void broadcast(const Order& order) override;
-  void ask_for_stacks(int rank) override { sink_(rank, event::Stacks{}); }
   void abandon() override;
 
  protected:
   int world_size() const { return static_cast<int>(ranks_.size()); }
   void add(int rank, std::vector<Event> events);
+  void tell_now(int rank, Event event) { sink_(rank, std::move(event)); }
 
  private:
   struct Held {
@@ -30,12 +30,9 @@ class UnpacedSource : public Source {
   struct Rank {
     std::deque<Held> held;
     bool finished = false;  ///< the step that the supervisor is in
-    std::optional<std::uint64_t> died;
   };
 
   void release();
-  /// The first rank that had died in a later step before this event came, if any.
-  std::optional<int> dead_ahead(std::uint64_t arrival) const;
 
   Sink sink_;
   std::vector<Rank> ranks_;

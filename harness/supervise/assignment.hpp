@@ -53,7 +53,8 @@ struct Assignment {
   bool hold = false;
   bool allow_partial_skips = false;
   bool fail_fast = false;
-  /// The ranks take no orders. After a fault they are out of step, and can only be killed.
+  /// The ranks are not linked with muster: no order releases or stops them, so after a fault they
+  /// can only be killed.
   bool unpaced = false;
   bool is_one_test = false;  ///< a rank's whole life is the test, and its exit code the result
   /// The ranks mostly wait for each other by their own means, which a failure leaves out of step.

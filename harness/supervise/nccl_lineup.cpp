@@ -25,7 +25,10 @@ void NcclLineup::add(int rank, const event::NcclCalls& news, bool after_failure)
     return;
   Communicator& communicator = communicators_[news.comm];
   if (communicator.members.empty()) communicator.size = news.comm_size;
-  communicator.members[news.comm_rank] = {rank, news.stalled};
+  Member& self = communicator.members[news.comm_rank];
+  communicator.closed += static_cast<int>(news.closed) - static_cast<int>(self.closed);
+  self = {.rank = rank, .stalled = news.stalled, .closed = news.closed};
+  if (!news.calls.empty()) last_was_mpi_ = is_mpi(news.calls.back().operation);
   used_ = used_ || !news.calls.empty();
   communicator.abandoned = communicator.abandoned || news.abandoned;
   // Ranks that disagree on the size fail inside NCCL, which says so.
@@ -35,9 +38,46 @@ void NcclLineup::add(int rank, const event::NcclCalls& news, bool after_failure)
   }
   if (communicator.unusable) return;
   for (const NcclCall& call : news.calls) append(news, {call, after_failure});
+  if (news.closed) return drop_if_done(news.comm);
   if (!news.abandoned) return;
   communicator.members[news.comm_rank].aborted = true;
   for (auto& [key, lane] : lanes_) advance(key, lane);
+}
+
+/// A program may make and free communicators by the thousand.
+void NcclLineup::drop_if_done(std::uint64_t comm) {
+  if (communicators_.at(comm).closed < communicators_.at(comm).size) return;
+  const auto first = lanes_.lower_bound({comm, -1, -1});
+  auto last = first;
+  for (; last != lanes_.end() && std::get<0>(last->first) == comm; ++last) {
+    for (const Party& party : last->second.parties) {
+      if (!party.calls.empty()) return;
+    }
+  }
+  lanes_.erase(first, last);
+  communicators_.erase(comm);
+}
+
+void NcclLineup::note_blocked(int rank, event::Blocked blocked) {
+  if (blocked.call.empty()) {
+    blocked_.erase(rank);
+  } else {
+    blocked_[rank] = std::move(blocked);
+  }
+}
+
+const NcclLineup::Member* NcclLineup::awaited_in(const event::Blocked& blocked) const {
+  const auto communicator = communicators_.find(blocked.comm);
+  if (communicator == communicators_.end()) return nullptr;
+  const auto peer = communicator->second.members.find(blocked.peer);
+  return peer == communicator->second.members.end() ? nullptr : &peer->second;
+}
+
+bool NcclLineup::is_awaited(int rank) const {
+  return std::any_of(blocked_.begin(), blocked_.end(), [&](const auto& entry) {
+    const Member* peer = awaited_in(entry.second);
+    return peer != nullptr && peer->rank == rank;
+  });
 }
 
 void NcclLineup::append(const event::NcclCalls& news, const Pending& pending) {
@@ -81,6 +121,7 @@ void NcclLineup::advance(const LaneKey& key, Lane& lane) const {
 void NcclLineup::next_step() {
   used_ = false;
   lanes_.clear();
+  blocked_.clear();
 }
 
 bool NcclLineup::differs(const Lane& lane) {
@@ -126,6 +167,7 @@ bool NcclLineup::stalled(int rank) const {
 }
 
 bool NcclLineup::is_in_nccl(int rank) const {
+  if (is_blocked(rank)) return true;
   for (const auto& [id, communicator] : communicators_) {
     for (const auto& [comm_rank, one] : communicator.members) {
       if (one.rank == rank && one.stalled) return true;
@@ -135,6 +177,10 @@ bool NcclLineup::is_in_nccl(int rank) const {
 }
 
 bool NcclLineup::waits_for(int rank, const std::function<bool(int)>& peers) const {
+  if (const Member* peer = is_blocked(rank) ? awaited_in(blocked_.at(rank)) : nullptr;
+      peer != nullptr && (peer->closed || peers(peer->rank))) {
+    return true;
+  }
   for (const auto& [key, lane] : lanes_) {
     if (is_excused(key, lane)) continue;
     std::size_t own_calls = 0;
@@ -144,7 +190,9 @@ bool NcclLineup::waits_for(int rank, const std::function<bool(int)>& peers) cons
     if (own_calls > 0 && differs(lane)) return true;
     for (const Party& party : lane.parties) {
       const Member* other = member(key, party);
-      if (other != nullptr && party.calls.size() < own_calls && peers(other->rank)) return true;
+      if (other != nullptr && party.calls.size() < own_calls &&
+          (other->closed || peers(other->rank)))
+        return true;
     }
   }
   return false;
@@ -262,6 +310,30 @@ std::optional<NcclLineup::Finding> NcclLineup::disagreement(const Instead& inste
   return found;
 }
 
+std::optional<NcclLineup::Finding> NcclLineup::desertion() const {
+  for (const auto& [key, lane] : lanes_) {
+    if (communicators_.at(std::get<0>(key)).closed == 0 || is_excused(key, lane)) continue;
+    std::set<int> gone;
+    for (const Party& party : lane.parties) {
+      const Member* who = member(key, party);
+      if (who != nullptr && who->closed && party.calls.empty()) gone.insert(who->rank);
+    }
+    if (gone.empty()) continue;
+    Finding finding = examine(key, lane, [&](int rank) {
+      return gone.contains(rank) ? "freed the communicator without it" : "";
+    });
+    if (!finding.text.empty()) return finding;
+  }
+  for (const auto& [rank, blocked] : blocked_) {
+    if (const Member* peer = awaited_in(blocked); peer != nullptr && peer->closed) {
+      return Finding{.odd_ranks = {peer->rank},
+                     .text = rank_list({rank}) + " waits in " + blocked.call + " for " +
+                             rank_list({peer->rank}) + ", which has freed the communicator"};
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> NcclLineup::waiting_lines() const {
   constexpr std::size_t most_lines = 16;
   std::vector<std::string> lines;
@@ -270,6 +342,16 @@ std::vector<std::string> NcclLineup::waiting_lines() const {
     Finding finding = examine(key, lane, [](int) { return std::string(); });
     if (!finding.text.empty() && lines.size() < most_lines)
       lines.push_back(std::move(finding.text));
+  }
+  Vote calls;
+  for (const auto& [rank, blocked] : blocked_) {
+    const Member* peer = awaited_in(blocked);
+    if (peer != nullptr || !waits(rank))
+      calls.add(rank, blocked.call + (peer != nullptr ? " for " + rank_list({peer->rank}) : ""));
+  }
+  for (const Vote::Bucket& bucket : calls.buckets()) {
+    if (lines.size() < most_lines)
+      lines.push_back(ranks_do(bucket.ranks, "wait") + " in " + bucket.position);
   }
   return lines;
 }

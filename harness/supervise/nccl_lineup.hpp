@@ -13,8 +13,9 @@
 
 namespace muster {
 
-/// Lines up the ranks' NCCL calls, communicator by communicator. A call that all have made alike is
-/// forgotten, so what remains is a call that some rank lacks or made differently.
+/// Lines up the ranks' NCCL calls and MPI collectives, communicator by communicator. A call that
+/// all have made alike is forgotten, so what remains is a call that some rank lacks or made
+/// differently.
 class NcclLineup {
  public:
   struct Finding {
@@ -30,10 +31,19 @@ class NcclLineup {
   explicit NcclLineup(int world_size) : world_size_(world_size) {}
 
   void add(int rank, const event::NcclCalls& news, bool after_failure);
+  void note_blocked(int rank, event::Blocked blocked);
   void next_step();
 
   /// Whether any call was made in this step.
   bool used() const { return used_; }
+
+  /// "NCCL" or "MPI", by the last call.
+  std::string library() const { return last_was_mpi_ ? "MPI" : "NCCL"; }
+
+  /// Whether the rank waits in any MPI call, and whether one waits there for this rank alone.
+  bool is_blocked(int rank) const { return blocked_.contains(rank); }
+  bool any_blocked() const { return !blocked_.empty(); }
+  bool is_awaited(int rank) const;
 
   /// Whether the rank has made a call that a peer has not matched; the second form, one of `peers`.
   bool waits(int rank) const;
@@ -49,6 +59,9 @@ class NcclLineup {
   /// A call that can never complete: different calls first, else one that a rank will not make.
   std::optional<Finding> disagreement(const Instead& instead) const;
 
+  /// A call that needs a rank which has freed the communicator.
+  std::optional<Finding> desertion() const;
+
   /// Who waits in which call, a line for each.
   std::vector<std::string> waiting_lines() const;
 
@@ -57,11 +70,13 @@ class NcclLineup {
     int rank = 0;
     bool stalled = false;
     bool aborted = false;
+    bool closed = false;
   };
   struct Communicator {
     int size = 0;
     bool abandoned = false;  ///< a member has aborted it, so no call is owed
     bool unusable = false;
+    int closed = 0;                 ///< how many members have freed it
     std::map<int, Member> members;  ///< by rank in the communicator
   };
   struct Pending {
@@ -82,6 +97,8 @@ class NcclLineup {
 
   void append(const event::NcclCalls& news, const Pending& pending);
   const Member* member(const LaneKey& key, const Party& party) const;
+  const Member* awaited_in(const event::Blocked& blocked) const;
+  void drop_if_done(std::uint64_t comm);
   Finding examine(const LaneKey& key, const Lane& lane, const Instead& instead) const;
   void advance(const LaneKey& key, Lane& lane) const;
   bool pairs_up_elsewhere(const LaneKey& key, int side) const;
@@ -91,6 +108,8 @@ class NcclLineup {
 
   int world_size_;
   bool used_ = false;
+  bool last_was_mpi_ = false;
+  std::map<int, event::Blocked> blocked_;  ///< by rank
   std::map<std::uint64_t, Communicator> communicators_;
   std::map<LaneKey, Lane> lanes_;
 };

@@ -72,7 +72,8 @@ void StepJudge::record(int rank, Event&& event) {
   Rank& self = ranks_[rank];
   std::visit(Overloaded{
                  [](event::Registered&) {},
-                 [](event::MistakenSkip&) {},
+                 [](event::Streamed&) {},
+                 [&](event::Blocked& blocked) { lineup_.note_blocked(rank, std::move(blocked)); },
                  [&](event::Failed& failure) { on_failure(rank, std::move(failure)); },
                  [&](event::Skipped& skip) {
                    if (self.released) return;
@@ -261,7 +262,9 @@ std::string StepJudge::nccl_standing(int rank) const {
 }
 
 bool StepJudge::deadlocked() const {
-  if (cancelled() || !lineup_.used()) return false;
+  if (cancelled()) return false;
+  if (lineup_.desertion()) return true;
+  if (!lineup_.used()) return false;
   bool any_stalled = false;
   for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
     if (ranks_[rank].finished || ranks_[rank].waiting) continue;
@@ -273,12 +276,14 @@ bool StepJudge::deadlocked() const {
 }
 
 std::optional<Order> StepJudge::declare_deadlock() {
+  desertion_ = lineup_.desertion();
   std::vector<std::string> standing;
-  for (int rank = 0; rank < static_cast<int>(ranks_.size()); ++rank) {
+  for (int rank = 0; !desertion_ && rank < static_cast<int>(ranks_.size()); ++rank) {
     const Rank& self = ranks_[rank];
-    standing.push_back(self.finished  ? nccl_standing(rank)
-                       : self.waiting ? "went on to " + self.waiting->call + " without it"
-                                      : "went on to another NCCL call without it");
+    standing.push_back(self.finished ? nccl_standing(rank)
+                       : self.waiting
+                           ? "went on to " + self.waiting->call + " without it"
+                           : "went on to another " + lineup_.library() + " call without it");
   }
   standing_at_deadlock_ = std::move(standing);
   diverge(Cause::nccl_divergence);
@@ -301,7 +306,7 @@ void StepJudge::time_out(Seconds limit) {
 }
 
 bool StepJudge::only_stuck_ranks_remain() const {
-  if (!cancelled() || !lineup_.used()) return false;
+  if (!cancelled() || !(lineup_.used() || lineup_.any_blocked())) return false;
   const auto has_stopped = [this](int peer) {
     return ranks_[peer].settled() || ranks_[peer].waiting || ranks_[peer].holds_tear_down();
   };

@@ -26,7 +26,8 @@ class StepJudge {
   /// The step's limit has passed.
   void time_out(Seconds limit);
 
-  /// Every rank waits, in calls that do not match. `declare_deadlock` makes that the cause.
+  /// Every rank waits, in calls that do not match, or one waits for a rank that has freed the
+  /// communicator. `declare_deadlock` makes that the cause.
   bool deadlocked() const;
   std::optional<Order> declare_deadlock();
 
@@ -139,6 +140,7 @@ class StepJudge {
   std::optional<Seconds> first_failure_;
   bool timed_out_ = false;
   std::vector<std::string> standing_at_deadlock_;
+  std::optional<NcclLineup::Finding> desertion_;
 };
 
 }  // namespace muster

@@ -40,8 +40,7 @@ std::optional<Note> note_from_output(const RankResult& result, std::string_view 
   const bool failed = result.outcome == Outcome::failed;
   const bool silent = result.outcome == Outcome::crashed || result.outcome == Outcome::timed_out ||
                       (failed && assignment.is_one_test);
-  // An unpaced rank that failed may have gone on, and printed for a later test.
-  if (result.held_up || !(silent || (failed && !assignment.unpaced))) return std::nullopt;
+  if (result.held_up || !(silent || failed)) return std::nullopt;
   if (assignment.unpaced) output = since_latest_test(output);
   const std::optional<Note> report = sanitizer_report(output);
   return report || !silent ? report : last_printed(output);
@@ -120,7 +119,14 @@ StepJudge::Blame StepJudge::time_out_blame() const {
   Blame blame{.outcome = Outcome::timed_out};
   for (const int rank : running) {
     const Rank& self = ranks_[rank];
-    if (!self.waiting && !self.seems_to_wait && !lineup_.waits(rank)) blame.ranks.push_back(rank);
+    if (!self.waiting && !self.seems_to_wait && !lineup_.waits(rank) && !lineup_.is_blocked(rank))
+      blame.ranks.push_back(rank);
+  }
+  // With nobody stuck by itself, the cause is a rank that left without sending or receiving.
+  const bool all_wait = blame.ranks.empty();
+  for (int rank = 0; all_wait && rank < std::ssize(ranks_); ++rank) {
+    const bool has_left = ranks_[rank].finished || ranks_[rank].holds_tear_down();
+    if (has_left && lineup_.is_awaited(rank)) blame.ranks.push_back(rank);
   }
   if (const auto absent = blame.ranks.empty() ? left_waiting() : std::nullopt) return *absent;
   if (blame.ranks.size() == ranks_.size() && ranks_.size() > 1) blame.ranks.clear();
@@ -137,7 +143,9 @@ StepJudge::Blame StepJudge::time_out_blame() const {
 
 StepJudge::Blame StepJudge::blame() const {
   if (cause_ == Cause::crash) return {.outcome = Outcome::crashed};
-  const auto finding = lineup_.disagreement([this](int peer) { return nccl_standing(peer); });
+  const auto finding = desertion_
+                           ? desertion_
+                           : lineup_.disagreement([this](int peer) { return nccl_standing(peer); });
   // Calls that differ give garbage, which can fail an assertion before the difference is known.
   const bool garbage = finding && finding->mismatch && !finding->after_failure;
   if (finding && (garbage || cause_ == Cause::nccl_divergence)) {
@@ -146,7 +154,8 @@ StepJudge::Blame StepJudge::blame() const {
             true};
   }
   if (cause_ == Cause::nccl_divergence) {
-    return {.outcome = Outcome::diverged, .text = "the ranks disagreed on their NCCL calls"};
+    return {.outcome = Outcome::diverged,
+            .text = "the ranks disagreed on their " + lineup_.library() + " calls"};
   }
   if (cause_ == Cause::host_divergence) return host_divergence();
   if (cause_ == Cause::time_out) return time_out_blame();

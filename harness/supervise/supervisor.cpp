@@ -74,21 +74,10 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
 
 Commands Supervisor::on_event(int rank, Event event, Time now) {
   take_event(rank, std::move(event), now);
-  if (over()) {
-    for (auto& [name, entry] : std::exchange(mistaken_skips_, {})) give_entry(std::move(entry));
-  }
   return std::exchange(commands_, {});
 }
 
 void Supervisor::take_event(int rank, Event event, Time now) {
-  if (const auto* skip = std::get_if<event::MistakenSkip>(&event)) {
-    const command::Entry blank{skip->step, std::vector<RankResult>(assignment_.world_size)};
-    mistaken_skips_.try_emplace(skip->step.name(), blank).first->second.ranks.at(rank) = {
-        .outcome = Outcome::failed,
-        .notes = {{.text = "seemed to skip this, but then its suite failed. The rest of the suite "
-                           "may not have run"}}};
-    return;
-  }
   if (std::holds_alternative<event::Exited>(event)) {
     ++exited_;
     if (assignment_.debugged_rank == rank) {
@@ -205,8 +194,29 @@ void Supervisor::conclude(Time now) {
   if (kind == StepKind::start && !plan_steps()) return retire(false, now);
   if (stop_requested_ && resolved_count_ < resolved_.size())
     return retire(kind != StepKind::start, now);
-  if (const auto next = judge_->next_step()) bring_forward(steps_, next_step_, *next);
+  if (const auto next = judge_->next_step()) {
+    bring_forward(steps_, next_step_, *next);
+    if (is_unplanned(*next)) return refuse_unplanned(*next);
+  }
   begin_step(steps_[next_step_++], now);
+}
+
+bool Supervisor::is_unplanned(const StepId& step) const {
+  if (step.kind != StepKind::test && step.kind != StepKind::suite_set_up) return false;
+  return std::none_of(steps_.begin() + static_cast<std::ptrdiff_t>(next_step_), steps_.end(),
+                      [&](const PlannedStep& planned) { return planned.id == step; });
+}
+
+/// A plain rank cannot be told to leave a test out, but it can be ended before it starts one.
+void Supervisor::refuse_unplanned(const StepId& step) {
+  const std::string cause =
+      "the ranks were about to run " + step.subject +
+      ", which they were not asked to. main must keep the --gtest_filter that it is given: set its "
+      "own before InitGoogleTest";
+  if (resolved_count_ == resolved_.size())
+    give_entry({{StepKind::exit}, not_run(assignment_.world_size, cause)});
+  abandon_cases(cause);
+  kill();
 }
 
 /// Returns false if GoogleTest would now take different paths on different ranks.

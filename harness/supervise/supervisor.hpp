@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -56,6 +55,8 @@ class Supervisor {
   void conclude(Time now);
   bool record_step(const std::vector<RankResult>& results, Outcome outcome);
   bool plan_steps();
+  bool is_unplanned(const StepId& step) const;
+  void refuse_unplanned(const StepId& step);
   void retire(bool gently, Time now);
   void kill();
 
@@ -69,7 +70,6 @@ class Supervisor {
   Assignment assignment_;
   NcclLineup lineup_;
   Observations observations_;
-  std::map<std::string, command::Entry> mistaken_skips_;  ///< by the step's name
   std::vector<event::Registered> registered_;
   std::vector<PlannedStep> steps_;
   std::size_t next_step_ = 0;

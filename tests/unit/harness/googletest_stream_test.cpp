@@ -31,8 +31,6 @@ std::vector<std::string> told(const std::vector<Event>& events) {
   for (const Event& event : events) {
     if (std::holds_alternative<event::Failed>(event)) fate = " failed";
     if (std::holds_alternative<event::Skipped>(event)) fate = " skipped";
-    if (const auto* mistaken = std::get_if<event::MistakenSkip>(&event))
-      steps.push_back(mistaken->step.name() + " was no skip");
     const auto* finished = std::get_if<event::Finished>(&event);
     if (finished != nullptr && (finished->step.kind == StepKind::test || !fate.empty()))
       steps.push_back(finished->step.name() + std::exchange(fate, ""));
@@ -45,41 +43,25 @@ class Stream : public Test {
   GoogleTestStream stream{{{"S", {"S.a", "S.b"}}}};
 };
 
-TEST_F(Stream, ATestThatDidNotPassWaitsForWhatFollows) {
-  EXPECT_THAT(told(stream.feed(opening + not_passed("a", "why") + start("b"))), IsEmpty());
-  GoogleTestStream passed_over = stream;
-  EXPECT_THAT(told(passed_over.feed(part("") + end("Test", false) + end("TestCase", false))),
-              Contains("S.a failed"));
-  GoogleTestStream both_skip = stream;
-  EXPECT_THAT(told(both_skip.feed(part("") + end("Test", false) + end("TestCase", true))),
-              ElementsAre("S.a skipped", "S.b skipped"));
-  GoogleTestStream second_fails = stream;
-  EXPECT_THAT(told(second_fails.feed(part("why") + end("Test", false) + end("TestCase", false))),
-              ElementsAre("S.a skipped", "S.b failed"));
-  EXPECT_THAT(told(stream.fell_silent()), ElementsAre("S.a skipped"));
+TEST_F(Stream, AResultsTypeCountsAndNotItsWords) {
+  EXPECT_THAT(
+      told(stream.feed(opening + start("a") + "type=3&" + part("Failed") + end("Test", false) +
+                       start("b") + "type=1&" + part("Succeeded") + end("Test", false))),
+      ElementsAre("S.a skipped", "S.b failed"));
 }
 
-TEST_F(Stream, ASlowTearDownExcusesNothing) {
-  stream.feed(opening + start("a") + end("Test", true) + not_passed("b", "why"));
-  EXPECT_THAT(told(stream.fell_silent()), IsEmpty());
-  EXPECT_THAT(told(stream.feed(end("TestCase", false))), ElementsAre("S.b failed"));
+TEST_F(Stream, AFailureThatWasTakenForASkipFailsItsSuite) {
+  EXPECT_THAT(told(stream.feed(opening + not_passed("a", "why") + start("b") + end("Test", true))),
+              ElementsAre("S.a skipped", "S.b"));
+  EXPECT_THAT(told(GoogleTestStream(stream).feed(end("TestCase", true))), IsEmpty());
+  EXPECT_THAT(told(stream.feed(end("TestCase", false))),
+              ElementsAre("S.TearDownTestSuite() failed"));
 }
 
-TEST_F(Stream, ASlowListenerAfterAPassedOverTestExcusesNothing) {
-  stream.feed(opening + not_passed("a", "why") + start("b") + part(""));
-  EXPECT_THAT(told(stream.fell_silent()), IsEmpty());
-}
-
-TEST_F(Stream, AFailureThatWasTakenForASkipIsOwnedUpTo) {
-  stream.feed(opening + not_passed("a", "why") + start("b"));
-  stream.fell_silent();
-  EXPECT_THAT(told(stream.feed(part("") + end("Test", false) + end("TestCase", false))),
-              ElementsAre("S.b skipped", "S.a was no skip"));
-}
-
-TEST_F(Stream, ACrashInTheTearDownDoesNotHideAFailure) {
-  stream.feed(opening + not_passed("a", "why") + not_passed("b", ""));
-  EXPECT_THAT(told(stream.ended()), Contains("S.a failed"));
+TEST_F(Stream, ALocaleMayGroupTheDigits) {
+  stream.feed(opening + start("a"));
+  const auto events = stream.feed("type=2&event=TestPartResult&file=a.cc&line=1,234&message=x\n");
+  EXPECT_EQ(std::get<event::Failed>(events.at(0)).note.line, 1234);
 }
 
 TEST_F(Stream, ASkipDoesNotHideAFailedTearDown) {

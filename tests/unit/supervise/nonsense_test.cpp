@@ -13,7 +13,8 @@ event::NcclCalls any_nccl_calls(Dice& dice) {
                         .comm_rank = dice.below(4) - 1,
                         .comm_size = dice.one_in(4) ? dice.below(5) - 1 : 2,
                         .stalled = dice.one_in(2),
-                        .abandoned = dice.one_in(16)};
+                        .abandoned = dice.one_in(16),
+                        .closed = dice.one_in(8)};
   for (int calls = dice.below(4); calls > 0; --calls) {
     news.calls.push_back({static_cast<NcclOperation>(dice.below(14)),
                           static_cast<unsigned>(dice.below(2)), dice.below(2) * 50 - 1, 0,
@@ -38,7 +39,9 @@ Event any_event(Dice& dice, const Program& program) {
       event::Finished{steps[dice.below(steps.size())], dice.one_in(4)},
       event::Stacks{},
       event::Dying{dice.below(200) - 1},
-      event::MistakenSkip{steps[3]},
+      event::Blocked{dice.one_in(2) ? "MPI_Recv" : "", static_cast<std::uint64_t>(dice.below(3)),
+                     dice.below(5) - 1},
+      event::Streamed{},
       event::Disconnected{},
       event::Exited{dice.below(2), dice.below(2)},
   };

@@ -18,6 +18,7 @@ struct ListedTest {
   std::vector<Need> needs;  ///< those of pytest's markers
   /// It stands for a file whose tests could not be listed, so no filter or label leaves it out.
   bool is_error = false;
+  std::vector<int> lacking;  ///< not sent: the ranks of a plain binary that did not list it
 
   std::string name() const { return suite.empty() ? test : suite + "." + test; }
   /// What ctest makes one entry of: its suite, or its file of Python.
@@ -57,6 +58,7 @@ struct Listing {
   std::vector<std::string> left_out;
   std::int32_t max_failures = 0;           ///< its -x or --maxfail
   ProgramKind kind = ProgramKind::linked;  ///< not sent: the runner finds it out
+  int listed_by = 0;  ///< not sent: the size of the world that listed it, if one did
 
   /// Whether it would hold a test of this name, if there were one.
   bool would_hold(const std::string& name) const;

@@ -7,8 +7,9 @@ namespace muster {
 using protocol::Is;
 
 auto fields(Is<Gpu> auto& m) { return std::tie(m.index, m.uuid); }
+auto fields(Is<LackingTest> auto& m) { return std::tie(m.name, m.ranks); }
 auto fields(Is<Program> auto& m) {
-  return std::tie(m.kind, m.welcome, m.tests, m.restarted, m.preload);
+  return std::tie(m.kind, m.welcome, m.tests, m.restarted, m.preload, m.lacking);
 }
 
 namespace event {

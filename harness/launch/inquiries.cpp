@@ -157,12 +157,10 @@ std::optional<Listing> list_in_world(const std::string& path,
     failed =
         failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
   }
-  std::vector<std::string> files;
-  files.reserve(lists.size());
-  for (const ScratchFolder& list : lists) files.push_back(list_in(list));
-  // Many mains turn the report off on all ranks but one, and end well.
-  if (ranks.empty() && !failed) std::erase(files, "");
-  if (files.empty()) return std::nullopt;
+  std::vector<std::optional<std::string>> files;
+  for (const ScratchFolder& list : lists) {
+    if (files.emplace_back(list_in(list)) == "" && !failed) files.back().reset();
+  }
   return read_plain_listing(files);
 }
 

@@ -116,6 +116,8 @@ Assignment Scheduler::assignment_for(const Job& job) const {
                         .is_unlisted = is_unlisted};
   assignment.restarted = settings_.restarted && !assignment.unpaced;
   assignment.may_be_killed = settings_.killed_by_wrapper;
+  assignment.shares_gpus =
+      !lead.placement.gpus.empty() && std::ssize(lead.placement.gpus) < lead.placement.world_size;
   // Only the largest world reports unlisted tests, since it shows best which ranks differ.
   if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
   int round = 0;

@@ -138,12 +138,11 @@ std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
   remote.command.emplace_back("--gtest_list_tests");
   if (options.googletest.filter) remote.command.emplace_back("--gtest_filter=*");
   remote.command.emplace_back("--gtest_output=xml:{junit}");
-  std::vector<std::string> files;
+  std::vector<std::optional<std::string>> files;
   for (Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
-    // Many mains turn the report off on all ranks but one, and end well.
-    if (!answer.file.empty() || !answer.how.succeeded()) files.push_back(std::move(answer.file));
+    if (files.emplace_back(std::move(answer.file)) == "" && answer.how.succeeded())
+      files.back().reset();
   }
-  if (files.empty()) return std::nullopt;
   return read_plain_listing(files);
 }
 

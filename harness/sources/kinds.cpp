@@ -77,6 +77,10 @@ Program program_for(const Listing& listing, const Assignment& assignment) {
   program.restarted = assignment.restarted;
   if (!traits.is_linked)
     program.tests = selected_by(Filter(traits.is_one_test ? "*" : program.welcome.filter), listing);
+  for (const ListedTest& test : listing.tests) {
+    if (!test.lacking.empty() && listing.listed_by == assignment.world_size)
+      program.lacking.push_back({test.name(), test.lacking});
+  }
   return program;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/text/filter.hpp"
 
@@ -23,6 +24,7 @@ PlainSource::PlainSource(const SourceSetup& setup)
     : PreloadedSource(setup),
       loop_(setup.loop),
       tests_(setup.program.tests),
+      lacking_(setup.program.lacking),
       flags_{"--gtest_filter=" + setup.program.welcome.filter},
       ranks_(setup.rank_count) {
   // Only where Linux leaves no choice, since a GoogleTest that is built with Abseil has no such
@@ -48,7 +50,17 @@ void PlainSource::prepare(int rank, Launch& launch) {
 }
 
 void PlainSource::begin() {
-  for (int rank = 0; rank < world_size(); ++rank) add(rank, {event::Registered{.order = tests_}});
+  for (int rank = 0; rank < world_size(); ++rank) {
+    std::set<std::string> absent;
+    for (const LackingTest& test : lacking_) {
+      if (std::count(test.ranks.begin(), test.ranks.end(), rank_in_world(rank)) > 0)
+        absent.insert(test.name);
+    }
+    event::Registered own{.order = tests_};
+    for (event::SuiteOrder& suite : own.order)
+      std::erase_if(suite.tests, [&](const std::string& name) { return absent.contains(name); });
+    add(rank, {std::move(own)});
+  }
 }
 
 void PlainSource::broadcast(const Order& order) {

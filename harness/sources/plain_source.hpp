@@ -54,6 +54,7 @@ class PlainSource : public PreloadedSource {
 
   EventLoop& loop_;
   std::vector<event::SuiteOrder> tests_;
+  std::vector<LackingTest> lacking_;
   std::optional<MemoryFile> flag_file_;
   std::vector<std::string> flags_;
   std::vector<Rank> ranks_;

@@ -33,6 +33,8 @@ class PreloadedSource : public UnpacedSource {
     bool is_command = false;  ///< the keeper started it, so its end is the rank's
   };
 
+  int rank_in_world(int rank) const { return first_rank_ + rank; }
+
   /// Takes each event but stacks.
   virtual void take(int rank, Process& process, Event event) = 0;
   virtual void closed(int /*rank*/, const Process& /*process*/) {}

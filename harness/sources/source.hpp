@@ -11,6 +11,11 @@
 
 namespace muster {
 
+struct LackingTest {
+  std::string name;
+  std::vector<int> ranks;  ///< that do not have it
+};
+
 /// What a source must know of a group's program.
 struct Program {
   ProgramKind kind = ProgramKind::command;
@@ -18,6 +23,7 @@ struct Program {
   std::vector<event::SuiteOrder> tests;  ///< that it will run, unless it tells them itself
   bool restarted = false;  ///< a wrapper starts all ranks again for each of its passes
   bool preload = false;
+  std::vector<LackingTest> lacking;
 };
 
 /// Where a group's events come from, and where its orders go. A source knows the kind of program;

@@ -64,6 +64,7 @@ struct Assignment {
   std::function<bool(const std::string&)> is_unlisted;
   bool restarted = false;      ///< a wrapper may start each rank many times: see Passes
   bool may_be_killed = false;  ///< and may end it before it is done
+  bool shares_gpus = false;
 };
 
 namespace command {

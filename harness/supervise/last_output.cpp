@@ -64,6 +64,21 @@ std::optional<Note> last_printed(std::string_view output) {
                   "last printed:\n" + text.substr(text.size() - std::min(text.size(), most_bytes))};
 }
 
+std::optional<Note> advice_on_sharing(std::string_view said) {
+  const auto says = [&](const char* words) { return said.find(words) != std::string_view::npos; };
+  if (says("EADDRINUSE") || says("ddress already in use")) {
+    return Note{.text =
+                    "may take LOCAL_RANK for its rank, but ranks that share a GPU have the same "
+                    "one. Try --env LOCAL_RANK={rank}"};
+  }
+  if (says("invalid device ordinal") || says("Invalid number of GPUs")) {
+    return Note{.text =
+                    "may pick a GPU by its rank, but the ranks share fewer GPUs. Have it use "
+                    "LOCAL_RANK, as nccl-tests does with --env NCCL_TESTS_DEVICE={local_rank}"};
+  }
+  return std::nullopt;
+}
+
 std::optional<Note> sanitizer_report(std::string_view output) {
   constexpr std::size_t longest_line = 200;
   const std::vector<std::string> lines = own_lines(output);

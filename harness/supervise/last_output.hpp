@@ -18,4 +18,7 @@ std::optional<Note> last_printed(std::string_view output);
 /// The first report of a sanitizer or of valgrind: its error line, top frames and any summary.
 std::optional<Note> sanitizer_report(std::string_view output);
 
+/// The remedy, if a rank that shares its GPU has said what programs say that expect their own.
+std::optional<Note> advice_on_sharing(std::string_view said);
+
 }  // namespace muster

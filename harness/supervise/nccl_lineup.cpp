@@ -177,10 +177,6 @@ bool NcclLineup::is_in_nccl(int rank) const {
 }
 
 bool NcclLineup::waits_for(int rank, const std::function<bool(int)>& peers) const {
-  if (const Member* peer = is_blocked(rank) ? awaited_in(blocked_.at(rank)) : nullptr;
-      peer != nullptr && (peer->closed || peers(peer->rank))) {
-    return true;
-  }
   for (const auto& [key, lane] : lanes_) {
     if (is_excused(key, lane)) continue;
     std::size_t own_calls = 0;

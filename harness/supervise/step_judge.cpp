@@ -314,8 +314,10 @@ bool StepJudge::only_stuck_ranks_remain() const {
   std::erase_if(remaining, [this](int rank) { return ranks_[rank].holds_tear_down(); });
   bool any_for_good = false;
   for (const int rank : remaining) {
-    if (ranks_[rank].released || ranks_[rank].fatal) return false;
-    const bool for_good = lineup_.waits_for(rank, has_stopped);
+    // No order releases a rank from MPI.
+    const bool blocked = lineup_.is_blocked(rank);
+    if (!blocked && (ranks_[rank].released || ranks_[rank].fatal)) return false;
+    const bool for_good = blocked || lineup_.waits_for(rank, has_stopped);
     if (!for_good && !lineup_.is_in_nccl(rank)) return false;
     any_for_good = any_for_good || for_good;
   }

@@ -50,7 +50,7 @@ class StepJudge {
   /// Every rank is alive, waits for the next step, and can run it.
   bool group_is_fit() const;
 
-  /// Where most of the ranks went next, if they went on by themselves.
+  /// Where most of the ranks go next, if they choose that themselves.
   std::optional<StepId> next_step() const;
 
   /// How many notes are kept of one rank.

@@ -272,6 +272,11 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed,
         assignment_.unpaced ? observations.output(rank) : observations.output_in_step(rank);
     if (auto note = note_from_output(results[rank], output, assignment_))
       notes.push_back(std::move(*note));
+    if (assignment_.shares_gpus && is_bad(results[rank].outcome) && !results[rank].held_up) {
+      std::string said(output);
+      for (const Note& note : ranks_[rank].notes) said += note.text;
+      if (auto advice = advice_on_sharing(said)) notes.push_back(std::move(*advice));
+    }
     results[rank].notes.insert(results[rank].notes.begin(), notes.begin(), notes.end());
   }
   return results;

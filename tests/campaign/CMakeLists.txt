@@ -17,9 +17,10 @@ target_link_libraries(fault_campaign
 target_compile_definitions(fault_campaign PRIVATE
   "CAMPAIGN_RUNNER=\"$<TARGET_FILE:muster_runner>\""
   "CAMPAIGN_SUBJECT=\"$<TARGET_FILE:campaign_subject>\"")
-add_dependencies(fault_campaign campaign_subject muster_runner)
+add_dependencies(fault_campaign campaign_subject campaign_plain_subject muster_runner)
 
 add_test(NAME fault_campaign COMMAND fault_campaign --faults 100 --seed 1 --jobs 2)
-set_tests_properties(fault_campaign PROPERTIES TIMEOUT 600)
+add_test(NAME fault_campaign_plain COMMAND fault_campaign --build plain --faults 60 --jobs 2)
+set_tests_properties(fault_campaign fault_campaign_plain PROPERTIES TIMEOUT 600)
 
 add_subdirectory(routes)

@@ -41,8 +41,10 @@ std::uint64_t scenario_seed() { return std::strtoull(setting(seed_variable).c_st
 
 const Scenario& scenario() {
   static const auto* const drawn =
-      new Scenario(setting(small_variable).empty() ? draw_scenario(scenario_seed())
-                                                   : draw_small_scenario(scenario_seed()));
+      new Scenario(setting(small_variable).empty()
+                       ? draw_scenario(scenario_seed(),
+                                       static_cast<Build>(std::stoi("0" + setting(build_variable))))
+                       : draw_small_scenario(scenario_seed()));
   return *drawn;
 }
 

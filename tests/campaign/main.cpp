@@ -19,10 +19,14 @@ namespace {
 constexpr std::array flaw_names = {"false passes", "wrong outcomes", "wrong blame", "lost results",
                                    "leaked processes"};
 
+const std::map<std::string, Build> builds = {
+    {"linked", Build::linked}, {"plain", Build::plain}, {"mpi", Build::mpi}};
+
 struct Options {
   std::uint64_t faults = 200;
   std::uint64_t seed = 1;  ///< of the first run; each further run takes the next
   std::uint64_t jobs = 1;
+  std::string build = "linked";
 };
 
 std::optional<Options> parse(int argc, char** argv) {
@@ -30,6 +34,10 @@ std::optional<Options> parse(int argc, char** argv) {
   const std::map<std::string, std::uint64_t*> flags = {
       {"--faults", &options.faults}, {"--seed", &options.seed}, {"--jobs", &options.jobs}};
   for (int i = 1; i < argc; i += 2) {
+    if (argv[i] == std::string("--build") && i + 1 < argc && builds.contains(argv[i + 1])) {
+      options.build = argv[i + 1];
+      continue;
+    }
     const auto value = parse_number<std::uint64_t>(i + 1 < argc ? argv[i + 1] : "");
     if (!value || !flags.contains(argv[i])) return std::nullopt;
     *flags.at(argv[i]) = *value;
@@ -45,14 +53,14 @@ void print_row(const char* name, std::uint64_t count) {
 class Campaign {
  public:
   Campaign(std::string program, Options options)
-      : program_(std::move(program)), options_(options) {}
+      : program_(std::move(program)), options_(std::move(options)) {}
 
   void work() {
     std::unique_lock lock(mutex_);
     while (faults_ < options_.faults && flawed_runs_ < most_flawed_runs) {
       const std::uint64_t seed = options_.seed + runs_++;
       lock.unlock();
-      const Trial trial = run_trial(seed);
+      const Trial trial = run_trial(seed, builds.at(options_.build));
       lock.lock();
       count(seed, trial);
     }
@@ -91,7 +99,8 @@ class Campaign {
       ++flaws_.at(static_cast<int>(complaint.flaw));
       std::cout << "  " << complaint.text << '\n';
     }
-    std::cout << "  repeat  " << program_ << " --faults 1 --seed " << seed << std::endl;
+    std::cout << "  repeat  " << program_ << " --build " << options_.build << " --faults 1 --seed "
+              << seed << std::endl;
   }
 
   std::string program_;
@@ -113,7 +122,8 @@ int main(int argc, char** argv) {
   using namespace muster::campaign;
   const auto options = parse(argc, argv);
   if (!options) {
-    std::cerr << "usage: fault_campaign [--faults N] [--seed S] [--jobs N]\n";
+    std::cerr
+        << "usage: fault_campaign [--faults N] [--seed S] [--jobs N] [--build linked|plain|mpi]\n";
     return 2;
   }
   const auto began = std::chrono::steady_clock::now();

@@ -71,12 +71,25 @@ bool suits_small_scenario(Kind kind, bool plain) {
   return !(plain && needs_muster);
 }
 
+bool suits_build(Kind kind, Point point, Build build) {
+  if (build == Build::linked) return true;
+  // GoogleTest itself counts no assertion after its run, and one before it only at the end.
+  const bool asserts = kind == Kind::assertion || kind == Kind::expectation;
+  if (asserts && (point == Point::start_up || point == Point::exit)) return false;
+  // MPI forbids its use in a child.
+  if (build == Build::mpi) return kind != Kind::forked_child;
+  return kind != Kind::missed_collective && kind != Kind::extra_collective &&
+         kind != Kind::different_collective;
+}
+
 class Drawing {
  public:
   explicit Drawing(std::uint64_t seed) : random_(seed) {}
 
-  Scenario draw() {
-    scenario_ = {.world_size = 2 + below(15), .limit = ample_limit};
+  Scenario draw(Build build) {
+    build_ = build;
+    // Ranks that wait in MPI spin, so many would starve each other.
+    scenario_ = {.world_size = 2 + below(build == Build::mpi ? 3 : 15), .limit = ample_limit};
     // No other fault would get to fire after one of these.
     const bool doomed = one_in(4);
     if (doomed) add_outside(whole_program, one_in(2) ? Point::start_up : Point::environment_set_up);
@@ -134,6 +147,7 @@ class Drawing {
       const int row = below(kinds.size());
       const auto kind = static_cast<Kind>(row);
       if (small_ && !suits_small_scenario(kind, scenario_.plain)) continue;
+      if (!suits_build(kind, point, build_)) continue;
       if (below(heaviest) < kinds[row].weight && can_happen(kind, point)) return kind;
     }
   }
@@ -152,9 +166,12 @@ class Drawing {
   Kind add_fault(const std::string& subject, Point point) {
     const Kind kind = draw_kind(point);
     const bool only_some = kind == Kind::unregistered || kind == Kind::unlisted;
-    scenario_.faults.push_back({subject, point, kind,
-                                draw_ranks(scenario_.world_size - (only_some ? 1 : 0)),
-                                below(1 << 20)});
+    // MPI makes a rank exit that has lost a peer, so of several exits only the first is blamed.
+    const bool only_one =
+        build_ == Build::mpi && (kind == Kind::exit || kind == Kind::closed_descriptors);
+    scenario_.faults.push_back(
+        {subject, point, kind,
+         draw_ranks(only_one ? 1 : scenario_.world_size - (only_some ? 1 : 0)), below(1 << 20)});
     return kind;
   }
 
@@ -166,10 +183,13 @@ class Drawing {
     Test test{suite, "Test" + std::to_string(number), ample_limit};
     const Point point = draw_point_in_test();
     if (faulty && hangs(add_fault(test.full_name(), point))) test.limit = hanging_test_limit;
+    // A plain binary has one limit for all its steps.
+    if (build_ != Build::linked && test.limit < ample_limit) scenario_.limit = hanging_step_limit;
     scenario_.tests.push_back(test);
   }
 
   Random random_;
+  Build build_ = Build::linked;
   bool small_ = false;
   Scenario scenario_;
 };
@@ -187,7 +207,7 @@ const char* name_of(Point point) {
 
 const char* name_of(Kind kind) { return kinds.at(static_cast<int>(kind)).name; }
 
-Scenario draw_scenario(std::uint64_t seed) { return Drawing(seed).draw(); }
+Scenario draw_scenario(std::uint64_t seed, Build build) { return Drawing(seed).draw(build); }
 
 Scenario draw_small_scenario(std::uint64_t seed) { return Drawing(seed).draw_small(); }
 

@@ -13,6 +13,8 @@ inline constexpr const char* seed_variable = "CAMPAIGN_SEED";
 inline constexpr const char* record_variable = "CAMPAIGN_RECORD";
 /// If it is set, the seed stands for a small scenario.
 inline constexpr const char* small_variable = "CAMPAIGN_SMALL";
+/// Its value is a Build, as a number.
+inline constexpr const char* build_variable = "CAMPAIGN_BUILD";
 /// Names the file without which the late tests do not exist.
 inline constexpr const char* late_variable = "CAMPAIGN_LATE_FILE";
 
@@ -60,6 +62,9 @@ enum class Kind {
 const char* name_of(Point point);
 const char* name_of(Kind kind);
 
+/// Of the subject. The last is plain too, and its collectives are MPI's.
+enum class Build { linked, plain, mpi };
+
 struct Fault {
   std::string subject;  ///< a test's full name, a suite's name, or `whole_program`
   Point point = Point::start_up;
@@ -86,7 +91,7 @@ struct Scenario {
   bool plain = false;         ///< for the subject that does not link muster
 };
 
-Scenario draw_scenario(std::uint64_t seed);
+Scenario draw_scenario(std::uint64_t seed, Build build = Build::linked);
 
 /// Cheap enough to run several times over: 3 to 5 tests on 2 to 4 ranks, and nothing hangs. It
 /// has one fault or none, since a second fault would keep a verdict red that had lost the first.

@@ -1,5 +1,6 @@
 #include "tests/campaign/trial.hpp"
 
+#include <array>
 #include <csignal>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -37,18 +38,32 @@ std::vector<Entry> read_entries(const std::filesystem::path& file) {
 
 }  // namespace
 
-Trial run_trial(std::uint64_t seed) {
-  const Scenario scenario = draw_scenario(seed);
+Trial run_trial(std::uint64_t seed, Build build) {
+  const Scenario scenario = draw_scenario(seed, build);
   const Scratch scratch;
   const std::string record = scratch.path() / "record";
-  Process runner(
-      {CAMPAIGN_RUNNER, "run", CAMPAIGN_SUBJECT, "--ranks", std::to_string(scenario.world_size),
-       "--timeout", std::to_string(scenario.limit), "--grace", grace, "--output", "results"},
-      scratch.path(),
-      {{seed_variable, std::to_string(seed)},
-       {record_variable, record},
-       {"RANK", std::nullopt},
-       {"CUDA_VISIBLE_DEVICES", ""}});
+  const std::array subjects = {"campaign_subject", "campaign_plain_subject",
+                               "campaign_mpi_subject"};
+  const std::string subject = std::filesystem::path(CAMPAIGN_SUBJECT)
+                                  .replace_filename(subjects.at(static_cast<int>(build)));
+  Words command = {CAMPAIGN_RUNNER,
+                   "run",
+                   subject,
+                   "--ranks",
+                   std::to_string(scenario.world_size),
+                   "--timeout",
+                   std::to_string(scenario.limit),
+                   "--grace",
+                   grace,
+                   "--output",
+                   "results"};
+  if (build == Build::mpi) command.insert(command.end(), {"--launcher", "mpirun.openmpi"});
+  Process runner(command, scratch.path(),
+                 {{seed_variable, std::to_string(seed)},
+                  {build_variable, std::to_string(static_cast<int>(build))},
+                  {record_variable, record},
+                  {"RANK", std::nullopt},
+                  {"CUDA_VISIBLE_DEVICES", ""}});
   const int exit_code = runner.wait(patience).code;
   const std::vector<int> leaked = processes_with(record_variable + ("=" + record));
 

@@ -16,6 +16,6 @@ struct Trial {
 };
 
 /// Runs the subject under the runner with this seed's scenario, and judges what comes of it.
-Trial run_trial(std::uint64_t seed);
+Trial run_trial(std::uint64_t seed, Build build);
 
 }  // namespace muster::campaign

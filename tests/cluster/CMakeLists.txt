@@ -24,7 +24,7 @@ foreach(mpi IN ITEMS OPEN_MPI MPICH)
   target_link_libraries(${calls} PUBLIC "${MUSTER_${mpi}_LIBRARY}")
 endforeach()
 
-add_library(mpi_suite OBJECT subjects/mpi_suite.cpp)
+add_library(mpi_suite OBJECT subjects/mpi_suite.cpp subjects/recorded_suite.cpp)
 add_library(mpi_linked_main OBJECT subjects/linked_main.cpp)
 foreach(objects IN ITEMS mpi_suite mpi_linked_main)
   muster_own_target(${objects})
@@ -39,7 +39,13 @@ foreach(mpi IN ITEMS open_mpi mpich)
   target_link_libraries(${mpi}_plain PRIVATE mpi_suite ${mpi}_calls)
 endforeach()
 
-muster_test_program(cluster_tests launchers_test.cpp nodes_test.cpp open_mpi_test.cpp
+muster_test_program(campaign_mpi_subject ../campaign/plain_subject.cpp)
+target_compile_definitions(campaign_mpi_subject PRIVATE WITH_MPI)
+target_link_libraries(campaign_mpi_subject PRIVATE campaign_injection open_mpi_calls GTest::gtest)
+cluster_entry(fault_campaign_mpi "${PROJECT_SOURCE_DIR}/ci/cluster.sh" "$<TARGET_FILE:fault_campaign>"
+              --build mpi --faults 10)
+
+muster_test_program(cluster_tests launchers_test.cpp mpi_recorder_test.cpp nodes_test.cpp open_mpi_test.cpp
   profiles_test.cpp slurm_test.cpp)
 target_link_libraries(cluster_tests PRIVATE muster_test_run muster_cluster GTest::gtest_main)
 target_compile_definitions(cluster_tests PRIVATE "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\""

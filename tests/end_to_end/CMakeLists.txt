@@ -18,13 +18,23 @@ target_compile_definitions(standin_mpi PRIVATE AS_LIBRARY)
 muster_test_program(calls_mpi subjects/calls_mpi.cpp)
 target_link_libraries(calls_mpi PRIVATE standin_mpi)
 
+add_library(standin_nccl_library SHARED subjects/nccl_library.cpp)
+target_compile_definitions(standin_nccl_library PRIVATE AS_LIBRARY)
+add_library(nccl_caller MODULE subjects/nccl_library.cpp)
+target_link_libraries(nccl_caller PRIVATE standin_nccl_library)
+muster_test_program(host subjects/host.cpp)
+target_compile_options(host PRIVATE -g1)
+target_compile_definitions(host PRIVATE "CALLER_LIBRARY=\"$<TARGET_FILE:nccl_caller>\"")
+target_link_libraries(host PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(host nccl_caller)
+
 muster_unit_test(end_to_end_tests
   completion_test.cpp debugging_test.cpp ending_test.cpp exec_test.cpp fault_test.cpp
-  machine_test.cpp plain_test.cpp run_test.cpp sharing_test.cpp speed_test.cpp)
+  machine_test.cpp plain_test.cpp preload_test.cpp run_test.cpp sharing_test.cpp speed_test.cpp)
 target_link_libraries(end_to_end_tests PRIVATE muster_test_run)
 target_compile_definitions(end_to_end_tests PRIVATE
                            "STANDIN_FOLDER=\"$<TARGET_FILE_DIR:standin_cuda>\"")
-add_dependencies(end_to_end_tests calls_mpi faulty ordinary own_main plain timed standin_cuda
+add_dependencies(end_to_end_tests calls_mpi faulty host ordinary own_main plain timed standin_cuda
                  standin_nvml)
 
 muster_test_program(commanding subjects/commanding.cpp)

@@ -61,16 +61,37 @@ TEST_F(Plain, EachFaultIsBlamedOnItsTestAndRank) {
   }
   EXPECT_THAT(entry("Faulty.Fails").message, HasSubstr("100% & a=b"));
   EXPECT_THAT(entry("Faulty.FailsInItsOwnWords").message, HasSubstr("no GPU today"));
-  EXPECT_THAT(entry("Faulty.Aborts").message,
-              AllOf(HasSubstr("SIGABRT"), HasSubstr("my last words")));
+  EXPECT_THAT(
+      entry("Faulty.Aborts").message,
+      AllOf(HasSubstr("SIGABRT"), HasSubstr("my last words"), HasSubstr("Aborts_Test::TestBody")));
+  EXPECT_THAT(entry("Faulty.Hangs").message, HasSubstr("Hangs_Test::TestBody"));
   EXPECT_THAT(entry("Faulty.Aborts").rerun, StartsWith("muster run "));
 }
 
-TEST_F(Plain, ARankThatRunsAheadIsBlamedInTheRightTest) {
-  ASSERT_EQ(run("plain", "Ahead.*"), 1);
-  EXPECT_EQ(outcomes(),
-            (Outcomes{{"Ahead.IsSlowOnTheOthers", "passed"}, {"Ahead.Crashes", "crashed"}}));
-  EXPECT_GE(entry("Ahead.IsSlowOnTheOthers").seconds, 0.5);
+TEST_F(Plain, RanksEnterEachTestTogether) {
+  EXPECT_EQ(run("plain", "Together.*"), 0);
+  EXPECT_GE(entry("Together.IsSlowOnTheOthers").seconds, 0.5);
+  EXPECT_EQ(run("plain", "Together.*", {"--no-preload"}), 1);
+}
+
+TEST_F(Plain, WithoutTheLibraryTheReportSaysWhatIsUnknown) {
+  ASSERT_EQ(run("plain", "Fine*", {"--no-preload"}), 0);
+  EXPECT_EQ(outcomes(), fine);
+  ASSERT_EQ(run("plain", "Faulty.Aborts:Faulty.Hangs", {"--no-preload", "--timeout", "3"}), 1);
+  EXPECT_THAT(entries(), AllOf(SizeIs(2), Each(Field(&Entry::blamed, ElementsAre(1))),
+                               Each(Field(&Entry::message, HasSubstr("unknown")))));
+}
+
+TEST_F(Plain, AMainThatDropsTheFilterRunsNothingUnasked) {
+  env["FAULT"] = "own filter";
+  ASSERT_EQ(run("plain", "Staged.Second"), 1);
+  EXPECT_THAT(entry("Staged.Second").message, HasSubstr("must keep the --gtest_filter"));
+  EXPECT_EQ(processes_of_rank_0(), 0U);
+}
+
+TEST_F(Plain, AMainMayLeaveWithoutPeersAndReportOnOneRank) {
+  env["FAULT"] = "one reporter";
+  EXPECT_EQ(run("plain", "Staged.*"), 0);
 }
 
 TEST_F(Plain, AFailedRankDoesNotPullItsPeersDown) {
@@ -110,10 +131,11 @@ TEST_F(Plain, ALoneSkipIsBlamedForTheWaitOfItsPeers) {
 }
 
 TEST_F(Plain, NoRetryClearsAFailureThatLookedLikeASkip) {
-  env["FAULT"] = "slow listener";
-  ASSERT_EQ(run("plain", "Listened.*", {"--retries", "1"}), 1);
-  EXPECT_THAT(entries(), Contains(AllOf(Field(&Entry::name, "Listened.FailsEverywhere"),
-                                        Field(&Entry::outcome, "failed"))));
+  ASSERT_EQ(run("plain", "OwnWords.*", {"--retries", "1"}), 1);
+  EXPECT_EQ(outcomes(),
+            (Outcomes{{"OwnWords.FailsEverywhere", "failed"}, {"OwnWords.Passes", "passed"}}));
+  ASSERT_EQ(run("plain", "OwnWords.*", {"--retries", "1", "--no-preload"}), 1);
+  EXPECT_THAT(entry("OwnWords.TearDownTestSuite()").message, HasSubstr("OwnWords.FailsEverywhere"));
 }
 
 TEST_F(Plain, ASkipInAnEnvironmentIsNoPass) {

@@ -66,12 +66,13 @@ TEST(Faulty, Hangs) {
 TEST(Faulty, Passes) { note_process(); }
 TEST(Faulty, FailsLastInItsOwnWords) { EXPECT_PRED_FORMAT1(is_innocent, culprit()); }
 
-// Rank 1 has crashed in the second test long before its peers are through with the first.
-TEST(Ahead, IsSlowOnTheOthers) {
-  if (!culprit()) std::this_thread::sleep_for(500ms);
+TEST(Together, IsSlowOnTheOthers) {
+  if (culprit()) return;
+  std::this_thread::sleep_for(500ms);
+  std::ofstream(scratch("through-" + variable("MASTER_PORT"))).close();
 }
-TEST(Ahead, Crashes) {
-  if (culprit()) std::abort();
+TEST(Together, FindsThemThrough) {
+  EXPECT_EQ(access(scratch("through-" + variable("MASTER_PORT")).c_str(), F_OK), 0);
 }
 
 // Its peers take the end of rank 1's process for a failure of their own, as a transport would.
@@ -90,12 +91,8 @@ class EachRoot : public testing::TestWithParam<int> {};
 INSTANTIATE_TEST_SUITE_P(, EachRoot, testing::Range(0, std::stoi("0" + variable("WORLD_SIZE"))));
 TEST_P(EachRoot, FailsForTheLast) { EXPECT_NE(GetParam(), 3); }
 
-TEST(Listened, FailsEverywhere) { EXPECT_PRED_FORMAT1(is_innocent, true); }
-TEST(Listened, Passes) { note_process(); }
-
-class SlowListener : public testing::EmptyTestEventListener {
-  void OnTestStart(const testing::TestInfo& /*test*/) override { std::this_thread::sleep_for(1s); }
-};
+TEST(OwnWords, FailsEverywhere) { EXPECT_PRED_FORMAT1(is_innocent, true); }
+TEST(OwnWords, Passes) { note_process(); }
 
 class Staged : public testing::Test {
  public:
@@ -123,8 +120,11 @@ int main(int argc, char** argv) {
   if (variable("WORLD_SIZE").empty() || fault("start-up")) return 7;
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new Surroundings);
-  if (variable("FAULT") == "slow listener")
-    testing::UnitTest::GetInstance()->listeners().Append(new SlowListener);
+  if (variable("FAULT") == "own filter") GTEST_FLAG_SET(filter, "Staged.*");
+  if (variable("FAULT") == "one reporter") {
+    if (variable("WORLD_SIZE") == "1" || variable("RANK").empty()) return 0;
+    if (variable("RANK") != "0") GTEST_FLAG_SET(output, "");
+  }
   if (fault("extra test"))
     testing::RegisterTest("Staged", "Extra", nullptr, nullptr, __FILE__, __LINE__,
                           []() -> Staged* { return new Extra; });

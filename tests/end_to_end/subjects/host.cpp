@@ -1,0 +1,27 @@
+// A command that knows nothing of muster. Its first argument says what it does.
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+
+[[gnu::noinline]] void wait_for_ever() {
+  for (;;) pause();
+}
+
+/// The second free aborts within the allocator.
+[[gnu::noinline]] void corrupt_the_heap() {
+  void* volatile block = std::malloc(4096);
+  std::free(block);
+  std::free(block);  // NOLINT(clang-analyzer-unix.Malloc)
+}
+
+int main(int /*argc*/, char** argv) {
+  const std::string what = argv[1];
+  if (what == "hangs") wait_for_ever();
+  if (what == "crashes") corrupt_the_heap();
+  void* library = dlopen(CALLER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+  // As Python's os._exit, which runs no destructor.
+  _exit(reinterpret_cast<int (*)(const char*)>(dlsym(library, "call_nccl"))(argv[1]));
+}

@@ -12,6 +12,7 @@ muster_library(muster_launch
   output_pipe.cpp
   plain_listing.cpp
   preload.cpp
+  printed_list.cpp
   shell_words.cpp
   sockets.cpp)
 target_link_libraries(muster_launch PUBLIC muster_core

@@ -10,6 +10,7 @@ namespace muster {
 void Captured::add_output(std::string_view bytes) {
   constexpr std::size_t most_output = 1 << 16;  // a sanitizer's report is long
   output += bytes;
+  printed_list.feed(bytes);
   if (output.size() > most_output) output.erase(0, output.size() - most_output);
 }
 

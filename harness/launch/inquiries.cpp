@@ -1,6 +1,5 @@
 #include "harness/launch/inquiries.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <deque>
@@ -15,6 +14,7 @@
 #include "core/protocol/wire.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/capture.hpp"
+#include "harness/launch/memory_file.hpp"
 #include "harness/launch/plain_listing.hpp"
 #include "harness/launch/scratch_folder.hpp"
 #include "harness/topology/probe.hpp"
@@ -114,7 +114,8 @@ Listed list_binary(const std::string& path, const std::vector<std::string>& argu
   if (filtered) flags.emplace_back("--gtest_filter=*");
   const Captured second = list(alone, std::move(environment), flags);
   if (auto answer = answer_of_linked(path, second)) return std::move(*answer);
-  if (auto listing = read_plain_listing({list_in(xml)})) return {std::move(*listing)};
+  if (auto listing = read_plain_listing({second.list_of_tests(list_in(xml))}))
+    return {std::move(*listing)};
   // A main may leave at once, unless it has the peers that it needs.
   if (!second.succeeded() || (world_size > 1 && mentions_googletest(path)))
     return {{.kind = ProgramKind::plain}, second};
@@ -127,7 +128,7 @@ std::optional<Listing> list_in_world(const std::string& path,
                                      const std::vector<std::string>& arguments,
                                      const Environment& variables, bool filtered,
                                      const WorldSetup& planned, Seconds limit) {
-  const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
+  const std::vector<MemoryFile> outputs(planned.world_size);
   WorldSetup world = planned;
   const ScratchFolder scratch(temporary_folder());
   world.scratch = scratch.path();
@@ -136,7 +137,7 @@ std::optional<Listing> list_in_world(const std::string& path,
   for (int rank = 0; rank < world.world_size; ++rank) {
     Launch launch{{as_command(path)},
                   rank_environment(inherited_environment(), world, rank, variables),
-                  nowhere.get()};
+                  outputs[rank].fd()};
     for (const std::string& argument : arguments)
       launch.command.push_back(fill_placeholders(argument, world, rank));
     launch.command.emplace_back("--gtest_list_tests");
@@ -158,8 +159,14 @@ std::optional<Listing> list_in_world(const std::string& path,
         failed || (limit > Seconds::zero() && std::chrono::steady_clock::now() - began > limit);
   }
   std::vector<std::optional<std::string>> files;
-  for (const ScratchFolder& list : lists) {
-    if (files.emplace_back(list_in(list)) == "" && !failed) files.back().reset();
+  for (int rank = 0; rank < world.world_size; ++rank) {
+    std::string list = list_in(lists[rank]);
+    if (list.empty() && !failed) {
+      PrintedList printed;
+      printed.feed(outputs[rank].content());
+      list = printed.as_xml();
+    }
+    files.push_back(list.empty() && !failed ? std::nullopt : std::optional(std::move(list)));
   }
   return read_plain_listing(files);
 }

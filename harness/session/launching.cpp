@@ -139,8 +139,8 @@ std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
   if (options.googletest.filter) remote.command.emplace_back("--gtest_filter=*");
   remote.command.emplace_back("--gtest_output=xml:{junit}");
   std::vector<std::optional<std::string>> files;
-  for (Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
-    if (files.emplace_back(std::move(answer.file)) == "" && answer.how.succeeded())
+  for (const Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
+    if (files.emplace_back(answer.how.list_of_tests(answer.file)) == "" && answer.how.succeeded())
       files.back().reset();
   }
   return read_plain_listing(files);

@@ -89,6 +89,14 @@ TEST_F(Plain, AMainThatDropsTheFilterRunsNothingUnasked) {
   EXPECT_EQ(processes_of_rank_0(), 0U);
 }
 
+TEST_F(Plain, AMainThatWritesNoReportIsListedByWhatItPrints) {
+  env["FAULT"] = "no report";
+  ASSERT_EQ(run("plain", "Fine*", {}, 1), 0);
+  EXPECT_EQ(outcomes(), fine);
+  ASSERT_EQ(run("plain", "EachRoot.*"), 1);
+  EXPECT_THAT(entries(), SizeIs(4));
+}
+
 TEST_F(Plain, AMainMayLeaveWithoutPeersAndReportOnOneRank) {
   env["FAULT"] = "one reporter";
   EXPECT_EQ(run("plain", "Staged.*"), 0);

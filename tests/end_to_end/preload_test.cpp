@@ -31,7 +31,8 @@ TEST_F(Preloaded, AHangBehindAScriptHasItsStackAlone) {
 TEST_F(Preloaded, ACrashHasItsStackAndCountsOnlyByTheCommandsEnd) {
   ASSERT_EQ(exec(on_rank_1("exec " + host + " crashes")), 1);
   EXPECT_EQ(entries().at(0).outcome, "crashed");
-  EXPECT_THAT(entries().at(0).message, HasSubstr("corrupt_the_heap"));
+  EXPECT_THAT(entries().at(0).message,
+              AllOf(HasSubstr("corrupt_the_heap"), HasSubstr("its last words")));
   ASSERT_EQ(exec(on_rank_1(host + " crashes || exit 3")), 1);
   EXPECT_EQ(entries().at(0).outcome, "failed");
   EXPECT_THAT(entries().at(0).message, HasSubstr("corrupt_the_heap"));

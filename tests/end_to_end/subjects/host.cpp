@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 
@@ -19,6 +20,7 @@
 
 int main(int /*argc*/, char** argv) {
   const std::string what = argv[1];
+  std::puts("its last words");
   if (what == "hangs") wait_for_ever();
   if (what == "crashes") corrupt_the_heap();
   void* library = dlopen(CALLER_LIBRARY, RTLD_NOW | RTLD_LOCAL);

@@ -121,6 +121,7 @@ int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new Surroundings);
   if (variable("FAULT") == "own filter") GTEST_FLAG_SET(filter, "Staged.*");
+  if (variable("FAULT") == "no report") GTEST_FLAG_SET(output, "");
   if (variable("FAULT") == "one reporter") {
     if (variable("WORLD_SIZE") == "1" || variable("RANK").empty()) return 0;
     if (variable("RANK") != "0") GTEST_FLAG_SET(output, "");

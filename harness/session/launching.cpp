@@ -133,13 +133,16 @@ void refuse_lone_mpi_ranks(const Options& options, const Work& work, Cluster* cl
 std::optional<Listing> list_in_cluster(Cluster& cluster, const Options& options,
                                        const std::string& path, const Placement& placement,
                                        Cluster::RemoteCommand remote) {
-  remote.command = {as_command(path), "--gtest_list_tests"};
+  remote.command = {as_command(path)};
   remote.command.insert(remote.command.end(), options.arguments.begin(), options.arguments.end());
+  remote.command.emplace_back("--gtest_list_tests");
   if (options.googletest.filter) remote.command.emplace_back("--gtest_filter=*");
   remote.command.emplace_back("--gtest_output=xml:{junit}");
-  std::vector<std::string> files;
-  for (Cluster::Answer& answer : cluster.run_on_ranks(remote, placement))
-    files.push_back(std::move(answer.file));
+  std::vector<std::optional<std::string>> files;
+  for (const Cluster::Answer& answer : cluster.run_on_ranks(remote, placement)) {
+    if (files.emplace_back(answer.how.list_of_tests(answer.file)) == "" && answer.how.succeeded())
+      files.back().reset();
+  }
   return read_plain_listing(files);
 }
 

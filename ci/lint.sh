@@ -20,7 +20,7 @@ if [[ ! -d $python_tools ]]; then
 fi
 files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" check --quiet --no-cache
 files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" format --quiet --no-cache --check
-files '*.py' ':!tests/pytest' ':!tests/campaign' | PYTHONPATH=$python_tools xargs -d '\n' python3 -m mypy --strict --ignore-missing-imports \
+files '*.py' ':!tests/pytest' ':!tests/campaign' ':!tests/benchmarks/many_tests.py' | PYTHONPATH=$python_tools xargs -d '\n' python3 -m mypy --strict --ignore-missing-imports \
   --cache-dir=/dev/null --no-error-summary
 
 # clang-tidy reads each file alone, which also shows an include that only its batch supplied.

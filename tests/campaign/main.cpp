@@ -19,8 +19,10 @@ namespace {
 constexpr std::array flaw_names = {"false passes", "wrong outcomes", "wrong blame", "lost results",
                                    "leaked processes"};
 
-const std::map<std::string, Build> builds = {
-    {"linked", Build::linked}, {"plain", Build::plain}, {"mpi", Build::mpi}};
+const std::map<std::string, Build> builds = {{"linked", Build::linked},
+                                             {"plain", Build::plain},
+                                             {"mpi", Build::mpi},
+                                             {"pytest", Build::pytest}};
 
 struct Options {
   std::uint64_t faults = 200;
@@ -122,8 +124,8 @@ int main(int argc, char** argv) {
   using namespace muster::campaign;
   const auto options = parse(argc, argv);
   if (!options) {
-    std::cerr
-        << "usage: fault_campaign [--faults N] [--seed S] [--jobs N] [--build linked|plain|mpi]\n";
+    std::cerr << "usage: fault_campaign [--faults N] [--seed S] [--jobs N] [--build "
+                 "linked|plain|mpi|pytest]\n";
     return 2;
   }
   const auto began = std::chrono::steady_clock::now();

@@ -71,8 +71,31 @@ bool suits_small_scenario(Kind kind, bool plain) {
   return !(plain && needs_muster);
 }
 
+bool suits_pytest(Kind kind, Point point) {
+  switch (kind) {
+    case Kind::signal:
+    case Kind::exit:
+    case Kind::hang:
+    case Kind::stop:
+      return true;
+    case Kind::skip:
+      return point < Point::tear_down;
+    case Kind::expectation:
+    case Kind::unlisted:
+    case Kind::closed_descriptors:
+    case Kind::closed_output:
+    case Kind::stack_overflow:
+    case Kind::flood:
+    case Kind::daemon:
+      return false;
+    default:
+      return point <= Point::tear_down;
+  }
+}
+
 bool suits_build(Kind kind, Point point, Build build) {
   if (build == Build::linked) return true;
+  if (build == Build::pytest) return suits_pytest(kind, point);
   // GoogleTest itself counts no assertion after its run, and one before it only at the end.
   const bool asserts = kind == Kind::assertion || kind == Kind::expectation;
   if (asserts && (point == Point::start_up || point == Point::exit)) return false;
@@ -133,11 +156,27 @@ class Drawing {
     return scenario_;
   }
 
+  /// Its faults are in tests and their fixtures, or at the end.
+  Scenario draw_for_pytest() {
+    build_ = Build::pytest;
+    scenario_ = {.world_size = 2 + below(3), .limit = ample_limit};
+    for (const char* suite : {"First", "Second"}) {
+      const int count = 2 + below(4);
+      for (int i = 0; i < count; ++i) add_test(suite, i, one_in(2));
+    }
+    scenario_.limit = ample_limit;
+    if (one_in(3))
+      add_outside(whole_program, one_in(2) ? Point::environment_tear_down : Point::exit);
+    return scenario_;
+  }
+
  private:
   int below(int bound) { return random_.below(bound); }
   bool one_in(int count) { return random_.one_in(count); }
 
   Point draw_point_in_test() {
+    if (build_ == Build::pytest)
+      return static_cast<Point>(static_cast<int>(Point::set_up) + below(5));
     return static_cast<Point>(static_cast<int>(Point::constructor) + below(7));
   }
 
@@ -207,7 +246,9 @@ const char* name_of(Point point) {
 
 const char* name_of(Kind kind) { return kinds.at(static_cast<int>(kind)).name; }
 
-Scenario draw_scenario(std::uint64_t seed, Build build) { return Drawing(seed).draw(build); }
+Scenario draw_scenario(std::uint64_t seed, Build build) {
+  return build == Build::pytest ? Drawing(seed).draw_for_pytest() : Drawing(seed).draw(build);
+}
 
 Scenario draw_small_scenario(std::uint64_t seed) { return Drawing(seed).draw_small(); }
 

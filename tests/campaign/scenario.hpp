@@ -62,8 +62,8 @@ enum class Kind {
 const char* name_of(Point point);
 const char* name_of(Kind kind);
 
-/// Of the subject. The last is plain too, and its collectives are MPI's.
-enum class Build { linked, plain, mpi };
+/// Of the subject. `mpi` is plain too, and its collectives are MPI's.
+enum class Build { linked, plain, mpi, pytest };
 
 struct Fault {
   std::string subject;  ///< a test's full name, a suite's name, or `whole_program`

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "tests/campaign/pytest_subject.hpp"
 #include "tests/support/process.hpp"
 
 namespace muster::campaign {
@@ -32,7 +33,8 @@ std::vector<Entry> read_entries(const std::filesystem::path& file) {
   const auto result = nlohmann::json::parse(contents(file), nullptr, false);
   if (result.is_discarded()) return entries;
   for (const auto& test : result.at("tests"))
-    entries.push_back({test.at("name"), test.at("outcome"), test.at("blamed_ranks")});
+    entries.push_back(
+        {scenarios_name(test.at("name")), test.at("outcome"), test.at("blamed_ranks")});
   return entries;
 }
 
@@ -44,19 +46,14 @@ Trial run_trial(std::uint64_t seed, Build build) {
   const std::string record = scratch.path() / "record";
   const std::array subjects = {"campaign_subject", "campaign_plain_subject",
                                "campaign_mpi_subject"};
-  const std::string subject = std::filesystem::path(CAMPAIGN_SUBJECT)
-                                  .replace_filename(subjects.at(static_cast<int>(build)));
-  Words command = {CAMPAIGN_RUNNER,
-                   "run",
-                   subject,
-                   "--ranks",
-                   std::to_string(scenario.world_size),
-                   "--timeout",
-                   std::to_string(scenario.limit),
-                   "--grace",
-                   grace,
-                   "--output",
-                   "results"};
+  Words command = build == Build::pytest
+                      ? prepare_pytest(scenario, scratch.path())
+                      : Words{"run", std::filesystem::path(CAMPAIGN_SUBJECT)
+                                         .replace_filename(subjects.at(static_cast<int>(build)))};
+  command.insert(command.begin(), CAMPAIGN_RUNNER);
+  command.insert(command.end(),
+                 {"--ranks", std::to_string(scenario.world_size), "--timeout",
+                  std::to_string(scenario.limit), "--grace", grace, "--output", "results"});
   if (build == Build::mpi) command.insert(command.end(), {"--launcher", "mpirun.openmpi"});
   Process runner(command, scratch.path(),
                  {{seed_variable, std::to_string(seed)},

@@ -1,0 +1,39 @@
+// pytest with torch.distributed, on ranks that may share a GPU. It skips without torch or a GPU.
+
+#include "tests/pytest/pytest_run.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+
+class TorchFaults : public PytestRun,
+                    public WithParamInterface<std::pair<const char*, const char*>> {
+ protected:
+  void SetUp() override {
+    PytestRun::SetUp();
+    env.erase("CUDA_VISIBLE_DEVICES");
+    if (IsSkipped() || call({python, "-c", "import torch; assert torch.cuda.is_available()"}) != 0)
+      GTEST_SKIP() << python << " has no torch, or there is no GPU";
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, TorchFaults,
+                         Values(std::pair{"assert", "failed"}, std::pair{"crash", "crashed"},
+                                std::pair{"hang", "timed_out"}, std::pair{"omit", "diverged"},
+                                std::pair{"kernel", "failed"}),
+                         [](const auto& test) { return test.param.first; });
+
+TEST_P(TorchFaults, BlamesJustThatRank) {
+  env["FAULT"] = GetParam().first;
+  const bool with_measurements = env["FAULT"] == "assert";
+  EXPECT_EQ(pytest({"on_gpu.py", "-k", with_measurements ? "test_" : "sum"},
+                   {"-n4", "--share-gpus", "--grace=5", "--needs=timeout=15"}),
+            1);
+  const Entry found = entry("on_gpu.py::test_sum[second]");
+  EXPECT_EQ(found.outcome, GetParam().second);
+  EXPECT_THAT(found.blamed, ElementsAre(1));
+  EXPECT_THAT(outcomes(), Contains(Pair(_, "passed")).Times(with_measurements ? 5 : 2));
+}
+
+}  // namespace
+}  // namespace muster::testing_support

@@ -1,0 +1,50 @@
+"""torch.distributed over NCCL. FAULT says what rank 1 does in the second test."""
+
+import ctypes
+import os
+import time
+
+import muster
+import pytest
+import torch
+import torch.distributed as dist
+
+FAULT = os.environ.get("FAULT") if os.environ["RANK"] == "1" else None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def group():
+    torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    dist.init_process_group("nccl")
+    yield
+    dist.destroy_process_group()
+
+
+@pytest.mark.parametrize("place", ["first", "second", "third"])
+def test_sum(place):
+    fault = FAULT if place == "second" else None
+    total = torch.ones(256, device="cuda")
+    assert fault != "assert", "the real cause"
+    if fault == "crash":
+        ctypes.string_at(0)
+    if fault == "hang":
+        time.sleep(1000)
+    if fault == "kernel":
+        total[torch.tensor([1000], device="cuda")] = 0
+    if fault not in ("omit", "kernel"):
+        dist.all_reduce(total)
+        assert total.eq(dist.get_world_size()).all()
+
+
+@pytest.mark.muster(ranks=1)
+@pytest.mark.parametrize("mode", ["cold", "hot", "graph"])
+def test_measures_the_gpu_and_not_the_launch(mode):
+    stream = torch.cuda.current_stream()
+
+    def slow_to_launch(cycles):
+        time.sleep(0.002)
+        torch.cuda._sleep(cycles)
+
+    short = muster.measure("short", lambda: slow_to_launch(200_000), stream=stream, mode=mode)
+    long = muster.measure("long", lambda: slow_to_launch(400_000), stream=stream, mode=mode)
+    assert long.median / short.median == pytest.approx(2, rel=0.1)

@@ -23,22 +23,17 @@ files '*.py' | xargs -d '\n' "$python_tools/bin/ruff" format --quiet --no-cache 
 files '*.py' ':!tests/pytest' ':!tests/campaign' ':!tests/benchmarks/many_tests.py' | PYTHONPATH=$python_tools xargs -d '\n' python3 -m mypy --strict --ignore-missing-imports \
   --cache-dir=/dev/null --no-error-summary
 
-# clang-tidy reads each file alone, which also shows an include that only its batch supplied.
+# Most of clang-tidy's time goes to headers, so it reads the build's batches. Named files it reads
+# alone, which also shows an include that only their batch supplied.
 commands=$build/lint
-configure "$commands" -DMUSTER_UNITY=OFF >/dev/null
+configure "$commands" "-DMUSTER_UNITY=$(($# == 0))" >/dev/null
 # clang cannot read nvcc's command lines, so .cu files have nvcc's warnings alone. From version 21,
 # clang-tidy passes over system headers, which halves its time.
-built=()
-while read -r file; do
-  if grep -qF "/$file\"" "$commands/compile_commands.json"; then
-    built+=("$file")
-  else
-    echo "clang-tidy leaves out $file, which this machine does not build"
-  fi
-done < <(files "${@:-*.cpp}")
+mapfile -t built < <(sed -n 's/^ *"file": "\(.*\.\(cpp\|cxx\)\)",\?$/\1/p' "$commands/compile_commands.json" | sort -u)
+if (($# > 0)); then built=("$@"); fi
 # libstdc++ 12 calls deprecated functions of its own. The build warns of any that muster calls.
 printf '%s\n' "${built[@]}" | xargs -d '\n' -n 1 -P "$(nproc)" \
-  clang-tidy-22 -p "$commands" --quiet --extra-arg=-Wno-unknown-warning-option \
+  clang-tidy-22 -p "$commands" --config-file=.clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option \
   --extra-arg=-Wno-deprecated-declarations 2>&1 |
   sed '/ warnings\? generated\.$/d'
-echo "Lint is clean; clang-tidy read ${#built[@]} files."
+echo "Lint is clean; clang-tidy read ${#built[@]} files and batches."

@@ -40,9 +40,11 @@ class AgentConnections {
   const std::string& address(int task) const { return agents_[task].address; }
   const std::string& runners_address(int task) const { return agents_[task].runners_address; }
 
-  /// Takes what Channel::send does.
-  void send(int task, auto frame) {
-    if (agents_[task].channel) agents_[task].channel->send(std::move(frame));
+  void send(int task, std::string frame) {
+    send(task, std::make_shared<const std::string>(std::move(frame)));
+  }
+  void send(int task, const Channel::SharedFrame& frame) {
+    if (agents_[task].channel) agents_[task].channel->send(frame);
   }
   /// Lets the agent exit.
   void hang_up(int task) { agents_[task].channel.reset(); }

@@ -81,13 +81,16 @@ ReservedPort reserve_port(const std::optional<std::string>& address) {
   error_code error;
   const std::vector<std::string> wildcards = {"::", "0.0.0.0"};
   for (const std::string& host : address ? std::vector{*address} : wildcards) {
-    for (const auto& entry : resolver.resolve(host, "0", tcp::resolver::flags(), error)) {
+    for (const auto& entry : resolver.resolve(host, "0", tcp::resolver::numeric_service, error)) {
       TcpSocket socket(context);
-      socket.open(entry.endpoint().protocol(), error);
-      if (error) continue;
-      socket.set_option(asio::ip::v6_only(false), error);  // harmlessly fails for IPv4
-      socket.bind(entry, error);
-      if (error) continue;
+      try {
+        socket.open(entry.endpoint().protocol());
+        if (entry.endpoint().address().is_v6()) socket.set_option(asio::ip::v6_only(false));
+        socket.bind(entry);
+      } catch (const boost::system::system_error& refusal) {
+        error = refusal.code();
+        continue;
+      }
       const tcp::endpoint own = socket.local_endpoint();
       return {release_socket(socket), own.port(),
               own.address().is_unspecified() ? own_addresses() : std::vector{text_of(own.data())}};

@@ -14,7 +14,7 @@ namespace muster {
 
 /// A run as its journal tells it. Throws UsageError.
 RunState replay(const std::filesystem::path& folder);
-RunState replay_journal(const std::filesystem::path& file);
+RunState replay_journal(const std::filesystem::path& path);
 
 /// Every folder at or below these that is a run's, should be one, or cannot be looked into. Each
 /// comes once. `output` is where the caller will write. Throws UsageError if one has none.

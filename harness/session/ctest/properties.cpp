@@ -43,7 +43,7 @@ std::vector<std::string> items_of(const std::string& list) {
 /// By an operation of ENVIRONMENT_MODIFICATION, as "path_list_prepend:/opt/lib".
 Value modified(const Value& old, const Value& original, const std::string& change) {
   const std::string operation = change.substr(0, change.find(':'));
-  const std::string value = change.substr(change.find(':') + 1);
+  std::string value = change.substr(change.find(':') + 1);
   if (operation == "unset") return std::nullopt;
   if (operation == "reset") return original;
   if (operation == "set" || old.value_or("").empty()) return value;

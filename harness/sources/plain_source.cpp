@@ -71,6 +71,11 @@ void PlainSource::broadcast(const Order& order) {
   UnpacedSource::broadcast(order);
 }
 
+std::optional<int> PlainSource::pid(int rank) const {
+  const Process* own = ranks_.at(rank).process;
+  return own != nullptr ? std::optional(own->pid) : std::nullopt;
+}
+
 void PlainSource::let_go_if_due(Rank& self) const {
   if (!self.is_held || self.steps_finished >= steps_begun_) return;
   self.is_held = false;

@@ -22,6 +22,7 @@ class PlainSource : public PreloadedSource {
   void begin() override;
   void broadcast(const Order& order) override;
   void exited(int rank, event::Exited exit) override;
+  std::optional<int> pid(int rank) const override;
 
  private:
   /// From the rank, or from the child of one of its death tests.

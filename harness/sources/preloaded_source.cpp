@@ -92,7 +92,12 @@ void PreloadedSource::ask_for_stacks(int rank) {
   constexpr std::size_t most_asked = 8;
   Rank& self = ranks_.at(rank);
   bool any_stopped = false;
-  for (const Descendant& one : descendants_of(self.keeper)) {
+  std::vector<Descendant> processes = descendants_of(self.keeper);
+  const auto runs_the_tests = [&](const Descendant& one) { return one.pid == pid(rank); };
+  if (const auto own = std::find_if(processes.begin(), processes.end(), runs_the_tests);
+      own != processes.end())
+    processes = {*own};
+  for (const Descendant& one : processes) {
     any_stopped = any_stopped || one.is_stopped;
     if (one.is_stopped || self.asked.size() == most_asked || !has_preloaded_library(one.pid))
       continue;
@@ -136,7 +141,10 @@ void PreloadedSource::give_stacks(int rank) {
   const auto only_waits = [](const auto& entry) {
     return entry.second.has_children && waits_for_a_child(entry.second.stacks.value_or(""));
   };
-  if (!std::all_of(answers.begin(), answers.end(), only_waits)) std::erase_if(answers, only_waits);
+  const auto tells_more = [&](const auto& entry) {
+    return entry.second.stacks && !only_waits(entry);
+  };
+  if (std::any_of(answers.begin(), answers.end(), tells_more)) std::erase_if(answers, only_waits);
   std::vector<std::string> parts;
   parts.reserve(answers.size());
   for (const auto& [pid, answer] : answers) {

@@ -74,6 +74,11 @@ TEST_F(Plain, RanksEnterEachTestTogether) {
   EXPECT_EQ(run("plain", "Together.*", {"--no-preload"}), 1);
 }
 
+TEST_F(Plain, AWaitForAChildShowsTheTestsOwnStack) {
+  ASSERT_EQ(run("plain", "Child.Hangs", {"--timeout", "3"}), 1);
+  EXPECT_THAT(entry("Child.Hangs").message, HasSubstr("Child_Hangs_Test::TestBody"));
+}
+
 TEST_F(Plain, WithoutTheLibraryTheReportSaysWhatIsUnknown) {
   ASSERT_EQ(run("plain", "Fine*", {"--no-preload"}), 0);
   EXPECT_EQ(outcomes(), fine);

@@ -11,11 +11,13 @@
   for (;;) pause();
 }
 
-/// The second free aborts within the allocator.
+/// The second free aborts within the allocator: glibc's own, and not that of any sanitizer.
 [[gnu::noinline]] void corrupt_the_heap() {
-  void* volatile block = std::malloc(4096);
-  std::free(block);
-  std::free(block);  // NOLINT(clang-analyzer-unix.Malloc)
+  void* block =
+      reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_DEFAULT, "__libc_malloc"))(4096);
+  const auto release = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "__libc_free"));
+  release(block);
+  release(block);
 }
 
 int main(int /*argc*/, char** argv) {

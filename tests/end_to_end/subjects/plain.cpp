@@ -82,6 +82,11 @@ TEST(Leaves, AfterAFailure) {
   EXPECT_NE(access(scratch("gone").c_str(), F_OK), 0) << "connection reset by peer";
 }
 
+TEST(Child, Hangs) {
+  if (!culprit()) return;
+  EXPECT_EQ(std::system("sleep 100"), 0);
+}
+
 TEST(Lone, SkipsWhilePeersWait) {
   if (culprit()) GTEST_SKIP() << "not me";
   pause();

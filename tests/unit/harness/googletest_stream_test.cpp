@@ -65,10 +65,11 @@ TEST_F(Stream, ALocaleMayGroupTheDigits) {
 }
 
 TEST_F(Stream, ASkipDoesNotHideAFailedTearDown) {
-  stream.feed(opening + start("a") + end("Test", true) + not_passed("b", "why"));
+  EXPECT_THAT(told(stream.feed(opening + start("a") + end("Test", true) + not_passed("b", "why"))),
+              ElementsAre("S.a", "S.b skipped"));
   for (const char* message : {"Failed", "in its own words"}) {
     EXPECT_THAT(told(GoogleTestStream(stream).feed(part(message) + end("TestCase", false))),
-                ElementsAre("S.b skipped", "S.TearDownTestSuite() failed"));
+                ElementsAre("S.TearDownTestSuite() failed"));
   }
 }
 

@@ -3,19 +3,24 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
+#include <ctime>
 
 namespace {
+
+/// Not wall time: a flood of empty calls would measure how fast the runner reads them.
+double cpu_nanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return 1e9 * static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec);
+}
 
 /// An empty broadcast waits for no peer.
 double nanoseconds_of(int (*broadcast)(void*, int, MPI_Datatype, int, MPI_Comm)) {
   constexpr int calls = 200'000;
-  const auto began = std::chrono::steady_clock::now();
+  const double began = cpu_nanoseconds();
   for (int call = 0; call < calls; ++call) broadcast(nullptr, 0, MPI_INT, 0, MPI_COMM_WORLD);
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - began)
-             .count() /
-         calls;
+  return (cpu_nanoseconds() - began) / calls;
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ TEST(Leaves, AfterAFailure) {
 
 TEST(Child, Hangs) {
   if (!culprit()) return;
-  EXPECT_EQ(std::system("sleep 100"), 0);
+  EXPECT_EQ(std::system("sleep 100"), 0);  // NOLINT(bugprone-command-processor)
 }
 
 TEST(Lone, SkipsWhilePeersWait) {

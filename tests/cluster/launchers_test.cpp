@@ -11,7 +11,7 @@ class Launched : public InCluster, public WithParamInterface<Launcher> {};
 
 TEST_P(Launched, MpiSeesTheWorldAndEachDeathIsBlamedOnItsRank) {
   env["UCX_ERROR_SIGNALS"] = "";  // or MPICH's transport would print the stack itself
-  ASSERT_EQ(run(GetParam().binary, "*-*.Exits*:Ending.*",
+  ASSERT_EQ(run(GetParam().binary, "Before.*:Fault.*:Later.*-*.Exits*",
                 GetParam().options + Words{"--grace", "0.5"}, 3),
             1);
   EXPECT_EQ(outcomes(), (Outcomes{{"Before.SeesTheWholeWorld", "passed"},

@@ -27,6 +27,7 @@ files '*.py' ':!tests/pytest' ':!tests/campaign' ':!tests/benchmarks/many_tests.
 # alone, which also shows an include that only their batch supplied.
 commands=$build/lint
 configure "$commands" "-DMUSTER_UNITY=$(($# == 0))" >/dev/null
+cmake --build "$commands" --target reporters/html_assets.cpp >/dev/null
 # clang cannot read nvcc's command lines, so .cu files have nvcc's warnings alone. From version 21,
 # clang-tidy passes over system headers, which halves its time.
 mapfile -t built < <(sed -n 's/^ *"file": "\(.*\.\(cpp\|cxx\)\)",\?$/\1/p' "$commands/compile_commands.json" | sort -u)

@@ -1,5 +1,7 @@
 #include "harness/sources/pytest_source.hpp"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <filesystem>
 
@@ -26,6 +28,19 @@ std::string frame_in(std::string_view line) {
   const std::size_t number = path_end + middle.size();
   return std::string(line.substr(name + 4)) + "  " + path + ":" +
          std::string(line.substr(number, name - number));
+}
+
+/// Of native stacks, the first one's frames inside the interpreter's last call.
+std::string called_by_python(const std::string& stacks) {
+  std::string called;
+  for (const std::string& line : split(stacks, '\n')) {
+    const std::string_view frame = trim(line);
+    const auto begins = [&](const char* start) { return frame.starts_with(start); };
+    constexpr std::array interpreters = {"Py", "_Py", "cfunction_", "method_vectorcall"};
+    if (std::any_of(interpreters.begin(), interpreters.end(), begins)) break;
+    called += "\n" + line;
+  }
+  return called.empty() ? "" : "\nwhich called:" + called;
 }
 
 SourceSetup with_sink(SourceSetup setup, Source::Sink sink) {
@@ -86,11 +101,16 @@ void PytestSource::take(int rank, Event event) {
   auto* const dying = std::get_if<event::Dying>(&event);
   const bool is_gone = std::holds_alternative<event::Disconnected>(event);
   if (is_gone || std::holds_alternative<event::Stacks>(event)) self.asked.reset();
+  if (auto* stacks = std::get_if<event::Stacks>(&event)) {
+    // The plugin puts a null byte between Python's stacks and the native ones.
+    if (const std::size_t end = stacks->text.find('\0'); end != std::string::npos)
+      stacks->text = stacks->text.substr(0, end) + called_by_python(stacks->text.substr(end + 1));
+  }
   if (dying != nullptr || (is_gone && !self.gave_dying_stack)) {
     const std::string stack = python_stack_in(self.dump.content(), true);
     self.gave_dying_stack = true;
     if (dying != nullptr && !stack.empty()) {
-      dying->stack = stack + (dying->stack.empty() ? "" : "\nwhich called:\n" + dying->stack);
+      dying->stack = stack + called_by_python(dying->stack);
     } else if (!stack.empty()) {
       sink_(rank, event::Dying{.stack = stack});
     }

@@ -85,8 +85,10 @@ void StepJudge::record(int rank, Event&& event) {
                    self.measurements.push_back(std::move(measured.record));
                  },
                  [&](event::Collective& call) {
-                   if (self.waiting && asked_for_withheld_ && call.call == self.waiting->call)
+                   if (self.waiting && asked_for_withheld_ && call.call == self.waiting->call) {
                      self.waiting = std::move(call);
+                     return;
+                   }
                    if (self.waiting || self.released || self.finished) return;
                    self.waiting = std::move(call);
                    self.skipped_before_call = self.skipped;

@@ -108,10 +108,14 @@ std::optional<StepJudge::Blame> StepJudge::left_waiting() const {
 StepJudge::Blame StepJudge::time_out_blame() const {
   std::vector<int> running = unsettled();
   std::erase_if(running, [this](int rank) { return ranks_[rank].holds_tear_down(); });
+  const auto waits = [this](int rank) {
+    return ranks_[rank].waiting || ranks_[rank].seems_to_wait || lineup_.waits(rank);
+  };
   // Such ranks do not report their waits. If a peer skipped, assume that they wait for it.
   if (const std::vector<int> skippers = lone_skippers();
-      (assignment_.unpaced || assignment_.has_unseen_waits) && !allow_partial_skips_ &&
-      !skippers.empty()) {
+      (assignment_.unpaced ||
+       (assignment_.has_unseen_waits && std::all_of(running.begin(), running.end(), waits))) &&
+      !allow_partial_skips_ && !skippers.empty()) {
     return {Outcome::diverged, skippers,
             rank_list(skippers) + " skipped, and " + rank_list(running) + " timed out after " +
                 decimal(limit_.count()) + " s"};
@@ -263,6 +267,19 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed,
       result.held_up = true;
     }
     results.push_back(std::move(result));
+  }
+  // The test was expected to fail and has, so it is no fault that its peers passed or were left
+  // waiting.
+  const auto failed_as_expected = [](const Rank& rank) {
+    return rank.left_body && rank.left_body->failed_as_expected;
+  };
+  if (std::any_of(ranks_.begin(), ranks_.end(), failed_as_expected) && !any_failed() &&
+      (!cancelled() || found.outcome == Outcome::diverged)) {
+    for (RankResult& result : results) {
+      result.outcome = Outcome::skipped;
+      result.held_up = false;
+      result.cause.clear();
+    }
   }
   const auto ways = blame_first_cause(results, observations.endings(), assignment_);
   for (int rank = 0; rank < std::ssize(results); ++rank) {

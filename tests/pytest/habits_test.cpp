@@ -42,6 +42,27 @@ TEST_F(PytestHabits, StrictMarksAndWarningsFailAndMaxfailCountsThem) {
   EXPECT_THAT(outcomes(), ElementsAre(Pair(_, "failed"), Pair(_, "not_run"), Pair(_, "not_run")));
 }
 
+TEST_F(PytestHabits, NeitherARetryNorAnXfailClearsAModulesFailedTearDown) {
+  write("wide.py",
+        "import pytest\n@pytest.fixture(scope='module')\ndef wide():\n  yield\n  assert 0, 'the "
+        "real cause'\n"
+        "def test_one(wide): pass\n@pytest.mark.xfail\ndef test_two(): assert 0\n");
+  for (const char* option : {"--retries=1", "--rerun-failed"}) {
+    EXPECT_EQ(pytest({"wide.py"}, {"-n1", option}), 1);
+    EXPECT_THAT(entry("wide.py.TearDownTestSuite()").message, HasSubstr("the real cause"));
+  }
+}
+
+TEST_F(PytestHabits, AnExpectedFailureExcusesPeersThatWaitButNotOneThatHangs) {
+  write("known.py",
+        "import time, pytest\npytestmark = pytest.mark.xfail\n"
+        "def test_hangs(world):\n  assert world.rank > 0\n  time.sleep(100)\n"
+        "def test_waits(world):\n  assert world.rank > 0\n  world.barrier()\n");
+  EXPECT_EQ(pytest({"known.py"}, {"-n2", "--needs=timeout=2"}), 1);
+  EXPECT_THAT(outcomes(), ElementsAre(Pair(_, "timed_out"), Pair(_, "skipped")));
+  EXPECT_THAT(entry("known.py::test_hangs").blamed, ElementsAre(1));
+}
+
 TEST_F(PytestHabits, WhatCannotWorkIsRefusedByName) {
   const std::vector<std::pair<std::string, std::string>> refusals = {
       {"--numprocesses=2", "pytest-xdist"},

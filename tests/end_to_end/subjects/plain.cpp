@@ -84,6 +84,7 @@ TEST(Leaves, AfterAFailure) {
 
 TEST(Child, Hangs) {
   if (!culprit()) return;
+  // NOLINTNEXTLINE(bugprone-command-processor): a test that runs a shell is the habit under test.
   EXPECT_EQ(std::system("sleep 100"), 0);  // NOLINT(bugprone-command-processor)
 }
 

@@ -71,9 +71,9 @@ void Scheduler::queue_repeats(int first, int count) {
 void Scheduler::queue_rechecks() {
   for (Job& job : rechecks_.take_due()) {
     announce();
-    console_.notice(
-        "running " + counted(std::ssize(job.attempts), "earlier test") +
-        " again, since a flaky or quarantined one ended the group before its tear-down and exit");
+    console_.notice("running " + counted(std::ssize(job.attempts), "earlier test") +
+                    " again, since a failure that does not count ended the group before its "
+                    "tear-down and exit");
     queue_.push_back(std::move(job));
   }
 }

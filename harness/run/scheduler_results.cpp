@@ -124,7 +124,12 @@ void Scheduler::take_result(const Job& job, command::Result result) {
                     std::to_string(settings_.retries) + " will follow");
     return queue_.push_front({job.lease, {again}});
   }
-  if (!is_bad(judged.outcome)) rechecks_.passed(job, attempt);
+  // An expected failure of pytest's may end its group too, and would do so again in a recheck.
+  if (judged.outcome == Outcome::skipped && traits_of(binary_of(job).listing.kind).is_python) {
+    rechecks_.failed(job);
+  } else if (!is_bad(judged.outcome)) {
+    rechecks_.passed(job, attempt);
+  }
   if (!is_quarantined) {
     red_ = red_ || next != Retries::Next::done;
     if (next == Retries::Next::failed && ++failures_ >= settings_.max_failures)

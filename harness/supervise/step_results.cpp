@@ -109,7 +109,8 @@ StepJudge::Blame StepJudge::time_out_blame() const {
   std::vector<int> running = unsettled();
   std::erase_if(running, [this](int rank) { return ranks_[rank].holds_tear_down(); });
   const auto waits = [this](int rank) {
-    return ranks_[rank].waiting || ranks_[rank].seems_to_wait || lineup_.waits(rank);
+    return ranks_[rank].waiting || ranks_[rank].seems_to_wait || lineup_.waits(rank) ||
+           lineup_.is_blocked(rank);
   };
   // Such ranks do not report their waits. If a peer skipped, assume that they wait for it.
   if (const std::vector<int> skippers = lone_skippers();
@@ -122,9 +123,7 @@ StepJudge::Blame StepJudge::time_out_blame() const {
   }
   Blame blame{.outcome = Outcome::timed_out};
   for (const int rank : running) {
-    const Rank& self = ranks_[rank];
-    if (!self.waiting && !self.seems_to_wait && !lineup_.waits(rank) && !lineup_.is_blocked(rank))
-      blame.ranks.push_back(rank);
+    if (!waits(rank)) blame.ranks.push_back(rank);
   }
   // With nobody stuck by itself, the cause is a rank that left without sending or receiving.
   const bool all_wait = blame.ranks.empty();

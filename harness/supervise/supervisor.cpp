@@ -214,7 +214,7 @@ void Supervisor::refuse_unplanned(const StepId& step) {
       ", which they were not asked to. main must keep the --gtest_filter that it is given: set its "
       "own before InitGoogleTest";
   if (resolved_count_ == resolved_.size())
-    give_entry({{StepKind::exit}, not_run(assignment_.world_size, cause)});
+    give_entry({StepId{StepKind::exit}, not_run(assignment_.world_size, cause)});
   abandon_cases(cause);
   kill();
 }

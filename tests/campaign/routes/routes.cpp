@@ -18,12 +18,13 @@ Variables shard_variables(int index, int count) {
 
 /// GoogleTest writes its file before the process exits, and leaves out what fails around a suite.
 /// A failed set-up shows as skips, which tell of it only if some other rank ran the tests.
+/// After a skip in set-up, GoogleTest 1.12 runs the tests, and writes what a pass would.
 bool escapes_googletest_file(const Fault& fault, int world_size) {
   const bool is_survived = fault.kind == Kind::assertion || fault.kind == Kind::expectation ||
                            fault.kind == Kind::exception;
   switch (fault.point) {
     case Point::suite_set_up:
-      return is_survived && std::ssize(fault.ranks) == world_size;
+      return fault.kind == Kind::skip || (is_survived && std::ssize(fault.ranks) == world_size);
     case Point::suite_tear_down:
       return is_survived;
     default:

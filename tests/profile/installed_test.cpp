@@ -15,7 +15,7 @@ bool is_looked_for(const std::string& path, const std::string& processor) {
   });
 }
 
-TEST(Nsys, IsLookedForInTheFolderOfThisProcessor) {
+TEST(NsysImporter, IsLookedForInTheFolderOfThisProcessor) {
   for (const std::string root :
        {"/opt/nvidia/nsight-systems/2025.3.2", "/opt/nvidia/nsight-compute/2025.3.1/host",
         "/cuda/nsight-compute-2025.3.1/host"}) {

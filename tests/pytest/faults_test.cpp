@@ -46,6 +46,21 @@ TEST_P(PytestFaults, BlamesJustThatRank) {
   EXPECT_THAT(found.message, ContainsRegex(fault.words));
 }
 
+using PytestStacks = PytestRun;
+
+TEST_F(PytestStacks, TakeNoFolderOfTheUsersForALibraryOfTheSameName) {
+  std::filesystem::create_directories(dir / "mpi4py/unittest");
+  std::filesystem::create_directories(dir / "torch/distributed");
+  env["FAULT"] = "hang";
+  for (const std::string file : {"mpi4py/unittest/faulty.py", "torch/distributed/faulty.py"}) {
+    std::filesystem::copy(dir / "faulty.py", dir / file);
+    EXPECT_EQ(pytest({file, "-k", "second"}, {"--needs=timeout=3"}), 1);
+    const Entry found = entry(file + "::test_second");
+    EXPECT_THAT(found.blamed, ElementsAre(1));
+    EXPECT_THAT(found.message, ContainsRegex("rank 1 still running, in:\n *the_real_cause"));
+  }
+}
+
 using PytestEndings = PytestRun;
 
 TEST_F(PytestEndings, AFailedRankTearsDownOnceItsPeersHaveLeftTheTest) {

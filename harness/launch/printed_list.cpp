@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <utility>
 
 namespace muster {
 namespace {
@@ -17,14 +16,7 @@ bool is_test_name(std::string_view text) {
 }  // namespace
 
 void PrintedList::feed(std::string_view bytes) {
-  constexpr std::size_t longest_line = 1 << 16;
-  while (!bytes.empty()) {
-    const std::size_t end = bytes.find('\n');
-    partial_line_ += bytes.substr(0, std::min(end, longest_line - partial_line_.size()));
-    if (end == std::string_view::npos) break;
-    take_line(std::exchange(partial_line_, {}));
-    bytes.remove_prefix(end + 1);
-  }
+  lines_.feed(bytes, [this](std::string_view line) { take_line(line); });
 }
 
 void PrintedList::take_line(std::string_view line) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/text/lines.hpp"
+
 namespace muster {
 
 /// Picks what --gtest_list_tests prints out of a program's output. It serves where no list is
@@ -18,7 +20,7 @@ class PrintedList {
  private:
   void take_line(std::string_view line);
 
-  std::string partial_line_;
+  LineCutter lines_{1 << 16};
   std::string suite_;
   std::string xml_;
   bool is_broken_ = false;

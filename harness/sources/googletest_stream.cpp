@@ -11,7 +11,6 @@
 namespace muster {
 namespace {
 
-constexpr std::size_t longest_line = 1 << 20;
 constexpr std::size_t most_parts = 1000;
 
 std::string decoded(std::string_view text) {
@@ -80,13 +79,7 @@ GoogleTestStream::GoogleTestStream(const std::vector<event::SuiteOrder>& expecte
 }
 
 std::vector<Event> GoogleTestStream::feed(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const std::size_t end = bytes.find('\n');
-    partial_line_ += bytes.substr(0, std::min(end, longest_line - partial_line_.size()));
-    if (end == std::string_view::npos) break;
-    take_line(std::exchange(partial_line_, {}));
-    bytes.remove_prefix(end + 1);
-  }
+  lines_.feed(bytes, [this](std::string_view line) { take_line(line); });
   return std::exchange(events_, {});
 }
 

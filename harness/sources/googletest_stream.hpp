@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/event.hpp"
+#include "core/text/lines.hpp"
 
 namespace muster {
 
@@ -50,7 +51,7 @@ class GoogleTestStream {
   std::map<std::string, std::size_t> tests_left_;
   std::size_t suites_left_;
   std::string suite_;
-  std::string partial_line_;
+  LineCutter lines_{1 << 20};
   Step step_;
   std::vector<std::string> taken_for_skips_;  ///< in this suite
   bool any_failed_ = false;

@@ -180,11 +180,11 @@ class LostNode : public Nodes, public WithParamInterface<Launcher> {
         0);
     // Slurm may take minutes to clear away what it lost track of, and later jobs would wait.
     for (const int pid : live_processes()) ::kill(pid, SIGKILL);
-    EXPECT_EQ(call({"sh", "-c",
-                    "scontrol update nodename=node1,node2 state=down reason=lost && "
-                    "scontrol update nodename=node1,node2 state=resume"}),
-              0);
+    EXPECT_EQ(call({"scontrol", "update", "nodename=node1,node2", "state=down", "reason=lost"}), 0)
+        << said;
     const auto are_idle = [&] {
+      // This is refused for a node that has reported in and so come back by itself.
+      call({"scontrol", "update", "nodename=node1,node2", "state=resume"});
       return call({"sinfo", "--noheader", "--format=%D %t"}) == 0 && said == "2 idle\n";
     };
     EXPECT_TRUE(eventually(are_idle, patience));

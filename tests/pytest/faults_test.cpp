@@ -70,6 +70,15 @@ TEST_F(PytestEndings, AFailedRankTearsDownOnceItsPeersHaveLeftTheTest) {
   EXPECT_THAT(log(1), HasSubstr("torn down"));
 }
 
+TEST_F(PytestEndings, TheGracePeriodIsOnlyForPeersThatStillWork) {
+  env["FAULT"] = "assert";
+  env["SLOW_PEER"] = "1";
+  EXPECT_EQ(pytest({"faulty.py", "-k", "second"}, {"--grace=10000", "--timeout=0"}), 1);
+  const Entry found = entry("faulty.py::test_second");
+  EXPECT_THAT(found.blamed, ElementsAre(1, 2));
+  EXPECT_THAT(found.message, ContainsRegex("a second cause.*rank 0 [^\n]*ended, in:\n *meet "));
+}
+
 TEST_F(PytestEndings, AFileThatOneRankCannotImportIsRedWhateverTheFilter) {
   env["FAULT"] = "import";
   EXPECT_EQ(pytest({"faulty.py", "failing.py"}, {"--gtest_filter=*sound"}), 1);

@@ -79,6 +79,9 @@ def test_first():
 
 def test_second(surroundings):
     the_real_cause()
+    if os.environ.get("FAULT") == "assert" and "SLOW_PEER" in os.environ and RANK == 2:
+        time.sleep(3)
+        raise ValueError("a second cause")
     meet()
     assert FAULT != "late", "the real cause"
 

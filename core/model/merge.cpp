@@ -17,58 +17,46 @@ namespace {
 
 /// Each rank gets a result for every case, file or no file, so a few small files that state a large
 /// world could take all memory.
-void check_absent_ranks(const std::vector<RankReport>& reports, int count) {
+void check_absent_ranks(const RankReport& report, std::size_t cases, std::size_t absent,
+                        int count) {
   constexpr std::size_t most_results = 2'000'000;
-  const std::size_t absent = count - reports.size();
-  for (const RankReport& report : reports) {
-    if (absent * report.cases.size() <= most_results) continue;
-    throw UsageError(report.origin + " is from a run of " + std::to_string(count) + " ranks, and " +
-                     std::to_string(absent) +
-                     " of their files are missing; give one file per rank");
-  }
+  if (absent * cases <= most_results) return;
+  throw UsageError(report.origin + " is from a run of " + std::to_string(count) + " ranks, and " +
+                   std::to_string(absent) + " of their files are missing; give one file per rank");
 }
 
-/// Puts each report at its rank. A rank without a report gets an unreadable one.
-std::vector<RankReport> by_rank(std::vector<RankReport> reports, int expected_ranks) {
+int count_ranks(const std::vector<RankReport>& reports, int expected_ranks) {
   int count = std::max(static_cast<int>(reports.size()), expected_ranks);
   for (const RankReport& report : reports) {
     if (report.rank.value_or(0) < 0) throw UsageError(report.origin + " states a negative rank");
     count = std::max({count, report.rank.value_or(report.named_rank.value_or(0)) + 1,
                       report.rank_count.value_or(0)});
   }
-  check_absent_ranks(reports, count);
+  return count;
+}
 
-  std::vector<RankReport*> by_rank(count);
+/// Where each rank's report is in the list, if it has one.
+std::vector<std::optional<int>> places_by_rank(const std::vector<RankReport>& reports, int count) {
+  std::vector<std::optional<int>> places(count);
   std::vector<int> unseated;
   for (int place = 0; place < std::ssize(reports); ++place) {
-    RankReport& report = reports[place];
+    const RankReport& report = reports[place];
     if (!report.rank && !report.named_rank && !report.unreadable.empty()) {
       unseated.push_back(place);
       continue;
     }
     const int rank = report.rank.value_or(report.named_rank.value_or(place));
-    if (by_rank[rank] != nullptr) {
-      throw UsageError(by_rank[rank]->origin + " and " + report.origin +
+    if (const auto other = std::exchange(places[rank], place)) {
+      throw UsageError(reports[*other].origin + " and " + report.origin +
                        " are both the report of rank " + std::to_string(rank) +
                        "; give one file per rank, all from one run");
     }
-    by_rank[rank] = &report;
   }
   // A broken file cannot state its rank, so it takes what the others have left.
-  for (const int place : unseated) {
-    RankReport*& slot = by_rank[place] == nullptr
-                            ? by_rank[place]
-                            : *std::find(by_rank.begin(), by_rank.end(), nullptr);
-    slot = &reports[place];
-  }
-
-  std::vector<RankReport> ordered;
-  ordered.reserve(count);
-  for (RankReport* report : by_rank) {
-    ordered.push_back(report != nullptr ? std::move(*report)
-                                        : RankReport{.unreadable = "no file was given for it"});
-  }
-  return ordered;
+  for (const int place : unseated)
+    (places[place] ? *std::find(places.begin(), places.end(), std::nullopt) : places[place]) =
+        place;
+  return places;
 }
 
 std::vector<Policy> binary_policies(const Policy& general, const std::vector<RankReport>& reports) {
@@ -94,24 +82,23 @@ class Table {
   explicit Table(int rank_count) : rank_count_(rank_count) {}
 
   /// Ranks must come in ascending order.
-  void add(int rank, RankCase&& entry) {
-    CaseId& id = entry.info.id;
-    if (id.world_size <= 0) id.world_size = rank_count_;
+  void add(int rank, const CaseInfo& info, RankResult&& result) {
+    const CaseId& id = info.id;
     Namesakes& namesakes = namesakes_of(id);
     if (std::exchange(namesakes.last_rank, rank) != rank) namesakes.used = 0;
     if (namesakes.used == namesakes.rows.size()) {
       namesakes.rows.push_back(rows_.size());
       const int expected = std::min(id.world_size, rank_count_);
-      rows_.push_back({entry.info, std::vector<std::optional<RankResult>>(expected)});
+      rows_.push_back({info, std::vector<std::optional<RankResult>>(expected)});
       namesakes_by_row_.push_back(&namesakes);
     }
     const std::size_t place = namesakes.rows[namesakes.used++];
     next_row_ = place + 1;
     Row& row = rows_[place];
-    if (row.info.rerun.empty()) row.info.rerun = std::move(entry.info.rerun);
+    if (row.info.rerun.empty()) row.info.rerun = info.rerun;
     // A result from outside the case's world is a mistake, but it may be a failure, so it counts.
     if (rank >= std::ssize(row.ranks)) row.ranks.resize(rank + 1);
-    row.ranks[rank] = std::move(entry.result);
+    row.ranks[rank] = std::move(result);
   }
 
   std::vector<Row>& rows() { return rows_; }
@@ -161,11 +148,42 @@ void name_files_of_blamed_ranks(CaseResult& result, const std::vector<RankReport
 }  // namespace
 
 Report merge(std::vector<RankReport> reports, const Policy& policy, int expected_ranks) {
-  reports = by_rank(std::move(reports), expected_ranks);
+  Merger merger;
+  for (RankReport& report : reports) merger.add(std::move(report));
+  return std::move(merger).merge(policy, expected_ranks);
+}
+
+void Merger::add(RankReport report) {
+  const auto before = entries_.empty() ? std::span<Entry>() : entries_.back();
+  std::vector<Entry> entries;
+  entries.reserve(report.cases.size());
+  for (RankCase& one : std::exchange(report.cases, {})) {
+    const std::size_t at = entries.size();
+    const bool is_known = at < before.size() && infos_[before[at].info] == one.info;
+    entries.push_back({is_known ? before[at].info : infos_.size(), std::move(one.result)});
+    if (!is_known) infos_.push_back(std::move(one.info));
+  }
+  entries_.push_back(std::move(entries));
+  reports_.push_back(std::move(report));
+}
+
+Report Merger::merge(const Policy& policy, int expected_ranks) && {
+  const int rank_count = count_ranks(reports_, expected_ranks);
+  for (std::size_t at = 0; at < reports_.size(); ++at)
+    check_absent_ranks(reports_[at], entries_[at].size(), rank_count - reports_.size(), rank_count);
+  std::vector<RankReport> reports;
+  std::vector<std::vector<Entry>> entries;
+  for (const auto place : places_by_rank(reports_, rank_count)) {
+    reports.push_back(place ? std::move(reports_[*place])
+                            : RankReport{.unreadable = "no file was given for it"});
+    entries.push_back(place ? std::move(entries_[*place]) : std::vector<Entry>());
+  }
+  for (CaseInfo& info : infos_) {
+    if (info.id.world_size <= 0) info.id.world_size = rank_count;
+  }
   Policy rules = policy;
   for (const RankReport& one : reports) add_rules(one.policy, rules);
   const std::vector<Policy> own_rules = binary_policies(rules, reports);
-  const int rank_count = static_cast<int>(reports.size());
 
   Report report;
   Table table(rank_count);
@@ -181,14 +199,15 @@ Report merge(std::vector<RankReport> reports, const Policy& policy, int expected
     }
     expected.found(subject);
     // Moved out, so that one rank's memory is freed before the next is added.
-    std::vector<RankCase> cases = std::move(reports[rank].cases);
-    for (RankCase& entry : cases) table.add(rank, std::move(entry));
+    for (Entry& entry : std::exchange(entries[rank], {}))
+      table.add(rank, infos_[entry.info], std::move(entry.result));
     for (auto& [suite, properties] : reports[rank].suite_properties) {
       std::vector<Properties>& ranks = report.suite_properties[suite];
       ranks.resize(rank_count);
       ranks[rank] = std::move(properties);
     }
   }
+  infos_ = std::vector<CaseInfo>();
 
   report.cases.reserve(table.rows().size() + unreadable.size());
   for (Table::Row& row : table.rows()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/model/report.hpp"
@@ -28,5 +29,26 @@ CaseResult merge_case(CaseInfo info, std::vector<std::optional<RankResult>> rank
 /// that blames its rank, and no case passes without it. Throws UsageError if two reports claim one
 /// rank, or if millions of results are missing. Fills in all but the manifest.
 Report merge(std::vector<RankReport> reports, const Policy& policy, int expected_ranks = 0);
+
+/// The same for reports that are read one by one. It holds once what they say alike about a case.
+class Merger {
+ public:
+  void add(RankReport report);
+
+  /// In the order of adding, and without their cases.
+  std::span<RankReport> reports() { return reports_; }
+
+  Report merge(const Policy& policy, int expected_ranks) &&;
+
+ private:
+  struct Entry {
+    std::size_t info = 0;  ///< in `infos_`
+    RankResult result;
+  };
+
+  std::vector<RankReport> reports_;
+  std::vector<std::vector<Entry>> entries_;  ///< by report
+  std::vector<CaseInfo> infos_;
+};
 
 }  // namespace muster

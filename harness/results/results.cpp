@@ -58,6 +58,7 @@ int Results::close(record::Closed closed) {
 
   const bool strict = state_.opened().strict_junit;
   std::vector<RankReport> ranks = state_.final_rank_reports();
+  state_.forget_cases();
   attempt([&] { write_rank_reports(ranks, folder_, strict); });
   Report report = state_.report(std::move(ranks));
   const auto report_write_error = [&] {

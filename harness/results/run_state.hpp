@@ -39,6 +39,8 @@ class RunState {
   std::vector<RankReport> rank_reports() const;
   /// For the ranks' files. If the run did not complete they say so, so that their merge fails too.
   std::vector<RankReport> final_rank_reports() const;
+  /// Frees their memory. Only `report` and `exit_code` may be called afterwards.
+  void forget_cases() { cases_ = std::vector<Case>(); }
 
   /// The merge of `reports`, which come from `rank_reports`, with what ended the run.
   Report report(std::vector<RankReport> reports) const;

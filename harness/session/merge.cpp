@@ -17,15 +17,21 @@ namespace muster {
 namespace {
 
 /// Two at a time and no more, since a file takes several times its size while it is parsed.
-std::vector<RankReport> read_all(const std::vector<std::string>& files) {
-  std::vector<RankReport> reports;
+Merger read_all(const std::vector<std::string>& files, const Quarantine* quarantine) {
+  const auto read = [quarantine](const std::string& file) {
+    RankReport report = read_junit(file);
+    for (RankCase& entry : quarantine != nullptr ? report.cases : std::span<RankCase>())
+      entry.info.quarantined_until = quarantine->date_for(entry.info.id.name);
+    return report;
+  };
+  Merger merger;
   for (std::size_t i = 0; i < files.size(); i += 2) {
     std::future<RankReport> second;
-    if (i + 1 < files.size()) second = std::async(read_junit, files[i + 1]);
-    reports.push_back(read_junit(files[i]));
-    if (second.valid()) reports.push_back(second.get());
+    if (i + 1 < files.size()) second = std::async(read, files[i + 1]);
+    merger.add(read(files[i]));
+    if (second.valid()) merger.add(second.get());
   }
-  return reports;
+  return merger;
 }
 
 }  // namespace
@@ -34,7 +40,8 @@ int merge_files(const Options& options) {
   const std::vector<std::string>& files = options.operands;
   refuse_repeated_file(files);
   const Quarantine quarantine = quarantine_of(options);
-  std::vector<RankReport> reports = read_all(files);
+  Merger merger = read_all(files, options.quarantine ? &quarantine : nullptr);
+  const std::span<RankReport> reports = merger.reports();
   int ranks = options.merged_ranks.value_or(0);
   for (const RankReport& one : reports) ranks = std::max(ranks, one.rank_count.value_or(0));
   if (ranks == 0) {
@@ -51,11 +58,7 @@ int merge_files(const Options& options) {
     const std::vector<int> named = ranks_in_names(files, ranks);
     for (std::size_t i = 0; i < named.size(); ++i) reports[i].named_rank = named[i];
   }
-  for (RankReport& one : options.quarantine ? std::span(reports) : std::span<RankReport>()) {
-    for (RankCase& entry : one.cases)
-      entry.info.quarantined_until = quarantine.date_for(entry.info.id.name);
-  }
-  Report report = merge(std::move(reports), options.settings.policy, ranks);
+  Report report = std::move(merger).merge(options.settings.policy, ranks);
   report.manifest = basic_manifest(options);
   report.manifest.ranks = ranks;
   // Nothing is cleared: the files being merged may be this folder's own.

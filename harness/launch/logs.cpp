@@ -16,6 +16,12 @@ Descriptor open_to_append(const std::filesystem::path& file) {
   return Descriptor(::open(file.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
 }
 
+/// Quick tests print little else, and the journal holds what these lines say.
+bool is_progress(std::string_view bytes) {
+  return (bytes.starts_with("[ RUN      ] ") || bytes.starts_with("[       OK ] ")) &&
+         bytes.find('\n') == bytes.size() - 1;
+}
+
 }  // namespace
 
 RankLog::RankLog(LogFolder& folder, int rank, std::string heading, Show show)
@@ -33,6 +39,7 @@ RankLog::RankLog(LogFolder& folder, int rank, std::string heading, Show show)
 }
 
 RankLog::~RankLog() {
+  flush();
   if (spool_.empty()) {
     use_.busy = false;
     return;
@@ -45,10 +52,16 @@ RankLog::~RankLog() {
   use_.interrupted = true;
 }
 
-void RankLog::append(std::string_view bytes) {
+void RankLog::flush() {
+  if (unwritten_.empty()) return;
   if (spool_.empty() && std::exchange(use_.interrupted, false))
     write_all(file_.get(), heading_ + ", continued\n");
-  write_all(file_.get(), bytes);
+  write_all(file_.get(), std::exchange(unwritten_, {}));
+}
+
+void RankLog::append(std::string_view bytes) {
+  unwritten_ += bytes;
+  if (!is_progress(bytes) || unwritten_.size() >= chunk_size) flush();
   for (std::size_t end = 0; show_ && end != std::string_view::npos; bytes.remove_prefix(end + 1)) {
     end = bytes.find('\n');
     unshown_ += bytes.substr(0, end);

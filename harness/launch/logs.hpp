@@ -39,7 +39,9 @@ class RankLog {
   RankLog& operator=(const RankLog&) = delete;
   ~RankLog();
 
+  /// Writes at once, but for GoogleTest's lines of progress, which wait for `flush`.
   void append(std::string_view bytes);
+  void flush();
   void show_unfinished_line();
 
  private:
@@ -49,6 +51,7 @@ class RankLog {
   std::filesystem::path log_;
   std::filesystem::path spool_;  ///< empty if it writes to the log
   Descriptor file_;
+  std::string unwritten_;
   std::string unshown_;
 };
 

@@ -95,6 +95,10 @@ void Group::on_time() {
                      " survived SIGKILL for a minute; the GPU driver may be hung");
 }
 
+void Group::flush_logs() {
+  for (RankLog& log : logs_) log.flush();
+}
+
 void Group::interrupt() {
   read_output();
   carry_out(supervisor_.interrupt(context_.now()));

@@ -51,6 +51,8 @@ class Group {
   void on_time();
   std::optional<Time> deadline() const { return supervisor_.deadline(); }
 
+  void flush_logs();
+
   bool has_exited(int rank) const { return exited_.at(rank); }
   bool holding() const { return holding_; }
   void resume();

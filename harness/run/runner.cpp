@@ -192,6 +192,7 @@ class Runner {
     std::vector<std::string> names;
     for (Running& one : running_) {
       if (one.group->holding() && enter_was_pressed()) one.group->resume();
+      one.group->flush_logs();
       names.push_back(one.group->step_name());
     }
     console_.progress(names, elapsed());

@@ -11,6 +11,7 @@
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/child.hpp"
+#include "harness/launch/logs.hpp"
 #include "harness/launch/shell_words.hpp"
 #include "harness/launch/sockets.hpp"
 #include "harness/sources/rank_listener.hpp"
@@ -20,6 +21,27 @@ namespace muster {
 namespace {
 
 using namespace testing;
+
+TEST(RankLogs, HoldBackNothingButGoogleTestsProgress) {
+  const testing_support::Scratch scratch;
+  const auto written = [&] { return testing_support::contents(scratch.path() / "rank-0.log"); };
+  LogFolder folder(scratch.path());
+  std::string all = "heading\n";
+  {
+    RankLog log(folder, 0, "heading", {});
+    for (const std::string own : {"words", "[ RUN      ] A.b\nwords\n", "[  FAILED  ] A.b\n"}) {
+      log.append("[       OK ] A.a (0 ms)\n");
+      EXPECT_EQ(written(), all);
+      log.append(own);
+      EXPECT_EQ(written(), all += "[       OK ] A.a (0 ms)\n" + own);
+    }
+    log.append("[ RUN      ] A.c\n");
+    log.flush();
+    EXPECT_EQ(written(), all += "[ RUN      ] A.c\n");
+    log.append("[       OK ] A.c (0 ms)\n");
+  }
+  EXPECT_EQ(written(), all + "[       OK ] A.c (0 ms)\n");
+}
 
 TEST(ShellWords, AreSeparatedByBlanksOutsideQuotes) {
   EXPECT_THAT(read_words(" a\tb\r\n'c d' \"e f\" g\\ h "),

@@ -26,11 +26,13 @@ std::string_view Channel::write_some(std::string_view bytes) {
 }
 
 void Channel::send(const SharedFrame& frame) {
+  const std::size_t rest = writing_ ? frame->size() : write_some(*frame).size();
+  if (rest == 0) return;
   unsent_.push_back(frame);
-  backlog_ += frame->size();
-  if (!writing_) flush();
-  if (!unsent_.empty() && !writing_)
-    writing_ = loop_.watch(socket_.get(), EventLoop::Ready::to_write, [this] { flush(); });
+  backlog_ += rest;
+  if (writing_) return;
+  sent_ = frame->size() - rest;
+  writing_ = loop_.watch(socket_.get(), EventLoop::Ready::to_write, [this] { flush(); });
 }
 
 void Channel::flush() {

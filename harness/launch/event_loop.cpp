@@ -31,12 +31,16 @@ struct Watcher {
       stream.assign(writes ? copy.get() : fd);
       stream.native_non_blocking(true);
     } catch (const boost::system::system_error& error) {
+      stream.release();
       throw MachineError("cannot watch a connection: " + error.code().message());
     }
   }
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
-  ~Watcher() { stream.release(); }
+
+  /// A pending wait keeps the watcher alive, but its descriptor may be closed from now on.
+  void end() {
+    stream.release();
+    copy = Descriptor();
+  }
 
   Descriptor copy;
   Stream stream;
@@ -44,14 +48,11 @@ struct Watcher {
   std::function<void()> callback;
 };
 
-void arm(const std::weak_ptr<Watcher>& weak) {
-  const auto watcher = weak.lock();
-  if (!watcher) return;
-  watcher->stream.async_wait(watcher->wait, [weak](const error_code& error) {
-    if (error || weak.expired()) return;
-    const auto callback = weak.lock()->callback;  // a copy, since the call may end the watch
-    callback();
-    arm(weak);
+void arm(std::shared_ptr<Watcher> owned) {
+  Watcher& watcher = *owned;
+  watcher.stream.async_wait(watcher.wait, [owned = std::move(owned)](error_code error) mutable {
+    if (!error && owned->stream.is_open()) owned->callback();
+    if (!error && owned->stream.is_open()) arm(std::move(owned));
   });
 }
 
@@ -84,7 +85,7 @@ EventLoop::Watch EventLoop::watch(int fd, Ready ready, std::function<void()> cal
   auto watcher =
       std::make_shared<Watcher>(state_->context, fd, ready == Ready::to_write, std::move(callback));
   arm(watcher);
-  return watcher;
+  return {watcher.get(), [watcher](Watcher* ended) { ended->end(); }};
 }
 
 void EventLoop::on_signal(std::function<void(int)> callback) {

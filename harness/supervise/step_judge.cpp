@@ -40,7 +40,8 @@ std::optional<Order> StepJudge::on(int rank, Event event, Seconds elapsed) {
   if (self.settled() && !self.duration) self.duration = elapsed;
   if (assignment_.unpaced && cause_ == Cause::failure) blame_simultaneous_death(self, elapsed);
 
-  if (!cancelled() && waiting_count_ > 0 && host_calls_disagree()) diverge(Cause::host_divergence);
+  if (!cancelled() && waiting_count_ > 0 && host_calls_disagree(self))
+    diverge(Cause::host_divergence);
   if (!cancelled() && lineup_.used() &&
       lineup_.disagreement([this](int peer) { return nccl_standing(peer); })) {
     diverge(Cause::nccl_divergence);
@@ -208,17 +209,20 @@ bool StepJudge::any_failed() const {
                      [](const Rank& rank) { return rank.fault.has_value(); });
 }
 
-bool StepJudge::host_calls_disagree() const {
+bool StepJudge::host_calls_disagree(const Rank& changed) const {
   const Rank& first = *std::find_if(ranks_.begin(), ranks_.end(),
                                     [](const Rank& rank) { return rank.waiting.has_value(); });
-  return std::any_of(ranks_.begin(), ranks_.end(), [&](const Rank& rank) {
+  const auto disagrees = [&](const Rank& rank) {
     // A rank that has skipped is in its tear-down, whose calls must not pair with a peer's body.
     const bool skipped = rank.waiting ? rank.skipped_before_call : rank.skipped;
     const bool lone_skip = skipped != first.skipped_before_call && (rank.waiting || skipped);
     if (lone_skip && !allow_partial_skips_) return true;
     if (rank.holds_tear_down() && !first.left_body) return true;
     return rank.finished || (rank.waiting && rank.waiting->call != first.waiting->call);
-  });
+  };
+  // The others have agreed with the first already, unless a change up to it has made it the first.
+  if (&changed > &first) return disagrees(changed);
+  return std::any_of(ranks_.begin(), ranks_.end(), disagrees);
 }
 
 void StepJudge::refuse_if_too_large() {

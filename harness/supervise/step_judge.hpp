@@ -107,7 +107,7 @@ class StepJudge {
   void blame_simultaneous_death(Rank& self, Seconds elapsed);
   void cancel(Cause cause, std::string why);
   void diverge(Cause kind);
-  bool host_calls_disagree() const;
+  bool host_calls_disagree(const Rank& changed) const;
   void refuse_if_too_large();
   std::optional<Order> complete_collective();
   std::string nccl_standing(int rank) const;

@@ -13,6 +13,11 @@
 namespace muster {
 namespace {
 
+/// Not find_first_of, which calls memchr for each byte.
+std::size_t first_blank(std::string_view text) {
+  return std::min(text.find('\n'), text.find('\t'));
+}
+
 /// Streams a document into a string. Values must be printable.
 class XmlWriter : tinyxml2::XMLPrinter {
  public:
@@ -25,9 +30,9 @@ class XmlWriter : tinyxml2::XMLPrinter {
   }
 
   XmlWriter& attribute(const char* name, const std::string& value) {
-    in_attribute_ = true;
+    escapes_blanks_ = first_blank(value) != std::string_view::npos;
     PushAttribute(name, value.c_str());
-    in_attribute_ = false;
+    escapes_blanks_ = false;
     return *this;
   }
 
@@ -42,9 +47,8 @@ class XmlWriter : tinyxml2::XMLPrinter {
   // tinyxml2 does not escape line feeds and tabs in attributes, and readers turn them to spaces.
   void Write(const char* data, std::size_t size) override {
     std::string_view rest(data, size);
-    while (in_attribute_) {
-      // Not find_first_of, which calls memchr for each byte.
-      const std::size_t blank = std::min(rest.find('\n'), rest.find('\t'));
+    while (escapes_blanks_) {
+      const std::size_t blank = first_blank(rest);
       if (blank == std::string_view::npos) break;
       document_.append(rest.substr(0, blank)) += rest[blank] == '\n' ? "&#x0A;" : "&#x09;";
       rest.remove_prefix(blank + 1);
@@ -55,7 +59,7 @@ class XmlWriter : tinyxml2::XMLPrinter {
   void PrintSpace(int depth) override { document_.append(2 * depth, ' '); }
 
   std::string document_;
-  bool in_attribute_ = false;
+  bool escapes_blanks_ = false;
 };
 
 enum class Kind { pass, skip, failure, error };

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@ namespace muster {
 std::optional<std::string> variable(const char* name);
 
 std::string host_name();
+
+/// Where this process's executable was started from.
+std::filesystem::path own_path();
 
 /// Random hexadecimal digits.
 std::string random_word(int length);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/model/error.hpp"
+#include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/topology/probe.hpp"
@@ -78,8 +79,7 @@ void Cluster::name_nodes(const AgentConnections& agents) {
 Machine Cluster::survey(const std::optional<Machine>& each, Seconds probe_limit) {
   const std::optional<int> count = session_.options().nodes;
   if (count > 1) session_.open_to_network();
-  RemoteCommand remote{
-      {std::filesystem::read_symlink(own_executable()), probe_subcommand, "{junit}"}};
+  RemoteCommand remote{{own_path(), probe_subcommand, "{junit}"}};
   remote.limit = probe_limit;
   remote.as_ranks = false;
   if (each) remote.command.clear();

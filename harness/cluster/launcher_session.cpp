@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/model/error.hpp"
+#include "core/os/process.hpp"
 #include "harness/cluster/agent.hpp"
 #include "harness/cluster/relay.hpp"
 #include "harness/results/output_folder.hpp"
@@ -17,7 +18,7 @@ using namespace std::chrono_literals;
 LauncherSession::LauncherSession(const LauncherOptions& options)
     : options_(options),
       launcher_(find_launcher(*options.name, options.arguments)),
-      program_(std::filesystem::read_symlink(own_executable())),
+      program_(own_path()),
       port_(reserve_port(options.listen)) {
   drop_inherited_request(launcher_.environment);
   if (job_) request_all_gpus(*job_, launcher_.environment);

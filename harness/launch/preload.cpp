@@ -18,7 +18,7 @@ namespace {
 
 std::string find_preloaded_library() {
   namespace fs = std::filesystem;
-  const fs::path beside = fs::read_symlink(own_executable()).parent_path();
+  const fs::path beside = own_path().parent_path();
   fs::path file = beside / protocol::preload_library;
   if (!fs::exists(file))
     file = (beside / MUSTER_PRELOAD_FOLDER / protocol::preload_library).lexically_normal();

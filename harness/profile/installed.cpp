@@ -80,7 +80,7 @@ std::string find_tracer(const std::string& chosen) {
   constexpr const char* name = "libmuster_tracer.so";
   const std::string named =
       chosen.empty() ? variable(tracing::tracer_variable).value_or("") : chosen;
-  const fs::path beside = fs::read_symlink(own_executable()).parent_path();
+  const fs::path beside = own_path().parent_path();
   std::vector<fs::path> places = {beside / name, beside / MUSTER_TRACER_FOLDER / name};
   if (!named.empty()) places = {named};
   for (const fs::path& place : places) {

@@ -102,7 +102,7 @@ int run_sanitizer(const Words& command, const std::string& stem) {
 }  // namespace
 
 Words wrapper_for(const ProfileOptions& options, const Words& tool_words) {
-  Words words = {fs::read_symlink(own_executable()),
+  Words words = {own_path(),
                  rank_subcommand,
                  options.tool,
                  std::string("{output}/") + tracing::captures_folder,

@@ -21,10 +21,10 @@ namespace {
 /// False if the check itself fails: the ranks will then fail in the same way.
 bool is_world_of_one(Cluster& cluster, const std::string& program) {
   constexpr Seconds limit{30};
-  const Cluster::RemoteCommand remote{.command = {std::filesystem::read_symlink(own_executable()),
-                                                  mpi_world_subcommand, program, "{junit}"},
-                                      .limit = limit,
-                                      .as_ranks = false};
+  const Cluster::RemoteCommand remote{
+      .command = {own_path(), mpi_world_subcommand, program, "{junit}"},
+      .limit = limit,
+      .as_ranks = false};
   const std::vector<Cluster::Answer> answers = cluster.run_on_ranks(remote, {.world_size = 2});
   return std::any_of(answers.begin(), answers.end(),
                      [](const Cluster::Answer& answer) { return answer.file == "1"; });

@@ -17,8 +17,7 @@ using Answers = std::vector<Cluster::Answer>;
 
 std::string plugin_script() {
   namespace fs = std::filesystem;
-  const fs::path installed =
-      fs::read_symlink(own_executable()).parent_path() / MUSTER_PYTHON_FOLDER;
+  const fs::path installed = own_path().parent_path() / MUSTER_PYTHON_FOLDER;
   for (const fs::path& folder : {installed, fs::path(MUSTER_PYTHON_SOURCE)}) {
     if (std::error_code ignored; fs::exists(folder / "run_pytest.py", ignored))
       return fs::canonical(folder / "run_pytest.py");

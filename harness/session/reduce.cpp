@@ -5,6 +5,7 @@
 
 #include "core/model/error.hpp"
 #include "core/model/verdict.hpp"
+#include "core/os/process.hpp"
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/capture.hpp"
@@ -139,7 +140,7 @@ class Trials {
   bool fails_once(const Words& earlier, int ranks) {
     ++launches_;
     Words words = command_for(earlier, ranks);
-    const fs::path runner = fs::read_symlink(own_executable());
+    const fs::path runner = own_path();
     if (words.front() == "muster") words.front() = runner;
     if (has_filter_) {
       // Thousands of names would not fit into one argument.

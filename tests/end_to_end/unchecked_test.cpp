@@ -77,6 +77,15 @@ TEST_F(Unchecked, ValgrindInFrontChecksTheTestsThemselves) {
   EXPECT_EQ(outcomes(), (Outcomes{{"Heap.Passes", "passed"}, {"Heap.Overruns", "crashed"}}));
   EXPECT_THAT(entry("Heap.Overruns").message, HasSubstr("Invalid write"));
 }
+
+TEST_F(Unchecked, ValgrindMayFollowTheRunnerToItsRanks) {
+  if (call({"sh", "-c", "command -v valgrind"}) != 0) GTEST_SKIP() << "needs valgrind";
+  env["TESTS"] = "Heap.Passes";
+  EXPECT_EQ(call({"valgrind", "-q", "--tool=none", "--trace-children=yes", program("varying"),
+                  "--ranks=1", "--output", out}),
+            0);
+  EXPECT_EQ(outcomes(), (Outcomes{{"Heap.Passes", "passed"}}));
+}
 #endif
 
 }  // namespace

@@ -23,6 +23,8 @@ class Cluster : public LaunchBackend {
   /// Whether the runner's machine is its only node.
   bool is_only_here() const { return only_here_; }
 
+  LauncherKind launcher_kind() const { return session_.launcher().kind; }
+
   /// Sets the run's output folder. Call it before `reserve`.
   void use_folder(const std::filesystem::path& folder) { session_.use_folder(folder); }
 

@@ -60,8 +60,10 @@ MpiUse mpi_use_of(const std::string& program) {
       continue;
     }
     for (const auto& entry : read_array<Elf64_Dyn>(file.get(), table.sh_offset, table.sh_size)) {
-      use.linked =
-          use.linked || (entry.d_tag == DT_NEEDED && is_mpi_library(name_at(entry.d_un.d_val)));
+      if (entry.d_tag != DT_NEEDED) continue;
+      const std::string library = name_at(entry.d_un.d_val);
+      use.linked = use.linked || is_mpi_library(library);
+      use.open_mpi = use.open_mpi || library == "libmpi.so.40";
     }
   }
   return use;

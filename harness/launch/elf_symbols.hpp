@@ -4,10 +4,11 @@
 
 namespace muster {
 
-/// How a program uses MPI, by its ELF tables. Both are false unless it is a 64-bit ELF file.
+/// How a program uses MPI, by its ELF tables. All are false unless it is a 64-bit ELF file.
 struct MpiUse {
   bool initialises = false;  ///< it calls MPI_Init or the like
   bool linked = false;       ///< it needs MPI's shared library
+  bool open_mpi = false;     ///< that is Open MPI's, of version 3 or later
 };
 
 MpiUse mpi_use_of(const std::string& program);

@@ -39,8 +39,12 @@ void refuse_if_lone(const Options& options, Cluster* cluster, const std::string&
                      "--launcher mpirun or --launcher srun" +
                      (use.initialises ? "" : ", or --launcher fork if it never starts MPI"));
   }
-  if (cluster != nullptr && use.linked &&
-      is_world_of_one(*cluster, std::filesystem::absolute(file).lexically_normal())) {
+  if (cluster == nullptr || !use.linked) return;
+  // Starting Open MPI is slow. Under its own launcher, leave the rare mismatch to the ranks' check.
+  if (use.open_mpi && cluster->launcher_kind() == LauncherKind::open_mpi &&
+      options.settings.preload)
+    return;
+  if (is_world_of_one(*cluster, std::filesystem::absolute(file).lexically_normal())) {
     throw UsageError("under " + *options.launcher.name + ", each rank of " + name +
                      " would be an MPI world of one, and pass. Give --launcher the mpirun of the "
                      "MPI that it is linked with, or give srun --launcher-arg=--mpi=pmix or pmi2");

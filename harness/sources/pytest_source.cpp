@@ -18,8 +18,8 @@ std::string frame_in(std::string_view line) {
   const std::size_t name = line.rfind(" in ");
   if (!line.starts_with(opening) || path_end >= name || name == std::string_view::npos) return {};
   std::string path(line.substr(opening.size(), path_end - opening.size()));
-  for (const char* part :
-       {"/_pytest/", "/pluggy/", "/unittest/", "/python/muster/_", "/run_pytest.py"}) {
+  for (const char* part : {"/_pytest/", "/pluggy/", "/unittest/case.py", "/unittest/async_case.py",
+                           "/python/muster/_", "/run_pytest.py"}) {
     if (path.find(part) != std::string::npos) return {};
   }
   std::error_code ignored;
@@ -88,10 +88,11 @@ void PytestSource::on_time() {
     Rank& self = ranks_[rank];
     if (!self.asked || !linked_.pid(rank)) continue;
     const Seconds silence = std::chrono::steady_clock::now() - *self.asked;
-    if (silence > signal_after && !std::exchange(self.signalled, true)) {
+    if (silence > signal_after && !self.python_part && !std::exchange(self.signalled, true)) {
       ::kill(*linked_.pid(rank), SIGRTMAX - 4);
     } else if (silence > read_after) {
-      take(rank, event::Stacks{python_stack_in(self.dump.content(), false)});
+      take(rank,
+           self.python_part.value_or(event::Stacks{python_stack_in(self.dump.content(), false)}));
     }
   }
 }
@@ -100,9 +101,15 @@ void PytestSource::take(int rank, Event event) {
   Rank& self = ranks_[rank];
   auto* const dying = std::get_if<event::Dying>(&event);
   const bool is_gone = std::holds_alternative<event::Disconnected>(event);
-  if (is_gone || std::holds_alternative<event::Stacks>(event)) self.asked.reset();
+  if (is_gone) self.asked.reset();
   if (auto* stacks = std::get_if<event::Stacks>(&event)) {
-    // The plugin puts a null byte between Python's stacks and the native ones.
+    // The plugin sends Python's stacks and a null byte, and then the same with the native ones.
+    if (stacks->text.ends_with('\0')) {
+      stacks->text.pop_back();
+      self.python_part = std::move(*stacks);
+      return;
+    }
+    self.asked.reset();
     if (const std::size_t end = stacks->text.find('\0'); end != std::string::npos)
       stacks->text = stacks->text.substr(0, end) + called_by_python(stacks->text.substr(end + 1));
   }

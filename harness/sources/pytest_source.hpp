@@ -30,7 +30,8 @@ class PytestSource : public Source {
  private:
   struct Rank {
     MemoryFile dump;
-    std::optional<Time> asked;  ///< for its stack, until it answers
+    std::optional<Time> asked;                 ///< for its stack, until it answers
+    std::optional<event::Stacks> python_part;  ///< while the native stacks are being read
     bool signalled = false;
     bool gave_dying_stack = false;
   };

@@ -59,6 +59,16 @@ TEST_F(PytestStacks, TakeNoFolderOfTheUsersForALibraryOfTheSameName) {
     EXPECT_THAT(found.blamed, ElementsAre(1));
     EXPECT_THAT(found.message, ContainsRegex("rank 1 still running, in:\n *the_real_cause"));
   }
+  env["FAULT"] = "crash";
+  EXPECT_EQ(pytest({"mpi4py/unittest/faulty.py", "-k", "second"}), 1);
+  EXPECT_THAT(entries().at(0).message, HasSubstr("the_real_cause  mpi4py/unittest/faulty.py"));
+}
+
+TEST_F(PytestStacks, NativeOnesThatTakeLongDoNotChangeTheBlame) {
+  env["FAULT"] = "hang";
+  env["SLOW_NATIVE_STACKS"] = "1";
+  EXPECT_EQ(pytest({"faulty.py", "-k", "second"}, {"--needs=timeout=3"}), 1);
+  EXPECT_THAT(entry("faulty.py::test_second").blamed, ElementsAre(1));
 }
 
 using PytestEndings = PytestRun;

@@ -1,5 +1,7 @@
 import os
 import random
+import sys
+import time
 
 import pytest
 
@@ -10,6 +12,8 @@ def pytest_addoption(parser):
 
 
 def pytest_sessionstart():
+    if "SLOW_NATIVE_STACKS" in os.environ:
+        sys.modules["muster._preloaded"].Preloaded.stacks = lambda _: time.sleep(1000)
     if os.environ.get("FAULT") == "early exit" and os.environ["RANK"] == "1":
         pytest.exit("the real cause", returncode=0)
 

@@ -16,10 +16,7 @@ muster_library(muster_launch
   shell_words.cpp
   sockets.cpp)
 target_link_libraries(muster_launch PUBLIC muster_core
-                      PRIVATE muster_supervise muster_topology Boost::filesystem Threads::Threads tinyxml2::tinyxml2)
+                      PRIVATE muster_supervise muster_topology Boost::headers Threads::Threads tinyxml2::tinyxml2)
 file(RELATIVE_PATH preload_folder
      "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/muster")
 target_compile_definitions(muster_launch PRIVATE "MUSTER_PRELOAD_FOLDER=\"${preload_folder}\"")
-if(TARGET Boost::process)
-  target_link_libraries(muster_launch PRIVATE Boost::process)
-endif()

@@ -2,71 +2,79 @@
 
 #include "harness/launch/child.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/version.hpp>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
-// Old kernels and some containers have no pidfd_open.
-#define BOOST_PROCESS_V2_DISABLE_PIDFD_OPEN
+// Version 1 is the one that every supported Boost has. What is used of it needs no library.
+#define BOOST_PROCESS_VERSION 1
 #if BOOST_VERSION < 108600
-#define BOOST_PROCESS_V2_SEPARATE_COMPILATION
-#endif
-#include <boost/asio/io_context.hpp>
-#include <boost/process/v2/environment.hpp>
-#include <boost/process/v2/process.hpp>
-#if BOOST_VERSION < 108600
-#include <boost/process/v2/src.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/error.hpp>
+#include <boost/process/extend.hpp>
+#else
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/error.hpp>
+#include <boost/process/v1/extend.hpp>
 #endif
 
 #include "core/model/error.hpp"
 #include "core/os/process.hpp"
 #include "core/os/valgrind.hpp"
+#include "core/text/numbers.hpp"
+#include "core/text/phrases.hpp"
 #include "harness/launch/keeper.hpp"
 
 namespace muster {
 namespace {
 
-namespace process = boost::process::v2;
-using boost::system::error_code;
+namespace process = boost::process;
 
-/// A Boost.Process initializer. The keeper gets the launch's descriptors and no others, and
-/// SIGTERM when the runner dies.
-struct Setup {
-  const Launch& launch;
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
-  error_code on_setup(process::posix::default_launcher& launcher,
-                      const process::filesystem::path& /*program*/,
-                      const char* const*& command_line) const {
-    ++command_line;  // Boost puts the program's path before our own argv[0]
-    if (launch.channel >= 0) launcher.fd_whitelist.push_back(channel_fd);
-    for (const int fd : launch.inherited) launcher.fd_whitelist.push_back(fd);
-    return {};
+/// Boost's own way, limit_handles, closes the standard streams too, and in some versions the pipe
+/// that reports a failed exec.
+bool close_on_exec_all_but(const std::vector<int>& kept) {
+  DIR* const folder = ::opendir("/proc/self/fd");
+  if (folder == nullptr) return false;
+  while (const dirent* entry = ::readdir(folder)) {
+    const int fd = parse_number<int>(entry->d_name).value_or(0);
+    if (fd > STDERR_FILENO && std::find(kept.begin(), kept.end(), fd) == kept.end())
+      ::fcntl(fd, F_SETFD, FD_CLOEXEC);
   }
+  ::closedir(folder);
+  return true;
+}
 
-  /// Runs between fork and exec.
-  error_code on_exec_setup(process::posix::default_launcher& /*launcher*/,
-                           const process::filesystem::path& /*program*/,
-                           const char* const*& /*command_line*/) const {
-    for (const int signal : {SIGTERM, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
-    bool done = ::prctl(PR_SET_PDEATHSIG, SIGTERM) == 0;
-    if (launch.output >= 0) {
-      done = done && ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
-             ::dup2(launch.output, STDOUT_FILENO) >= 0 && ::dup2(launch.output, STDERR_FILENO) >= 0;
-    }
-    if (launch.channel >= 0) {
-      done =
-          done && ::dup2(launch.channel, channel_fd) >= 0 && ::fcntl(channel_fd, F_SETFD, 0) == 0;
-    }
-    return done ? error_code() : error_code(errno, boost::system::system_category());
+/// Runs between fork and exec. The keeper gets the launch's descriptors and no others, and SIGTERM
+/// when the runner dies.
+bool prepare_keeper(const Launch& launch) {
+  for (const int signal : {SIGTERM, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
+  bool done = ::prctl(PR_SET_PDEATHSIG, SIGTERM) == 0;
+  if (launch.output >= 0) {
+    done = done && ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
+           ::dup2(launch.output, STDOUT_FILENO) >= 0 && ::dup2(launch.output, STDERR_FILENO) >= 0;
   }
-};
+  done = done && close_on_exec_all_but(launch.inherited);
+  if (launch.channel >= 0)
+    done = done && ::dup2(launch.channel, channel_fd) >= 0 && ::fcntl(channel_fd, F_SETFD, 0) == 0;
+  return done;
+}
 
 }  // namespace
 
@@ -77,19 +85,30 @@ Child::Child(const Launch& launch) {
   std::vector<std::string> variables;
   for (const auto& [name, value] : launch.environment)
     variables.emplace_back(name).append("=").append(value);
+  const std::string program = own_executable();
+  std::vector<char*> arguments = pointers_to(words);
+  std::vector<char*> environment = pointers_to(variables);
 
-  // Not the event loop's, whose descriptors Asio would rebuild in each forked child.
-  boost::asio::io_context context;
-  process::posix::default_launcher launcher;
-  error_code error;
-  auto child = launcher(context.get_executor(), error, own_executable(), words,
-                        process::process_environment(variables), Setup{launch});
-  if (error) {
-    if (launcher.pid > 0) ::waitpid(launcher.pid, nullptr, 0);  // a failed exec leaves a zombie
-    throw MachineError("cannot start " + launch.command.at(0) + ": " + error.message());
-  }
+  // Boost's initializers for these would replace argv[0], and split variables at their colons.
+  const auto describe = [&](auto& executor) {
+    executor.exe = program.c_str();
+    executor.cmd_line = arguments.data();
+    executor.env = environment.data();
+  };
+  const auto prepare = [&](auto& executor) {
+    if (prepare_keeper(launch)) return;
+    executor.set_error(std::error_code(errno, std::system_category()), "set-up");
+    ::_exit(EXIT_FAILURE);  // Boost would go on to exec
+  };
+  const auto reap = [](auto& executor, const std::error_code& /*error*/) {
+    if (executor.pid > 0) ::waitpid(executor.pid, nullptr, 0);
+  };
+  std::error_code error;
+  process::child child(process::extend::on_setup(describe), process::extend::on_exec_setup(prepare),
+                       process::extend::on_error(reap), error);
+  if (error) throw MachineError("cannot start " + launch.command.at(0) + ": " + error.message());
+  pid_ = child.id();
   child.detach();
-  pid_ = launcher.pid;
 }
 
 Child::~Child() {
@@ -141,10 +160,14 @@ std::string as_command(const std::string& path) {
 std::optional<std::string> find_program(const std::string& word) {
   const bool is_path = word.find('/') != std::string::npos;
   const std::string folders = is_path ? "" : variable("PATH").value_or("/usr/bin:/bin");
-  // An empty entry is the working directory. Boost would skip a last one without the added colon.
-  const std::vector<std::string> environment = {"PATH=" + folders + ":"};
-  const std::string found = process::environment::find_executable(word, environment).string();
-  return found.empty() ? std::nullopt : std::optional(as_command(found));
+  // An empty entry is the working directory.
+  for (const std::string& folder : split(folders.empty() ? ":" : folders, ':')) {
+    const std::filesystem::path file = std::filesystem::path(folder) / word;
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(file, ignored) && ::access(file.c_str(), X_OK) == 0)
+      return as_command(file);
+  }
+  return std::nullopt;
 }
 
 std::string own_executable() {

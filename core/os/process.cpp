@@ -49,7 +49,13 @@ std::string random_word(int length) {
 }
 
 std::string signal_name(int signal) {
-  if (const char* name = ::sigabbrev_np(signal)) return std::string("SIG") + name;
+  // glibc has sigabbrev_np only from 2.32. These numbers are the same on x86-64 and Arm.
+  static constexpr std::array names = {
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(SIGBUS == 7 && SIGUSR1 == 10 && SIGCHLD == 17 && SIGSYS == names.size());
+  if (signal >= 1 && signal <= SIGSYS) return std::string("SIG") + names[signal - 1];
   if (signal >= SIGRTMIN && signal <= SIGRTMAX)
     return "SIGRTMIN+" + std::to_string(signal - SIGRTMIN);
   return "signal " + std::to_string(signal);

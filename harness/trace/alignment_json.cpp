@@ -35,9 +35,9 @@ ordered_json side_json(const Side& side) {
 
 std::string one_alignment(const Alignment& one, const std::string& fault) {
   const auto percent = [&](double share) {
-    return one.kernels.empty() ? nullptr : ordered_json(100 * share);
+    return one.kernels.empty() ? ordered_json() : ordered_json(100 * share);
   };
-  JsonListWriter kernels({{"fault", fault.empty() ? nullptr : ordered_json(fault)},
+  JsonListWriter kernels({{"fault", fault.empty() ? ordered_json() : ordered_json(fault)},
                           {"error_percent", percent(one.error)},
                           {"bias_percent", percent(one.bias)},
                           {"end_error_percent", percent(one.end_error)},

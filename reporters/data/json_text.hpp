@@ -14,7 +14,7 @@ inline std::string json_text(const nlohmann::ordered_json& json, int indent = -1
 
 template <typename Value>
 nlohmann::ordered_json or_null(const std::optional<Value>& value) {
-  return value ? nlohmann::ordered_json(*value) : nullptr;
+  return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
 }
 
 /// Writes a document that ends in a long list, with one element on each line. No tree of the whole

@@ -46,6 +46,10 @@ enum class ProgramKind {
 };
 constexpr ProgramKind last_of(ProgramKind /*any*/) { return ProgramKind::pytest; }
 
+/// In a listing's `versions`. It would set its global environments up anew in each round.
+inline constexpr std::pair<const char*, const char*> googletest_without_rounds = {"GoogleTest",
+                                                                                  "1.11"};
+
 /// What a binary holds.
 struct Listing {
   std::vector<ListedTest> tests;

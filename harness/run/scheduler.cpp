@@ -32,7 +32,10 @@ Scheduler::Scheduler(const Work& work, const Settings& settings, std::size_t own
 }
 
 bool Scheduler::stays_warm(const PlannedCase& one) const {
-  return traits_of(work_.binaries[one.binary].listing.kind).is_linked && !one.needs.fresh_process;
+  const Listing& listing = work_.binaries[one.binary].listing;
+  return traits_of(listing.kind).is_linked && !one.needs.fresh_process &&
+         std::count(listing.versions.begin(), listing.versions.end(),
+                    Properties::value_type(googletest_without_rounds)) == 0;
 }
 
 bool Scheduler::is_worth_repeating(const PlannedCase& one) const {

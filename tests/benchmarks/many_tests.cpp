@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  GTEST_FLAG_SET(output, "xml:rank-" + std::to_string(rank) + ".xml");
+  testing::GTEST_FLAG(output) = "xml:rank-" + std::to_string(rank) + ".xml";
   testing::InitGoogleTest(&argc, argv);
   const int status = RUN_ALL_TESTS();
   MPI_Finalize();

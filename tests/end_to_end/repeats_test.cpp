@@ -44,7 +44,11 @@ TEST_F(Repeating, StressKeepsItsRanksAndEnvironmentsAndCountsEveryPass) {
     processes.insert(visit.pid);
   }
   EXPECT_EQ(seeds.size(), visits.size());
+#ifdef GTEST_FLAG_SET
   EXPECT_LT(processes.size(), visits.size());
+#else  // GoogleTest 1.11 cannot keep its environments
+  EXPECT_EQ(processes.size(), visits.size());
+#endif
   EXPECT_EQ(visits_to("set-up").size(), processes.size());
   EXPECT_THAT(entries(), SizeIs(3));
   const std::size_t all = visits_to("T0").size() + visits_to("T1").size() + visits.size();

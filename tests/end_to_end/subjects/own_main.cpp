@@ -78,7 +78,7 @@ int main(int argc, char** argv) {
   if (everywhere("mistyped need"))
     muster::NeedsBuilder("Suite, Frist", false, "suite.cpp", 7).gpu();
   if (everywhere("shuffle")) {
-    GTEST_FLAG_SET(shuffle, true);
+    testing::GTEST_FLAG(shuffle) = true;
     for (int i = 0; i < 10; ++i) add_test(std::to_string(i));
     usleep(muster::world().rank() * 3000);
   }

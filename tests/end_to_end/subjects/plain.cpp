@@ -38,7 +38,7 @@ TEST(Fine, PassesLater) { note_process(); }
 TEST(Fine, SkipsLast) { GTEST_SKIP() << "no GPU today"; }
 TEST(Fine, DISABLED_Waits) { note_process(); }
 TEST(FineDeathTest, Dies) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
   EXPECT_DEATH(std::abort(), "");
 }
 
@@ -126,16 +126,16 @@ int main(int argc, char** argv) {
   if (variable("WORLD_SIZE").empty() || fault("start-up")) return 7;
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new Surroundings);
-  if (variable("FAULT") == "own filter") GTEST_FLAG_SET(filter, "Staged.*");
-  if (variable("FAULT") == "no report") GTEST_FLAG_SET(output, "");
+  if (variable("FAULT") == "own filter") testing::GTEST_FLAG(filter) = "Staged.*";
+  if (variable("FAULT") == "no report") testing::GTEST_FLAG(output) = "";
   if (variable("FAULT") == "one reporter") {
     if (variable("WORLD_SIZE") == "1" || variable("RANK").empty()) return 0;
-    if (variable("RANK") != "0") GTEST_FLAG_SET(output, "");
+    if (variable("RANK") != "0") testing::GTEST_FLAG(output) = "";
   }
   if (fault("extra test"))
     testing::RegisterTest("Staged", "Extra", nullptr, nullptr, __FILE__, __LINE__,
                           []() -> Staged* { return new Extra; });
   const int status = RUN_ALL_TESTS();
-  if (culprit() && !GTEST_FLAG_GET(list_tests)) std::ofstream(scratch("gone")).close();
+  if (culprit() && !testing::GTEST_FLAG(list_tests)) std::ofstream(scratch("gone")).close();
   return fault("exit") ? 9 : status;
 }

@@ -145,7 +145,7 @@ TEST(Buffers, OneThatDiesDuringACaptureOutlivesTheGraph) {
 
 TEST(Buffers, AForkedChildLeavesThemAlone) {
   std::optional buffer = Buffer(std::vector<float>{5});
-  GTEST_FLAG_SET(death_test_style, "fast");
+  testing::GTEST_FLAG(death_test_style) = "fast";
   EXPECT_EXIT((buffer.reset(), std::_Exit(7)), testing::ExitedWithCode(7), "");
   EXPECT_THAT(buffer->to_host(), ElementsAre(5));
 }

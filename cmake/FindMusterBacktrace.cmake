@@ -1,5 +1,5 @@
-# Finds libbacktrace as MusterBacktrace::backtrace. GCC ships it in a folder of its own, where other
-# compilers do not look, so a GCC is asked for that folder.
+# Finds the static libbacktrace. Debian's GCC ships it in a folder of its own, where other compilers
+# do not look, so a GCC is asked for that folder. Not installed.
 
 find_program(MusterBacktrace_GCC NAMES gcc g++)
 set(_muster_gcc_folders "")
@@ -11,16 +11,9 @@ foreach(_muster_compiler IN ITEMS "${CMAKE_CXX_COMPILER}" "${MusterBacktrace_GCC
     list(APPEND _muster_gcc_folders "${_muster_path}")
   endif()
 endforeach()
-find_library(MusterBacktrace_LIBRARY backtrace HINTS ${_muster_gcc_folders})
+find_library(MusterBacktrace_LIBRARY libbacktrace.a HINTS ${_muster_gcc_folders})
 find_file(MusterBacktrace_HEADER backtrace.h HINTS ${_muster_gcc_folders} PATH_SUFFIXES include)
 
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(MusterBacktrace
-  REQUIRED_VARS MusterBacktrace_LIBRARY MusterBacktrace_HEADER
-  REASON_FAILURE_MESSAGE "libbacktrace comes with GCC on Debian and Ubuntu (package g++)")
-
-if(MusterBacktrace_FOUND AND NOT TARGET MusterBacktrace::backtrace)
-  add_library(MusterBacktrace::backtrace UNKNOWN IMPORTED)
-  set_target_properties(MusterBacktrace::backtrace PROPERTIES
-                        IMPORTED_LOCATION "${MusterBacktrace_LIBRARY}")
-endif()
+  REQUIRED_VARS MusterBacktrace_LIBRARY MusterBacktrace_HEADER)

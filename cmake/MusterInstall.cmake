@@ -30,7 +30,6 @@ write_basic_package_version_file(muster-config-version.cmake COMPATIBILITY AnyNe
 install(FILES
   "${PROJECT_BINARY_DIR}/muster-config.cmake"
   "${PROJECT_BINARY_DIR}/muster-config-version.cmake"
-  cmake/FindMusterBacktrace.cmake
   cmake/FindMusterNccl.cmake
   cmake/MusterDiscoverTests.cmake
   cmake/MusterEntries.cmake.in

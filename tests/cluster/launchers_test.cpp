@@ -1,6 +1,7 @@
 // MPI programs under each launcher, on two nodes.
 
 #include "tests/cluster/in_cluster.hpp"
+#include "tests/support/stacks.hpp"
 
 namespace muster::testing_support {
 namespace {
@@ -24,10 +25,9 @@ TEST_P(Launched, MpiSeesTheWorldAndEachDeathIsBlamedOnItsRank) {
     EXPECT_EQ(one.blamed, one.outcome == "passed" ? std::vector<int>() : std::vector{2})
         << one.message;
   }
-  EXPECT_THAT(
-      entry("Fault.Segfaults").message,
-      ContainsRegex(
-          "rank 2 killed by SIGSEGV, in:.*mpi_suite.cpp:[0-9]+.*the last words.*rank 2 on node2"));
+  EXPECT_THAT(entry("Fault.Segfaults").message,
+              ContainsRegex("rank 2 killed by SIGSEGV, in:.*" TEST_FRAME_IN(
+                  "mpi_suite.cpp") ".*the last words.*rank 2 on node2"));
   EXPECT_THAT(entry("Fault.IsKilled").message, HasSubstr("rank 2 killed by SIGKILL"));
   EXPECT_THAT(log(2), AllOf(HasSubstr("this one on node2"), HasSubstr("the last words")));
 }

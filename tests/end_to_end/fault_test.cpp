@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "tests/support/muster_run.hpp"
+#include "tests/support/stacks.hpp"
 
 namespace muster::testing_support {
 namespace {
@@ -54,7 +55,8 @@ INSTANTIATE_TEST_SUITE_P(
            Expected{"Fault.Throws", "failed", "the real cause"},
            Expected{"Fault.PrintsBadBytes", "failed", "the real cause .xFF.x1B"},
            Expected{"Fault.FailsAgainAndAgain", "failed", "19900 more messages"},
-           Expected{"Fault.Aborts", "crashed", "SIGABRT.*faulty.cpp:[0-9]+.*the last words"},
+           Expected{"Fault.Aborts", "crashed",
+                    "SIGABRT.*" TEST_FRAME_IN("faulty.cpp") ".*the last words"},
            Expected{"Fault.OverflowsItsStack", "crashed", "SIGSEGV.*recurse.* times"},
            Expected{"Fault.PrintsAndIsKilled", "crashed", "SIGKILL.*the last words"},
            Expected{"Fault.EmptiesItsLog", "crashed", "the last words"},

@@ -1,15 +1,18 @@
 #!/usr/bin/env bash
 # Installs what muster needs and this machine lacks. CUDA and NCCL are yours to install.
 # usage: ci/install.sh [build|test|lint|fuzz|cluster]   (lint includes test, and all include build)
+# MUSTER_SKIP_INSTALL=1 makes it do nothing.
 set -euo pipefail
 # shellcheck source=ci/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=ci/apt.sh
+source "$root/ci/apt.sh"
 level=${1:-build}
+if [[ ${MUSTER_SKIP_INSTALL:-} == 1 ]]; then exit 0; fi
 
 # program:package
-tools=(c++:g++ cmake:cmake ninja:ninja-build)
-libraries=(libgtest-dev libgmock-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev libfmt-dev
-  libsqlite3-dev rapidjson-dev libtomlplusplus-dev)
+tools=("${CXX:-c++}:g++" cmake:cmake ninja:ninja-build)
+libraries=()
 case $level in
   build) ;;
   test)
@@ -45,54 +48,83 @@ if [[ $level == cluster && ! -x $open_mpi_5/bin/mpirun ]]; then
     openmpi=5 >/dev/null || echo "micromamba did not install Open MPI 5, so its tests are skipped." >&2
 fi
 
-if ! command -v apt-get >/dev/null; then
-  echo "This is not Debian or Ubuntu, so nothing is installed. muster needs ${tools[*]%%:*},"
-  echo "and the development files of GoogleTest and GoogleMock 1.12, Boost 1.81 with Filesystem,"
-  echo "tinyxml2, CLI11 2.1, nlohmann/json 3.10, RapidJSON, toml++ 3, fmt and libbacktrace, or later versions."
-  echo "With SQLite's, it also reads the exports of nsys."
-  exit 0
-fi
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
-installed_versions() {
-  dpkg-query -W -f '${db:Status-Status} ${Version}\n' "$1" 2>/dev/null | sed -n 's/^installed //p' || true
+# Sets `lacking` to the packages of the libraries that CMake does not find.
+ask_cmake() {
+  local options
+  read -r -a options <<<"${MUSTER_CMAKE_ARGS:-}"
+  if ! cmake -S "$root/ci/libraries" -B "$scratch" -G Ninja "${options[@]}" >"$scratch/log" 2>&1; then
+    cat "$scratch/log" >&2
+    exit 3
+  fi
+  read -r -a lacking <"$scratch/packages.txt"
 }
 
-has_boost() {
-  local version
-  for version in $(installed_versions 'libboost-filesystem*-dev'); do
-    if dpkg --compare-versions "$version" ge 1.81; then return 0; fi
-  done
-  return 1
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
+can_install() { command -v apt-get >/dev/null && command -v "${as_root[0]}" >/dev/null; }
+
+updated=false
+update() {
+  # One unreachable source must not stop packages that come from another.
+  $updated || "${as_root[@]}" apt-get update -qq || true
+  updated=true
+}
+
+install() {
+  (($# > 0)) || return 0
+  update
+  echo "Installing $*"
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends --no-remove "$@"
+}
+
+# Ubuntu 22.04 has no toml++. The headers of the next release serve, since nothing is linked.
+install_later_toml() {
+  local release=(bookworm main)
+  if grep -qE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then release=(noble universe); fi
+  echo "Copying the headers of toml++ from ${release[0]} to /usr/local/include"
+  apt_choose "$scratch/apt" "$(dpkg --print-architecture)" "${release[@]}"
+  apt_unpack "$scratch/toml" libtomlplusplus-dev
+  "${as_root[@]}" cp -R --preserve=mode "$scratch/toml/usr/include/toml++" /usr/local/include/
 }
 
 missing=()
 for tool in "${tools[@]}"; do
-  command -v "${tool%%:*}" >/dev/null || missing+=("${tool#*:}")
+  program=${tool%:*}
+  command -v "${program%% *}" >/dev/null || missing+=("${tool##*:}")
 done
-for package in "${libraries[@]}"; do
-  [[ -n $(installed_versions "$package") ]] || missing+=("$package")
-done
-if ((${#missing[@]} == 0)) && has_boost; then exit 0; fi
-
-as_root=(env DEBIAN_FRONTEND=noninteractive)
-if ((EUID != 0)); then
-  if ! command -v sudo >/dev/null; then
-    has_boost || missing+=("and libboost-filesystem-dev 1.81 or later")
-    echo "Ask an administrator to install: ${missing[*]}" >&2
-    exit 3
-  fi
-  as_root=(sudo "${as_root[@]}")
+if command -v apt-get >/dev/null; then
+  for package in "${libraries[@]}"; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
+  done
 fi
-# One unreachable source must not stop packages that come from another.
-"${as_root[@]}" apt-get update -qq || true
-
-if ! has_boost; then
-  boost=$(apt-cache pkgnames libboost-filesystem1. | grep -- '-dev$' | sort -V | tail -n 1 || true)
-  if ! dpkg --compare-versions "0${boost#libboost-filesystem}" ge 1.81; then
-    echo "muster needs Boost 1.81, as in Debian 12 and Ubuntu 24.04. This system offers ${boost:-none}." >&2
-    exit 3
-  fi
-  missing+=("$boost")
+if can_install; then
+  install "${missing[@]}"
+elif ((${#missing[@]} > 0)); then
+  echo "Install what Debian calls: ${missing[*]}. MUSTER_SKIP_INSTALL=1 goes on without them." >&2
+  exit 3
 fi
-echo "Installing ${missing[*]}"
-"${as_root[@]}" apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}"
+
+ask_cmake
+if ((${#lacking[@]} > 0)) && can_install; then
+  update
+  missing=()
+  for package in "${lacking[@]}"; do
+    if [[ $package == libtomlplusplus-dev ]] && ! apt-cache show "$package" &>/dev/null; then
+      install_later_toml
+    else
+      missing+=("$package")
+    fi
+  done
+  install "${missing[@]}"
+  ask_cmake
+fi
+if [[ -s $scratch/lacks.txt ]]; then
+  echo "muster needs" >&2
+  cat "$scratch/lacks.txt" >&2
+  if ! can_install && ((${#lacking[@]} > 0)); then echo "Debian calls them: ${lacking[*]}" >&2; fi
+  echo "environment.yml has all of it, for conda: see docs/installing.md." >&2
+  exit 3
+fi

@@ -21,9 +21,9 @@ set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/MusterPackageModes.cmake"
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Beside the runner's libraries, what linking a test needs. g++ brings libbacktrace. CUDA and NCCL
-# are often installed without dpkg's knowledge, and so is CMake.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), libgmock-dev (>= 1.12), libgtest-dev (>= 1.12)")
+# Beside the runner's libraries, what linking a test needs. CUDA and NCCL are often installed
+# without dpkg's knowledge, and so is CMake.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:11), libgmock-dev (>= 1.11), libgtest-dev (>= 1.11)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.22), make | ninja-build")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS gdb)
 

@@ -17,15 +17,20 @@ set(cuda -DMUSTER_CUDA=OFF)
 if(MUSTER_HAS_CUDA)
   set(cuda "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}")
 endif()
-add_package_test(fetch_test "${cuda}" "-DBoost_DIR=${Boost_DIR}" "-Dtinyxml2_DIR=${tinyxml2_DIR}"
+add_package_test(fetch_test "${cuda}" "-DBoost_DIR=${Boost_DIR}"
+                 "-DMUSTER_TINYXML2_INCLUDE_DIR=${MUSTER_TINYXML2_INCLUDE_DIR}"
+                 "-DMUSTER_TINYXML2_LIBRARY=${MUSTER_TINYXML2_LIBRARY}"
+                 "-DMUSTER_TOML_INCLUDE_DIR=${MUSTER_TOML_INCLUDE_DIR}"
                  "-Dfmt_DIR=${fmt_DIR}" "-DCLI11_DIR=${CLI11_DIR}"
                  "-Dnlohmann_json_DIR=${nlohmann_json_DIR}"
                  "-DMUSTER_RAPIDJSON_INCLUDE_DIR=${MUSTER_RAPIDJSON_INCLUDE_DIR}")
+add_package_test(too_old_test)
 add_test(NAME includes_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh")
 
 # Never built here. It gives clang-tidy the commands for the sources that package_test builds.
 set(example "${PROJECT_SOURCE_DIR}/docs/example")
-add_library(package_sources OBJECT EXCLUDE_FROM_ALL project/suites.cpp "${example}/host_test.cpp")
+add_library(package_sources OBJECT EXCLUDE_FROM_ALL installed/plain_suite.cpp project/suites.cpp
+            "${example}/host_test.cpp")
 set_target_properties(package_sources PROPERTIES CXX_STANDARD 17)
 target_link_libraries(package_sources PRIVATE muster::main)
 if(MUSTER_HAS_NCCL)

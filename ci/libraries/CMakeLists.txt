@@ -1,0 +1,11 @@
+# Tells ci/install.sh what muster's own configuration would miss.
+cmake_minimum_required(VERSION 3.22)
+project(libraries CXX)
+include(../../cmake/MusterLibraries.cmake)
+find_package(SQLite3 QUIET)
+if(NOT SQLite3_FOUND)
+  list(APPEND MUSTER_LACKING_PACKAGES libsqlite3-dev)
+endif()
+list(JOIN MUSTER_LACKING_PACKAGES " " packages)
+file(WRITE "${PROJECT_BINARY_DIR}/packages.txt" "${packages}\n")
+file(WRITE "${PROJECT_BINARY_DIR}/lacks.txt" "${MUSTER_LACKS}")

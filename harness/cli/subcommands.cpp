@@ -119,6 +119,10 @@ const std::vector<Subcommand>& public_subcommands() {
        "Example:\n"
        "  muster resource-spec -o gpus.json && ctest -j 8 --resource-spec-file $PWD/gpus.json",
        machine_options | output_file_option, write_resource_spec},
+      {"prefix", "Print the folder that muster is installed in, for CMake", nullptr,
+       "Example:\n"
+       "  cmake -B build -DCMAKE_PREFIX_PATH=\"$(muster prefix)\"",
+       0, print_prefix},
       {"completion", "Print a script that completes muster's commands and options", "bash|zsh|fish",
        "Examples:\n"
        "  eval \"$(muster completion bash)\"\n"

@@ -12,6 +12,7 @@ muster_library(muster_session
   manifest.cpp
   merge.cpp
   plan.cpp
+  prefix.cpp
   preparation.cpp
   profile.cpp
   publish.cpp
@@ -30,5 +31,10 @@ file(RELATIVE_PATH python_folder
      "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/muster/python")
 set_property(SOURCE pytest.cpp PROPERTY COMPILE_DEFINITIONS "MUSTER_PYTHON_FOLDER=\"${python_folder}\""
              "MUSTER_PYTHON_SOURCE=\"${PROJECT_SOURCE_DIR}/fixtures/python\"")
+file(RELATIVE_PATH prefix_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_PREFIX}")
+file(RELATIVE_PATH package_folder
+     "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/muster")
+set_property(SOURCE prefix.cpp PROPERTY COMPILE_DEFINITIONS "MUSTER_PREFIX_FOLDER=\"${prefix_folder}\""
+             "MUSTER_PACKAGE_FOLDER=\"${package_folder}\"")
 target_link_libraries(muster_session PUBLIC muster_cluster muster_profile muster_run muster_topology
                       PRIVATE nlohmann_json::nlohmann_json)

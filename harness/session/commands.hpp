@@ -28,5 +28,6 @@ int align_traces(const Options& options);
 
 int print_ctest_entries(const Options& given);
 int write_resource_spec(const Options& options);
+int print_prefix(const Options& options);
 
 }  // namespace muster

@@ -13,6 +13,10 @@ if printf '%s\n' {\",\;,:}{"$root","$build"}/ | grep -rlF -f - --include='*.cmak
   fail "These files of the package name the folder that it was built in."
 fi
 
+[[ $("$prefix/bin/muster" prefix) == "$(realpath "$prefix")" ]] || fail "muster prefix is not $prefix."
+[[ $("$build/bin/muster" prefix 2>&1) == *"is not part of an installation"* ]] ||
+  fail "muster prefix takes the build folder for an installation."
+
 user="$scratch/user build"
 cmake -S "$here/project" -B "$user" -DEXAMPLE="$prefix/share/doc/muster/docs/example" \
   -DCMAKE_PREFIX_PATH="$prefix" "$@"

@@ -4,22 +4,11 @@ include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/muster")
 set(source_folder "${CMAKE_INSTALL_DATADIR}/muster/gtest")
 
-# The GPU libraries are exported apart, so that a machine without CUDA can use the rest.
-function(muster_export set)
-  foreach(name IN LISTS ARGN)
-    set_target_properties(muster_${name} PROPERTIES EXPORT_NAME ${name})
-    install(TARGETS muster_${name} EXPORT muster-${set})
-  endforeach()
-  install(EXPORT muster-${set} NAMESPACE muster:: DESTINATION "${package_folder}")
-endfunction()
-
-muster_export(host runner core rank)
-if(MUSTER_HAS_CUDA)
-  muster_export(cuda cuda)
-endif()
-if(MUSTER_HAS_NCCL)
-  muster_export(nccl nccl)
-endif()
+foreach(name IN ITEMS runner core rank)
+  set_target_properties(muster_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS muster_${name} EXPORT muster-host)
+endforeach()
+install(EXPORT muster-host NAMESPACE muster:: DESTINATION "${package_folder}")
 
 install(DIRECTORY fixtures/include/muster TYPE INCLUDE)
 install(DIRECTORY fixtures/gtest/ DESTINATION "${source_folder}")
@@ -35,6 +24,7 @@ install(FILES
   cmake/MusterDiscoverTests.cmake
   cmake/MusterEntries.cmake.in
   cmake/MusterGoogleTest.cmake
+  cmake/MusterGpu.cmake
   DESTINATION "${package_folder}")
 
 install(FILES cmake/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
@@ -46,8 +36,4 @@ install(FILES ci/slurm-job.sh DESTINATION "${CMAKE_INSTALL_DOCDIR}/ci")
 
 # All that `cmake --install` needs, without the tests.
 add_custom_target(muster_product)
-foreach(name IN ITEMS runner rank cuda nccl)
-  if(TARGET muster_${name})
-    add_dependencies(muster_product muster_${name})
-  endif()
-endforeach()
+add_dependencies(muster_product muster_runner muster_rank)

@@ -87,7 +87,7 @@ std::string find_tracer(const std::string& chosen) {
     if (std::error_code ignored; fs::is_regular_file(place, ignored)) return fs::canonical(place);
   }
   throw UsageError("cannot find the tracer, " + places.back().lexically_normal().string() +
-                   ". It is built with muster where the CUDA toolkit, 12 or later, has CUPTI. "
+                   ". It is built with muster where the headers of CUPTI 12 or later are found. "
                    "Name it with --tool-path, or use --tool nsys");
 }
 

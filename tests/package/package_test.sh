@@ -14,9 +14,18 @@ if printf '%s\n' {\",\;,:}{"$root","$build"}/ | grep -rlF -f - --include='*.cmak
 fi
 
 user="$scratch/user build"
+# The package must serve an older NCCL than the one that it was built beside.
+header=$(sed -n 's/^MusterNccl_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")/nccl.h
+if [[ -f $header ]]; then
+  export NCCL_ROOT="$scratch/old nccl"
+  "$here/old_nccl.sh" "$header" "$NCCL_ROOT"
+fi
 cmake -S "$here/project" -B "$user" -DEXAMPLE="$prefix/share/doc/muster/docs/example" \
   -DCMAKE_PREFIX_PATH="$prefix" "$@"
 cmake --build "$user" --parallel 2
+if [[ -f $header ]]; then
+  ldd "$user/example/my_tests" | grep -F "$NCCL_ROOT" || fail "The example does not use that NCCL."
+fi
 
 # usage: expect WANTED [ctest options]
 expect() {

@@ -25,6 +25,7 @@
 //   unknown=LIST        NVML does not know the UUIDs of these
 //   compute=M.N         default 9.0
 //   memory_gib=N        default 80
+//   cuda=N              the newest CUDA that the driver serves; default 13000
 //   fail=FUNCTION:CODE  that function, by its exported name, returns that code
 //   hang=FUNCTION       it never returns
 //   crash=FUNCTION      it aborts the process

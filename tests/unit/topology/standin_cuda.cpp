@@ -100,6 +100,11 @@ int cuInit(unsigned flags) {
   return visible.empty() ? no_device : success;
 }
 
+int cuDriverGetVersion(int* version) {
+  *version = std::stoi(standin::setting("cuda", "13000"));
+  return success;
+}
+
 int cuGetErrorName(int code, const char** text) { return describe(code, &Error::name, text); }
 int cuGetErrorString(int code, const char** text) { return describe(code, &Error::meaning, text); }
 

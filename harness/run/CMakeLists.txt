@@ -12,4 +12,5 @@ muster_library(muster_run
   scheduler_commands.cpp
   scheduler_results.cpp
   settings.cpp)
-target_link_libraries(muster_run PUBLIC muster_gate muster_plan muster_results muster_sources)
+target_link_libraries(muster_run PUBLIC muster_gate muster_plan muster_results muster_sources
+                      PRIVATE Boost::headers)

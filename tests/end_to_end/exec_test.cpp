@@ -34,6 +34,13 @@ class Exec : public MusterRun {
   }
 };
 
+TEST_F(Exec, ARankGetsNoDescriptorThatTheRunnerInherited) {
+  EXPECT_EQ(call({"sh", "-c", R"("$0" exec -n 2 -o out -- test ! -e /proc/self/fd/9 9<green)",
+                  program("muster")}),
+            0)
+      << said;
+}
+
 TEST_F(Exec, FillsInPlaceholdersAndLeavesTheRestAlone) {
   env["GTEST_FILTER"] = "Theirs.*";
   ASSERT_EQ(

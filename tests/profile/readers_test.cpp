@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/model/error.hpp"
@@ -171,7 +172,7 @@ TEST_F(Nsys, SeesTheWorkThatTheTracerSees) {
     return work;
   };
   const auto seen = work_in(changed_by("").at(0));
-  EXPECT_THAT(seen, Contains(HasSubstr("in a graph")).Times(20));
+  EXPECT_EQ(std::count_if(seen.begin(), seen.end(), Matches(HasSubstr("in a graph"))), 20);
   EXPECT_EQ(seen, work_in(load_timelines(samples / "work.trace").at(0)));
 }
 

@@ -1,5 +1,7 @@
 // Each fault of one rank names its test, rank and cause, and the other tests still pass.
 
+#include <algorithm>
+
 #include "tests/pytest/pytest_run.hpp"
 
 namespace muster::testing_support {
@@ -39,7 +41,8 @@ TEST_P(PytestFaults, BlamesJustThatRank) {
   env["FAULT"] = fault.name;
   const bool waits_it_out = fault.outcome == "timed_out" || fault.outcome == "diverged";
   EXPECT_EQ(pytest({"faulty.py"}, {waits_it_out ? "--needs=timeout=3" : "--brief"}), 1);
-  EXPECT_THAT(outcomes(), AllOf(SizeIs(4), Contains(Pair(_, "passed")).Times(3)));
+  EXPECT_THAT(outcomes(), SizeIs(4));
+  EXPECT_EQ(std::ranges::count(outcomes(), "passed", &Outcomes::value_type::second), 3) << said;
   const Entry found = entry(fault.test);
   EXPECT_EQ(found.outcome, fault.outcome);
   EXPECT_THAT(found.blamed, ElementsAre(1));

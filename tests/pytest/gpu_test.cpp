@@ -1,5 +1,7 @@
 // pytest with torch.distributed, on ranks that may share a GPU. It skips without torch or a GPU.
 
+#include <algorithm>
+
 #include "tests/pytest/pytest_run.hpp"
 
 namespace muster::testing_support {
@@ -32,7 +34,9 @@ TEST_P(TorchFaults, BlamesJustThatRank) {
   const Entry found = entry("on_gpu.py::test_sum[second]");
   EXPECT_EQ(found.outcome, GetParam().second);
   EXPECT_THAT(found.blamed, ElementsAre(1));
-  EXPECT_THAT(outcomes(), Contains(Pair(_, "passed")).Times(with_measurements ? 5 : 2));
+  EXPECT_EQ(std::ranges::count(outcomes(), "passed", &Outcomes::value_type::second),
+            with_measurements ? 5 : 2)
+      << said;
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "harness/cli/subcommands.hpp"
 #include "harness/cluster/agent.hpp"
 #include "harness/cluster/mpi_world.hpp"
+#include "harness/doctor/children.hpp"
 #include "harness/launch/inquiries.hpp"
 #include "harness/launch/keeper.hpp"
 #include "harness/profile/rank_wrapper.hpp"
@@ -81,6 +82,8 @@ int dispatch(int argc, char** argv) {
   prepare_process();
   // No destructors: those of a sick driver may hang.
   if (name == probe_subcommand) ::_exit(probe(argc > 2 ? argv[2] : nullptr));
+  if (name == doctor::versions_subcommand) ::_exit(doctor::write_versions({argv + 2, argv + argc}));
+  if (name == doctor::rank_subcommand && argc > 2) return doctor::run_rank({argv + 2, argv + argc});
   if (name == as_entry_subcommand) run_as_entry({argv + 2, argv + argc});
   if (name == agent_subcommand) return run_agent({argv + 2, argv + argc});
   // No exit handlers: under ASan, they would count Open MPI's own leaks against muster.

@@ -22,7 +22,8 @@ const char* heading_of(OptionSet set) {
       {baseline_options, "Speed"},    {tolerance_option, "Speed"},    {selecting_options, "Plan"},
       {output_file_option, "Output"}, {launcher_options, "Launcher"}, {recording_options, "Replay"},
       {profile_options, "Profiler"},  {align_options, "Alignment"},   {merge_options, "Verdict"},
-      {suite_file_options, "Suites"}, {report_options, "Verdict"},    {reduce_options, "Search"}};
+      {suite_file_options, "Suites"}, {report_options, "Verdict"},    {reduce_options, "Search"},
+      {doctor_options, "Machine"}};
   return headings.at(set);
 }
 

@@ -1,5 +1,6 @@
 
 #include "harness/cli/subcommands.hpp"
+#include "harness/doctor/doctor.hpp"
 #include "harness/session/commands.hpp"
 
 namespace muster {
@@ -68,6 +69,11 @@ const std::vector<Subcommand>& public_subcommands() {
        "Example:\n"
        "  ssh dgx nvidia-smi topo -m | muster topology --topology /dev/stdin",
        machine_options | launcher_options | json_option, show_topology},
+      {"doctor", "Check that this machine can run GPU tests, and say what to do if not", nullptr,
+       "Example:\n"
+       "  muster doctor --require-gpus 8\n\n"
+       "Exit: 0 the machine is fit, 2 bad usage, 3 it is unfit",
+       doctor_options, doctor::check_machine},
       {"merge", "Merge one JUnit file per rank into one verdict", "FILE...",
        "A file's rank is the one it states, else the number in its "
        "name, else its place in the list.\n\n"

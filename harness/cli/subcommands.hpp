@@ -28,6 +28,7 @@ enum OptionSet : unsigned {
   suite_file_options = 32768,
   report_options = 65536,
   reduce_options = 131072,
+  doctor_options = 1 << 24,
   all_run_options = 511 - json_option + launcher_options + recording_options,
 };
 

@@ -14,6 +14,8 @@ standin_library(standin_cuda standin_cuda.cpp cuda)
 standin_library(standin_nvml standin_nvml.cpp nvidia-ml)
 standin_library(standin_old_nvml standin_nvml.cpp old-nvidia-ml)
 target_compile_definitions(standin_old_nvml PRIVATE BEFORE_DRIVER_550)
+standin_library(standin_nccl standin_nccl.cpp nccl)
+target_link_libraries(standin_nccl PRIVATE ${CMAKE_DL_LIBS})
 
 muster_test_program(print_probe print_probe.cpp)
 target_link_libraries(print_probe PRIVATE muster_topology)
@@ -44,6 +46,9 @@ find_path(MUSTER_NVML_INCLUDE_DIR nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS}
           DOC "The folder of nvml.h, against which the probe's declarations are tested")
 check_declarations(nvml "${MUSTER_NVML_INCLUDE_DIR}" "set MUSTER_NVML_INCLUDE_DIR")
 check_declarations(cuda "${CUDAToolkit_INCLUDE_DIRS}" "this build has no CUDA toolkit")
+if(MUSTER_HAS_NCCL)
+  check_declarations(nccl "${MusterNccl_INCLUDE_DIR};${CUDAToolkit_INCLUDE_DIRS}" "")
+endif()
 
 add_executable(clique_benchmark EXCLUDE_FROM_ALL clique_benchmark.cpp)
 muster_own_target(clique_benchmark)

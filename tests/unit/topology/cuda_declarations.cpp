@@ -1,7 +1,8 @@
-// Compiles only if the probe's declarations agree with the real cuda.h.
+// Compiles only if the declarations of the probe and the doctor agree with the real cuda.h.
 
 #include <cuda.h>
 
+#include "harness/doctor/api.hpp"
 #include "tests/unit/topology/same_abi.hpp"
 
 namespace api = muster::cuda_api;
@@ -10,6 +11,11 @@ template <>
 inline constexpr bool muster::same_abi<api::Uuid, CUuuid> = sizeof(api::Uuid) == sizeof(CUuuid) &&
                                                             alignof(api::Uuid) == alignof(CUuuid) &&
                                                             sizeof(CUuuid::bytes) == sizeof(CUuuid);
+
+template <>
+inline constexpr bool muster::same_abi<api::OpaqueContext, CUctx_st> = true;
+template <>
+inline constexpr bool muster::same_abi<api::OpaqueStream, CUstream_st> = true;
 
 static_assert(api::success == CUDA_SUCCESS);
 static_assert(api::stub_library == CUDA_ERROR_STUB_LIBRARY);
@@ -33,3 +39,10 @@ MUSTER_DECLARES(api::uuid, cuDeviceGetUuid_v2);  // CUDA 12 has no macro for it
 MUSTER_DECLARES(api::total_memory, cuDeviceTotalMem);
 MUSTER_DECLARES(api::attribute, cuDeviceGetAttribute);
 MUSTER_DECLARES(api::can_access_peer, cuDeviceCanAccessPeer);
+MUSTER_DECLARES(api::driver_version, cuDriverGetVersion);
+MUSTER_DECLARES(api::retain_context, cuDevicePrimaryCtxRetain);
+MUSTER_DECLARES(api::set_context, cuCtxSetCurrent);
+MUSTER_DECLARES(api::allocate, cuMemAlloc);
+MUSTER_DECLARES(api::to_device, cuMemcpyHtoD);
+MUSTER_DECLARES(api::to_host, cuMemcpyDtoH);
+MUSTER_DECLARES(api::synchronize, cuStreamSynchronize);

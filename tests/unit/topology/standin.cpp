@@ -23,7 +23,7 @@ using muster::split;
 std::map<std::string, std::string> read_settings() {
   const std::vector<std::string> keys = split(
       "gpus order nvlink dead_nvlink peer dead_peer mig instances exclusive mps fabric "
-      "fabric_state unknown compute memory_gib cuda fail hang crash",
+      "fabric_state unknown compute memory_gib cuda nccl wrong_sum fail hang crash",
       ' ');
   std::map<std::string, std::string> settings;
   const char* const text = std::getenv("MUSTER_STANDIN");

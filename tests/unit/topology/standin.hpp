@@ -26,6 +26,8 @@
 //   compute=M.N         default 9.0
 //   memory_gib=N        default 80
 //   cuda=N              the newest CUDA that the driver serves; default 13000
+//   nccl=N              the version code of the stand-in NCCL (standin_nccl); default 22803
+//   wrong_sum=LIST      on these ranks, its all-reduce gets the last element wrong
 //   fail=FUNCTION:CODE  that function, by its exported name, returns that code
 //   hang=FUNCTION       it never returns
 //   crash=FUNCTION      it aborts the process

@@ -21,7 +21,8 @@ enum Result {
   invalid_value = 1,
   not_initialized = 3,
   no_device = 100,
-  invalid_device = 101
+  invalid_device = 101,
+  invalid_context = 201
 };
 
 struct Error {
@@ -41,6 +42,8 @@ constexpr std::array<Error, 6> errors = {{
 
 // Empty until cuInit succeeds.
 std::vector<Unit> visible;
+// A context is the address of its GPU in `visible`, and device memory is the host's.
+const Unit* current = nullptr;
 
 std::optional<Unit> resolve(const std::string& entry, const std::vector<Unit>& order) {
   if (entry.starts_with("GPU-") || entry.starts_with("MIG-")) {
@@ -63,6 +66,10 @@ int refuse(const char* function, int device) {
   if (const int code = fault(function)) return code;
   if (visible.empty()) return not_initialized;
   return device < 0 || device >= static_cast<int>(visible.size()) ? invalid_device : success;
+}
+
+int in_context(const char* function) {
+  return current == nullptr ? invalid_context : fault(function);
 }
 
 int describe(int code, const char* Error::*field, const char** text) {
@@ -162,5 +169,40 @@ int cuDeviceCanAccessPeer(int* answer, int device, int peer) {
   *answer = device != peer && standin::has_peer_access(visible[device], visible[peer]) ? 1 : 0;
   return success;
 }
+
+int cuDevicePrimaryCtxRetain(const Unit** context, int device) {
+  if (const int code = refuse(__func__, device)) return code;
+  *context = &visible[device];
+  return success;
+}
+
+int cuCtxSetCurrent(const Unit* context) {
+  current = context;
+  return success;
+}
+
+int cuCtxGetDevice(int* device) {
+  if (const int code = in_context(__func__)) return code;
+  *device = static_cast<int>(current - visible.data());
+  return success;
+}
+
+int cuMemAlloc_v2(void** address, std::size_t bytes) {
+  static auto* const blocks = new std::vector<std::vector<char>>;
+  *address = blocks->emplace_back(bytes).data();
+  return in_context(__func__);
+}
+
+int cuMemcpyHtoD_v2(void* to, const void* from, std::size_t bytes) {
+  std::memcpy(to, from, bytes);
+  return in_context(__func__);
+}
+
+int cuMemcpyDtoH_v2(void* to, const void* from, std::size_t bytes) {
+  std::memcpy(to, from, bytes);
+  return in_context(__func__);
+}
+
+int cuStreamSynchronize(void* /*stream*/) { return in_context(__func__); }
 
 }  // extern "C"

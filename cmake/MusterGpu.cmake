@@ -112,7 +112,8 @@ function(_muster_add_cuda_target root with_cupti)
 endfunction()
 
 function(_muster_add_nccl_target root)
-  _muster_gpu_library(nccl "${root}" nccl/comm.cpp nccl/errors.cpp calls/nccl.cpp calls/recorder.cpp)
+  _muster_gpu_library(nccl "${root}"
+    nccl/comm.cpp nccl/errors.cpp calls/late_children.cpp calls/nccl.cpp calls/recorder.cpp)
   target_link_libraries(muster_nccl PUBLIC muster_cuda MusterNccl::nccl)
   # The toolkit's folder may hold the nccl.h of another version. This one is searched before it.
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/muster_nccl_header")

@@ -49,6 +49,21 @@ TEST_F(Preloaded, NcclCallsAreLinedUp) {
   EXPECT_THAT(entries().at(0).message, HasSubstr("call 2, ncclAllReduce of 16 floats"));
 }
 
+TEST_F(Preloaded, NcclCallsOnGrownAndNonBlockingChildrenAreLinedUp) {
+  for (const std::string way : {"grow", "split", "unpolled", "shrink"}) {
+    const std::string command = "CHILD=" + way + " ID_FILES={scratch}/id " + host;
+    EXPECT_EQ(exec(command + " agrees"), 0) << way;
+    ASSERT_EQ(exec(command + " omits"), 1) << way;
+    EXPECT_THAT(entries().at(0).message,
+                AllOf(HasSubstr("ncclAllReduce of 16 floats"), HasSubstr("rank 1 finished")));
+  }
+}
+
+TEST_F(Preloaded, TheVariableOfANonBlockingSplitMayBeGone) {
+  for (const std::string way : {"reused", "unmapped"})
+    EXPECT_EQ(exec("CHILD=" + way + " " + host + " agrees"), 0) << way;
+}
+
 TEST_F(Preloaded, AnIdleProcessGetsNoThreadOrDescriptorAndKeepsItsOwnPreload) {
   const std::string script =
       "ls /proc/self/fd /proc/self/task/ | wc -l > seen-$MODE-{rank}; "

@@ -32,7 +32,7 @@ ncclResult_t ncclCommCuDevice(ncclComm_t comm, int* device) {
   return ncclSuccess;
 }
 
-ncclResult_t ncclCommGetAsyncError(ncclComm_t /*comm*/, ncclResult_t* state) {
+ncclResult_t pncclCommGetAsyncError(ncclComm_t /*comm*/, ncclResult_t* state) {
   return *state = ncclSuccess;
 }
 

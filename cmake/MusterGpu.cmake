@@ -54,10 +54,10 @@ function(_muster_gpu_library name root)
   target_compile_features(muster_${name} PRIVATE cxx_std_20)
   # Whatever the project's own flags, the matchers must see NaN, the recorder must be visible to
   # other libraries, and the null stream must be the legacy one.
-  target_compile_options(muster_${name} PRIVATE -fno-fast-math -ffp-contract=off -fexceptions
-                         -UCUDA_API_PER_THREAD_DEFAULT_STREAM)
+  target_compile_options(muster_${name} PRIVATE -fno-fast-math -ffp-contract=off -fexceptions -frtti
+                         -fvisibility=default -UCUDA_API_PER_THREAD_DEFAULT_STREAM)
   set_target_properties(muster_${name} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default INTERPROCEDURAL_OPTIMIZATION OFF)
+    POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 endfunction()
 
 # nvcc is called directly, so that the project need not enable CUDA as a language, and its choice of

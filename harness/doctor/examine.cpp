@@ -103,9 +103,8 @@ void run_trial(Trial& trial, const std::string& nccl, const Options& options) {
   if (report.cases.empty() || report.verdict == Verdict::error) return;
   CaseResult result = report.cases.front();
   result.info.rerun.clear();  // it names the folder, which is about to go
-  trial.outcome = result.outcome;
-  trial.wrong_value = fs::exists(folder.path() / wrong_value_file);
-  trial.message = case_message(result);
+  trial = {trial.ranks, trial.shares, result.outcome, fs::exists(folder.path() / wrong_value_file),
+           case_message(result)};
 }
 
 std::optional<std::uint64_t> free_shared_memory() {

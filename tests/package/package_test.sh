@@ -25,6 +25,7 @@ cmake -S "$here/project" -B "$user" -DEXAMPLE="$prefix/share/doc/muster/docs/exa
 cmake --build "$user" --parallel 2
 if [[ -f $header ]]; then
   ldd "$user/example/my_tests" | grep -F "$NCCL_ROOT" || fail "The example does not use that NCCL."
+  nm -D "$user/example/my_tests" | grep ' T ncclAllReduce$' || fail "Other libraries' calls go unrecorded."
 fi
 
 # usage: expect WANTED [ctest options]

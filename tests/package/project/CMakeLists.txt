@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(user CXX)
 set(CMAKE_CXX_STANDARD 17)
+add_compile_options(-ffast-math -fvisibility=hidden)  # which must not reach muster's GPU sources
 enable_testing()
 add_subdirectory("${EXAMPLE}" example)
 

@@ -54,10 +54,10 @@ function(_muster_gpu_library name root)
   target_compile_features(muster_${name} PRIVATE cxx_std_20)
   # Whatever the project's own flags, the matchers must see NaN, the recorder must be visible to
   # other libraries, and the null stream must be the legacy one.
-  target_compile_options(muster_${name} PRIVATE -fno-fast-math -ffp-contract=off -fexceptions
-                         -UCUDA_API_PER_THREAD_DEFAULT_STREAM)
+  target_compile_options(muster_${name} PRIVATE -fno-fast-math -ffp-contract=off -fexceptions -frtti
+                         -fvisibility=default -UCUDA_API_PER_THREAD_DEFAULT_STREAM)
   set_target_properties(muster_${name} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default INTERPROCEDURAL_OPTIMIZATION OFF)
+    POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 endfunction()
 
 # nvcc is called directly, so that the project need not enable CUDA as a language, and its choice of
@@ -112,7 +112,8 @@ function(_muster_add_cuda_target root with_cupti)
 endfunction()
 
 function(_muster_add_nccl_target root)
-  _muster_gpu_library(nccl "${root}" nccl/comm.cpp nccl/errors.cpp calls/nccl.cpp calls/recorder.cpp)
+  _muster_gpu_library(nccl "${root}"
+    nccl/comm.cpp nccl/errors.cpp calls/late_children.cpp calls/nccl.cpp calls/recorder.cpp)
   target_link_libraries(muster_nccl PUBLIC muster_cuda MusterNccl::nccl)
   # The toolkit's folder may hold the nccl.h of another version. This one is searched before it.
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/muster_nccl_header")

@@ -14,6 +14,7 @@ muster_library(muster_core
   model/merge_case.cpp
   model/verdict.cpp
   model/outcome.cpp
+  stats/paired.cpp
   stats/regression.cpp
   stats/summary.cpp
   text/filter.cpp

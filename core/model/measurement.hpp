@@ -7,13 +7,17 @@
 
 namespace muster {
 
-/// How a measurement fared against a baseline.
+/// How a measurement fared against a baseline, or against the old build.
 struct Standing {
   enum class Kind : std::uint8_t { unchanged, faster, slower, no_baseline };
   Kind kind = Kind::no_baseline;
   double baseline = 0;  ///< its median, in seconds
   double change = 0;    ///< 0.25 is a quarter slower
   double allowed = 0;   ///< the tolerance, or more where the noise demands it
+  /// Against the old build: the 95% confidence interval of `change`.
+  std::optional<double> low;
+  std::optional<double> high;
+  bool uncertain = false;  ///< that interval holds `allowed`, so the estimate alone gave `kind`
   bool operator==(const Standing&) const = default;
 };
 

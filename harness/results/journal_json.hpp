@@ -92,7 +92,7 @@ FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky, bin
 FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)
 FIELDS(Pairing, other, speedup, low, high)
-FIELDS(Standing, kind, baseline, change, allowed)
+FIELDS(Standing, kind, baseline, change, allowed, low, high, uncertain)
 FIELDS(MeasurementRecord, name, mode, samples, median, p95, spread, low, high, bytes, flops,
        bus_factor, peak_bytes_per_second, peak_flops_per_second, peak_memory, straggler, throttled,
        includes_launch, tolerance, pairing, gpu, processor, shared, process_medians, standing)

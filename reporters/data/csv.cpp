@@ -59,7 +59,10 @@ Row row_of(const CaseResult& test, const MeasurementRecord& record) {
           {"standing", record.standing ? std::string(name_of(standing.kind)) : ""},
           {"baseline", compared ? number(standing.baseline) : ""},
           {"change", compared ? number(standing.change) : ""},
-          {"allowed", compared ? number(standing.allowed) : ""}};
+          {"allowed", compared ? number(standing.allowed) : ""},
+          {"change_low", standing.low ? number(*standing.low) : ""},
+          {"change_high", standing.high ? number(*standing.high) : ""},
+          {"uncertain", compared ? flag(standing.uncertain) : ""}};
 }
 
 }  // namespace

@@ -119,10 +119,10 @@ Json measurement_json(const MeasurementRecord& record) {
   }
   json["standing"] = nullptr;
   if (const auto& standing = record.standing) {
-    json["standing"] = {{"kind", name_of(standing->kind)},
-                        {"baseline", standing->baseline},
-                        {"change", standing->change},
-                        {"allowed", standing->allowed}};
+    json["standing"] = {{"kind", name_of(standing->kind)}, {"baseline", standing->baseline},
+                        {"change", standing->change},      {"allowed", standing->allowed},
+                        {"low", or_null(standing->low)},   {"high", or_null(standing->high)},
+                        {"uncertain", standing->uncertain}};
   }
   return json;
 }

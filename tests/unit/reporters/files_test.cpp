@@ -128,7 +128,8 @@ TEST(ResultJson, HoldsEveryFieldOfAMeasurementAndItsRates) {
     "share_of_peak_flops": 0.5, "peak_memory": 1572864, "straggler": 1, "throttled": 3,
     "includes_launch": true, "tolerance": 2.0, "processor": "Xeon",
     "pairing": {"other": "tree", "speedup": 1.5, "low": 1.4, "high": 1.6},
-    "standing": {"kind": "faster", "baseline": 0.004, "change": -0.5, "allowed": 0.05}})")
+    "standing": {"kind": "faster", "baseline": 0.004, "change": -0.5, "allowed": 0.05,
+                 "low": null, "high": null, "uncertain": false}})")
                                         .dump());
   for (const char* field : {"straggler", "tolerance", "pairing", "standing"}) {
     EXPECT_TRUE(measurements[1].at(field).is_null()) << field;

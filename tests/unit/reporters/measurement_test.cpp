@@ -117,11 +117,11 @@ TEST(MeasurementCsv, HasAHeaderAndALinePerMeasurement) {
           "high,p95,spread,bytes,flops,bytes_per_second,bus_bytes_per_second,flops_per_second,"
           "share_of_peak_bandwidth,share_of_peak_flops,peak_memory,straggler,throttled,"
           "includes_launch,paired_with,speedup,speedup_low,speedup_high,standing,baseline,change,"
-          "allowed\r",
+          "allowed,change_low,change_high,uncertain\r",
           R"(1,"","S.t",2,0,passed,"ring","hot","H100",true,20,0.002,0.00198,0.00202,0.0025,0.125,)"
           R"(4e+06,8e+09,2e+09,3e+09,4e+12,0.25,0.5,1572864,1,3,true,"tree",1.5,1.4,1.6,faster,)"
-          "0.004,-0.5,0.05\r",
-          R"(1,"","S.t",2,0,passed,"a","hot","",false,20,,,,,0.125,,,,,,,,,,0,false,,,,,,,,)"
+          "0.004,-0.5,0.05,,,false\r",
+          R"(1,"","S.t",2,0,passed,"a","hot","",false,20,,,,,0.125,,,,,,,,,,0,false,,,,,,,,,,,)"
           "\r",
           ""));
 }

@@ -137,12 +137,28 @@ struct LeftBody {
   bool failed_as_expected = false;
 };
 
+/// One of the measurements of a measuring call.
+struct Timed {
+  std::string name;
+  std::int32_t batch = 1;       ///< the calls in a sample
+  std::vector<double> seconds;  ///< the samples of the turn that has just ended, if one has
+};
+
+/// From rank 0, in a measurement. The ranks' next host collective waits for an order::Turn, if the
+/// group takes turns with another.
+struct AwaitsTurn {
+  bool is_first = false;   ///< the ranks have just warmed up
+  double sample_time = 0;  ///< with all its overhead
+  std::vector<Timed> timed;
+};
+
 }  // namespace event
 
-using Event = std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
-                           event::Collective, event::NcclCalls, event::Released, event::Finished,
-                           event::Stacks, event::Dying, event::Disconnected, event::Exited,
-                           event::Measured, event::Blocked, event::LeftBody, event::Streamed>;
+using Event =
+    std::variant<event::Registered, event::Failed, event::Skipped, event::Remarked,
+                 event::Collective, event::NcclCalls, event::Released, event::Finished,
+                 event::Stacks, event::Dying, event::Disconnected, event::Exited, event::Measured,
+                 event::Blocked, event::LeftBody, event::Streamed, event::AwaitsTurn>;
 
 namespace order {
 
@@ -185,10 +201,24 @@ struct TearDown {
   bool any_failed_as_expected = false;
 };
 
+/// Comes before the Deliver that ends the wait of an event::AwaitsTurn.
+struct Turn {
+  /// After all but the last, the ranks await another turn.
+  enum class Kind : std::uint8_t {
+    sample,
+    finish,          ///< sample until the median has settled
+    finish_briefly,  ///< sample only until the test can be given a result
+    leave,
+  };
+  Kind kind = Kind::leave;
+  std::int32_t samples = 0;
+  std::vector<std::int32_t> batches;  ///< for each of the call's measurements
+};
+
 }  // namespace order
 
 using Order = std::variant<order::Welcome, order::Proceed, order::Deliver, order::Cancel,
-                           order::GiveStacks, order::SendWithheld, order::TearDown>;
+                           order::GiveStacks, order::SendWithheld, order::TearDown, order::Turn>;
 
 /// For std::visit.
 template <class... Handlers>

@@ -62,6 +62,8 @@ auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
 auto fields(Is<event::Blocked> auto& m) { return std::tie(m.call, m.comm, m.peer); }
 auto fields(Is<event::LeftBody> auto& m) { return std::tie(m.waits, m.failed_as_expected); }
 auto fields(Is<event::Streamed> auto& m) { return std::tie(m.line, m.holds); }
+auto fields(Is<event::Timed> auto& m) { return std::tie(m.name, m.batch, m.seconds); }
+auto fields(Is<event::AwaitsTurn> auto& m) { return std::tie(m.is_first, m.sample_time, m.timed); }
 
 auto fields(Is<order::TearDown> auto& m) { return std::tie(m.any_failed_as_expected); }
 auto fields(Is<order::Welcome> auto& m) { return std::tie(m.filter, m.gpu, m.rounds, m.tests); }
@@ -70,6 +72,7 @@ auto fields(Is<order::Proceed> auto& m) {
 }
 auto fields(Is<order::Deliver> auto& m) { return std::tie(m.parts); }
 auto fields(Is<order::Cancel> auto& m) { return std::tie(m.why); }
+auto fields(Is<order::Turn> auto& m) { return std::tie(m.kind, m.samples, m.batches); }
 
 template <class Message>
 std::enable_if_t<std::is_empty_v<Message>, std::tuple<>> fields(Message& /*message*/) {
@@ -79,5 +82,6 @@ std::enable_if_t<std::is_empty_v<Message>, std::tuple<>> fields(Message& /*messa
 constexpr StepKind last_of(StepKind /*any*/) { return StepKind::exit; }
 constexpr NcclOperation last_of(NcclOperation /*any*/) { return NcclOperation::mpi_iexscan; }
 constexpr order::Action last_of(order::Action /*any*/) { return order::Action::stop; }
+constexpr order::Turn::Kind last_of(order::Turn::Kind /*any*/) { return order::Turn::Kind::leave; }
 
 }  // namespace muster::protocol

@@ -65,6 +65,7 @@ struct Assignment {
   bool restarted = false;      ///< a wrapper may start each rank many times: see Passes
   bool may_be_killed = false;  ///< and may end it before it is done
   bool shares_gpus = false;
+  bool takes_turns = false;  ///< with another build's group, in each measurement
 };
 
 namespace command {
@@ -109,11 +110,17 @@ struct Hold {
 
 struct KillAll {};
 
+/// All ranks wait in a measurement, with their clock stopped, until `Supervisor::give_turn`.
+struct TurnWanted {
+  Attempt attempt;
+  event::AwaitsTurn request;
+};
+
 }  // namespace command
 
-using Command =
-    std::variant<command::Broadcast, command::AskForStacks, command::StepBegan, command::Noted,
-                 command::Result, command::Entry, command::Hold, command::KillAll>;
+using Command = std::variant<command::Broadcast, command::AskForStacks, command::StepBegan,
+                             command::Noted, command::Result, command::Entry, command::Hold,
+                             command::KillAll, command::TurnWanted>;
 using Commands = std::vector<Command>;
 
 }  // namespace muster

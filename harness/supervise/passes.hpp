@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "harness/supervise/supervisor.hpp"
@@ -23,6 +24,9 @@ class Passes {
   std::optional<Time> deadline() const { return supervisor_->deadline(); }
   Commands on_time(Time now);
   Commands resume(Time now);
+  Commands give_turn(order::Turn turn, Time now) {
+    return supervisor_->give_turn(std::move(turn), now);
+  }
   Commands interrupt(Time now);
   void stop_after_step() { supervisor_->stop_after_step(); }
   bool over() const { return exited_ == assignment_.world_size; }

@@ -68,6 +68,15 @@ std::optional<Order> StepJudge::take_tear_down() {
   return order;
 }
 
+const event::AwaitsTurn* StepJudge::awaited_turn() const {
+  return turn_ && !cancelled() && waiting_count_ == ranks_.size() ? &*turn_ : nullptr;
+}
+
+std::optional<Order> StepJudge::end_wait_for_turn() {
+  turn_.reset();
+  return complete_collective();
+}
+
 void StepJudge::record(int rank, Event&& event) {
   Rank& self = ranks_[rank];
   std::visit(Overloaded{
@@ -83,6 +92,10 @@ void StepJudge::record(int rank, Event&& event) {
                  [&](event::Remarked& remark) { self.add(std::move(remark.note)); },
                  [&](event::Measured& measured) {
                    self.measurements.push_back(std::move(measured.record));
+                 },
+                 [&](event::AwaitsTurn& turn) {
+                   if (assignment_.takes_turns && step_.kind == StepKind::test && !self.waiting)
+                     turn_ = std::move(turn);
                  },
                  [&](event::Collective& call) {
                    if (self.waiting && asked_for_withheld_ && call.call == self.waiting->call) {
@@ -238,7 +251,7 @@ void StepJudge::refuse_if_too_large() {
 }
 
 std::optional<Order> StepJudge::complete_collective() {
-  if (cancelled() || waiting_count_ < ranks_.size()) return std::nullopt;
+  if (cancelled() || turn_ || waiting_count_ < ranks_.size()) return std::nullopt;
   const auto withholds = [](const Rank& rank) { return rank.waiting->withheld > 0; };
   if (std::any_of(ranks_.begin(), ranks_.end(), withholds)) {
     if (std::exchange(asked_for_withheld_, true)) return std::nullopt;

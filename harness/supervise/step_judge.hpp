@@ -23,6 +23,11 @@ class StepJudge {
   /// Due once, when some ranks wait for the others to leave the test's body, and all have.
   std::optional<Order> take_tear_down();
 
+  /// Null unless every rank waits for a turn that can still be taken.
+  const event::AwaitsTurn* awaited_turn() const;
+  /// Returns the order that ends that wait.
+  std::optional<Order> end_wait_for_turn();
+
   /// The step's limit has passed.
   void time_out(Seconds limit);
 
@@ -131,6 +136,7 @@ class StepJudge {
   std::size_t gone_count_ = 0;
   std::size_t waiting_count_ = 0;
   bool asked_for_withheld_ = false;
+  std::optional<event::AwaitsTurn> turn_;
   bool any_holds_tear_down_ = false;
   std::size_t collectives_done_ = 0;
   Seconds last_collective_{};

@@ -63,7 +63,7 @@ void Supervisor::begin_step(PlannedStep step, Time now) {
   observations_.begin_step();
   limit_began_ = began_ = now;
   limit_ = test != nullptr ? test->limit : assignment_.limit;
-  cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;
+  awaits_turn_since_ = cancelled_at_ = stuck_since_ = deadlocked_since_ = std::nullopt;
   // A filter cannot match every name exactly, so it may select tests that were not assigned.
   const bool skip = is_test && (test == nullptr || skipping_);
   commands_.emplace_back(command::StepBegan{step_.id, attempt()});
@@ -103,7 +103,29 @@ void Supervisor::take_event(int rank, Event event, Time now) {
   advance(now);
 }
 
+/// The other group's turns are no part of this one's step.
+void Supervisor::follow_wait_for_turn(Time now) {
+  const event::AwaitsTurn* request = step_.position ? judge_->awaited_turn() : nullptr;
+  if (request != nullptr && !awaits_turn_since_) {
+    commands_.emplace_back(command::TurnWanted{*attempt(), *request});
+  } else if (request == nullptr && awaits_turn_since_) {
+    began_ += now - *awaits_turn_since_;
+    limit_began_ += now - *awaits_turn_since_;
+  }
+  since(awaits_turn_since_, request != nullptr, now);
+}
+
+Commands Supervisor::give_turn(order::Turn turn, Time now) {
+  if (phase_ != Phase::running || !awaits_turn_since_) return {};
+  commands_.emplace_back(command::Broadcast{std::move(turn)});
+  if (auto order = judge_->end_wait_for_turn())
+    commands_.emplace_back(command::Broadcast{std::move(*order)});
+  advance(now);
+  return std::exchange(commands_, {});
+}
+
 void Supervisor::advance(Time now) {
+  follow_wait_for_turn(now);
   bool done = judge_->all_settled() || over();
   if (!done && phase_ == Phase::awaiting_stacks) {
     const std::vector<int> remaining = judge_->unsettled();
@@ -125,7 +147,7 @@ std::optional<Time> Supervisor::deadline() const {
   const auto consider = [&](const std::optional<Time>& start, Seconds span) {
     if (start) soonest = std::min(soonest.value_or(Time::max()), after(*start, span));
   };
-  if (limit_ > Seconds::zero()) consider(limit_began_, limit_);
+  if (limit_ > Seconds::zero() && !awaits_turn_since_) consider(limit_began_, limit_);
   consider(cancelled_at_, assignment_.grace);
   consider(stuck_since_, stuck_patience);
   consider(deadlocked_since_, deadlock_patience);

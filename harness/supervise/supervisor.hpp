@@ -33,6 +33,9 @@ class Supervisor {
   /// Ends a Hold.
   Commands resume(Time now);
 
+  /// Answers a TurnWanted. Does nothing if the step has gone wrong since.
+  Commands give_turn(order::Turn turn, Time now);
+
   /// Ends the group at once. The step in flight gets a result only if it has gone wrong already.
   Commands interrupt(Time now);
 
@@ -51,6 +54,7 @@ class Supervisor {
   void take_event(int rank, Event event, Time now);
   void begin_step(PlannedStep step, Time now);
   void advance(Time now);
+  void follow_wait_for_turn(Time now);
   void ask_for_stacks(Time now);
   void conclude(Time now);
   bool record_step(const std::vector<RankResult>& results, Outcome outcome);
@@ -86,6 +90,7 @@ class Supervisor {
   Time began_;
   Time limit_began_;  ///< later, if a debugger has held the step up
   Seconds limit_{};
+  std::optional<Time> awaits_turn_since_;
   std::optional<Time> cancelled_at_;
   std::optional<Time> stuck_since_;
   std::optional<Time> deadlocked_since_;

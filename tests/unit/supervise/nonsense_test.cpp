@@ -42,6 +42,7 @@ Event any_event(Dice& dice, const Program& program) {
       event::Blocked{dice.one_in(2) ? "MPI_Recv" : "", static_cast<std::uint64_t>(dice.below(3)),
                      dice.below(5) - 1},
       event::Streamed{},
+      event::AwaitsTurn{dice.one_in(2)},
       event::Disconnected{},
       event::Exited{dice.below(2), dice.below(2)},
   };
@@ -109,6 +110,8 @@ void take_any_turn(Witness& witness, Dice& dice, const Program& program) {
     case 2:
       if (dice.one_in(4)) witness.take(witness.supervisor.interrupt(witness.now));
       return;
+    case 3:
+      return witness.take(witness.supervisor.give_turn({}, witness.now));
     default:
       return witness.send(dice.below(program.world_size), any_event(dice, program));
   }
@@ -123,6 +126,7 @@ TEST(Nonsense, EndsAndPassesNothingThatNotAllFinished) {
     program.world_size = 1 + dice.below(3);
     Assignment assignment = assignment_for(program);
     assignment.hold = dice.one_in(4);
+    assignment.takes_turns = dice.one_in(2);
     Witness witness(assignment);
     for (int rank = 0; rank < program.world_size; ++rank)
       witness.send(rank, event::Registered{{}, program.suites});

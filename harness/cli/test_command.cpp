@@ -102,7 +102,7 @@ class SuiteOptions {
   void anchor(Options& options) const {
     if (folder_ == start_) return;
     for (auto* path : {&options.topology, &options.baseline, &options.save_baseline,
-                       &options.quarantine, &options.timings}) {
+                       &options.against, &options.quarantine, &options.timings}) {
       if (*path) *path = fs::absolute(**path);
     }
     // Not its canonical path, which would lead out of a virtual environment.

@@ -18,17 +18,12 @@ Records pooled(const std::vector<Records>& processes) {
   Records records;
   for (const MeasurementRecord& first : processes.front()) {
     Records namesakes;
-    std::vector<double> medians;
     for (const Records& process : processes) {
       const auto found = std::find_if(process.begin(), process.end(),
                                       [&](const auto& one) { return one.name == first.name; });
-      if (found == process.end()) continue;
-      namesakes.push_back(*found);
-      medians.push_back(found->median);
+      if (found != process.end()) namesakes.push_back(*found);
     }
-    std::sort(namesakes.begin(), namesakes.end(),
-              [](const auto& a, const auto& b) { return a.median < b.median; });
-    records.emplace_back(namesakes[namesakes.size() / 2]).process_medians = std::move(medians);
+    records.push_back(middle_of(std::move(namesakes)));
   }
   return records;
 }
@@ -78,6 +73,25 @@ std::vector<SpeedFault> faults_in(const Records& records, const Timings& timings
 
 }  // namespace
 
+void label(MeasurementRecord& record, const BaselineKey& where) {
+  record.name = printable_line(record.name, std::string::npos);
+  record.gpu = where.gpu;
+  if (record.mode == "host") record.processor = where.processor;
+  record.shared = where.shared;
+  if (record.process_medians.empty()) record.process_medians = {record.median};
+  if (where.shared) record.peak_bytes_per_second = record.peak_flops_per_second = 0;
+}
+
+MeasurementRecord middle_of(Records records) {
+  std::vector<double> medians;
+  for (const MeasurementRecord& record : records) medians.push_back(record.median);
+  std::sort(records.begin(), records.end(),
+            [](const auto& a, const auto& b) { return a.median < b.median; });
+  MeasurementRecord middle = std::move(records[records.size() / 2]);
+  middle.process_medians = std::move(medians);
+  return middle;
+}
+
 std::string describe(const Standing& standing) {
   return percent_text(std::abs(standing.change)) + (standing.change > 0 ? " slower" : " faster") +
          " than its baseline: " + time_text(standing.baseline * (1 + standing.change)) +
@@ -91,14 +105,7 @@ std::optional<SpeedFindings> Gate::check(std::size_t case_index, BaselineKey whe
   // Names are spelt as in a baseline file, so that they match its entries.
   where.test = printable_line(where.test, std::string::npos);
   where.binary = printable_line(where.binary, std::string::npos);
-  for (MeasurementRecord& record : records) {
-    record.name = printable_line(record.name, std::string::npos);
-    record.gpu = where.gpu;
-    if (record.mode == "host") record.processor = where.processor;
-    record.shared = where.shared;
-    record.process_medians = {record.median};
-    if (where.shared) record.peak_bytes_per_second = record.peak_flops_per_second = 0;
-  }
+  for (MeasurementRecord& record : records) label(record, where);
   std::vector<Records> processes = std::move(taken_[case_index]);
   taken_.erase(case_index);
   if (!passed) return SpeedFindings{std::move(records)};

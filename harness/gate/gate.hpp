@@ -16,6 +16,7 @@ struct GateSettings {
   double tolerance = 5;           ///< in percent
   int processes = 1;              ///< to sample every measurement in: more than one for a baseline
   bool is_being_renewed = false;  ///< the run saves to `baseline`, and so fills what that lacks
+  Seconds budget{8};              ///< under --against, for each measurement
 };
 
 /// Decides which tests must measure again in fresh processes, and finds those that are slower than
@@ -36,6 +37,12 @@ class Gate {
   /// For each case in progress: what each of its processes measured.
   std::map<std::size_t, std::vector<std::vector<MeasurementRecord>>> taken_;
 };
+
+/// Adds what the runner knows of where a measurement was made.
+void label(MeasurementRecord& record, const BaselineKey& where);
+
+/// Of one measurement's records from several processes: the middle one, with all their medians.
+MeasurementRecord middle_of(std::vector<MeasurementRecord> records);
 
 /// As "25.0% slower than its baseline: 1.250 ms against 1.000 ms (5.0% allowed)".
 std::string describe(const Standing& standing);

@@ -60,6 +60,7 @@ struct PlannedCase {
   Needs needs;
   Placement placement;
   bool disabled = false;
+  bool is_old_only = false;  ///< with --against: it runs only to tell whether it measures
 };
 
 std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine);

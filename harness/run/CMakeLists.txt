@@ -2,6 +2,7 @@ muster_library(muster_run
   case_records.cpp
   gpu_locks.cpp
   group.cpp
+  group_pair.cpp
   local_backend.cpp
   lock_queue.cpp
   quarantine.cpp
@@ -9,6 +10,7 @@ muster_library(muster_run
   reported_cases.cpp
   runner.cpp
   scheduler.cpp
+  scheduler_against.cpp
   scheduler_commands.cpp
   scheduler_results.cpp
   settings.cpp)

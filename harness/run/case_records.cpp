@@ -28,8 +28,9 @@ CaseInfo CaseRecords::info_of(const Attempt& attempt) const {
 void CaseRecords::record_repeat(int repeat) {
   record::Planned record;
   for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
+    if (plan_.cases[position].is_old_only) continue;
     const Attempt attempt = first_attempt(repeat, position);
-    indices_[attempt.case_index] = results_.state().size() + position;
+    indices_[attempt.case_index] = results_.state().size() + record.cases.size();
     record.cases.push_back(info_of(attempt));
   }
   results_.add(std::move(record));

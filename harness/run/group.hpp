@@ -26,40 +26,64 @@ struct GroupLaunch {
   Environment variables;
 };
 
+/// The live processes of one job, as the runner's loop drives them.
+class RunningJob {
+ public:
+  RunningJob() = default;
+  RunningJob(const RunningJob&) = delete;
+  RunningJob& operator=(const RunningJob&) = delete;
+  virtual ~RunningJob() = default;
+
+  /// Call it after SIGCHLD.
+  virtual void notice_exits() = 0;
+
+  /// Throws MachineError if processes that were killed long ago are still there.
+  virtual void on_time() = 0;
+  virtual std::optional<Time> deadline() const = 0;
+
+  virtual bool has_exited(int rank) const = 0;
+  virtual bool holding() const = 0;
+  virtual void resume() = 0;
+  virtual void interrupt() = 0;
+  virtual void stop_after_step() = 0;
+
+  virtual bool over() const = 0;
+  virtual std::vector<AssignedCase> unfinished() const = 0;
+  virtual const std::string& step_name() const = 0;
+};
+
 /// A group of live processes. It does the I/O for its supervisor: events in, commands carried out.
-class Group {
+class Group final : public RunningJob {
  public:
   struct Context {
     const Settings& settings;
     LogFolder& logs;
     Console& console;
     std::function<Time()> now;
-    /// Takes StepBegan, Noted, Result and Entry.
+    /// Takes StepBegan, Noted, Result, Entry and TurnWanted.
     std::function<void(Command)> report;
   };
 
   /// The processes must be ready.
   Group(Context context, Assignment assignment, GroupLaunch launch,
         std::unique_ptr<RankProcesses> processes);
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
 
-  /// Call it after SIGCHLD.
-  void notice_exits() { processes_->notice_exits(); }
+  void notice_exits() override { processes_->notice_exits(); }
+  void on_time() override;
+  std::optional<Time> deadline() const override { return supervisor_.deadline(); }
 
-  /// Throws MachineError if processes that were killed long ago are still there.
-  void on_time();
-  std::optional<Time> deadline() const { return supervisor_.deadline(); }
+  bool has_exited(int rank) const override { return exited_.at(rank); }
+  bool holding() const override { return holding_; }
+  void resume() override;
+  void interrupt() override;
+  void stop_after_step() override { supervisor_.stop_after_step(); }
+  void give_turn(order::Turn turn) {
+    carry_out(supervisor_.give_turn(std::move(turn), context_.now()));
+  }
 
-  bool has_exited(int rank) const { return exited_.at(rank); }
-  bool holding() const { return holding_; }
-  void resume();
-  void interrupt();
-  void stop_after_step() { supervisor_.stop_after_step(); }
-
-  bool over() const { return supervisor_.over(); }
-  std::vector<AssignedCase> unfinished() const { return supervisor_.unfinished(); }
-  const std::string& step_name() const { return step_name_; }
+  bool over() const override { return supervisor_.over(); }
+  std::vector<AssignedCase> unfinished() const override { return supervisor_.unfinished(); }
+  const std::string& step_name() const override { return step_name_; }
 
  private:
   Launch launch_of(const GroupLaunch& launch, const Environment& inherited, int rank) const;

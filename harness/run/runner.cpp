@@ -12,6 +12,7 @@
 #include "core/os/descriptor.hpp"
 #include "core/trace/variables.hpp"
 #include "harness/launch/timeout_clock.hpp"
+#include "harness/run/group_pair.hpp"
 
 namespace muster {
 namespace {
@@ -95,13 +96,14 @@ class Runner {
   struct Waiting {
     Job job;
     std::unique_ptr<RankProcesses> processes;
+    std::unique_ptr<RankProcesses> old_processes;  ///< null unless two builds take turns
   };
 
   struct Running {
     explicit Running(Job&& taken) : job(std::move(taken)) {}
     Job job;
     std::optional<TerminalGuard> terminal;
-    std::unique_ptr<Group> group;
+    std::unique_ptr<RunningJob> group;
   };
 
   bool busy() const { return !running_.empty() || !waiting_.empty(); }
@@ -126,9 +128,11 @@ class Runner {
         scheduler.give_up(*job, *obstacle);
         continue;
       }
-      auto processes = backend.reserve(placement, scheduler.gpus_to_lock(*job),
-                                       [this](const std::string& text) { console_.notice(text); });
-      waiting_.push_back({std::move(*job), std::move(processes)});
+      const auto notice = [this](const std::string& text) { console_.notice(text); };
+      auto processes = backend.reserve(placement, scheduler.gpus_to_lock(*job), notice);
+      auto old =
+          scheduler.needs_two_groups(*job) ? backend.reserve(placement, {}, notice) : nullptr;
+      waiting_.push_back({std::move(*job), std::move(processes), std::move(old)});
     }
     start_ready_groups();
   }
@@ -144,7 +148,8 @@ class Runner {
 
   void start_ready_groups() {
     waiting_.remove_if([this](Waiting& one) {
-      const bool ready = one.processes->get_ready();
+      const bool ready =
+          one.processes->get_ready() && (!one.old_processes || one.old_processes->get_ready());
       if (ready) start(one);
       return ready;
     });
@@ -154,14 +159,20 @@ class Runner {
     Running& started = running_.emplace_back(std::move(ready.job));
     Scheduler& scheduler = scheduler_of(started.job);
     const Settings& settings = workload_of(started.job).settings;
-    Assignment assignment = scheduler.assignment_for(started.job);
-    assignment.launcher = ready.processes->launcher();
-    if (settings.debugged_rank && *settings.debugged_rank < assignment.world_size)
-      started.terminal.emplace();
     Group::Context context{settings, logs_, console_, [this] { return clock_.now(); },
                            [&scheduler, &started](Command command) {
                              scheduler.take_report(started.job, std::move(command));
                            }};
+    if (scheduler.takes_turns()) {
+      started.group =
+          std::make_unique<GroupPair>(std::move(context), scheduler, started.job,
+                                      std::move(ready.processes), std::move(ready.old_processes));
+      return;
+    }
+    Assignment assignment = scheduler.assignment_for(started.job);
+    assignment.launcher = ready.processes->launcher();
+    if (settings.debugged_rank && *settings.debugged_rank < assignment.world_size)
+      started.terminal.emplace();
     GroupLaunch launch = scheduler.launch_for(started.job, assignment);
     if (settings.profiled) launch.variables[tracing::group_variable] = std::to_string(++groups_);
     started.group = std::make_unique<Group>(std::move(context), std::move(assignment),
@@ -220,7 +231,7 @@ int run_plans(const std::vector<Workload>& workloads, int jobs, const std::files
   for (const Workload& one : workloads) {
     // Under a launcher, the GPUs' locks are held on their nodes.
     const Machine& machine = one.work.machine;
-    allow_descriptors_for(one.work.plan.ranks,
+    allow_descriptors_for(one.work.plan.ranks * (one.work.old_programs.empty() ? 1 : 2),
                           machine.nodes.empty() ? 10 * machine.gpus.size() : 0);
   }
   return Runner(workloads, jobs, folder, results, console).run();

@@ -23,6 +23,7 @@ Scheduler::Scheduler(const Work& work, const Settings& settings, std::size_t own
   }
   for (const std::vector<std::size_t>& group : work.plan.groups) {
     const PlannedCase& lead = work.plan.cases[group.front()];
+    if (lead.is_old_only) continue;
     largest_world_[lead.binary] = std::max(largest_world_[lead.binary], lead.placement.world_size);
   }
   queue_.limit(owner, settings.jobs);
@@ -99,7 +100,7 @@ bool Scheduler::must_stop(const Job& job, Seconds elapsed) const {
   return job.number == 0 || stays_warm(lead_of(job));
 }
 
-Assignment Scheduler::assignment_for(const Job& job) const {
+Assignment Scheduler::rules_for(const Job& job, Build build) const {
   const PlannedCase& lead = lead_of(job);
   const Selection& selection = work_.selection;
   const auto is_unlisted =
@@ -110,7 +111,7 @@ Assignment Scheduler::assignment_for(const Job& job) const {
                (within.matches(name) || selection.no_entry_covers(name)) &&
                (selection.also_disabled || !is_disabled(name));
       };
-  const KindTraits& traits = traits_of(binary_of(job).listing.kind);
+  const KindTraits& traits = traits_of(binary_of(job, build).listing.kind);
   Assignment assignment{.world_size = lead.placement.world_size,
                         .limit = settings_.timeout * settings_.timeout_scale,
                         .grace = settings_.grace,
@@ -128,17 +129,31 @@ Assignment Scheduler::assignment_for(const Job& job) const {
       !lead.placement.gpus.empty() && std::ssize(lead.placement.gpus) < lead.placement.world_size;
   // Only the largest world reports unlisted tests, since it shows best which ranks differ.
   if (lead.placement.world_size < largest_world_[lead.binary]) assignment.is_unlisted = nullptr;
+  return assignment;
+}
+
+AssignedCase Scheduler::assign(const Attempt& attempt, const PlannedCase& one) const {
+  return {.attempt = attempt,
+          .name = one.info.id.name,
+          .limit = one.needs.timeout.value_or(settings_.timeout) * settings_.timeout_scale,
+          .gpu = one.needs.gpu,
+          .nccl = one.needs.nccl,
+          .seed = cases_.seed_of(attempt)};
+}
+
+Assignment Scheduler::assignment_for(const Job& job) const {
+  Assignment assignment = rules_for(job, Build::new_one);
+  if (lead_of(job).is_old_only) return assignment;
   int round = 0;
   int repeat = cases_.repeat_of(job.attempts.front());
   for (const Attempt& attempt : job.attempts) {
     const PlannedCase& one = cases_.planned(attempt);
     if (std::exchange(repeat, cases_.repeat_of(attempt)) != cases_.repeat_of(attempt)) ++round;
-    const bool stops = settings_.fail_fast && failures_ + 1 >= settings_.max_failures &&
-                       !retries_.any_left(attempt.case_index) && one.info.quarantined_until.empty();
-    assignment.cases.push_back(
-        {attempt, one.info.id.name,
-         one.needs.timeout.value_or(settings_.timeout) * settings_.timeout_scale, one.needs.gpu,
-         one.needs.nccl, stops, round, cases_.seed_of(attempt)});
+    AssignedCase& assigned = assignment.cases.emplace_back(assign(attempt, one));
+    assigned.round = round;
+    assigned.stop_if_bad = settings_.fail_fast && failures_ + 1 >= settings_.max_failures &&
+                           !retries_.any_left(attempt.case_index) &&
+                           one.info.quarantined_until.empty();
   }
   return assignment;
 }

@@ -8,9 +8,12 @@
 #include <unordered_set>
 #include <vector>
 
+#include "harness/gate/paired_gate.hpp"
+#include "harness/gate/turns.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/run/case_records.hpp"
 #include "harness/run/group.hpp"
+#include "harness/run/old_build.hpp"
 #include "harness/run/queue.hpp"
 #include "harness/run/rechecks.hpp"
 #include "harness/run/repeats.hpp"
@@ -26,7 +29,8 @@ struct Work {
   Selection selection;
   Machine machine;
   Plan plan;
-  bool writes_junit = false;  ///< it is a command, and has been given {junit}
+  bool writes_junit = false;             ///< it is a command, and has been given {junit}
+  std::vector<OldProgram> old_programs;  ///< with --against: one for each binary
 };
 
 /// Turns one suite's plan into jobs, and their results into records and further jobs: repeats,
@@ -53,7 +57,8 @@ class Scheduler {
   /// The GPUs that no other runner may use while the job runs.
   std::vector<Gpu> gpus_to_lock(const Job& job) const;
   /// It also removes what an earlier attempt wrote to {junit}.
-  GroupLaunch launch_for(const Job& job, const Assignment& assignment) const;
+  GroupLaunch launch_for(const Job& job, const Assignment& assignment,
+                         Build build = Build::new_one) const;
 
   /// Takes what a job's group reports.
   void take_report(const Job& job, Command command);
@@ -63,6 +68,18 @@ class Scheduler {
   void finish(const Job& job, const std::vector<AssignedCase>& unfinished);
   /// For a job that has been taken, and cannot start.
   void give_up(const Job& job, const std::string& why);
+
+  // scheduler_against.cpp: for a GroupPair
+  bool takes_turns() const { return !work_.old_programs.empty(); }
+  bool needs_two_groups(const Job& job) const;
+  bool is_later_pair(const Job& job) const;
+  Assignment old_assignment_for(const Job& job) const;
+  TurnSchedule::Rules turn_rules_for(const Job& job) const;
+  /// For a result of the new build that has not gone wrong.
+  void take_paired_result(const Job& job, command::Result result, PairEvidence evidence);
+  /// For a test that only the old build runs.
+  void take_old_test(const Attempt& attempt, const PairEvidence& evidence);
+  void take_old_entry(const Job& job, const command::Entry& entry);
 
   /// --gtest_fail_fast has been set off.
   bool failed_fast() const { return failed_fast_; }
@@ -76,7 +93,16 @@ class Scheduler {
 
  private:
   const PlannedCase& lead_of(const Job& job) const { return cases_.planned(job.attempts.front()); }
-  const Binary& binary_of(const Job& job) const { return work_.binaries[lead_of(job).binary]; }
+  const OldProgram& old_program_of(const Job& job) const {
+    return work_.old_programs[lead_of(job).binary];
+  }
+  const Binary& binary_of(const Job& job, Build build = Build::new_one) const {
+    return build == Build::old_one ? old_program_of(job).binary
+                                   : work_.binaries[lead_of(job).binary];
+  }
+  /// An assignment without its cases.
+  Assignment rules_for(const Job& job, Build build) const;
+  AssignedCase assign(const Attempt& attempt, const PlannedCase& one) const;
   void queue_repeats(int first, int count);
   void queue_rechecks();
   /// Whether one group of this case's kind can run many repeats.
@@ -84,7 +110,7 @@ class Scheduler {
   /// Under --stress, a quarantined test that keeps failing must not crowd out the others.
   bool is_worth_repeating(const PlannedCase& one) const;
 
-  void take_result(const Job& job, command::Result result);
+  void take_result(const Job& job, command::Result result, const PairEvidence* evidence = nullptr);
   /// Counts or drops a result of --stress that tells nothing new. Returns whether it has.
   bool needs_no_record(const Attempt& attempt, Outcome outcome);
   /// Marks the reported cases that are quarantined. Returns whether all that went wrong is.
@@ -108,12 +134,16 @@ class Scheduler {
   Repeats repeats_{settings_.repeat, settings_.stress, work_.plan.cases.size()};
   Rechecks rechecks_;
   Gate gate_{settings_.gate};
+  PairedGate paired_gate_{settings_.gate};
   Retries retries_{settings_.retries, settings_.policy.fail_on_flaky};
   /// What each running job's tests must measure again. They share their next processes too.
   std::map<const Job*, std::vector<Attempt>> to_measure_again_;
   std::vector<std::unordered_set<std::string>> listed_;
   std::vector<int> largest_world_ = std::vector<int>(work_.binaries.size());
   std::set<CaseId> unlisted_;
+  // What has been told of the old build, by binary and name.
+  std::set<std::pair<std::string, std::string>> old_tests_at_fault_;
+  std::set<std::pair<std::string, std::string>> old_steps_at_fault_;
   std::map<std::size_t, ReportedCases> reported_;  ///< by the command's case index
   std::vector<std::size_t> unannounced_;           ///< as the journal numbers them
   int stress_findings_ = 0;

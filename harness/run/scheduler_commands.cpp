@@ -28,26 +28,32 @@ std::vector<std::string> Scheduler::shuffle_flags(const Attempt& attempt) const 
   return {"--gtest_shuffle", "--gtest_random_seed=" + std::to_string(seed)};
 }
 
-GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment) const {
+GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment, Build build) const {
   const Attempt& first = job.attempts.front();
   const PlannedCase& lead = lead_of(job);
-  GroupLaunch launch{.command = {command_word(binary_of(job))},
-                     .program = program_for(binary_of(job).listing, assignment),
+  const bool is_old = build == Build::old_one;
+  const Binary& binary = binary_of(job, build);
+  GroupLaunch launch{.command = {command_word(binary)},
+                     .program = program_for(binary.listing, assignment),
                      .variables = settings_.rank_variables()};
-  launch.heading = "==== muster starts " + lead.info.id.binary + " on " +
-                   counted(lead.placement.world_size, "rank") +
+  launch.heading = "==== muster starts " + std::string(is_old ? "the old " : "") +
+                   lead.info.id.binary + " on " + counted(lead.placement.world_size, "rank") +
                    (first.number > 0 ? ", attempt " + std::to_string(first.number + 1) : "");
-  const std::vector<std::string>& own_words = binary_of(job).own_words;
+  const std::vector<std::string>& own_words = binary.own_words;
   launch.command.insert(launch.command.end(), own_words.begin(), own_words.end());
   launch.command.insert(launch.command.end(), settings_.arguments.begin(),
                         settings_.arguments.end());
   // A binary's own arguments come first, and pytest's come last.
   const std::vector<std::string> shuffle = shuffle_flags(first);
-  const bool is_python = traits_of(binary_of(job).listing.kind).is_python;
+  const bool is_python = traits_of(binary.listing.kind).is_python;
   launch.command.insert(launch.command.end() - (is_python ? std::ssize(settings_.arguments) : 0),
                         shuffle.begin(), shuffle.end());
   launch.program.preload = settings_.preload;
-  for (const auto& [name, value] : lead.needs.env) launch.variables[name] = value;
+  const PlannedCase& own = cases_.planned(assignment.cases.front().attempt);
+  for (const auto& [name, value] :
+       (is_old ? *old_program_of(job).counterpart_of(own) : own).needs.env)
+    launch.variables[name] = value;
+  if (is_old) launch.variables.merge(Environment(old_program_of(job).variables));
   launch.world = {.world_size = lead.placement.world_size,
                   .gpus = gpus_of(lead, work_.machine),
                   .master_port = free_port(),

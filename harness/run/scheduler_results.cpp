@@ -82,7 +82,7 @@ bool Scheduler::apply_quarantine(const PlannedCase& one, AttemptResult& judged) 
   return all && (is_bad(judged.outcome) || !date.empty());
 }
 
-void Scheduler::take_result(const Job& job, command::Result result) {
+void Scheduler::take_result(const Job& job, command::Result result, const PairEvidence* evidence) {
   const Attempt attempt = result.attempt;
   const std::size_t index = attempt.case_index;
   const PlannedCase& one = cases_.planned(attempt);
@@ -91,8 +91,12 @@ void Scheduler::take_result(const Job& job, command::Result result) {
   const Outcome as_run = outcome_of(result.ranks, partial_skips);
   std::optional<SpeedFindings> speed = SpeedFindings{std::move(result.ranks.at(0).measurements)};
   if (!rechecks_.conclude(attempt)) {
-    speed = gate_.check(index, baseline_key_of(one, work_.machine), as_run == Outcome::passed,
-                        std::move(speed->measurements));
+    const BaselineKey where = baseline_key_of(one, work_.machine);
+    std::vector<MeasurementRecord> records = std::move(speed->measurements);
+    if (evidence == nullptr) paired_gate_.forget(index);
+    speed = evidence != nullptr
+                ? paired_gate_.check(index, where, as_run, std::move(records), *evidence)
+                : gate_.check(index, where, as_run == Outcome::passed, std::move(records));
     if (!speed) return to_measure_again_[&job].push_back(again);
   } else if (!is_bad(as_run)) {
     return rechecks_.passed(job, attempt);

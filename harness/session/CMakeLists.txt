@@ -1,4 +1,5 @@
 muster_library(muster_session
+  against.cpp
   align.cpp
   baselines.cpp
   compare.cpp

@@ -55,6 +55,8 @@ GateSettings gate_settings(const Options& options) {
     baseline_to_extend(*options.save_baseline);
     gate.processes = options.baseline_processes;
   }
+  // Turns cancel most of the noise that a stored baseline must allow for.
+  if (options.against && !options.was_given("--tolerance")) gate.tolerance = 2;
   if (!options.baseline) return gate;
   gate.baseline = read_baseline(*options.baseline);
   gate.is_being_renewed = renews_baseline(options);

@@ -9,7 +9,7 @@ Options command_options(Options options, ProgramKind kind) {
   options.kind = kind;
   options.googletest.for_ranks.clear();
   options.googletest.shuffle = false;
-  options.baseline = options.save_baseline = std::nullopt;
+  options.baseline = options.save_baseline = options.against = std::nullopt;
   if (!options.was_given("--timeout")) options.settings.timeout = Seconds::zero();
   // Its worlds of several sizes may well write the same files.
   options.settings.jobs = 1;

@@ -62,6 +62,7 @@ struct Options {
   std::optional<std::string> baseline;
   std::optional<std::string> save_baseline;
   int baseline_processes = 7;
+  std::optional<std::string> against;
   std::optional<std::string> quarantine;
   std::optional<std::string> timings;
   bool rerun_failed = false;

@@ -12,6 +12,7 @@
 #include "harness/results/output_folder.hpp"
 #include "harness/run/local_backend.hpp"
 #include "harness/run/runner.hpp"
+#include "harness/session/against.hpp"
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
@@ -66,6 +67,7 @@ void settle(Suite& suite) {
     one.info.quarantined_until =
         suite.settings.quarantine.date_for(one.info.id.name, stands_for_many);
   }
+  plan_old_build(suite);
 }
 
 record::Opened opening_of(PlannedRun& run) {
@@ -91,7 +93,8 @@ void announce(const PlannedRun& run, Results& results, Console& console) {
   bool any_selected = results.state().opened().empty_shard;
   std::set<std::string> expired;
   for (const Suite& suite : run.suites) {
-    cases += suite.work.plan.cases.size() * std::abs(suite.settings.repeat);
+    for (const PlannedCase& one : suite.work.plan.cases)
+      cases += one.is_old_only ? 0 : std::abs(suite.settings.repeat);
     any_selected = any_selected || !suite.found.selected.tests.empty();
     const std::vector<std::string>& lines = suite.settings.quarantine.expired();
     expired.insert(lines.begin(), lines.end());
@@ -138,7 +141,9 @@ int run_suites(PlannedRun& run, const std::filesystem::path& folder, Results& re
 /// What only a run that is otherwise green can lack.
 void add_late_gaps(const Suite& suite, Results& results) {
   const std::vector<Gap>& failed_listings = suite.found.failed_listings;
-  if (!suite.options.baseline && failed_listings.empty() && suite.must_pass.empty()) return;
+  if (!suite.options.baseline && !suite.options.against && failed_listings.empty() &&
+      suite.must_pass.empty())
+    return;
   const Report so_far = results.state().so_far();
   std::set<CaseId> uncleared = suite.must_pass;
   const RunState& state = results.state();
@@ -152,6 +157,7 @@ void add_late_gaps(const Suite& suite, Results& results) {
   if (so_far.verdict == Verdict::failed) return;
   for (const Gap& gap : failed_listings) results.add(gap);
   for (const Gap& gap : idle_gates(suite.work, suite.settings.gate, so_far)) results.add(gap);
+  for (const Gap& gap : idle_turns(suite.work, so_far)) results.add(gap);
 }
 
 /// Returns the signal that interrupted it, or 0.

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/model/error.hpp"
+#include "harness/session/against.hpp"
 #include "harness/session/launching.hpp"
 
 namespace muster {
@@ -12,6 +13,7 @@ namespace {
 
 void list_suite(Suite& suite) {
   const Options& options = suite.options;
+  check_against(options);
   suite.settings.quarantine = quarantine_of(options);
   suite.cluster = cluster_for(options);
   suite.work.machine = find_machine(options, suite.cluster.get());
@@ -26,6 +28,7 @@ void list_suite(Suite& suite) {
                           options.suite->place + " selects no test", suite.found.binaries[0].name});
   }
   suite.gaps.insert(suite.gaps.end(), selected.uncovered.begin(), selected.uncovered.end());
+  list_old_build(suite);
 }
 
 void plan_suite(Suite& suite, int jobs) {

@@ -21,8 +21,9 @@ struct Suite {
   Survey found;
   Work work;
   Settings settings;
-  std::vector<Gap> gaps;       ///< that are known before it runs
-  std::set<CaseId> must_pass;  ///< failures that are rerun, which only a pass clears
+  std::vector<Gap> gaps;              ///< that are known before it runs
+  std::set<CaseId> must_pass;         ///< failures that are rerun, which only a pass clears
+  std::vector<PlannedCase> old_only;  ///< with --against, until the plan takes them
 };
 
 struct PlannedRun {

@@ -72,6 +72,13 @@ muster_unit_test(daily_tests repeats_test.cpp rerun_test.cpp suites_test.cpp)
 target_link_libraries(daily_tests PRIVATE muster_test_run)
 add_dependencies(daily_tests looping)
 
+muster_test_program(scripted subjects/scripted.cpp)
+target_link_libraries(scripted PRIVATE muster::muster)
+muster_unit_test(against_tests against_test.cpp)
+target_link_libraries(against_tests PRIVATE muster_test_run nlohmann_json::nlohmann_json)
+target_compile_definitions(against_tests PRIVATE ${cmake_definitions})
+add_dependencies(against_tests scripted)
+
 # A sanitized build runs under neither valgrind nor another sanitizer.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address MUSTER_LINKS_ASAN)

@@ -46,11 +46,12 @@ double longest_time(const SelectedTest& test, const Options& options) {
     return INFINITY;
   constexpr int steps_around = 6;
   constexpr double stacks_and_kill = 70;
+  const std::size_t groups = options.against ? 2 * PairedGate::most_pairs
+                             : options.baseline || options.save_baseline
+                                 ? options.baseline_processes + Gate::processes_for_a_suspect
+                                 : 1;
   const double attempts = std::max(1.0, static_cast<double>(test.needs.ranks.size())) *
-                          (settings.retries + 1) *
-                          (options.baseline || options.save_baseline
-                               ? options.baseline_processes + Gate::processes_for_a_suspect
-                               : 1) *
+                          (settings.retries + 1) * static_cast<double>(groups) *
                           options.googletest.repeat;
   const double launch = options.launcher.chosen() ? options.probe_timeout.count() : 0;
   return attempts * (launch + own + steps_around * step + settings.grace.count() + stacks_and_kill);

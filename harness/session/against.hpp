@@ -1,0 +1,24 @@
+#pragma once
+
+// What --against adds to a run: finding, listing and planning the old build.
+
+#include <vector>
+
+#include "harness/session/suites.hpp"
+
+namespace muster {
+
+/// Throws UsageError for options that cannot go with --against, or without it.
+void check_against(const Options& options);
+
+/// Call it once the suite is listed, and before a shard or a rerun narrows it. Throws UsageError.
+void list_old_build(Suite& suite);
+
+/// Call it once the suite is planned. Adds the cases that only the old build runs, and divides the
+/// groups whose tests cannot share processes in the old build.
+void plan_old_build(Suite& suite);
+
+/// After the run: a gap if tests measured and nothing was compared.
+std::vector<Gap> idle_turns(const Work& work, const Report& report);
+
+}  // namespace muster

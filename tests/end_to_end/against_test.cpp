@@ -1,0 +1,259 @@
+// --against, with builds whose times are scripted. No verdict here depends on a clock.
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/muster_run.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+namespace fs = std::filesystem;
+
+class Against : public MusterRun {
+ protected:
+  /// See subjects/scripted.cpp.
+  void build(const std::string& path, const std::string& script) const {
+    fs::create_directories((dir / path).parent_path());
+    fs::copy_file(program("scripted"), dir / path, fs::copy_options::skip_existing);
+    write(path + ".script", script);
+  }
+
+  int against(const std::string& old_script, const std::string& new_script,
+              const Words& options = {}) {
+    build("old", old_script);
+    build("new", new_script);
+    Words words = {"new", "--against", "old", "-n1", "-o", out};
+    words.insert(words.end(), options.begin(), options.end());
+    return muster("run", words);
+  }
+
+  nlohmann::json measurement(const std::string& name) const {
+    const auto result = nlohmann::json::parse(contents(out / "result.json"));
+    for (const auto& test : result.at("tests")) {
+      for (const auto& one : test.at("measurements")) {
+        if (one.at("name") == name) return one;
+      }
+    }
+    throw std::runtime_error("nothing measured " + name);
+  }
+
+  std::string kind(const std::string& name) const {
+    return measurement(name).at("standing").at("kind");
+  }
+  double change(const std::string& name) const {
+    return measurement(name).at("standing").at("change");
+  }
+};
+
+TEST_F(Against, JudgesByTwoPercentAndBlamesTheStraggler) {
+  EXPECT_EQ(against("A.same:a=100,b=100 A.plain: A.slow:c=100",
+                    "A.same:a=101,b=90 A.plain: A.slow:c=103", {"-n3"}),
+            1);
+  EXPECT_EQ(outcomes(),
+            (Outcomes{{"A.same", "passed"}, {"A.plain", "passed"}, {"A.slow", "failed"}}));
+  EXPECT_THAT(entry("A.slow").blamed, ElementsAre(2));
+  EXPECT_THAT(entry("A.slow").message, HasSubstr("\"c\" is slower: +3.0% [+3.0%, +3.0%]"));
+  EXPECT_THAT(entry("A.slow").rerun, HasSubstr("--against old"));
+  EXPECT_THAT(log(2), HasSubstr("muster starts the old new"));
+  for (const bool is_rebuilt : {false, true}) {
+    if (is_rebuilt) muster("report", {out});
+    EXPECT_THAT((Words{kind("a"), kind("b"), kind("c")}),
+                ElementsAre("unchanged", "faster", "slower"));
+    const nlohmann::json standing = measurement("c").at("standing");
+    for (const char* field : {"change", "low", "high"}) EXPECT_NEAR(standing.at(field), 0.03, 1e-9);
+    EXPECT_NEAR(standing.at("baseline"), 100e-6, 1e-12);
+    EXPECT_EQ(standing.at("uncertain"), false);
+    EXPECT_EQ(measurement("c").at("process_medians").size(), 3U);
+  }
+  EXPECT_EQ(against("A.a:x=100", "A.a:x=103", {"--tolerance=4"}), 0);
+}
+
+TEST_F(Against, TheEstimateDecidesWhenTimeIsUp) {
+  EXPECT_EQ(against("A.a:x=100", "A.a:x=110/95", {"--against-time=0"}), 1);
+  EXPECT_EQ(measurement("x").at("standing").at("uncertain"), true);
+  EXPECT_THAT(entry("A.a").message, HasSubstr("slower (uncertain): +10.0%"));
+  EXPECT_EQ(against("A.a:x=100", "A.a:x=110/95", {"--against-time=0"}), 0);
+  EXPECT_THAT(said, HasSubstr("faster (uncertain): -5.0%"));
+}
+
+TEST_F(Against, NoTurnIsTakenWhileTheOtherBuildSetsUp) {
+  EXPECT_EQ(against("A.a:busy,x=100,y=100", "A.a:x=100,busy,y=100"), 0);
+  for (const char* name : {"x", "y"}) {
+    EXPECT_NEAR(change(name), 0, 1e-9);
+    EXPECT_NEAR(measurement(name).at("p95"), 100e-6, 1e-12);
+  }
+}
+
+TEST_F(Against, MeasurementsAreMatchedInAnyOrder) {
+  EXPECT_EQ(against("B.b:z=300 A.a:y=200,x=100", "A.a:added=5,x=100,y=100 N.n:n=1 B.b:z=600"), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"A.a", "passed"}, {"N.n", "passed"}, {"B.b", "failed"}}));
+  EXPECT_THAT((std::vector{change("x"), change("y"), change("z")}),
+              Pointwise(DoubleNear(1e-9), {0.0, -0.5, 1.0}));
+  EXPECT_THAT((Words{kind("added"), kind("n")}), Each("no_baseline"));
+}
+
+TEST_F(Against, WhatOnlyTheOldBuildMeasuresIsRed) {
+  const std::string old = "A.a:lost=1,x=100 A.b:y=1 A.c:z=1 A.gone:w=1 A.idle: A.broken:crash";
+  const std::string now = "A.a:x=100 A.b: A.c:skip";
+  EXPECT_EQ(against(old, now), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"A.a", "failed"},
+                                  {"A.b", "failed"},
+                                  {"A.c", "failed"},
+                                  {"(old A.gone)", "not_run"},
+                                  {"(old A.broken)", "not_run"}}));
+  EXPECT_THAT(entry("A.a").message, HasSubstr("the old build measures \"lost\""));
+  EXPECT_EQ(kind("x"), "unchanged");
+  EXPECT_THAT(entry("(old A.gone)").message, HasSubstr("measures \"w\""));
+  EXPECT_EQ(against(old, now, {"--gtest_filter=A.gone"}), 1);
+  write("accepted", "A.* until 9999-01-01\n");
+  EXPECT_EQ(against(old + " B.b:", now + " B.b:", {"--quarantine=accepted"}), 0);
+}
+
+TEST_F(Against, AnOldBuildThatGoesWrongFailsOnlyTheTestsThatMeasure) {
+  EXPECT_EQ(against("A.crash:crash A.amid:b=1! A.late:c=1,fail A.skip:skip A.mended:crash A.ok:e=1",
+                    "A.crash:a=1 A.amid:b=1 A.late:c=1 A.skip:d=1 A.mended: A.ok:e=1", {"-n2"}),
+            1);
+  for (const auto& [test, says] : Outcomes{{"A.crash", "SIGABRT"},
+                                           {"A.amid", "SIGABRT"},
+                                           {"A.late", "wrong sum"},
+                                           {"A.skip", "not today"}}) {
+    EXPECT_EQ(entry(test).outcome, "failed") << test;
+    EXPECT_THAT(entry(test).message, AllOf(HasSubstr("could not be compared"), HasSubstr(says)));
+  }
+  EXPECT_EQ(entry("A.mended").outcome, "passed");
+  EXPECT_THAT(said, HasSubstr("in the old build, A.mended has the outcome \"crashed\""));
+  EXPECT_EQ(entry("A.ok").outcome, "passed");
+  EXPECT_EQ(kind("e"), "unchanged");
+}
+
+TEST_F(Against, WaitingForAnOldBuildThatHangsIsNoTimeOut) {
+  EXPECT_EQ(against("A.a:hang", "A.a:x=1", {"--needs=timeout=3"}), 1);
+  EXPECT_EQ(entry("A.a").outcome, "failed");
+  EXPECT_THAT(entry("A.a").message, HasSubstr("the old build's outcome was \"timed out\""));
+}
+
+TEST_F(Against, TheNewBuildsOwnFaultsKeepTheirOutcomeAndBlame) {
+  EXPECT_EQ(against("A.a:a=1 A.b:b=1 A.c:c=1", "A.a:a=1! A.b:b=1,fail A.c:c=1", {"-n2"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"A.a", "crashed"}, {"A.b", "failed"}, {"A.c", "passed"}}));
+  EXPECT_THAT(entry("A.a").blamed, ElementsAre(1));
+  EXPECT_EQ(kind("c"), "unchanged");
+}
+
+TEST_F(Against, AnOldBuildThatGivesNoEvidenceIsNoPass) {
+  EXPECT_EQ(against("unstartable A.a:x=1", "A.a:"), 1);
+  EXPECT_THAT(entry("A.a").message, HasSubstr("what the old build measures here is unknown"));
+  EXPECT_EQ(against("Other.a:", "A.a:x=1"), 1);
+  EXPECT_THAT(entry("A.a").message, HasSubstr("has none of the tests"));
+  EXPECT_EQ(against("A.a:", "A.a:x=1"), 1);
+  EXPECT_THAT(entry("(old build)").message, HasSubstr("nothing was compared"));
+  EXPECT_EQ(against("A.a:unsteady", "A.a:unsteady"), 1);
+  EXPECT_THAT(entry("A.a").message, HasSubstr("other measurements in each process"));
+  EXPECT_EQ(against("unlistable", "A.a:x=1"), 2);
+  EXPECT_THAT(said, HasSubstr("--against: cannot list old"));
+  EXPECT_EQ(against("", "A.a:x=1", {"--against=absent"}), 2);
+
+  write("ancient", R"(#!/bin/sh
+printf '\004\0\0\0\001\0\0\0' >&3)");
+  fs::permissions(dir / "ancient", fs::perms::owner_all);
+  EXPECT_EQ(against("", "A.a:x=1", {"--against=ancient"}), 2);
+  EXPECT_THAT(said, HasSubstr("it speaks protocol 1"));
+}
+
+TEST_F(Against, OptionsThatCannotGoWithItAreNamed) {
+  for (const std::string option :
+       {"--baseline=b", "--save-baseline=b", "--stress=1", "--debug=0", "--hold", "--collect=c"}) {
+    EXPECT_EQ(against("A.a:", "A.a:", {option}), 2) << option;
+    EXPECT_THAT(said, HasSubstr("--against cannot go with " + option.substr(0, option.find('='))));
+  }
+  EXPECT_EQ(muster("run", {"new", "--against=old", "--in-process"}), 2);
+  EXPECT_THAT(said, HasSubstr("--against needs the runner"));
+  EXPECT_EQ(muster("run", {"new", "--against-time=1"}), 2);
+  EXPECT_THAT(said, HasSubstr("--against-time needs --against"));
+}
+
+TEST_F(Against, CtestsEntriesFindTheirOldProgramInAFolder) {
+  build("bin/tests", "A.a:x=100 B.b:y=100 New.n:z=1");
+  build("base/bin/tests", "A.a:x=100 B.b:y=100");
+  build("base/other/tests", "unlistable");
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\nenable_testing()\n"
+        "include([[" PROJECT_FOLDER
+        "/cmake/MusterDiscoverTests.cmake]])\n"
+        "add_executable(muster::runner IMPORTED)\nadd_executable(tests IMPORTED)\n"
+        "set_property(TARGET muster::runner PROPERTY IMPORTED_LOCATION [[" +
+            program("muster") +
+            "]])\n"
+            "set_property(TARGET tests PROPERTY IMPORTED_LOCATION ${CMAKE_SOURCE_DIR}/bin/tests)\n"
+            "muster_discover_tests(tests)\n");
+  ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "."}), 0);
+  // The folder holds the new program too.
+  env["MUSTER_FLAGS"] = "-n1 --against " + dir.string();
+  const auto passes = [&] { return call({CTEST_PROGRAM, "--output-on-failure"}) == 0; };
+  EXPECT_TRUE(passes());
+  build("base/bin/tests", "A.a:x=100 B.b:y=50");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, AllOf(HasSubstr("1 tests failed out of 3"), HasSubstr("\"y\" is slower")));
+  build("base/bin/tests", "A.a: Gone.g:w=1");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, HasSubstr("(old Gone.g)"));
+  fs::remove_all(dir / "base");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, HasSubstr("holds no program named tests"));
+}
+
+/// Two checkouts, whose `library.COST` moves the clock that muster's timer reads.
+class AgainstInPython : public Against {
+ protected:
+  void SetUp() override {
+    if (call({python, "-c", "import pytest"}) != 0) GTEST_SKIP() << python << " has no pytest";
+    env["PYTHONDONTWRITEBYTECODE"] = env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1";
+    env["PYTHONPATH"] = dir / "src";
+    fs::create_directory(dir / ".git");
+    for (const std::string checkout : {"", "base/"}) {
+      fs::create_directories(dir / checkout / "src");
+      write(checkout + "src/library.py", checkout.empty() ? "COST = 103" : "COST = 100");
+      write(checkout + "test_speed.py", R"(
+import library, muster, muster._timers
+
+def test_it(monkeypatch):
+    clock = [0.0]
+    def work():
+        clock[0] += library.COST * 1e-6
+    monkeypatch.setattr(muster._timers, "perf_counter", lambda: clock[0])
+    muster.measure("x", work, max_time=0)
+)");
+    }
+  }
+
+  int pytest(const std::string& old, const std::string& path = "test_speed.py") {
+    return muster("pytest", {"--python", python, "-n2", "--against", old, "-o", out, path});
+  }
+
+  const std::string python = python_for_tests();
+};
+
+TEST_F(AgainstInPython, AFolderIsTheOldCheckout) {
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_NEAR(change("x"), 0.03, 1e-6);
+  EXPECT_EQ(pytest("."), 2);
+}
+
+TEST_F(AgainstInPython, AFileIsTheOldPython) {
+  write("old_python", "#!/bin/sh\nPYTHONPATH=base/src exec " + python + " \"$@\"\n");
+  fs::permissions(dir / "old_python", fs::perms::owner_all);
+  write("base/src/library.py", "COST = 206");
+  EXPECT_EQ(pytest("./old_python"), 0);
+  EXPECT_NEAR(change("x"), -0.5, 1e-6);
+}
+
+TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {
+  EXPECT_EQ(pytest("base", dir / "test_speed.py"), 1);
+  EXPECT_THAT(said, HasSubstr("from the new checkout"));
+  write("base/test_speed.py", "import nothing_of_the_kind");
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_THAT(entry("test_speed.py::test_it").message, HasSubstr("could not be compared"));
+}
+
+}  // namespace
+}  // namespace muster::testing_support

@@ -1,0 +1,110 @@
+// Tests that a file describes, with times that no clock gives. So copies of this program serve as
+// different builds: one named `old` reads old.script, as "A.b:x=100,crash A.c:". See `perform`.
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <muster/muster.hpp>
+#include <sstream>
+#include <string>
+#include <thread>
+
+#include "fixtures/rank/timer.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_last_rank() { return muster::world().rank() + 1 == muster::world().size(); }
+
+/// Only the last rank takes the time. It takes ten times as long while any process is `busy`.
+class ScriptedTimer : public muster::detail::Timer {
+ public:
+  ScriptedTimer(double microseconds, bool dies) : microseconds_(microseconds), dies_(dies) {}
+  void first_call() override {}
+  int batch_for(double /*seconds*/) const override { return 1; }
+  void set_batch(int /*calls*/) override {}
+  Sample sample(const Start& start) override {
+    start.roughly();
+    if (dies_ && is_last_rank()) {
+      // Samples this slow leave room for no more than four in the warm-up.
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      if (++samples_ == 6) std::abort();
+    }
+    return {is_last_rank() ? microseconds_ * (fs::exists("busy") ? 1e-5 : 1e-6) : 1e-6};
+  }
+  void describe(muster::MeasurementRecord& record) const override { record.mode = "host"; }
+
+ private:
+  double microseconds_;
+  bool dies_;
+  int samples_ = 0;
+};
+
+/// Counts this build's processes, in a run on one rank.
+int process_number() {
+  const std::string file = std::string("processes_") + program_invocation_short_name;
+  std::ofstream(file, std::ios::app) << '.';
+  return static_cast<int>(fs::file_size(file));
+}
+
+/// NAME=100 measures that many microseconds. NAME=100/120 gives these in alternate processes, and
+/// NAME=100! dies in one of its turns.
+void measure(const std::string& name, std::string time) {
+  if (const auto slash = time.find('/'); slash != std::string::npos && process_number() % 2 == 0)
+    time.erase(0, slash + 1);
+  const auto timer = std::make_shared<ScriptedTimer>(std::stod(time), time.ends_with('!'));
+  muster::detail::measure(name, [&](const muster::MeasureOptions&) { return timer; },
+                          {.max_time = std::chrono::seconds(0)});
+}
+
+void perform(const std::string& action) {
+  if (const auto equals = action.find('='); equals != std::string::npos)
+    return measure(action.substr(0, equals), action.substr(equals + 1));
+  if (action == "unsteady") return measure("in " + std::to_string(process_number()), "100");
+  if (action == "skip") GTEST_SKIP() << "not today";
+  if (!is_last_rank()) return;
+  if (action == "fail") FAIL() << "wrong sum";
+  if (action == "crash") std::abort();
+  while (action == "hang") ::pause();
+  if (action == "busy") {
+    std::ofstream("busy") << '.';
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    fs::remove("busy");
+  }
+}
+
+class Scripted : public testing::Test {
+ public:
+  explicit Scripted(std::string actions) : actions_(std::move(actions)) {}
+
+ private:
+  void TestBody() override {
+    std::istringstream actions(actions_);
+    for (std::string action; !IsSkipped() && std::getline(actions, action, ',');) perform(action);
+  }
+
+  std::string actions_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::ifstream words(std::string(argv[0]) + ".script");
+  for (std::string word; words >> word;) {
+    if (word == "unlistable") std::abort();
+    if (word == "unstartable" && std::getenv("RANK") != nullptr) std::abort();
+    const auto dot = word.find('.');
+    const auto colon = word.find(':');
+    if (colon == std::string::npos) continue;
+    testing::RegisterTest(word.substr(0, dot).c_str(),
+                          word.substr(dot + 1, colon - dot - 1).c_str(), nullptr, nullptr, __FILE__,
+                          __LINE__,
+                          [=]() -> Scripted* { return new Scripted(word.substr(colon + 1)); });
+  }
+  muster::init(&argc, argv);
+  return muster::run_all_tests();
+}

@@ -226,15 +226,17 @@ def test_it(monkeypatch):
     }
   }
 
-  int pytest(const std::string& old, const std::string& path = "test_speed.py") {
-    return muster("pytest", {"--python", python, "-n2", "--against", old, "-o", out, path});
+  int pytest(const std::string& old, const Words& words = {"-n1", "test_speed.py"}) {
+    Words all = {"--python", python, "--against", old, "--against-time=0", "-o", out};
+    all.insert(all.end(), words.begin(), words.end());
+    return muster("pytest", all);
   }
 
   const std::string python = python_for_tests();
 };
 
 TEST_F(AgainstInPython, AFolderIsTheOldCheckout) {
-  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_EQ(pytest("base", {"-n2", "test_speed.py"}), 1);
   EXPECT_NEAR(change("x"), 0.03, 1e-6);
   EXPECT_EQ(pytest("."), 2);
 }
@@ -248,7 +250,7 @@ TEST_F(AgainstInPython, AFileIsTheOldPython) {
 }
 
 TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {
-  EXPECT_EQ(pytest("base", dir / "test_speed.py"), 1);
+  EXPECT_EQ(pytest("base", {"-n1", dir / "test_speed.py"}), 1);
   EXPECT_THAT(said, HasSubstr("from the new checkout"));
   write("base/test_speed.py", "import nothing_of_the_kind");
   EXPECT_EQ(pytest("base"), 1);

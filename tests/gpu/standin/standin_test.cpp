@@ -36,6 +36,15 @@ TEST_F(EightGpus, ARankWithTwoWorksOnTheOneThatItChose) {
   }
 }
 
+TEST_F(EightGpus, TwoBuildsTakeTurnsOnTheSameGpusInEveryMode) {
+  write("old", "#!/bin/sh\nIS_OLD=1 exec '" + program("standin_gpu_subject") + "' \"$@\"\n");
+  std::filesystem::permissions(dir / "old", std::filesystem::perms::owner_all);
+  const std::string test = "Timer.IsATenthFasterInTheOldBuild";
+  EXPECT_EQ(run_on(2, test, {"--against=old", "--against-time=0"}), 1);
+  for (const std::string name : {"cold", "graph", "hot", "twin"})
+    EXPECT_THAT(entry(test).message, HasSubstr('"' + name + "\" is slower: +10.0%"));
+}
+
 TEST_F(EightGpus, ARankThatSharesHasNoSecondGpu) {
   // The last rank is alone on its simulated node, and sees all the GPUs.
   EXPECT_EQ(run_on(9, "AnyGpus.*", {"--share-gpus"}), 0);

@@ -1,6 +1,7 @@
 // What only the stand-in runtime can show. standin_gpu_tests runs it, with several_gpus_test.cpp.
 // Each Fault and Aborted test misbehaves on rank 2.
 
+#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <muster/nccl.hpp>
@@ -46,6 +47,18 @@ TEST(Timer, GivesTheSlowestRanksTimeInEveryMode) {
     EXPECT_NEAR(muster::measure(name, work, {.mode = mode, .max_time = 0s}).median.count() * 1e6,
                 10 * muster::world().size(), 0.01);
   }
+}
+
+/// The old build's samples would hold more calls, so it must capture its graph again.
+TEST(Timer, IsATenthFasterInTheOldBuild) {
+  const double factor = std::getenv("IS_OLD") == nullptr ? 11 : 10;
+  const auto work = [=](cudaStream_t stream) {
+    MUSTER_CUDA_CHECK(launch(stream, does_nothing, factor * (muster::world().rank() + 1)));
+  };
+  muster::measure("cold", work, {.max_time = 0s});
+  muster::measure("graph", work, {.mode = Mode::graph, .max_time = 0s});
+  EXPECT_THAT(muster::compare({"hot", work}, {"twin", work}, {.mode = Mode::hot, .max_time = 0s}),
+              muster::IsNoSlowerThan(1.01));
 }
 
 TEST(Timer, UsesTheChosenGpu) {

@@ -20,10 +20,13 @@ jobs:
     env:
       # Without this, a runner that has lost its GPUs would skip their tests and pass.
       REQUIRED_GPUS: 2
+      # Speed tests must be no slower than at the merge base with this commit. Empty leaves that out.
+      COMPARE_WITH: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          fetch-depth: 0
 
       - name: Build
         run: |
@@ -31,13 +34,24 @@ jobs:
           cmake -S . -B build -DCMAKE_BUILD_TYPE=Release
           cmake --build build --parallel "$(nproc)"
 
+      - name: Build the merge base
+        run: |
+          if [ -n "$COMPARE_WITH" ]; then
+            base=$(git merge-base HEAD "$COMPARE_WITH")
+            rm -rf .muster-base
+            git worktree add --force --detach .muster-base "$base"
+            cmake -S .muster-base -B .muster-base/build -DCMAKE_BUILD_TYPE=Release
+            cmake --build .muster-base/build --parallel "$(nproc)"
+          fi
+
       - name: Test
         id: test
         env:
           # The next step annotates and sums up for all of ctest's entries.
           MUSTER_GITHUB: "off"
         run: |
-          MUSTER_FLAGS="--require-gpus $REQUIRED_GPUS --output-root '$PWD/muster-results'" \
+          against=${COMPARE_WITH:+"--against '$PWD/.muster-base'"}
+          MUSTER_FLAGS="--require-gpus $REQUIRED_GPUS $against --output-root '$PWD/muster-results'" \
             ctest --test-dir build --output-on-failure --no-tests=error
 
       - name: Verdict

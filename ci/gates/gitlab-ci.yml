@@ -9,15 +9,28 @@ gpu-tests:
   variables:
     # Without this, a runner that has lost its GPUs would skip their tests and pass.
     REQUIRED_GPUS: "2"
+    # Speed tests must be no slower than at the merge base with this commit. Empty leaves that out.
+    # In a merged results pipeline, give $CI_MERGE_REQUEST_TARGET_BRANCH_SHA.
+    COMPARE_WITH: $CI_MERGE_REQUEST_DIFF_BASE_SHA
+    GIT_DEPTH: "0"
   script:
     - |
       rm -rf muster-results muster-report
       cmake -S . -B build -DCMAKE_BUILD_TYPE=Release
       cmake --build build --parallel "$(nproc)"
+    - |
+      if [ -n "$COMPARE_WITH" ]; then
+        base=$(git merge-base HEAD "$COMPARE_WITH")
+        rm -rf .muster-base
+        git worktree add --force --detach .muster-base "$base"
+        cmake -S .muster-base -B .muster-base/build -DCMAKE_BUILD_TYPE=Release
+        cmake --build .muster-base/build --parallel "$(nproc)"
+      fi
     # The verdict is not left to after_script, which cannot fail a job.
     - |
       status=0
-      MUSTER_FLAGS="--require-gpus $REQUIRED_GPUS --output-root '$PWD/muster-results'" \
+      against=${COMPARE_WITH:+"--against '$PWD/.muster-base'"}
+      MUSTER_FLAGS="--require-gpus $REQUIRED_GPUS $against --output-root '$PWD/muster-results'" \
         ctest --test-dir build --output-on-failure --no-tests=error || status=$?
       muster report muster-results --output muster-report || status=$?
       test "$status" -eq 0

@@ -11,8 +11,27 @@ mkdir "$scratch/a project"
 cd "$scratch/a project"
 cp "$root"/docs/example/{CMakeLists.txt,*.cpp} .
 cat >>host_test.cpp <<'EOF'
+#include <thread>
 TEST(Host, FailsOnRequest) { EXPECT_FALSE(std::getenv("FAIL") && muster::world().rank() == 1); }
+TEST(Host, IsSlowOnRequest) {
+  if (const char* nap = std::getenv("NAP"))
+    muster::measure("nap", [=] { std::this_thread::sleep_for(std::chrono::milliseconds(std::atoi(nap))); },
+                    {.max_time = std::chrono::seconds(0)});
+}
 EOF
+# The merge base builds a script that runs the same tests without the nap, which spares a compiler.
+git init --quiet
+mv CMakeLists.txt CMakeLists.new
+cat >CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.22)
+project(base NONE)
+file(COPY my_tests DESTINATION .)
+EOF
+printf '#!/bin/sh\nNAP=0 exec "%s/build/my_tests" "$@"\n' "$PWD" >my_tests
+chmod +x my_tests
+git add CMakeLists.txt my_tests
+git -c user.name=test -c user.email=test@example.invalid commit --quiet --message base
+mv CMakeLists.new CMakeLists.txt
 # The GPU half of the example is package_test's, and would double the time.
 cmake -B build -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON "$@"
 
@@ -35,6 +54,8 @@ for template in "$root"/ci/gates/*; do
   "$root/ci/gate-steps.sh" "$template" "$scratch/steps"
   expect error REQUIRED_GPUS=2
   expect failed REQUIRED_GPUS=0 FAIL=1
+  expect failed REQUIRED_GPUS=0 COMPARE_WITH=HEAD NAP=10
+  grep -q 'is slower' muster-report/junit.xml || fail "$template did not compare with the merge base."
   # Last, so that results which an earlier job left would spoil it.
   expect passed REQUIRED_GPUS=0
 done

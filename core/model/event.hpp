@@ -137,11 +137,28 @@ struct LeftBody {
   bool failed_as_expected = false;
 };
 
+/// Alike kernels, copies or memsets in one call of a measurement's callable.
+struct GpuWork {
+  std::string name;
+  double count = 0;
+  double seconds = 0;              ///< of them all
+  std::uint64_t bytes = 0;         ///< copied or set; for a kernel, a block's shared memory
+  std::vector<std::int32_t> grid;  ///< empty unless it is a kernel
+  std::vector<std::int32_t> block;
+  std::int32_t registers = 0;  ///< of a thread; 0 if unknown
+};
+
+struct Traced {
+  std::vector<GpuWork> work;
+  std::string obstacle;  ///< why nothing could be traced
+};
+
 /// One of the measurements of a measuring call.
 struct Timed {
   std::string name;
-  std::int32_t batch = 1;       ///< the calls in a sample
-  std::vector<double> seconds;  ///< the samples of the turn that has just ended, if one has
+  std::int32_t batch = 1;        ///< the calls in a sample
+  std::vector<double> seconds;   ///< the samples of the turn that has just ended, if one has
+  std::optional<Traced> traced;  ///< if that turn was for tracing
 };
 
 /// From rank 0, in a measurement. The ranks' next host collective waits for an order::Turn, if the
@@ -208,6 +225,7 @@ struct Turn {
     sample,
     finish,          ///< sample until the median has settled
     finish_briefly,  ///< sample only until the test can be given a result
+    trace,           ///< the same, and then trace some calls
     leave,
   };
   Kind kind = Kind::leave;

@@ -62,7 +62,11 @@ auto fields(Is<event::Exited> auto& m) { return std::tie(m.code, m.signal); }
 auto fields(Is<event::Blocked> auto& m) { return std::tie(m.call, m.comm, m.peer); }
 auto fields(Is<event::LeftBody> auto& m) { return std::tie(m.waits, m.failed_as_expected); }
 auto fields(Is<event::Streamed> auto& m) { return std::tie(m.line, m.holds); }
-auto fields(Is<event::Timed> auto& m) { return std::tie(m.name, m.batch, m.seconds); }
+auto fields(Is<event::GpuWork> auto& m) {
+  return std::tie(m.name, m.count, m.seconds, m.bytes, m.grid, m.block, m.registers);
+}
+auto fields(Is<event::Traced> auto& m) { return std::tie(m.work, m.obstacle); }
+auto fields(Is<event::Timed> auto& m) { return std::tie(m.name, m.batch, m.seconds, m.traced); }
 auto fields(Is<event::AwaitsTurn> auto& m) { return std::tie(m.is_first, m.sample_time, m.timed); }
 
 auto fields(Is<order::TearDown> auto& m) { return std::tie(m.any_failed_as_expected); }

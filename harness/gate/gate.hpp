@@ -17,6 +17,7 @@ struct GateSettings {
   int processes = 1;              ///< to sample every measurement in: more than one for a baseline
   bool is_being_renewed = false;  ///< the run saves to `baseline`, and so fills what that lacks
   Seconds budget{8};              ///< under --against, for each measurement
+  bool can_trace = false;         ///< the ranks can tell which kernels a measurement runs
 };
 
 /// Decides which tests must measure again in fresh processes, and finds those that are slower than

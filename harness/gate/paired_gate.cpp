@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text/phrases.hpp"
+#include "harness/gate/traced_work.hpp"
 #include "reporters/text/case_message.hpp"
 #include "reporters/text/measurement_text.hpp"
 #include "reporters/text/printable.hpp"
@@ -74,29 +75,52 @@ bool PairedGate::Measured::is_open() const {
 std::optional<std::size_t> PairedGate::pairs_of(std::size_t case_index,
                                                 const std::string& name) const {
   if (!has_seen(case_index)) return 0;
+  if (cases_.at(case_index).is_judged) return std::nullopt;
   for (const Measured& measured : cases_.at(case_index).measurements) {
     if (measured.first.name == name && measured.is_open()) return measured.pairs.size();
   }
   return std::nullopt;
 }
 
+bool PairedGate::Measured::is_slower_on_gpu() const {
+  return standing && standing->kind == Standing::Kind::slower && first.mode != "host";
+}
+
+bool PairedGate::is_traced(std::size_t case_index, const std::string& name) const {
+  if (!has_seen(case_index) || !cases_.at(case_index).is_judged) return false;
+  const std::vector<Measured>& all = cases_.at(case_index).measurements;
+  return std::any_of(all.begin(), all.end(), [&](const Measured& measured) {
+    return measured.first.name == name && measured.is_slower_on_gpu();
+  });
+}
+
+SpeedFindings PairedGate::conclude(std::size_t case_index, const BaselineKey& where,
+                                   SpeedFindings findings) {
+  cases_.erase(case_index);
+  for (MeasurementRecord& record : findings.measurements) {
+    label(record, where);
+    record.peak_memory = 0;  // the GPU's used memory includes the old build's
+  }
+  return findings;
+}
+
+std::optional<SpeedFindings> PairedGate::abandon(std::size_t case_index, const BaselineKey& where) {
+  const auto one = cases_.extract(case_index);
+  if (!one || !one.mapped().is_judged) return std::nullopt;
+  return conclude(case_index, where, findings_of(one.mapped(), {}));
+}
+
 std::optional<SpeedFindings> PairedGate::check(std::size_t case_index, const BaselineKey& where,
                                                Outcome outcome,
                                                std::vector<MeasurementRecord> records,
                                                const PairEvidence& evidence) {
+  if (has_seen(case_index) && cases_.at(case_index).is_judged)
+    return conclude(case_index, where, findings_of(cases_.at(case_index), evidence));
   if (evidence.old == Old::unfinished) return std::nullopt;
   const Names names = names_of(records);
-  const auto conclude = [&](SpeedFindings findings) {
-    forget(case_index);
-    for (MeasurementRecord& record : findings.measurements) {
-      label(record, where);
-      record.peak_memory = 0;  // the GPU's used memory includes the old build's
-    }
-    return findings;
-  };
   const auto conclude_without_times = [&](std::vector<SpeedFault> faults) {
     for (MeasurementRecord& record : records) record.standing.emplace();
-    return conclude({std::move(records), std::move(faults)});
+    return conclude(case_index, where, {std::move(records), std::move(faults)});
   };
   if (evidence.old != Old::ran || evidence.result.outcome != Outcome::passed ||
       outcome != Outcome::passed) {
@@ -127,9 +151,12 @@ std::optional<SpeedFindings> PairedGate::check(std::size_t case_index, const Bas
   }
   add_pair(one, records, evidence);
   if (needs_another_pair(one)) return std::nullopt;
-  SpeedFindings findings = findings_of(one);
-  for (SpeedFault& fault : dropped(old_names, names)) findings.faults.push_back(std::move(fault));
-  return conclude(std::move(findings));
+  // The tracer could disturb later times in its process, so it gets a pair of its own.
+  one.is_judged = settings_.can_trace &&
+                  std::any_of(one.measurements.begin(), one.measurements.end(),
+                              [](const Measured& its) { return its.is_slower_on_gpu(); });
+  if (one.is_judged) return std::nullopt;
+  return conclude(case_index, where, findings_of(one, evidence));
 }
 
 void PairedGate::add_pair(Case& one, const std::vector<MeasurementRecord>& records,
@@ -160,12 +187,14 @@ bool PairedGate::needs_another_pair(const Case& one) const {
   return cost <= settings_.budget * count([](const Measured& its) { return its.is_shared; });
 }
 
-SpeedFindings PairedGate::findings_of(const Case& one) {
+SpeedFindings PairedGate::findings_of(const Case& one, const PairEvidence& evidence) {
   SpeedFindings findings;
+  Names names;
   for (const Measured& measured : one.measurements) {
     MeasurementRecord& record = findings.measurements.emplace_back(
         measured.records.empty() ? measured.first : middle_of(measured.records));
     const Standing& standing = record.standing.emplace(measured.standing.value_or(Standing{}));
+    names.insert(record.name);
     const std::string name = quoted_names({record.name});
     if (measured.is_shared && !measured.standing) {
       findings.faults.push_back(
@@ -174,8 +203,14 @@ SpeedFindings PairedGate::findings_of(const Case& one) {
       findings.faults.push_back({name + " is " + standing_text(standing) + ", over " +
                                      counted(std::ssize(measured.pairs), "pair") + " of processes",
                                  record.straggler});
+      if (evidence.old_work.contains(record.name) && evidence.new_work.contains(record.name)) {
+        findings.faults.back().cause += "; " + describe_work(evidence.old_work.at(record.name),
+                                                             evidence.new_work.at(record.name));
+      }
     }
   }
+  for (SpeedFault& fault : dropped(one.old_names, names))
+    findings.faults.push_back(std::move(fault));
   return findings;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/event.hpp"
 #include "core/stats/paired.hpp"
 #include "harness/gate/gate.hpp"
 
@@ -27,6 +28,8 @@ struct PairEvidence {
   CaseResult result;                ///< the old build's, if it ran
   std::set<std::string> old_names;  ///< of the measurements that it began
   std::map<std::string, stats::PairResult> compared;
+  std::map<std::string, event::Traced> old_work;
+  std::map<std::string, event::Traced> new_work;
   bool pair_compared_any = false;  ///< in any of its cases
   Seconds cost{};                  ///< this case's share of the pair's time
 };
@@ -44,14 +47,15 @@ class PairedGate {
                                      Outcome outcome, std::vector<MeasurementRecord> records,
                                      const PairEvidence& evidence);
 
-  /// For a case that has gone wrong in the new build.
-  void forget(std::size_t case_index) { cases_.erase(case_index); }
+  /// For a case that has gone wrong in the new build. Returns any verdict that it had reached.
+  std::optional<SpeedFindings> abandon(std::size_t case_index, const BaselineKey& where);
 
   /// Both builds have run the case, and so its measurements are known.
   bool has_seen(std::size_t case_index) const { return cases_.contains(case_index); }
 
   /// See TurnSchedule::Rules.
   std::optional<std::size_t> pairs_of(std::size_t case_index, const std::string& name) const;
+  bool is_traced(std::size_t case_index, const std::string& name) const;
 
  private:
   struct Measured {
@@ -62,11 +66,13 @@ class PairedGate {
     std::optional<Standing> standing;
 
     bool is_open() const;
+    bool is_slower_on_gpu() const;
   };
 
   struct Case {
     std::vector<Measured> measurements;
     std::set<std::string> old_names;
+    bool is_judged = false;  ///< a last pair only traces what is slower
     int later_pairs = 0;
     int idle_pairs = 0;  ///< of those, the ones that compared nothing
     Seconds cost{};      ///< of the later pairs. The first also runs the tests that measure nothing
@@ -75,7 +81,8 @@ class PairedGate {
   void add_pair(Case& one, const std::vector<MeasurementRecord>& records,
                 const PairEvidence& evidence) const;
   bool needs_another_pair(const Case& one) const;
-  static SpeedFindings findings_of(const Case& one);
+  static SpeedFindings findings_of(const Case& one, const PairEvidence& evidence);
+  SpeedFindings conclude(std::size_t case_index, const BaselineKey& where, SpeedFindings findings);
 
   const GateSettings& settings_;
   std::map<std::size_t, Case> cases_;

@@ -49,6 +49,9 @@ void TurnSchedule::waits(Build build, std::size_t case_index, event::AwaitsTurn 
   } else if (rounds_) {
     note_times(build);
   }
+  for (const event::Timed& timed : self.request.timed) {
+    if (timed.traced) self.traced[case_index][timed.name] = *timed.traced;
+  }
 }
 
 void TurnSchedule::finished(Build build, std::size_t case_index) {
@@ -69,6 +72,12 @@ void TurnSchedule::ended(Build build) {
 std::set<std::string> TurnSchedule::begun(Build build, std::size_t case_index) const {
   const auto found = side(build).begun.find(case_index);
   return found == side(build).begun.end() ? std::set<std::string>() : found->second;
+}
+
+std::map<std::string, event::Traced> TurnSchedule::traced(Build build,
+                                                          std::size_t case_index) const {
+  if (!side(build).traced.contains(case_index)) return {};
+  return side(build).traced.at(case_index);
 }
 
 std::vector<TurnSchedule::Grant> TurnSchedule::next(Time now) {
@@ -184,6 +193,10 @@ TurnSchedule::Grant TurnSchedule::let_finish(Build build) {
   const bool matters =
       build == Build::new_one && self.stage != Stage::has_had_turns && !rules_.is_later_pair;
   self.stage = Stage::finishing;
+  for (const event::Timed& timed : self.request.timed) {
+    if (rules_.is_traced(self.case_index, timed.name))
+      return grant(build, {order::Turn::Kind::trace});
+  }
   return grant(build, {matters ? order::Turn::Kind::finish : order::Turn::Kind::finish_briefly});
 }
 

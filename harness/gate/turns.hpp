@@ -34,6 +34,10 @@ class TurnSchedule {
     std::uint64_t seed = 0;
     /// How many pairs have compared a case's measurement. Nothing if it needs no more.
     std::function<std::optional<std::size_t>(std::size_t, const std::string&)> pairs_of;
+    /// Whether it has been found slower, and each build is to say what it runs.
+    std::function<bool(std::size_t, const std::string&)> is_traced = [](auto&&...) {
+      return false;
+    };
   };
 
   struct Grant {
@@ -61,6 +65,9 @@ class TurnSchedule {
   /// The measurements that the build has begun in this case.
   std::set<std::string> begun(Build build, std::size_t case_index) const;
 
+  /// By measurement.
+  std::map<std::string, event::Traced> traced(Build build, std::size_t case_index) const;
+
  private:
   enum class Stage { arrived, in_turns, has_had_turns, finishing };
 
@@ -69,6 +76,7 @@ class TurnSchedule {
     bool is_alive = false;
     bool is_waiting = false;
     std::map<std::size_t, std::set<std::string>> begun;
+    std::map<std::size_t, std::map<std::string, event::Traced>> traced;
     // The measuring call that it is in, or was in last.
     std::size_t case_index = 0;
     event::AwaitsTurn request;

@@ -116,6 +116,8 @@ void GroupPair::conclude() {
   const auto evidence_for = [&](std::size_t index) {
     PairEvidence evidence{.old = PairEvidence::Old::unfinished,
                           .old_names = schedule_.begun(Build::old_one, index),
+                          .old_work = schedule_.traced(Build::old_one, index),
+                          .new_work = schedule_.traced(Build::new_one, index),
                           .pair_compared_any = !schedule_.compared().empty()};
     if (const auto ranks = old_results_.find(index); ranks != old_results_.end()) {
       evidence.old = PairEvidence::Old::ran;

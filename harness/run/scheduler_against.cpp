@@ -33,13 +33,15 @@ TurnSchedule::Rules Scheduler::turn_rules_for(const Job& job) const {
   // Beyond these, a further pair tells more than further turns do.
   constexpr double errors_in_tolerance = 20;
   constexpr double turn_times_in_budget = 12;
-  return {.error = settings_.gate.tolerance / 100 / errors_in_tolerance,
-          .time = settings_.gate.budget / turn_times_in_budget,
-          .is_later_pair = is_later_pair(job),
-          .seed = seed_of_repeat(settings_.seed, job.number),
-          .pairs_of = [this](std::size_t index, const std::string& name) {
-            return paired_gate_.pairs_of(index, name);
-          }};
+  return {
+      .error = settings_.gate.tolerance / 100 / errors_in_tolerance,
+      .time = settings_.gate.budget / turn_times_in_budget,
+      .is_later_pair = is_later_pair(job),
+      .seed = seed_of_repeat(settings_.seed, job.number),
+      .pairs_of = [this](std::size_t index,
+                         const std::string& name) { return paired_gate_.pairs_of(index, name); },
+      .is_traced = [this](std::size_t index,
+                          const std::string& name) { return paired_gate_.is_traced(index, name); }};
 }
 
 void Scheduler::take_paired_result(const Job& job, command::Result result, PairEvidence evidence) {

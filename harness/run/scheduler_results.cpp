@@ -93,10 +93,12 @@ void Scheduler::take_result(const Job& job, command::Result result, const PairEv
   if (!rechecks_.conclude(attempt)) {
     const BaselineKey where = baseline_key_of(one, work_.machine);
     std::vector<MeasurementRecord> records = std::move(speed->measurements);
-    if (evidence == nullptr) paired_gate_.forget(index);
-    speed = evidence != nullptr
-                ? paired_gate_.check(index, where, as_run, std::move(records), *evidence)
-                : gate_.check(index, where, as_run == Outcome::passed, std::move(records));
+    if (evidence != nullptr) {
+      speed = paired_gate_.check(index, where, as_run, std::move(records), *evidence);
+    } else {
+      speed = paired_gate_.abandon(index, where);
+      if (!speed) speed = gate_.check(index, where, as_run == Outcome::passed, std::move(records));
+    }
     if (!speed) return to_measure_again_[&job].push_back(again);
   } else if (!is_bad(as_run)) {
     return rechecks_.passed(job, attempt);

@@ -57,6 +57,7 @@ GateSettings gate_settings(const Options& options) {
   }
   // Turns cancel most of the noise that a stored baseline must allow for.
   if (options.against && !options.was_given("--tolerance")) gate.tolerance = 2;
+  gate.can_trace = !options.pytest;
   if (!options.baseline) return gate;
   gate.baseline = read_baseline(*options.baseline);
   gate.is_being_renewed = renews_baseline(options);

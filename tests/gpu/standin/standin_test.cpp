@@ -40,9 +40,21 @@ TEST_F(EightGpus, TwoBuildsTakeTurnsOnTheSameGpusInEveryMode) {
   write("old", "#!/bin/sh\nIS_OLD=1 exec '" + program("standin_gpu_subject") + "' \"$@\"\n");
   std::filesystem::permissions(dir / "old", std::filesystem::perms::owner_all);
   const std::string test = "Timer.IsATenthFasterInTheOldBuild";
+  env["MUSTER_CUPTI"] = "";
   EXPECT_EQ(run_on(2, test, {"--against=old", "--against-time=0"}), 1);
   for (const std::string name : {"cold", "graph", "hot", "twin"})
     EXPECT_THAT(entry(test).message, HasSubstr('"' + name + "\" is slower: +10.0%"));
+#ifdef HAS_TRACER
+  EXPECT_THAT(entry(test).message, HasSubstr(R"(one call on rank 0 runs:
+  old  10.00 µs in 1 x gemm(float*), grid 132x1x1, block 128x1x1, 96 registers
+  new  10.00 µs in 1 x gemm(float*), grid 132x1x1, block 128x1x1, 168 registers
+  new  1.000 µs in 2 x pad, grid 1x1x1, block 128x1x1, 16 registers
+)"));
+#endif
+  env["MUSTER_CUPTI"] = dir / "absent.so";
+  EXPECT_EQ(run_on(1, test, {"--against=old", "--against-time=0"}), 1);
+  EXPECT_THAT(entry(test).message,
+              AllOf(HasSubstr("slower: +10.0%"), HasSubstr("new  cannot trace")));
 }
 
 TEST_F(EightGpus, ARankThatSharesHasNoSecondGpu) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <muster/nccl.hpp>
 
+#include "tests/gpu/standin/cupti.hpp"
 #include "tests/gpu/standin/nccl.hpp"
 
 namespace {
@@ -51,9 +52,12 @@ TEST(Timer, GivesTheSlowestRanksTimeInEveryMode) {
 
 /// The old build's samples would hold more calls, so it must capture its graph again.
 TEST(Timer, IsATenthFasterInTheOldBuild) {
-  const double factor = std::getenv("IS_OLD") == nullptr ? 11 : 10;
+  const bool is_old = std::getenv("IS_OLD") != nullptr;
+  const double factor = is_old ? 10 : 11;
   const auto work = [=](cudaStream_t stream) {
     MUSTER_CUDA_CHECK(launch(stream, does_nothing, factor * (muster::world().rank() + 1)));
+    standin::trace_kernel("_Z4gemmPf", 132, is_old ? 96 : 168, 10);
+    for (int extra = 0; extra < (is_old ? 0 : 2); ++extra) standin::trace_kernel("pad", 1, 16, 0.5);
   };
   muster::measure("cold", work, {.max_time = 0s});
   muster::measure("graph", work, {.mode = Mode::graph, .max_time = 0s});

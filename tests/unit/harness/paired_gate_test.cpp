@@ -119,6 +119,27 @@ TEST(SimulatedGate, KeepsToItsBudgetOnceItHasThreePairs) {
   EXPECT_EQ(simulate(gemm, 50, 2, Seconds(0.1)).most_pairs, 3);
 }
 
+TEST(PairedGate, ASlowdownStandsWhateverHappensInThePairThatTracesIt) {
+  const GateSettings settings{.can_trace = true};
+  PairedGate gate(settings);
+  const std::vector<MeasurementRecord> records = {{.name = "x", .mode = "cold", .median = 1}};
+  const PairEvidence evidence{
+      .old = PairEvidence::Old::ran,
+      .result = {.outcome = Outcome::passed, .ranks = {RankResult{.measurements = records}}},
+      .compared = {{"x", {0.5, 0, 1}}},
+      .pair_compared_any = true};
+  for (const bool crashes : {false, true}) {
+    for (int pair = 0; pair < 3; ++pair) {
+      EXPECT_FALSE(gate.is_traced(0, "x"));
+      EXPECT_FALSE(gate.check(0, {}, Outcome::passed, records, evidence));
+    }
+    EXPECT_TRUE(gate.is_traced(0, "x"));
+    const auto findings =
+        crashes ? gate.abandon(0, {}) : gate.check(0, {}, Outcome::skipped, {}, {});
+    EXPECT_EQ(findings.value().faults.size(), 1U);
+  }
+}
+
 TEST(PairedGate, BuildsThatTakeNoTurnsFail) {
   const GateSettings settings;
   PairedGate gate(settings);

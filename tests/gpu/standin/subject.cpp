@@ -1,10 +1,12 @@
 // What only the stand-in runtime can show. standin_gpu_tests runs it, with several_gpus_test.cpp.
 // Each Fault and Aborted test misbehaves on rank 2.
 
+#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <muster/nccl.hpp>
 
+#include "tests/gpu/standin/cupti.hpp"
 #include "tests/gpu/standin/nccl.hpp"
 
 namespace {
@@ -46,6 +48,21 @@ TEST(Timer, GivesTheSlowestRanksTimeInEveryMode) {
     EXPECT_NEAR(muster::measure(name, work, {.mode = mode, .max_time = 0s}).median.count() * 1e6,
                 10 * muster::world().size(), 0.01);
   }
+}
+
+/// The old build's samples would hold more calls, so it must capture its graph again.
+TEST(Timer, IsATenthFasterInTheOldBuild) {
+  const bool is_old = std::getenv("IS_OLD") != nullptr;
+  const double factor = is_old ? 10 : 11;
+  const auto work = [=](cudaStream_t stream) {
+    MUSTER_CUDA_CHECK(launch(stream, does_nothing, factor * (muster::world().rank() + 1)));
+    standin::trace_kernel("_Z4gemmPf", 132, is_old ? 96 : 168, 10);
+    for (int extra = 0; extra < (is_old ? 0 : 2); ++extra) standin::trace_kernel("pad", 1, 16, 0.5);
+  };
+  muster::measure("cold", work, {.max_time = 0s});
+  muster::measure("graph", work, {.mode = Mode::graph, .max_time = 0s});
+  EXPECT_THAT(muster::compare({"hot", work}, {"twin", work}, {.mode = Mode::hot, .max_time = 0s}),
+              muster::IsNoSlowerThan(1.01));
 }
 
 TEST(Timer, UsesTheChosenGpu) {

@@ -1,4 +1,5 @@
 muster_library(muster_core
+  model/axes.cpp
   model/checklist.cpp
   model/listing.cpp
   model/machine.cpp

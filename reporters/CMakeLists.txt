@@ -1,5 +1,6 @@
 set(style "${CMAKE_CURRENT_SOURCE_DIR}/html/page.css")
-set(scripts dom.js grid.js plots.js topology.js main.js)
+set(scripts dom.js grid.js plots.js ratios.js sweeps.js roofline.js history.js measurements.js
+            topology.js main.js)
 list(TRANSFORM scripts PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/html/")
 set(assets "${CMAKE_CURRENT_BINARY_DIR}/html_assets.cpp")
 add_custom_command(OUTPUT "${assets}"
@@ -22,6 +23,7 @@ muster_library(muster_reporters
   github/workspace.cpp
   html/data.cpp
   html/failures.cpp
+  html/measurement_data.cpp
   html/page.cpp
   junit/case.cpp
   junit/document.cpp
@@ -38,10 +40,13 @@ muster_library(muster_reporters
   text/case_message.cpp
   text/encoding.cpp
   text/folds.cpp
+  text/history_text.cpp
+  text/measurement_columns.cpp
   text/measurement_list.cpp
   text/measurement_text.cpp
   text/overview.cpp
   text/printable.cpp
+  text/sweeps.cpp
   "${assets}")
 target_link_libraries(muster_reporters
   PUBLIC muster_core

@@ -70,6 +70,14 @@ void add_label(Needs& needs, const Need& need) {
   needs.labels.insert(need.value);
 }
 
+void set_axis(Needs& needs, const Need& need) {
+  Axis axis = parse_axis(need.value);
+  const auto same = std::find_if(needs.axes.begin(), needs.axes.end(),
+                                 [&](const Axis& one) { return one.name == axis.name; });
+  (same == needs.axes.end() ? needs.axes.emplace_back() : *same) = std::move(axis);
+  count_points(needs.axes);
+}
+
 using Setter = void (*)(Needs&, const Need&);
 
 const std::map<std::string, Setter>& setters() {
@@ -105,6 +113,7 @@ const std::map<std::string, Setter>& setters() {
       {"fresh_process", [](Needs& n, const Need& v) { n.fresh_process = flag(v); }},
       {"timeout", [](Needs& n, const Need& v) { n.timeout = Seconds(amount_of(v)); }},
       {"label", add_label},
+      {"axis", set_axis},
   };
   return table;
 }

@@ -38,9 +38,10 @@ struct Needs {
   bool fresh_process = false;
   std::optional<Seconds> timeout;
   std::set<std::string> labels;
+  std::vector<Axis> axes;
 
-  /// Adds a need on top of these: a bound tightens, while `ranks`, `timeout` and a variable's value
-  /// are replaced. Throws UsageError for an unknown name or a bad value.
+  /// Adds a need on top of these: a bound tightens, while `ranks`, `timeout`, an axis and a
+  /// variable's value are replaced. Throws UsageError for an unknown name or a bad value.
   void add(const Need& need);
 
   /// The least world size that the needs themselves allow.

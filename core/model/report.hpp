@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/model/axes.hpp"
+#include "core/model/history.hpp"
 #include "core/model/machine.hpp"
 #include "core/model/measurement.hpp"
 #include "core/model/outcome.hpp"
@@ -38,6 +40,10 @@ struct CaseInfo {
   bool outside_tests = false;         ///< a set-up, an exit or a gap. Known where the seed is
   std::string quarantined_until;      ///< as 2026-01-31; empty unless it is quarantined
   std::int64_t passed_repeats = 0;    ///< under --stress: further passes, which have no entries
+  // These are known where the seed is.
+  std::vector<Axis> axes;
+  std::vector<std::string> baseline_left_out;  ///< measurements at points that it does not sweep
+  std::string commit;                          ///< of its run, if it measured
   bool operator==(const CaseInfo&) const = default;
 };
 
@@ -152,6 +158,7 @@ struct Manifest {
   /// A digest that runs of the same programs with the same options share, and their order.
   std::string series;
   std::int64_t started_nanoseconds = 0;
+  std::int64_t committed = 0;  ///< the time of `commit`, in seconds since 1970; 0 if unknown
 };
 
 struct Report {
@@ -166,6 +173,7 @@ struct Report {
   Seconds duration{};
   Manifest manifest;
   std::map<std::string, std::vector<Properties>> suite_properties;  ///< by name, then by rank
+  History history;
 };
 
 }  // namespace muster

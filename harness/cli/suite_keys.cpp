@@ -56,8 +56,8 @@ std::string advice_for(const std::string& key, TableKind kind) {
 }
 
 std::vector<std::string> values_for(const SuiteKey& key, const OptionSpec& spec) {
-  static const Names repeatable = {"needs",         "env",        "label",
-                                   "exclude-label", "allow-skip", "launcher-arg"};
+  static const Names repeatable = {"needs",      "env",          "label", "exclude-label",
+                                   "allow-skip", "launcher-arg", "axis"};
   if (spec.value == nullptr && key.shape != Shape::boolean)
     throw UsageError("expected true or false");
   if (spec.value != nullptr && key.shape == Shape::boolean)

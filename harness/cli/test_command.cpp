@@ -127,6 +127,7 @@ class SuiteOptions {
     anchor(options);
     // A rerun reads the file again.
     options.settings.rerun_options.clear();
+    for (AxisOverride& given : options.settings.axes) given.is_from_file = true;
     return options;
   }
 

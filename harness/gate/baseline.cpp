@@ -72,6 +72,21 @@ std::string processors_of(const Machine& machine, const std::vector<NodeShare>& 
   return join({models.begin(), models.end()}, " + ");
 }
 
+void add_axes(const Report& report, AxesOfTests& axes) {
+  for (const CaseResult& result : report.cases) {
+    if (result.info.axes.empty()) continue;
+    axes.try_emplace({printable_line(result.info.id.binary, std::string::npos),
+                      printable_line(result.info.id.name, std::string::npos)},
+                     result.info.axes);
+  }
+}
+
+bool is_left_out(const AxesOfTests& axes, const BaselineKey& key,
+                 const Timings::value_type& entry) {
+  const auto found = axes.find({key.binary, key.test});
+  return found != axes.end() && is_left_out(found->second, entry.first, entry.second.is_undeclared);
+}
+
 void add_measurements(const Report& report, Baseline& baseline) {
   const Machine machine = report.manifest.machine.value_or(Machine{});
   for (const CaseResult& result : report.cases) {
@@ -92,6 +107,7 @@ void add_measurements(const Report& report, Baseline& baseline) {
                             record.process_medians.end());
       if (record.process_medians.empty()) timing.medians.push_back(record.median);
       timing.tolerance = record.tolerance;
+      timing.is_undeclared = !is_declared_point(result.info.axes, record.name);
     }
   }
 }

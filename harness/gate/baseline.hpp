@@ -33,6 +33,7 @@ struct BaselineKey {
 struct Timing {
   std::vector<double> medians;      ///< in seconds, one from each process
   std::optional<double> tolerance;  ///< the measurement's own, in percent
+  bool is_undeclared = false;       ///< at a point that only --axis gave its test
 };
 
 /// By the name of their measurement.
@@ -53,6 +54,15 @@ std::string model_of(const std::vector<Gpu>& gpus);
 
 /// The models of the processors of these nodes, or of the whole machine if none are given.
 std::string processors_of(const Machine& machine, const std::vector<NodeShare>& nodes = {});
+
+/// By binary and test, as a baseline spells them.
+using AxesOfTests = std::map<std::pair<std::string, std::string>, std::vector<Axis>>;
+
+/// Adds those of the report's tests that it does not have yet.
+void add_axes(const Report& report, AxesOfTests& axes);
+
+/// Whether the entry is at a point that its test did not sweep, with these axes, but could.
+bool is_left_out(const AxesOfTests& axes, const BaselineKey& key, const Timings::value_type& entry);
 
 /// Adds what a run measured, and which of its tests ran without measuring.
 void add_measurements(const Report& report, Baseline& baseline);

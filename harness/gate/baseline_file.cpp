@@ -77,6 +77,8 @@ void add_entry(const Json& entry, Baseline& baseline) {
     timing.tolerance =
         field(entry, "tolerance", "a number, 0 or more", is_percentage).get<double>();
   }
+  if (entry.contains("undeclared"))
+    timing.is_undeclared = field(entry, "undeclared", "true or false", &Json::is_boolean);
   if (!baseline[where].emplace(name_in(entry, "measurement"), std::move(timing)).second) {
     throw std::invalid_argument("it repeats an earlier one");
   }
@@ -99,6 +101,7 @@ std::string baseline_json(const Baseline& baseline) {
                     {"shared", where.shared}});
       if (!where.processor.empty()) entry["processor"] = as_saved(where.processor);
       if (timing.tolerance) entry["tolerance"] = *timing.tolerance;
+      if (timing.is_undeclared) entry["undeclared"] = true;
       for (const double median : medians) {
         entry["medians_us"].push_back(
             parse_number<double>(fmt::format("{:.5g}", median * microseconds)).value_or(0));

@@ -43,7 +43,7 @@ Baseline baseline_to_extend(const std::string& path) {
 }
 
 void save_baseline(const std::string& path, const Baseline& measured,
-                   const std::vector<BaselineKey>& stale) {
+                   const std::vector<BaselineKey>& stale, const AxesOfTests& axes) {
   const Descriptor lock = lock_file(path);
   try {
     Baseline baseline = baseline_to_extend(path);
@@ -52,10 +52,14 @@ void save_baseline(const std::string& path, const Baseline& measured,
       for (const auto* entry : entries_of_test(baseline, key)) {
         // An entry of GPU times fits every processor, but must not displace their host times.
         const bool is_replaced = entry->first.processor.empty() || !key.processor.empty();
-        if (is_replaced && entry->first.fits(key)) baseline.erase(BaselineKey(entry->first));
+        if (!is_replaced || !entry->first.fits(key)) continue;
+        std::erase_if(baseline.at(entry->first),
+                      [&](const auto& one) { return !is_left_out(axes, entry->first, one); });
       }
     }
-    baseline.insert(measured.begin(), measured.end());
+    for (const auto& [key, timings] : measured) {
+      for (const auto& [name, timing] : timings) baseline[key][name] = timing;
+    }
     write_file(path, baseline_json(baseline));
   } catch (const UsageError& error) {
     throw MachineError(error.what());

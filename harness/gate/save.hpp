@@ -11,8 +11,9 @@ namespace muster {
 Baseline baseline_to_extend(const std::string& path);
 
 /// Replaces the entries of the tests that ran, and keeps those of other tests and other hardware.
-/// Drops the `stale` ones. Runs side by side may save to one file. Throws MachineError.
+/// Keeps the points that the tests' `axes` left out too. Drops the `stale` ones. Runs side by side
+/// may save to one file. Throws MachineError.
 void save_baseline(const std::string& path, const Baseline& measured,
-                   const std::vector<BaselineKey>& stale);
+                   const std::vector<BaselineKey>& stale, const AxesOfTests& axes = {});
 
 }  // namespace muster

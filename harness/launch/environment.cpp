@@ -46,7 +46,7 @@ Environment inherited_environment() {
         "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE", "RANK", "WORLD_SIZE", "LOCAL_RANK",
         "LOCAL_WORLD_SIZE", "GROUP_RANK", protocol::connect_variable, protocol::list_variable,
         protocol::seed_variable, protocol::node_rank_variable, protocol::preload_variable,
-        protocol::preload_connect_variable}) {
+        protocol::preload_connect_variable, axes_variable}) {
     environment.erase(name);
   }
   std::erase_if(environment,

@@ -12,6 +12,7 @@
 #include "core/os/descriptor.hpp"
 #include "core/os/process.hpp"
 #include "core/protocol/wire.hpp"
+#include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/capture.hpp"
 #include "harness/launch/memory_file.hpp"
@@ -179,11 +180,13 @@ Machine probe_machine(Seconds limit) {
   return machine_from_probe(captured.channel);
 }
 
-std::string current_commit() {
+Commit current_commit() {
   // Descriptor 3 keeps the hash apart from git's warnings and traces.
-  const Captured captured = capture({"sh", "-c", "exec git rev-parse --verify -q HEAD >&3"},
+  const Captured captured = capture({"sh", "-c", "exec git rev-list -1 --timestamp HEAD -- >&3"},
                                     inherited_environment(), Seconds(5));
-  return captured.succeeded() ? std::string(trim(captured.channel)) : "";
+  const std::vector<std::string> words = split(trim(captured.channel), ' ');
+  if (!captured.succeeded() || words.size() != 2) return {};
+  return {words[1], parse_number<std::int64_t>(words[0]).value_or(0)};
 }
 
 }  // namespace muster

@@ -40,6 +40,6 @@ std::optional<Listing> list_in_world(const std::string& path,
 Machine probe_machine(Seconds limit);
 
 /// HEAD of the git checkout around the working directory; empty if there is none.
-std::string current_commit();
+Commit current_commit();
 
 }  // namespace muster

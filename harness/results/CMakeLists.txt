@@ -1,5 +1,6 @@
 muster_library(muster_results
   earlier_run.cpp
+  history.cpp
   journal.cpp
   output_folder.cpp
   present_state.cpp

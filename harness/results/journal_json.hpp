@@ -43,6 +43,13 @@ struct Serializer<Standing::Kind> : nlohmann::adl_serializer<Standing::Kind> {
   }
 };
 
+template <>
+struct Serializer<Axis::Kind> : nlohmann::adl_serializer<Axis::Kind> {
+  static void from_json(const auto& json, Axis::Kind& kind) {
+    kind = Axis::Kind{json.template get<std::uint8_t>()};
+  }
+};
+
 /// JSON cannot hold bytes that are not UTF-8.
 template <>
 struct Serializer<std::string> : nlohmann::adl_serializer<std::string> {
@@ -87,10 +94,11 @@ FIELDS(Machine, gpus, links, driver_version, topology_file, nodes, processor)
 FIELDS(Shard, index, count, selection)
 FIELDS(Manifest, muster_version, command, directory, commit, host, started, ranks, shared_gpus,
        seed, shuffle_seed, machine, versions, launcher, shard, entry, rerun_of, failures_left_out,
-       series, started_nanoseconds)
+       series, started_nanoseconds, committed)
 FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky, binary)
 FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)
+FIELDS(Axis, name, kind, declared, chosen)
 FIELDS(Pairing, other, speedup, low, high)
 FIELDS(Standing, kind, baseline, change, allowed)
 FIELDS(MeasurementRecord, name, mode, samples, median, p95, spread, low, high, bytes, flops,
@@ -105,7 +113,7 @@ void fields(Properties::value_type& v, auto&& field) {
 }
 void fields(CaseInfo& v, auto&& field) {
   fields(v.id, field);
-  MEMBERS(suite, sized, file, line, seed, outside_tests, quarantined_until)
+  MEMBERS(suite, sized, file, line, seed, outside_tests, quarantined_until, axes, baseline_left_out)
 }
 void fields(RankResult& v, auto&& field) {
   field("seconds", v.duration);

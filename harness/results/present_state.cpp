@@ -30,7 +30,7 @@ std::vector<RankResult> ranks_of(const CaseResult& result) {
   return ranks.empty() ? not_run(std::max(result.info.id.world_size, 1), result.cause) : ranks;
 }
 
-class History {
+class CaseHistory {
  public:
   void add(const RunState& run, const Report& report) {
     std::map<CaseId, int> namesakes;
@@ -133,7 +133,7 @@ bool continues(const Manifest& later, const Manifest& earlier) {
 
 Report present_state(const std::vector<RunState>& runs) {
   if (runs.size() == 1) return runs.front().report(runs.front().rank_reports());
-  History history;
+  CaseHistory history;
   Report present;
   Policy general;  // a rerun line has none of these options, and must not lift them
   std::vector<Policy> of_binaries;

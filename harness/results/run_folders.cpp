@@ -9,6 +9,7 @@
 
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/results/history.hpp"
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/results/present_state.hpp"
@@ -205,6 +206,7 @@ CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optio
                           bool latest) {
   CombinedRuns all{.report = {.runs = runs}, .only_empty_shards = true};
   Checklist expected;
+  HistoryBuilder history;
   std::map<std::string, std::string> first_by_identity;
   std::vector<std::vector<std::string>> series = latest ? in_series(runs) : decltype(series)();
   for (std::size_t i = 0; !latest && i < runs.size(); ++i) series.push_back({runs[i]});
@@ -225,6 +227,9 @@ CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optio
       expected.expect(subject, "it selected no test");
       if (report.verdict != Verdict::empty || state.opened().empty_shard) expected.found(subject);
       all.only_empty_shards = all.only_empty_shards && state.opened().empty_shard;
+      if (states.size() == 1) history.add(report);
+      for (std::size_t i = 0; states.size() > 1 && i < states.size(); ++i)
+        history.add(states[i].so_far());
       add_run(run, std::move(report), all.report);
     } catch (const UsageError& error) {
       expected.expect(subject, error.what());
@@ -235,6 +240,7 @@ CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optio
     all.report.verdict = graver(all.report.verdict, Verdict::failed);
   }
   all.report.expected = expected.subjects();
+  all.report.history = history.finish();
   return all;
 }
 

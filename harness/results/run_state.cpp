@@ -168,6 +168,9 @@ std::vector<RankReport> RunState::final_rank_reports() const {
 Report RunState::report(std::vector<RankReport> reports) const {
   Report report = merge(std::move(reports), opened_.policy);
   report.manifest = opened_.manifest;
+  for (CaseResult& result : report.cases) {
+    if (!result.measurements().empty()) result.info.commit = opened_.manifest.commit;
+  }
   report.expected.insert(report.expected.end(), opened_.expected.begin(), opened_.expected.end());
   if (closed_) report.duration = closed_->duration;
   if (closed_ && !closed_->error.empty()) {

@@ -19,6 +19,16 @@ std::string command_word(const Binary& binary) {
   return traits_of(binary.listing.kind).is_test_binary ? as_command(binary.path) : binary.path;
 }
 
+/// An override that none of the repeated tests has an axis for would be refused.
+std::vector<std::string> without_other_axes(std::vector<std::string> options,
+                                            const std::set<std::string>& axes) {
+  for (auto word = options.begin(); word != options.end() && *word != "--";) {
+    const bool is_other = *word == "--axis" && !axes.contains(parse_axis_override(word[1]).name);
+    word = is_other ? options.erase(word, word + 2) : word + 1;
+  }
+  return options;
+}
+
 }  // namespace
 
 std::vector<std::string> Scheduler::shuffle_flags(const Attempt& attempt) const {
@@ -62,12 +72,14 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   constexpr std::size_t most_named = 10;  // beyond that, whole suites
   std::vector<std::string> patterns;
   bool any_disabled = false;
+  std::set<std::string> axes;
   for (const Attempt& attempt : attempts) {
     const CaseInfo& info = cases_.planned(attempt).info;
     const std::string pattern =
         attempts.size() <= most_named ? pattern_for(info.id.name) : pattern_for_section_of(info);
     if (patterns.empty() || patterns.back() != pattern) patterns.push_back(pattern);
     any_disabled = any_disabled || is_disabled(info.id.name);
+    for (const Axis& axis : info.axes) axes.insert(axis.name);
   }
   const PlannedCase& one = cases_.planned(attempts.front());
   const Binary& binary = work_.binaries[one.binary];
@@ -83,7 +95,8 @@ std::string Scheduler::rerun_command(const std::vector<Attempt>& attempts) const
   words.insert(words.end(), {"--seed", std::to_string(cases_.seed_of(attempts.front()))});
   for (const std::string& flag : shuffle_flags(attempts.front())) words.push_back(flag);
   if (traits.is_test_binary && any_disabled) words.emplace_back("--gtest_also_run_disabled_tests");
-  words.insert(words.end(), settings_.rerun_options.begin(), settings_.rerun_options.end());
+  for (std::string& word : without_other_axes(settings_.rerun_options, axes))
+    words.push_back(std::move(word));
   return shell_join(words);
 }
 

@@ -18,6 +18,13 @@ BaselineKey baseline_key_of(const PlannedCase& one, const Machine& machine) {
           one.info.id.binary, processors_of(machine, one.placement.shares)};
 }
 
+void add_unswept(const std::vector<Axis>& axes, SpeedFindings& speed) {
+  std::vector<std::string> names;
+  names.reserve(speed.measurements.size());
+  for (const MeasurementRecord& record : speed.measurements) names.push_back(record.name);
+  for (std::string& fault : unswept(axes, names)) speed.faults.push_back({std::move(fault)});
+}
+
 }  // namespace
 
 int Scheduler::rank_count(const PlannedCase& one) const {
@@ -94,6 +101,7 @@ void Scheduler::take_result(const Job& job, command::Result result) {
     speed = gate_.check(index, baseline_key_of(one, work_.machine), as_run == Outcome::passed,
                         std::move(speed->measurements));
     if (!speed) return to_measure_again_[&job].push_back(again);
+    if (as_run == Outcome::passed) add_unswept(one.info.axes, *speed);
   } else if (!is_bad(as_run)) {
     return rechecks_.passed(job, attempt);
   }

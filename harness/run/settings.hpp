@@ -49,6 +49,7 @@ struct Settings {
   Policy policy;
   Quarantine quarantine;
   GateSettings gate;
+  std::vector<AxisOverride> axes;
   RecordingSettings recording;
   std::optional<int> samples;  ///< of each measurement, where a profiler limits them
 

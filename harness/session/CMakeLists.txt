@@ -1,5 +1,6 @@
 muster_library(muster_session
   align.cpp
+  axes.cpp
   baselines.cpp
   compare.cpp
   ctest/discovery.cpp

@@ -92,7 +92,9 @@ void save_baseline_if_asked(const Options& options, const Work& work, const RunS
   }
   if (count == 0 && !drops_some)
     return console.notice(path + " is not saved, since no test measured anything");
-  save_baseline(path, measured, stale);
+  AxesOfTests axes;
+  add_axes(report, axes);
+  save_baseline(path, measured, stale, axes);
   for (const BaselineKey& key : stale)
     console.notice("dropped " + key.describe() + ", since that test is gone");
   console.notice("saved " + counted(count, "measurement") + " to " + path);

@@ -24,7 +24,7 @@ bool is_folder(const std::string& path) {
   return std::filesystem::is_directory(path, ignored);
 }
 
-Baseline measurements_in(const std::string& path) {
+Baseline measurements_in(const std::string& path, AxesOfTests& axes) {
   if (!is_folder(path)) return read_baseline(path);
   std::vector<Report> runs;
   for (const std::string& run : find_runs({path}, std::nullopt))
@@ -47,6 +47,7 @@ Baseline measurements_in(const std::string& path) {
                   [&](const CaseResult& result) { return seen.contains(key_of(result)); });
     for (const CaseResult& result : run.cases) seen.insert(key_of(result));
     add_measurements(run, measured);
+    add_axes(run, axes);
   }
   return measured;
 }
@@ -71,13 +72,22 @@ std::string line_of(const Finding& finding) {
 
 int compare_runs(const Options& options) {
   if (options.operands.size() != 2) throw UsageError("usage: muster compare [OPTIONS] BASE NEW");
-  const Baseline base = measurements_in(options.operands[0]);
+  AxesOfTests axes;
+  const Baseline base = measurements_in(options.operands[0], axes);
+  axes.clear();
+  const Baseline now = measurements_in(options.operands[1], axes);
   std::string text;
   int compared = 0;
   int failed = 0;
-  for (const Finding& finding :
-       compare_baselines(base, measurements_in(options.operands[1]), is_folder(options.operands[1]),
-                         options.settings.gate.tolerance)) {
+  for (const Finding& finding : compare_baselines(base, now, is_folder(options.operands[1]),
+                                                  options.settings.gate.tolerance)) {
+    if (finding.kind == Kind::missing &&
+        is_left_out(axes, finding.key, *base.at(finding.key).find(finding.measurement))) {
+      text += printable_line("left out " + finding.key.test + "  " + finding.measurement +
+                             "   is at a point that the run did not sweep") +
+              "\n";
+      continue;
+    }
     text += line_of(finding);
     compared += finding.kind == Kind::added ? 0 : 1;
     failed += finding.fails() ? 1 : 0;

@@ -38,15 +38,17 @@ Manifest basic_manifest(const Options& options) {
                                     ? std::filesystem::current_path(ignored).string()
                                     : options.directory;
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  const Commit commit = current_commit();
   return {.muster_version = MUSTER_VERSION,
           .command = options.command,
           .directory = directory,
-          .commit = current_commit(),
+          .commit = commit.hash,
           .host = host_name(),
           .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
           .entry = options.entry,
           .series = series_of(options, directory),
-          .started_nanoseconds = now.count()};
+          .started_nanoseconds = now.count(),
+          .committed = commit.time};
 }
 
 void PlannedRun::complete_manifest() {

@@ -19,7 +19,7 @@ namespace {
   const std::set<std::string> honoured = {
       "--in-process", "--ranks",       "--share-gpus", "--seed",   "--env",
       "--within",     "--entry-ranks", "--collect",    "--replay", "--replay-iterations",
-      "--entry",      "--discovery",   "--valgrind"};
+      "--entry",      "--discovery",   "--valgrind",   "--axis"};
   for (const std::string& option : options.given) {
     if (!honoured.contains(option))
       throw UsageError(option + " needs the runner, so it cannot go with --in-process");

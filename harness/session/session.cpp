@@ -12,6 +12,7 @@
 #include "harness/results/output_folder.hpp"
 #include "harness/run/local_backend.hpp"
 #include "harness/run/runner.hpp"
+#include "harness/session/axes.hpp"
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
@@ -58,6 +59,7 @@ void settle(Suite& suite) {
   refuse_lone_mpi_ranks(options, suite.work, cluster);
   suite.work.writes_junit = writes_junit(suite.work, suite.settings);
   suite.settings.gate = gate_settings(options);
+  settle_axes(suite.work, suite.settings.gate);
   for (PlannedCase& one : suite.work.plan.cases) {
     // A pattern for tests must not excuse all that such a case stands for.
     const bool stands_for_many =
@@ -105,6 +107,7 @@ void announce(const PlannedRun& run, Results& results, Console& console) {
     tell_of_empty_selection(run.suites.front().work.selection, console);
   }
   for (const Suite& suite : run.suites) {
+    tell_of_points_left_out(suite.work, console);
     for (const Gap& gap : suite.gaps) results.add(gap);
   }
   for (const CaseInfo& info : run.failures_left_out) {

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/model/error.hpp"
+#include "harness/session/axes.hpp"
 #include "harness/session/launching.hpp"
 
 namespace muster {
@@ -80,6 +81,7 @@ void PlannedRun::plan() {
   std::optional<EarlierRuns> earlier;
   if (whole.rerun_failed) earlier = prepare_rerun(*this);
   for (Suite& suite : suites) within(suite, [&] { list_suite(suite); });
+  override_axes(*this);
   if (whole.googletest.shard_count > 1) keep_shard(*this);
   if (earlier) keep_failures(*earlier, *this);
   for (Suite& suite : suites) {

@@ -1,10 +1,12 @@
 #include "reporters/data/csv.hpp"
 
 #include <cmath>
+#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/text/measurement_list.hpp"
 #include "reporters/text/measurement_text.hpp"
@@ -13,13 +15,18 @@
 namespace muster {
 namespace {
 
-using Row = std::vector<std::pair<std::string_view, std::string>>;
+using Row = std::vector<std::pair<std::string, std::string>>;
 
 std::string number(double value) { return std::isfinite(value) ? decimal(value) : ""; }
 
 std::string if_known(double value) { return value > 0 ? number(value) : ""; }
 
 std::string flag(bool value) { return value ? "true" : "false"; }
+
+/// A negative number must stay one.
+std::string axis_cell(const std::string& value) {
+  return value.empty() || parse_number<double>(value) ? value : csv_text(value);
+}
 
 Row row_of(const CaseResult& test, const MeasurementRecord& record) {
   const Pairing pairing = record.pairing.value_or(Pairing{});
@@ -84,8 +91,14 @@ std::string measurements_csv(const Report& report) {
     for (const auto& cell : row)
       table.append(cell.*part).append(&cell == &row.back() ? "\r\n" : ",");
   };
-  for (const auto& [test, record] : measurements_of(report)) {
-    const Row row = row_of(*test, *record);
+  const std::vector<Measured> all = measurements_of(report);
+  const std::vector<std::string> axes = axis_names(all);
+  for (const auto& [test, record] : all) {
+    Row row = row_of(*test, *record);
+    row.emplace_back("commit", csv_text(test->info.commit));
+    const AxisValues point = PointName::of(record->name).point;
+    std::map<std::string, std::string> values(point.begin(), point.end());
+    for (const std::string& axis : axes) row.emplace_back("axis." + axis, axis_cell(values[axis]));
     if (table.empty()) add_line(row, &Row::value_type::first);
     add_line(row, &Row::value_type::second);
   }

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "core/model/verdict.hpp"
+#include "core/text/numbers.hpp"
 #include "reporters/data/json_text.hpp"
 #include "reporters/text/across_ranks.hpp"
 #include "reporters/text/bounded.hpp"
 #include "reporters/text/case_message.hpp"
+#include "reporters/text/history_text.hpp"
 #include "reporters/text/measurement_text.hpp"
 #include "reporters/text/printable.hpp"
 
@@ -64,6 +66,8 @@ Json manifest_json(const Manifest& manifest) {
   json["command"] = texts(manifest.command);
   json["directory"] = printable(manifest.directory);
   json["commit"] = printable(manifest.commit);
+  json["committed"] =
+      manifest.committed == 0 ? Json() : Json(time_of({.time = manifest.committed}));
   json["host"] = printable(manifest.host);
   json["started"] = printable(manifest.started);
   if (!manifest.launcher.empty()) json["launcher"] = printable(manifest.launcher);
@@ -81,9 +85,63 @@ Json manifest_json(const Manifest& manifest) {
   return json;
 }
 
+/// A number only where nothing of its spelling is lost, as it would be of "007".
+Json axis_value_json(const std::string& value) {
+  if (const auto whole = parse_number<std::int64_t>(value);
+      whole && std::to_string(*whole) == value)
+    return *whole;
+  if (const auto real = parse_number<double>(value); real && real_axis_text(*real) == value)
+    return *real;
+  return printable_line(value);
+}
+
+Json axes_json(const std::vector<Axis>& axes) {
+  Json list = Json::array();
+  for (const Axis& axis : axes) {
+    Json values = Json::array();
+    for (const std::string& value : axis.values()) values.push_back(axis_value_json(value));
+    list.push_back({{"name", printable_line(axis.name)},
+                    {"values", std::move(values)},
+                    {"overridden", !axis.chosen.empty()}});
+  }
+  return list;
+}
+
+Json history_json(const History& history) {
+  Json list = Json::array();
+  for (const auto& [key, points] : history.measurements) {
+    Json& entry = list.emplace_back();
+    entry = {{"binary", printable_line(key.binary)},
+             {"test", printable_line(key.test)},
+             {"name", printable_line(key.name)},
+             {"world_size", key.world_size},
+             {"nodes", key.nodes},
+             {"mode", printable_line(key.mode)},
+             {"gpu", printable_line(key.gpu)},
+             {"processor", printable_line(key.processor)},
+             {"shared", key.shared}};
+    for (const HistoryPoint& point : points) {
+      const Commit& commit = history.commits.at(point.commit);
+      entry["points"].push_back({{"commit", printable_line(commit.hash)},
+                                 {"time", time_of(commit)},
+                                 {"host", printable_line(point.host)},
+                                 {"median", point.median},
+                                 {"low", point.low},
+                                 {"high", point.high},
+                                 {"runs", point.runs},
+                                 {"failed", point.failed},
+                                 {"change", or_null(point.change)}});
+    }
+  }
+  return list;
+}
+
 Json measurement_json(const MeasurementRecord& record) {
   Json json;
   json["name"] = printable_line(record.name);
+  Json& point = json["axes"] = Json::object();
+  for (const auto& [axis, value] : PointName::of(record.name).point)
+    point[axis] = axis_value_json(value);
   json["mode"] = printable_line(record.mode);
   json["gpu"] = printable_line(record.gpu);
   json["processor"] = printable_line(record.processor);
@@ -167,6 +225,9 @@ void set_test(const CaseResult& result, Json& json) {
   json["line"] = info.line;
   json["rerun"] = std::move(info.rerun);
   json["properties"] = object_of(properties_of(result));
+  json["axes"] = axes_json(result.info.axes);
+  json["baseline_left_out"] = texts(result.info.baseline_left_out);
+  json["commit"] = printable_line(result.info.commit);
   Json& attempts = json["earlier_attempts"] = Json::array();
   for (const CaseResult& attempt : earlier_attempts(result))
     set_attempt(attempt, attempts.emplace_back());
@@ -196,6 +257,7 @@ std::string result_json(const Report& report) {
         {{"name", printable_line(name)}, {"properties", object_of(across_ranks(by_rank))}});
   }
 
+  head["history"] = history_json(report.history);
   head["tests"] = Json::array();
   JsonListWriter tests(head, 2);
   Json test;  // reused, since making its keys anew for each test slows a large merge

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <cmath>
 #include <cstddef>
 #include <vector>
 
 #include "core/model/verdict.hpp"
 #include "core/text/phrases.hpp"
 #include "reporters/data/json_text.hpp"
+#include "reporters/html/measurement_data.hpp"
 #include "reporters/text/case_message.hpp"
-#include "reporters/text/measurement_list.hpp"
 #include "reporters/text/measurement_text.hpp"
 #include "reporters/text/overview.hpp"
 #include "reporters/text/printable.hpp"
@@ -23,9 +22,6 @@ using Json = nlohmann::ordered_json;
 /// Once the messages have filled this, each further one is cut short.
 constexpr std::size_t room_for_messages = 8 << 20;
 constexpr std::size_t short_message_bytes = 512;
-
-/// The scripts cannot draw null, which is how JSON writes NaN and infinity.
-double finite(double value) { return std::isfinite(value) ? value : 0; }
 
 /// A letter per rank: its outcome counted from "a", or from "A" if it is blamed; "w" if it was held
 /// up; "-" if it lacks the test.
@@ -72,45 +68,15 @@ Json gpu_rows(const Machine& machine) {
   return rows;
 }
 
-Json series_row(const Series& series) {
-  Json points = Json::array();
-  for (const auto& [bytes, records] : series.by_bytes) {
-    for (const MeasurementRecord* record : records) {
-      points.push_back({bytes, finite(record->median), finite(record->low), finite(record->high),
-                        finite(record->bytes_per_second()), finite(record->bus_bytes_per_second()),
-                        record->shared ? 1 : 0,
-                        bytes_text(bytes) + ", " + measurement_line(*record)});
-    }
-  }
-  return Json::array({series.name, points});
-}
-
-Json standing_row(const CaseId& id, const MeasurementRecord& record) {
-  const Standing& standing = *record.standing;
-  return Json::array({printable_line(id.name) + " (" + size_of(id) + ")",
-                      printable_line(record.name), name_of(standing.kind), finite(standing.change),
-                      finite(standing.allowed), median_text(record), standing_text(standing)});
-}
-
 }  // namespace
 
 // main.js names the fields of each row, in the same order.
 std::string data(const Report& report) {
-  const std::vector<Measured> all = measurements_of(report);
   Json outcomes = Json::array();
   for (const Outcome outcome : all_outcomes) outcomes.push_back(in_words(outcome));
-  Json sweeps = Json::array();
-  for (const Sweep& sweep : sweeps_of(all)) {
-    Json rows = Json::array();
-    for (const Series& series : sweep.series) rows.push_back(series_row(series));
-    sweeps.push_back(Json::array({sweep.title, rows}));
-  }
-  Json standings = Json::array();
-  for (const auto& [test, record] : against_baseline(all))
-    standings.push_back(standing_row(test->info.id, *record));
   const Json gpus = gpu_rows(report.manifest.machine.value_or(Machine{}));
 
-  JsonListWriter tests({outcomes, shared_mark, gpus, sweeps, standings, Json::array()});
+  JsonListWriter tests({outcomes, gpus, measurement_data(report), Json::array()});
   add_tests(report, tests);
   // A "<" in a string could end the script element.
   return boost::replace_all_copy(tests.finish(), "<", "\\u003C");

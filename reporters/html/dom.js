@@ -74,3 +74,22 @@ function paged(noun, size, items, draw) {
   redraw();
   return [pager.node, content];
 }
+
+// A search box, and what `draw` makes of the items that have all its words in their text, or that
+// `alsoMatches`.
+function filtered(noun, items, textOf, draw, alsoMatches = () => false) {
+  const box = html("input",
+      {type: "search", placeholder: `Filter the ${noun}`, "aria-label": `filter ${noun}`});
+  const status = html("span", {role: "status", class: "quiet"});
+  const content = html("div");
+  const texts = items.map((item) => textOf(item).toLowerCase());
+  box.oninput = () => {
+    const words = box.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const matches = items.filter(
+        (item, i) => words.every((word) => texts[i].includes(word) || alsoMatches(item, word)));
+    status.textContent = `${matches.length} of ${items.length}`;
+    content.replaceChildren(...draw(matches));
+  };
+  box.oninput();
+  return [html("div", {class: "controls"}, box, status), content];
+}

@@ -46,9 +46,19 @@ std::string verdict_html(const Report& report) {
 
 std::string measurements_html(const Report& report) {
   const std::vector<Measured> all = measurements_of(report);
-  if (all.empty()) return "";
-  return element("h2", "Measurements") + (any_shared(all) ? element("p", shared_warning) : "") +
-         script_target("measurements", "<a href=\"measurements.csv\">measurements.csv</a>");
+  const std::vector<std::string> left_out = points_left_out(report);
+  if (all.empty() && left_out.empty()) return "";
+  std::string html = element("h2", "Measurements");
+  if (any_shared(all)) html += element("p", shared_warning);
+  for (const std::string& line : left_out) html += element("p", line + ".");
+  if (all.empty()) return html;
+  return html + script_target("measurements", "<a href=\"measurements.csv\">measurements.csv</a>");
+}
+
+std::string history_html(const History& history) {
+  if (history.measurements.empty()) return "";
+  return element("h2", "History") +
+         script_target("history", "<a href=\"result.json\">result.json</a>");
 }
 
 std::string gpus_and_links(const Machine& machine) {
@@ -129,6 +139,7 @@ std::string page(const Report& report, const std::vector<LogExcerpt>& logs,
   html += failures(report);
   html += element("h2", "Tests") + script_target("grid", "<a href=\"result.json\">result.json</a>");
   for (const Table& table : tables) html += table_html(table);
+  html += history_html(report.history);
   html += measurements_html(report);
   html += topology_html(report.manifest);
   html += logs_html(logs);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
+#include <set>
 #include <tuple>
 
 #include "reporters/text/measurement_text.hpp"
@@ -10,16 +12,6 @@
 #include "reporters/text/printable.hpp"
 
 namespace muster {
-namespace {
-
-constexpr std::size_t max_label_bytes = 300;
-
-std::string title_of(const CaseInfo& info) {
-  const std::string& suite = info.suite.empty() ? info.id.binary : info.suite;
-  return printable_line(suite, max_label_bytes) + " (" + size_of(info.id) + ")";
-}
-
-}  // namespace
 
 std::vector<Measured> measurements_of(const Report& report) {
   std::vector<Measured> all;
@@ -45,32 +37,58 @@ std::vector<Measured> against_baseline(const std::vector<Measured>& all) {
   return ordered;
 }
 
-std::vector<Sweep> sweeps_of(const std::vector<Measured>& all) {
-  std::vector<Sweep> sweeps;
-  std::map<std::tuple<std::string, std::string, int, int>, std::size_t> sweep_places;
-  std::map<std::pair<std::size_t, std::string>, std::size_t> series_places;
-  for (const auto& [test, record] : all) {
-    if (!std::isfinite(record->bytes) || record->bytes <= 0) continue;
-    const CaseId& id = test->info.id;
-    const auto [sweep, is_new_sweep] = sweep_places.try_emplace(
-        {id.binary, test->info.suite, id.world_size, id.repeat}, sweeps.size());
-    if (is_new_sweep) sweeps.push_back({title_of(test->info)});
-    std::vector<Series>& series = sweeps[sweep->second].series;
-    const auto [place, is_new] =
-        series_places.try_emplace({sweep->second, record->name}, series.size());
-    if (is_new) series.push_back({printable_line(record->name, max_label_bytes)});
-    series[place->second].by_bytes[record->bytes].push_back(record);
+std::vector<std::string> axis_names(const std::vector<Measured>& all) {
+  std::vector<std::string> names;
+  std::set<std::string> seen;
+  for (const Measured& entry : all) {
+    for (const auto& [axis, value] : PointName::of(entry.record->name).point) {
+      if (seen.insert(axis).second) names.push_back(axis);
+    }
   }
-  for (Sweep& sweep : sweeps) {
-    std::erase_if(sweep.series, [](const Series& series) { return series.by_bytes.size() < 2; });
+  return names;
+}
+
+std::string value_on(const std::string& axis, const MeasurementRecord& record) {
+  for (const auto& [name, value] : PointName::of(record.name).point) {
+    if (name == axis) return value;
   }
-  std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.series.empty(); });
-  return sweeps;
+  return "";
 }
 
 bool any_shared(const std::vector<Measured>& all) {
   return std::any_of(all.begin(), all.end(),
                      [](const Measured& entry) { return entry.record->shared; });
+}
+
+std::vector<std::string> points_left_out(const Report& report) {
+  std::vector<std::string> lines;
+  for (const CaseResult& result : report.cases) {
+    if (!result.info.baseline_left_out.empty() && result.info.id.repeat == 0)
+      lines.push_back(left_out_text(result.info));
+  }
+  return lines;
+}
+
+TestTitles::TestTitles(const std::vector<Measured>& all) {
+  for (const auto& [test, record] : all) {
+    const Measured& first = all.front();
+    binaries_differ = binaries_differ || test->info.id.binary != first.test->info.id.binary;
+    gpus_differ = gpus_differ || record->gpu != first.record->gpu;
+    commits_differ = commits_differ || test->info.commit != first.test->info.commit;
+  }
+}
+
+std::string TestTitles::of(const std::string& subject, const Measured& entry) const {
+  constexpr std::size_t max_bytes = 300;
+  const CaseInfo& info = entry.test->info;
+  std::string setting = size_of(info.id);
+  const auto add = [&](bool differs, const std::string& part) {
+    if (differs && !part.empty()) setting += ", " + printable_line(part, max_bytes);
+  };
+  add(binaries_differ, info.id.binary);
+  add(gpus_differ, entry.record->gpu);
+  add(commits_differ, commit_text(info.commit));
+  return printable_line(subject, max_bytes) + " (" + setting + ")";
 }
 
 }  // namespace muster

@@ -68,8 +68,7 @@ std::string rates_text(const MeasurementRecord& record) {
     add(text, "bus " + bandwidth_text(record.bus_bytes_per_second()));
   }
   if (record.flops_per_second() > 0) {
-    add(text, figure(record.flops_per_second() / 1e12) + " TFLOP/s" +
-                  of_peak(record.share_of_peak_flops()));
+    add(text, arithmetic_text(record.flops_per_second()) + of_peak(record.share_of_peak_flops()));
   }
   return text;
 }
@@ -113,6 +112,24 @@ std::string bytes_text(double bytes) {
 
 std::string bandwidth_text(double bytes_per_second) {
   return figure(bytes_per_second / 1e9) + " GB/s";
+}
+
+std::string arithmetic_text(double flops_per_second) {
+  return figure(flops_per_second / 1e12) + " TFLOP/s";
+}
+
+std::string ratio_text(double ratio) {
+  return (ratio >= 1 && ratio < 2 ? fmt::format("{:.3f}", ratio) : figure(ratio)) + "x";
+}
+
+std::string commit_text(const std::string& hash) { return printable_line(hash.substr(0, 8)); }
+
+std::string left_out_text(const CaseInfo& info) {
+  return printable_line(info.id.name, max_name_bytes) + " (" + counted(info.id.world_size, "rank") +
+         ") does not sweep the points of " +
+         counted(std::ssize(info.baseline_left_out), "measurement") +
+         " in the baseline, so nothing gates " +
+         printable_line(join(info.baseline_left_out, ", "), 1000);
 }
 
 std::string change_text(double change) { return fmt::format("{:+.1f}%", change * 100); }

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/model/measurement.hpp"
+#include "core/model/report.hpp"
 
 // Phrases about a measurement, which all reports share. All results are printable lines.
 
@@ -43,6 +43,18 @@ std::string bytes_text(double bytes);
 
 /// "41.2 GB/s".
 std::string bandwidth_text(double bytes_per_second);
+
+/// "4.00 TFLOP/s".
+std::string arithmetic_text(double flops_per_second);
+
+/// "1.025x", or "12.5x".
+std::string ratio_text(double ratio);
+
+/// The first digits of its hash.
+std::string commit_text(const std::string& hash);
+
+/// Names the measurements that the case's baseline has at points which it did not sweep.
+std::string left_out_text(const CaseInfo& info);
 
 /// 0.25 as "+25.0%".
 std::string change_text(double change);

@@ -8,6 +8,10 @@
     one(selector).value = value;
     one(selector).dispatchEvent(new Event(event));
   };
+  const head = (title) => all("#figures th").find((node) => node.textContent === title);
+  const column = (title) => texts(`.measurement td:nth-child(${head(title).cellIndex + 1})`);
+  const sortBy = (title) => head(title).firstChild.click();
+  const spotOf = (point) => point.transform.baseVal[0].matrix;
   const faults = [];
   const expect = (what, got, wanted) => {
     const [a, b] = [got, wanted].map((value) => JSON.stringify(value));
@@ -44,10 +48,10 @@
       const [slow, fast] = ["100 µs", "10 µs"].map((label) => tick(label).getAttribute("y") - 4);
       expect("12 µs on the time axis",
           Math.round(10 * 10 ** ((fast - spots[0].f) / (fast - slow))), 12);
-      expect("standings", texts(".standing .wraps").slice(0, 3).map((text) => text.split(":")[0]),
-          ["slower", "faster", "unchanged"]);
-      const [band, bar] = all(".standing rect").map((rect) => rect.getBBox());
-      expect("a slowdown leaves the band", bar.x + bar.width > band.x + band.width, true);
+      expect("standings", texts("#changes .ratio .number").slice(0, 2), ["1.250x", "0.850x"]);
+      const [band, dot] = [".allowed", ".estimate"].map((mark) => one(`.ratio ${mark}`).getBBox());
+      expect("a slowdown leaves the band", dot.x > band.x + band.width, true);
+      expect("no roofline without peaks", all(".roofline").length, 0);
 
       expect("open at first", all("#logs details[open], .stack[open]").length, 0);
       expect("stack", texts(".stack pre"), ["#0 pack() at gemm.cu:12"]);
@@ -61,15 +65,84 @@
       expect("elements made", all("img, [onerror], [onfocus]").length, 0);
       expect("scripts", document.scripts.length, 3);
       for (const place of [".entry pre", ".entry code", ".stack pre", "tr.test th", "tr.story",
-        ".plot title", ".standing th", ".measurement td", ".gpu title", "#logs pre", "dd"]) {
+        ".sweep title", "#changes tbody th", "#comparisons .wraps", ".measurement td", ".sweep h4",
+        ".roofline figcaption", ".roofline .legend", "#history figcaption", "#history title",
+        ".gpu title", "#logs pre", "dd"]) {
         const text = one(place).textContent;
         expect(`text in ${place}`, ["<\/script><script>ran=1", "\u2028 \\\"]; &lt;", "\\xFF",
           "\x3C!--<script> the real cause"].filter((part) => !text.includes(part)), []);
       }
-      expect("shared", texts(".plot figcaption").map((text) => text.endsWith("(shared GPU)")),
-          [true, true]);
-      expect("coordinates", all("svg").some((node) => /="[^"]*NaN/.test(node.outerHTML.replace(
+      expect("an axis's value", column("k").includes("<\"&'>"), true);
+      expect("shared", texts(".sweep:first-child figcaption").map(
+          (text) => text.endsWith("(shared GPU)")), [true, true, true]);
+      expect("coordinates", all("svg").some((node) => /="[^"]*(NaN|Infinity)/.test(node.outerHTML.replace(
           /<title>.*?<\/title>/gs, ""))), false);
+    },
+
+    few() {
+      expect("only known figures", ["Arithmetic", "Bus bandwidth", "Change"].map(
+          (title) => Boolean(head(title))), [true, false, false]);
+      expect("medians", column("Median"), ["1.000 µs", "416.7 µs", "2.000 µs"]);
+      sortBy("Of peak arithmetic");
+      expect("the unknown last", column("Of peak arithmetic"), ["2.4%", "100.0%", ""]);
+      sortBy("Of peak arithmetic");
+      expect("the unknown last again", column("Of peak arithmetic"), ["100.0%", "2.4%", ""]);
+
+      expect("an inconclusive ratio", [".estimate", ".interval"].map((m) => all(m).length), [0, 1]);
+      const [interval, unity] = [".interval", ".zero"].map((mark) => one(mark).getBBox());
+      expect("0.8 to 1.25 lies around 1", Math.round(interval.x + interval.width / 2 - unity.x), 0);
+
+      const [onRidge, below, ...others] = all(".roofline .plot .point").map(spotOf);
+      expect("nothing without its peak", others.length, 0);
+      const [start, ridge] = one(".roof").getAttribute("d").slice(1).split("L").map(
+          (corner) => corner.split(",").map(Number));
+      expect("on the ridge", [onRidge.e, onRidge.f].map(Math.round), ridge.map(Math.round));
+      const roof = start[1] + (ridge[1] - start[1]) * (below.e - start[0]) / (ridge[0] - start[0]);
+      const tick = (label) => all(".roofline text").find((text) => text.textContent === label);
+      const decade = tick("10 TFLOP/s").getAttribute("y") - tick("100 TFLOP/s").getAttribute("y");
+      expect("half the roof", Math.round(10 * 10 ** ((roof - below.f) / decade)), 5);
+    },
+
+    swept() {
+      expect("axes are columns", texts("#figures th").slice(0, 4),
+          ["Test", "Measurement", "rows", "type"]);
+      expect("a curve for each name and type", texts(".sweep .legend > span").map(
+          (text) => text.slice(text.length / 2)),
+      ["library[type=bf16]", "ours[type=bf16]", "library[type=fp8]", "ours[type=fp8]"]);
+      expect("points of a curve", one(".sweep .plot .line").getAttribute("d").split("L").length, 10);
+      enter("[aria-label='filter measurements']", "OURS type=fp8", "input");
+      sortBy("rows");
+      sortBy("rows");
+      expect("as numbers", column("rows").slice(0, 4), ["512", "256", "128", "64"]);
+      enter("[aria-label='filter measurements']", "ours rows=1", "input");
+      expect("a whole value", column("rows"), ["1", "1"]);
+      expect("speed-up", column("Speed-up"), ["1.300x", "1.300x"]);
+    },
+
+    many() {
+      expect("count", texts("#measurements [role=status]"), ["2000 of 2000"]);
+      expect("rows drawn", all(".measurement").length, 25);
+      expect("sweeps drawn", all(".sweep").length, 4);
+      expect("all on the roofline", all(".roofline .plot .point").length, 2000);
+      sortBy("Median");
+      sortBy("Median");
+      expect("all pages are sorted", new Set(column("Median")).size, 1);
+      expect("the slowest first", column("Median")[0], "161.7 µs");
+      expect("no sideways scrolling", document.body.scrollWidth <= innerWidth, true);
+    },
+
+    commits() {
+      expect("count", texts("#history [role=status]"), ["8 of 8"]);
+      const lines = [...one("#history .plot > svg").querySelectorAll(".line")].map(
+          (line) => line.getAttribute("d").split("L").length);
+      expect("a line for each host", lines, [8, 4]);
+      const spots = [...one("#history .series").querySelectorAll(".point")].map(spotOf);
+      const rises = spots.slice(1).map((spot, i) => spots[i].f - spot.f);
+      expect("the step", rises.indexOf(Math.max(...rises)), 3);
+      expect("the failure", one("#history .series").children[2 + 4].classList.contains("failed"), true);
+      enter("[aria-label='filter history']", "ours fp8", "input");
+      expect("filtered", texts("#history figcaption b"),
+          ["ours[rows=1,type=fp8]", "ours[rows=2,type=fp8]"]);
     },
 
     long() {

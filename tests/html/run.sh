@@ -18,7 +18,7 @@ flags=(--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-
 export DBUS_SESSION_BUS_ADDRESS=disabled: DBUS_SYSTEM_BUS_ADDRESS=disabled:
 
 status=0
-for name in mixed hostile long wide; do
+for name in mixed hostile few swept many commits long wide; do
   page=$work/$name/report.html
   printf '<script>%s</script>' "$(<"$(dirname "$0")/checks.js")" >>"$page"
   if HOME=$work "$browser" "${flags[@]}" --dump-dom "file://$page#$name" >"$work/dom" 2>"$work/log" &&

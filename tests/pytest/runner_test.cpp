@@ -51,6 +51,21 @@ TEST_F(PytestRunner, MeasurementsAreGatedAndOnlyASearchedFileCanLoseItsEntries) 
   EXPECT_EQ(pytest({"declared.py"}, {"-n1", "--baseline=saved.json"}), 1);
 }
 
+TEST_F(PytestRunner, SweepsSpellTheirPointsAsTheRunnerDoes) {
+  ASSERT_EQ(pytest({"swept.py"}, {"-n2"}), 0);
+  EXPECT_THAT(
+      contents(out / "result.json"),
+      ContainsRegex("n=1,share=0.3,kind=Kind.ring,shape=2x2.*n=1,[^\"]*tree.*n=2.*\"after\""));
+  EXPECT_EQ(pytest({"swept.py"}, {"-n2", "-a", "n[pow2]=4", "-a", "share=1e3,1e-7", "-a",
+                                  "kind=Kind.tree", "-a", "shape=4x4"}),
+            0);
+  EXPECT_THAT(contents(out / "result.json"),
+              AllOf(HasSubstr("step[n=16,share=1e-07,kind=Kind.tree,shape=4x4]"),
+                    Not(HasSubstr("Kind.ring"))));
+  EXPECT_EQ(pytest({"swept.py"}, {"-n1", "-a", "kind=star"}), 2);
+  EXPECT_THAT(said, HasSubstr("takes only Kind.ring, Kind.tree"));
+}
+
 TEST_F(PytestRunner, CtestGetsAnEntryForEachFile) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\nenable_testing()\n"

@@ -3,6 +3,7 @@ muster_unit_test(reporters_test
   console_test.cpp
   files_test.cpp
   github_test.cpp
+  history_test.cpp
   html_test.cpp
   junit_reader_test.cpp
   junit_writer_test.cpp

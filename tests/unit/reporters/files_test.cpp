@@ -120,6 +120,7 @@ TEST(ResultJson, HoldsEveryFieldOfAMeasurementAndItsRates) {
   const Report run = report({measuring("S.t", {full_record(), timed(hostile_text(), 1)})});
   const json measurements = json::parse(result_json(run))["tests"][0]["measurements"];
   EXPECT_EQ(measurements[0].dump(), json::parse(R"({
+    "axes": {},
     "name": "ring", "mode": "hot", "gpu": "H100", "shared": true, "samples": 20, "median": 0.002,
     "low": 0.00198, "high": 0.00202, "p95": 0.0025, "spread": 0.125,
     "process_medians": [0.001, 0.002, 0.003], "bytes": 4e6, "flops": 8e9, "bus_factor": 1.5,
@@ -154,7 +155,8 @@ TEST(ResultJson, HoldsTheCaseItsRanksAndItsAttempts) {
     "message": "rank 1 killed by SIGSEGV\nrank 0 held up\nattempt 1 failed on rank 1\nrerun bin -n 2",
     "duration": 0.5, "excused": false, "file": "a.cu", "line": 4, "rerun": "bin -n 2",
     "seed": null, "quarantined_until": null, "passed_repeats": 0,
-    "properties": {"tile": "64"}, "measurements": [],
+    "properties": {"tile": "64"}, "measurements": [], "axes": [], "baseline_left_out": [],
+    "commit": "",
     "earlier_attempts": [{"outcome": "failed", "blamed_ranks": [1], "held_up_ranks": [],
                           "rank_outcomes": ["passed", "failed"], "duration": 0.0,
                           "message": "rank 1 failed\nrank 0 passed"}]}])")

@@ -7,6 +7,7 @@
 #include "reporters/junit/writer.hpp"
 #include "reporters/markdown/summary.hpp"
 #include "reporters/text/measurement_text.hpp"
+#include "reporters/text/sweeps.hpp"
 #include "tests/unit/reporters/measured_samples.hpp"
 
 namespace muster::samples {
@@ -44,7 +45,7 @@ TEST(MeasurementSummary, PutsSlowdownsFirstAndLeavesOutTheUnchanged) {
 | Test | Measurement | Is | Change | Allowed | Median | Baseline |
 |---|---|---|--:|--:|--:|--:|
 | S.t (2 ranks) | a\|b | slower | +25.0% | 5.0% | 1.250 ms | 1.000 ms |
-| S.t (2 ranks) | ring | faster | -50.0% | 5.0% | 2.000 ms (shared GPU) | 4.000 ms |
+| S.t (2 ranks, H100) | ring | faster | -50.0% | 5.0% | 2.000 ms (shared GPU) | 4.000 ms |
 
 ## Measurements
 
@@ -64,7 +65,7 @@ TEST(MeasurementSummary, HasARowPerSizeAndAColumnPerRecurringName) {
       report({test("direct", 1e-3, 1 << 20), test("direct", 1e-6, 1024), test("once", 1, 512),
               test("ring", 1e-6, 2048), test("ring", 2e-6, 1024), other_world,
               measuring("T.t", {timed("direct", 1, 8192)})});
-  EXPECT_THAT(summary_markdown(run), HasSubstr(R"(## Measurements by size
+  EXPECT_THAT(summary_markdown(run), HasSubstr(R"(## Sweeps
 
 ### S (2 ranks)
 
@@ -89,9 +90,61 @@ Peak memory:
 
 TEST(MeasurementSummary, GivesTheRangeOfTestsThatFallInOneCell) {
   const Report run =
-      report({measuring("S.a", {timed("m", 2, 1)}), measuring("S.b", {timed("m", 1, 1)}),
-              measuring("S.c", {timed("m", 3, 2)})});
+      report({measuring("S.t/a", {timed("m", 2, 1)}), measuring("S.t/b", {timed("m", 1, 1)}),
+              measuring("S.t/c", {timed("m", 3, 2)})});
   EXPECT_THAT(summary_markdown(run), HasSubstr("| 1 B | 1.000 s to 2.000 s in 2 tests |\n"));
+  EXPECT_FALSE(sweeps_of(measurements_of(run)).at(0).series.at(0).is_curve());
+}
+
+TEST(MeasurementSummary, JoinsNoPointsOfDifferentTests) {
+  std::vector cases = {measuring("S.a/0", {timed("m", 1, 1)}),
+                       measuring("S.b/0", {timed("m", 2, 2)})};
+  EXPECT_THAT(summary_markdown(report(cases)), Not(HasSubstr("| Size |")));
+  cases.push_back(measuring("S.a/1", {timed("m", 3, 2)}));
+  cases.push_back(measuring("S.b/1", {timed("m", 4, 4)}));
+  EXPECT_THAT(summary_markdown(report(cases)), HasSubstr(R"(| Size | S.a\: m | S.b\: m |
+|--:|--:|--:|
+| 1 B | 1.000 s |  |
+| 2 B | 3.000 s | 2.000 s |
+| 4 B |  | 4.000 s |
+)"));
+}
+
+TEST(Sweeps, JoinOnlyOneFunctionOfPythonOnOneGpuAtOneCommit) {
+  Report run = report({measuring("a", {timed("m", 1, 1)}), measuring("b", {timed("m", 1, 2)})});
+  const auto sweeps_with = [&](const std::string& second) {
+    run.cases[0].info = {{"pytest", "d/f.py::test_a[1]", 2}};
+    run.cases[1].info.id = {"pytest", second, 2};
+    run.cases[1].info.suite = "";
+    return sweeps_of(measurements_of(run)).size();
+  };
+  EXPECT_EQ(sweeps_with("d/f.py::test_b[2]"), 0U);
+  EXPECT_EQ(sweeps_with("d/f.py::test_a[2]"), 1U);
+  run.cases[1].info.commit = "other";
+  EXPECT_EQ(sweeps_with("d/f.py::test_a[2]"), 0U);
+  run.cases[1].info.commit = "";
+  run.cases[1].ranks[0]->measurements[0].gpu = "other";
+  EXPECT_EQ(sweeps_with("d/f.py::test_a[2]"), 0U);
+}
+
+TEST(MeasurementSummary, HasAColumnForEachAxisAndKnownFigure) {
+  const std::string page = summary_markdown(report({measuring(
+      "S.t", {timed("m[k=a|b,n=10]", 1, 1e9), timed("m[k=a|b,n=9]", 2), timed("m[k=c,n=9]", 4)})}));
+  EXPECT_THAT(page, HasSubstr(R"(
+| Test | Measurement | k | n | Ranks | Median | 95% interval | Bandwidth | P95 |
+|---|---|--:|--:|--:|--:|--:|--:|--:|
+| S.t | m | a\|b | 10 | 2 | 1.000 s | 990.0 ms to 1.010 s | 1.00 GB/s | 1.250 s |
+)"));
+  EXPECT_THAT(page, HasSubstr(R"(| n | m\[k=a\|b\] | m\[k=c\] |
+|--:|--:|--:|
+| 9 | 2.000 s | 4.000 s |
+| 10 | 1.000 s |  |
+)"));
+}
+
+TEST(MeasurementCsv, KeepsAnAxisValueANumberOrText) {
+  EXPECT_THAT(measurements_csv(report({measuring("S.t", {timed("m[n=-1,k=@a]", 1)})})),
+              testing::EndsWith(",-1,\"'@a\"\r\n"));
 }
 
 TEST(MeasurementSummary, IsBounded) {
@@ -117,11 +170,11 @@ TEST(MeasurementCsv, HasAHeaderAndALinePerMeasurement) {
           "high,p95,spread,bytes,flops,bytes_per_second,bus_bytes_per_second,flops_per_second,"
           "share_of_peak_bandwidth,share_of_peak_flops,peak_memory,straggler,throttled,"
           "includes_launch,paired_with,speedup,speedup_low,speedup_high,standing,baseline,change,"
-          "allowed\r",
+          "allowed,commit\r",
           R"(1,"","S.t",2,0,passed,"ring","hot","H100",true,20,0.002,0.00198,0.00202,0.0025,0.125,)"
           R"(4e+06,8e+09,2e+09,3e+09,4e+12,0.25,0.5,1572864,1,3,true,"tree",1.5,1.4,1.6,faster,)"
-          "0.004,-0.5,0.05\r",
-          R"(1,"","S.t",2,0,passed,"a","hot","",false,20,,,,,0.125,,,,,,,,,,0,false,,,,,,,,)"
+          "0.004,-0.5,0.05,\"\"\r",
+          R"(1,"","S.t",2,0,passed,"a","hot","",false,20,,,,,0.125,,,,,,,,,,0,false,,,,,,,,,"")"
           "\r",
           ""));
 }

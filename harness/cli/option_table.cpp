@@ -211,8 +211,15 @@ const std::vector<OptionSpec>& option_table() {
               {baseline_options, "--baseline-processes", "N",
                "How many --save-baseline samples. Default 7", false,
                [](Options& o, Text v) { o.baseline_processes = read_count(v, 2, 1000); }},
+              {baseline_options, "--against", "OLD",
+               "Time this build and the old binary, or those in that folder, in turns; fail on a "
+               "slowdown",
+               true, [](Options& o, Text v) { o.against = not_empty(v); }},
+              {baseline_options, "--against-time", "S",
+               "Time for each measurement, after which the estimate decides. Default 8", true,
+               [](Options& o, Text v) { o.settings.gate.budget = Seconds(read_amount(v)); }},
               {tolerance_option, "--tolerance", "PERCENT",
-               "The slowdown that passes. Default 5; more where the noise demands it", true,
+               "The slowdown that passes. Default 2 with --against, else 5 or more for noise", true,
                [](Options& o, Text v) { o.settings.gate.tolerance = read_percent(v); }},
 
               {output_options, "-o,--output", "DIR", "Write the reports to this folder", false,

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "core/text/phrases.hpp"
 #include "reporters/data/json_text.hpp"
@@ -45,19 +46,25 @@ std::string ratio_interval_text(double low, double high) {
   return high > 0 ? ratio_text(low) + " to " + ratio_text(high) : "";
 }
 
+/// A stored baseline gives no interval of the ratio, so the run's own spread stands in for one.
+std::pair<double, double> ratio_bounds(const MeasurementRecord& record) {
+  const Standing& standing = *record.standing;
+  if (standing.low && standing.high) return {1 + *standing.low, 1 + *standing.high};
+  double low = record.low;
+  double high = record.high;
+  for (const double median : record.process_medians) {
+    low = std::min(low, median);
+    high = std::max(high, median);
+  }
+  return {low / standing.baseline, high / standing.baseline};
+}
+
 Json standing_data(const std::vector<Measured>& all, const TestTitles& titles) {
   Json rows = Json::array();
   for (const Measured& entry : against_baseline(all)) {
     const MeasurementRecord& record = *entry.record;
     const Standing& standing = *record.standing;
-    double low = record.low;
-    double high = record.high;
-    for (const double median : record.process_medians) {
-      low = std::min(low, median);
-      high = std::max(high, median);
-    }
-    low /= standing.baseline;
-    high /= standing.baseline;
+    const auto [low, high] = ratio_bounds(record);
     rows.push_back({{"name", short_line(record.name)},
                     {"test", titles.of(entry.test->info.id.name, entry)},
                     {"kind", name_of(standing.kind)},
@@ -65,6 +72,7 @@ Json standing_data(const std::vector<Measured>& all, const TestTitles& titles) {
                     {"low", low},
                     {"high", high},
                     {"allowed", standing.allowed},
+                    {"paired", standing.low.has_value()},
                     {"figure", ratio_text(1 + standing.change)},
                     {"interval", ratio_interval_text(low, high)},
                     {"words", median_text(record) + ", " + standing_text(standing)}});

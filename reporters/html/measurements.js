@@ -54,7 +54,11 @@ function drawMeasurements(place, {table, standings, pairings, sweeps, rooflines,
     part("changes", "Against the baseline",
         "The time over the baseline's, so slower is to the right. The interval spans this run's " +
         "95% interval and its processes' medians. The band is what was allowed.",
-        standings, 15, (page) => ratioTable(page, "Time")),
+        standings.filter(({paired}) => !paired), 15, (page) => ratioTable(page, "Time")),
+    part("ratios", "Against the old build",
+        "The time over the old build's and its 95% interval, so slower is to the right. " +
+        "The band is what was allowed.",
+        standings.filter(({paired}) => paired), 15, (page) => ratioTable(page, "Time")),
     part("comparisons", "Comparisons",
         "The speed-up and its 95% interval, so faster is to the right.",
         pairings, 15, (page) => ratioTable(page, "Speed-up")),

@@ -70,10 +70,18 @@ MeasurementCell change_cell(OfRecord record) {
   return {change_text(standing.change), standing.change};
 }
 
+MeasurementCell change_interval_cell(OfRecord record) {
+  const Standing standing = record.standing.value_or(Standing{});
+  if (!standing.low || !standing.high) return {};
+  return {change_text(*standing.low) + " to " + change_text(*standing.high),
+          *standing.high - *standing.low};
+}
+
 MeasurementCell remarks_cell(const Measured& entry) {
   std::vector<std::string> parts;
   if (is_bad(entry.test->outcome)) parts.push_back("test " + in_words(entry.test->outcome));
   if (has_moved(*entry.record)) parts.emplace_back(name_of(entry.record->standing->kind));
+  if (entry.record->standing && entry.record->standing->uncertain) parts.emplace_back("uncertain");
   MeasurementRecord uncompared = *entry.record;
   uncompared.pairing.reset();
   uncompared.standing.reset();
@@ -96,6 +104,7 @@ void add_figure_columns(Columns& columns) {
                            (r.high - r.low) / r.median};
   });
   add("Change", change_cell);
+  add("Its 95% interval", change_interval_cell);
   // At the far end of so wide a table, a warning would be out of sight.
   columns.push_back({"Remarks", ColumnKind::name, remarks_cell});
   add("Speed-up", speedup_cell);

@@ -129,6 +129,14 @@ TEST_F(Axes, TheGateNamesThePointsThatAnOverrideLeavesOut) {
   EXPECT_EQ(muster("compare", {"--tolerance", "1000000000", "base.json", out}), 1);
 }
 
+TEST_F(Axes, TheOldBuildSweepsTheSamePoints) {
+  std::filesystem::copy_file(program("swept"), dir / "old");
+  EXPECT_EQ(grid({"--against", "./old", "--against-time", "0.1", "--tolerance", "1000000000"},
+                 {"-a", "n=3", "-a", "kind=tree"}),
+            0);
+  EXPECT_THAT(said, ContainsRegex("step.n=3,kind=tree.:[^\n]*against the old build"));
+}
+
 TEST_F(Axes, SavingKeepsThePointsOfOtherOverrides) {
   ASSERT_EQ(grid(save), 0);
   ASSERT_EQ(grid(save, {"-a", "n=2,3", "-a", "kind=ring"}), 0);

@@ -80,7 +80,7 @@
     },
 
     few() {
-      expect("only known figures", ["Arithmetic", "Bus bandwidth", "Change"].map(
+      expect("only known figures", ["Arithmetic", "Bus bandwidth", "Peak memory"].map(
           (title) => Boolean(head(title))), [true, false, false]);
       expect("medians", column("Median"), ["1.000 µs", "416.7 µs", "2.000 µs"]);
       sortBy("Of peak arithmetic");
@@ -88,8 +88,12 @@
       sortBy("Of peak arithmetic");
       expect("the unknown last again", column("Of peak arithmetic"), ["100.0%", "2.4%", ""]);
 
-      expect("an inconclusive ratio", [".estimate", ".interval"].map((m) => all(m).length), [0, 1]);
-      const [interval, unity] = [".interval", ".zero"].map((mark) => one(mark).getBBox());
+      expect("against the old build", texts("#ratios td").slice(1, 3), ["1.030x", "1.010x to 1.050x"]);
+      expect("in the table", ["Its 95% interval", "Remarks"].map((title) => column(title)[2]),
+          ["+1.0% to +5.0%", "slower, uncertain"]);
+      expect("an inconclusive ratio", all("#comparisons .estimate").length, 0);
+      const [interval, unity] =
+          [".interval", ".zero"].map((mark) => one(`#comparisons ${mark}`).getBBox());
       expect("0.8 to 1.25 lies around 1", Math.round(interval.x + interval.width / 2 - unity.x), 0);
 
       const [onRidge, below, ...others] = all(".roofline .plot .point").map(spotOf);

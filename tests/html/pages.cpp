@@ -78,6 +78,7 @@ CaseResult gemm_sweep(const std::string& test, int sizes, double slowdown = 1) {
 Report few() {
   MeasurementRecord no_peak = on_gpu("no peak", 1e6, 1e9, 0.5);
   no_peak.peak_flops_per_second = 0;
+  no_peak.standing = Standing{Standing::Kind::slower, 1e-6, 0.03, 0.02, 0.01, 0.05, true};
   MeasurementRecord unsure = on_gpu("half the roof", 1e9, 1e10, 0.5);
   unsure.pairing = Pairing{"on the ridge", {}, 0.8, 1.25};
   return report(

@@ -48,6 +48,8 @@ void set_stress(Options& o, Text text) {
   o.settings.stress = time > Seconds::zero() ? std::optional(time) : std::nullopt;
 }
 
+void add_axis(Options& o, Text text) { o.settings.axes.push_back(parse_axis_override(text)); }
+
 void set_seed(Options& o, Text text) {
   o.seed = parse_number<std::uint64_t>(text);
   if (!o.seed) throw UsageError("expected a whole number of 0 or more, not '" + text + "'");

@@ -1,6 +1,7 @@
 muster_library(muster_session
   against.cpp
   align.cpp
+  axes.cpp
   baselines.cpp
   compare.cpp
   ctest/discovery.cpp

@@ -6,6 +6,7 @@
 
 #include "core/model/error.hpp"
 #include "harness/session/against.hpp"
+#include "harness/session/axes.hpp"
 #include "harness/session/launching.hpp"
 
 namespace muster {
@@ -83,6 +84,7 @@ void PlannedRun::plan() {
   std::optional<EarlierRuns> earlier;
   if (whole.rerun_failed) earlier = prepare_rerun(*this);
   for (Suite& suite : suites) within(suite, [&] { list_suite(suite); });
+  override_axes(*this);
   if (whole.googletest.shard_count > 1) keep_shard(*this);
   if (earlier) keep_failures(*earlier, *this);
   for (Suite& suite : suites) {

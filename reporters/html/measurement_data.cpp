@@ -137,6 +137,7 @@ Json roofline_data(const std::vector<Measured>& all, const TestTitles& titles) {
         {{"x", record.flops / record.bytes},
          {"y", record.flops_per_second()},
          {"test", test},
+         {"name", short_line(record.name)},
          {"title", test + "\n" + measurement_line(record)}});
   }
   Json roofs = Json::array();

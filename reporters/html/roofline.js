@@ -11,12 +11,13 @@ function rooflineSection({title, bandwidth, arithmetic, points: given}) {
       {...x, label: (value) => rounded(value), title: "FLOP per byte"}, {...y, label: flopsLabel},
       plotWidth(574), 340);
   const roof = [[first, first * bandwidth], [ridge, arithmetic], [last, arithmetic]];
-  const tests = [...new Set(points.map((point) => point.test))];
-  const areNamed = tests.length <= mostSeries;
-  const groups = areNamed ? tests.map((test) => points.filter((p) => p.test === test)) : [points];
+  const groupOf = ({test, name}) => points.length <= mostSeries ? `${name} of ${test}` : test;
+  const names = [...new Set(points.map(groupOf))];
+  const areNamed = names.length <= mostSeries;
+  const groups = areNamed ? names.map((name) => points.filter((p) => groupOf(p) === name)) : [points];
   return html("section", {class: "roofline"}, figure(title,
       svg("path", {d: lineThrough(roof.map(([a, b]) => ({x: atX(a), y: atY(b)}))), class: "roof"}),
       groups.map((group, index) => seriesMarks(index, "",
           group.map((point) => ({x: atX(point.x), y: atY(point.y), title: point.title}))))),
-  areNamed ? legendOf(tests.map((test, index) => [test, index]), "") : []);
+  areNamed ? legendOf(names.map((name, index) => [name, index]), "") : []);
 }

@@ -100,7 +100,7 @@ function(_muster_add_cuda_target root with_cupti)
     cuda/data/allocation.cpp cuda/data/comparison.cpp cuda/data/draw.cpp cuda/data/element.cpp
     cuda/data/explain.cpp cuda/data/guarded_memory.cpp cuda/data/patterns.cpp cuda/data/sampler.cpp
     cuda/data/scan.cpp
-    cuda/timing/device_facts.cpp cuda/timing/gpu_timer.cpp
+    cuda/timing/device_facts.cpp cuda/timing/escapes.cpp cuda/timing/gpu_timer.cpp
     trace/recorded.cpp trace/scope.cpp trace/timed_work.cpp ${collector})
   _muster_add_kernels("${root}" "${ARGN}" cuda/data/kernels.cu cuda/timing/kernels.cu trace/exchange.cu)
   if(with_cupti)

@@ -15,6 +15,7 @@ muster_library(muster_core
   model/merge_case.cpp
   model/verdict.cpp
   model/outcome.cpp
+  stats/device_limits.cpp
   stats/paired.cpp
   stats/regression.cpp
   stats/summary.cpp

@@ -26,8 +26,9 @@ void measure_copy(const char* name, double bytes) {
     MUSTER_CUDA_CHECK(
         cudaMemcpyAsync(to.data(), from.data(), count, cudaMemcpyDeviceToDevice, stream));
   };
-  muster::measure(name, copy, {.bytes = 2.0 * static_cast<double>(count)});
-  EXPECT_THAT(to, muster::IsExactly(from));
+  const auto is_a_copy = [&] { EXPECT_THAT(to, muster::IsExactly(from)); };
+  muster::measure(name, copy,
+                  {.bytes = 2.0 * static_cast<double>(count), .check = {is_a_copy, to}});
 }
 
 TEST(Gate, LargeCopy) { measure_copy("copy of 256 MiB", (256 << 20) * work_factor()); }

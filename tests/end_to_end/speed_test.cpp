@@ -29,7 +29,8 @@ TEST_F(Speed, MeasuringWorksAsItsAuthorExpects) {
 TEST_F(Speed, AFaultWhileMeasuringIsBlamedOnItsRank) {
   EXPECT_EQ(run("timed", "Faulty.*"), 1);
   EXPECT_EQ(outcomes(), (Outcomes{{"Faulty.MeasuresAnotherName", "diverged"},
-                                  {"Faulty.ThrowsWhileMeasured", "failed"}}));
+                                  {"Faulty.ThrowsWhileMeasured", "failed"},
+                                  {"Faulty.WritesItsOutputOnlyOnce", "failed"}}));
   EXPECT_THAT(entries(), Each(Field(&Entry::blamed, ElementsAre(1))));
 }
 

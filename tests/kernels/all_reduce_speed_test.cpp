@@ -80,14 +80,19 @@ TEST_P(AllReduceSpeed, Sum) {
 
   // A form that is wrong has no speed. The other suites check more than this last part.
   const auto expected = sum_over_ranks(input.slice(count - 256, 256).to_host());
-  sum(input.data(), output.data(), count, muster::stream());
-  EXPECT_THAT(output.slice(count - 256, 256), muster::IsClose(expected));
+  const auto is_the_sum = [&] {
+    EXPECT_THAT(output.slice(count - 256, 256), muster::IsClose(expected));
+  };
+  // In place, the output is also the input, so it gets its terms back.
+  const std::vector<float> terms = in_place ? input.to_host() : std::vector<float>();
+  const auto reset = [&] { in_place ? input.copy_from(terms) : output.poison(); };
 
   muster::measure(form + (in_place ? ", in place" : ", out of place"),
                   [&](cudaStream_t stream) { sum(input.data(), output.data(), count, stream); },
                   {.bytes = static_cast<double>(count * sizeof(float)),
                    .collective = muster::Collective::all_reduce,
-                   .max_time = std::chrono::milliseconds(200)});
+                   .max_time = std::chrono::milliseconds(200),
+                   .check = {is_the_sum, reset}});
 }
 
 std::string name_of(const testing::TestParamInfo<Setting>& info) {

@@ -51,6 +51,19 @@ TEST_F(PytestRunner, MeasurementsAreGatedAndOnlyASearchedFileCanLoseItsEntries) 
   EXPECT_EQ(pytest({"declared.py"}, {"-n1", "--baseline=saved.json"}), 1);
 }
 
+TEST_F(PytestRunner, AWrongOutputOrAnUnjoinedStreamFailsAMeasurement) {
+  EXPECT_EQ(pytest({"audited.py"}, {"-n2"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"audited.py::test_output[False]", "passed"},
+                                  {"audited.py::test_output[True]", "failed"},
+                                  {"audited.py::test_check_needs_poison", "passed"},
+                                  {"audited.py::test_side_stream[True]", "passed"},
+                                  {"audited.py::test_side_stream[False]", "failed"}}));
+  EXPECT_THAT(entry("audited.py::test_output[True]").blamed, ElementsAre(1));
+  const Entry unjoined = entry("audited.py::test_side_stream[False]");
+  EXPECT_THAT(unjoined.blamed, ElementsAre(1));
+  EXPECT_THAT(unjoined.message, HasSubstr("after the timed stream is done"));
+}
+
 TEST_F(PytestRunner, SweepsSpellTheirPointsAsTheRunnerDoes) {
   ASSERT_EQ(pytest({"swept.py"}, {"-n2"}), 0);
   EXPECT_THAT(

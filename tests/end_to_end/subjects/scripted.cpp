@@ -36,6 +36,9 @@ class ScriptedTimer : public muster::detail::Timer {
     }
     return {is_last_rank() ? microseconds_ * (fs::exists("busy") ? 1e-5 : 1e-6) : 1e-6};
   }
+  muster::rank::TimedCalls calls() override {
+    return {[] {}};
+  }
   void describe(muster::MeasurementRecord& record) const override { record.mode = "host"; }
 
  private:

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace {
 
@@ -86,6 +87,28 @@ TEST(Measure, AnIntervalThatHoldsTheBoundIsInconclusive) {
   EXPECT_FALSE(testing::ExplainMatchResult(muster::IsNoSlowerThan(1.03), noisy, &why));
   EXPECT_THAT(why.str(), HasSubstr("inconclusive"));
   EXPECT_THAT(noisy, muster::IsNoSlowerThan(1.3));
+}
+
+TEST(Measure, ChecksEachSideOfAComparisonOnPoisonedOutput) {
+  int output = 0;
+  std::string checked;
+  const auto poison = [&] { output = -1; };
+  const auto note = [&] { checked += std::to_string(output); };
+  const auto note_twice = [&] { checked += std::to_string(11 * output); };
+  muster::compare({"one", [&] { output = 1; }}, {"two", [&] { output = 2; }, {note_twice, poison}},
+                  {.max_time = 0s, .check = {note, poison}});
+  EXPECT_EQ(checked, "122");
+}
+
+TEST(Faulty, WritesItsOutputOnlyOnce) {
+  int output = 0;
+  bool has_written = false;
+  const auto work = [&] {
+    if (!std::exchange(has_written, rank() == 1)) output = 42;
+  };
+  const auto poison = [&] { output = -1; };
+  muster::measure("cached", work,
+                  {.max_time = 0s, .check = {[&] { EXPECT_EQ(output, 42); }, poison}});
 }
 
 TEST(Faulty, MeasuresAnotherName) {

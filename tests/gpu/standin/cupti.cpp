@@ -3,6 +3,9 @@
 #ifdef HAS_TRACER
 #include <cupti.h>
 
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -18,13 +21,18 @@ struct Subscription {
 
 }  // namespace
 
-void standin::trace_kernel(const char* symbol, int blocks, int registers, double microseconds) {
+void standin::trace_kernel(const char* symbol, int blocks, int registers, double microseconds,
+                           int stream) {
   if (!subscription.is_on) return;
   CUpti_ActivityKernel9& kernel = subscription.kernels.emplace_back();
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   kernel.name = symbol;
-  kernel.start = subscription.kernels.size() * 1'000'000;
-  kernel.end = kernel.start + static_cast<std::uint64_t>(microseconds * 1000);
+  kernel.streamId = stream;
+  const std::int64_t now =
+      std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+  const auto length = static_cast<std::int64_t>(microseconds * 1000);
+  kernel.start = std::min(now, now + length);
+  kernel.end = std::max(now, now + length);
   kernel.gridX = blocks;
   kernel.blockX = 128;
   kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
@@ -83,5 +91,5 @@ CUptiResult cuptiActivityFlushPeriod(std::uint32_t) { return CUPTI_SUCCESS; }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 #else
 void standin::trace_kernel(const char* /*symbol*/, int /*blocks*/, int /*registers*/,
-                           double /*microseconds*/) {}
+                           double /*microseconds*/, int /*stream*/) {}
 #endif

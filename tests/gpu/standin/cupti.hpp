@@ -4,7 +4,9 @@
 
 namespace standin {
 
-/// Tells any subscriber of a kernel that has run.
-void trace_kernel(const char* symbol, int blocks, int registers, double microseconds);
+/// Tells any subscriber of a kernel that starts now, by the host's clock. With a negative length,
+/// it ends now.
+void trace_kernel(const char* symbol, int blocks, int registers, double microseconds,
+                  int stream = 1);
 
 }  // namespace standin

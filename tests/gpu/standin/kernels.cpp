@@ -2,6 +2,7 @@
 // the host.
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "fixtures/cuda/data/kernels.hpp"
 #include "fixtures/cuda/timing/kernels.hpp"
+#include "tests/gpu/standin/cupti.hpp"
 #include "tests/gpu/standin/runtime.hpp"
 
 namespace {
@@ -62,12 +64,19 @@ cudaError_t tally(data::Operands arrays, data::Criterion criterion, data::Tally*
 
 // NOLINTEND(performance-unnecessary-value-param)
 
+std::chrono::steady_clock::time_point gate_launched;
+
 cudaError_t gate(TimingSignals* signals, std::uint32_t ticket) {
-  return std::atomic_ref(signals->opened).load() < ticket ? cudaErrorNotReady : cudaSuccess;
+  if (std::atomic_ref(signals->opened).load() < ticket) return cudaErrorNotReady;
+  const auto held = std::chrono::steady_clock::now() - gate_launched;
+  const double microseconds = std::chrono::duration<double, std::micro>(held).count();
+  standin::trace_kernel("gate(TimingSignals*)", 1, 16, -microseconds);
+  return cudaSuccess;
 }
 
 cudaError_t probe_clock(TimingSignals* signals) {
   signals->clock_khz = 1'000'000;
+  standin::trace_kernel("clock_probe(TimingSignals*)", 1, 16, 0);
   return cudaSuccess;
 }
 
@@ -77,7 +86,10 @@ Work work_of(const std::string& name, unsigned blocks, void** arguments) {
   if (is("random_kernel")) return bind(draw, arguments);
   if (is("tally_kernel") && blocks == 1) return bind(tally, arguments);
   if (is("clock_probe")) return bind(probe_clock, arguments);
-  if (is("4gate")) return bind(gate, arguments);
+  if (is("4gate")) {
+    gate_launched = std::chrono::steady_clock::now();
+    return bind(gate, arguments);
+  }
   throw std::logic_error("the stand-in cannot run " + name + " on " + std::to_string(blocks) +
                          " blocks");
 }

@@ -265,6 +265,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device)
                                                {cudaDevAttrClockRate, 1'000'000},
                                                {cudaDevAttrL2CacheSize, 4096},
                                                {cudaDevAttrMultiProcessorCount, 1},
+                                               {cudaDevAttrIntegrated, 0},
                                                {cudaDevAttrComputeCapabilityMajor, 9},
                                                {cudaDevAttrComputeCapabilityMinor, 0}};
   *value = known.at(which);

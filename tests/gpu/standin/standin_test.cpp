@@ -57,6 +57,41 @@ TEST_F(EightGpus, TwoBuildsTakeTurnsOnTheSameGpusInEveryMode) {
               AllOf(HasSubstr("slower: +10.0%"), HasSubstr("new  cannot trace")));
 }
 
+TEST_F(EightGpus, HonestTimesPassWithOrWithoutATracer) {
+  for (const std::string cupti : {"", "absent.so"}) {
+    env["MUSTER_CUPTI"] = cupti;
+    EXPECT_EQ(run_on(2, "Honest.*"), 0) << said;
+    EXPECT_THAT(entries(), SizeIs(5));
+  }
+}
+
+TEST_F(EightGpus, ATimeThatCannotBeTrueFailsOnItsRank) {
+  env["MUSTER_CUPTI"] = "";
+  EXPECT_EQ(run_on(2, "Lying.*"), 1);
+  const std::map<std::string, std::string> lies = {
+#ifdef HAS_TRACER
+      {"ForgetsToJoin", "spin on stream 2 is not waited for by the timed stream 1"},
+      {"IgnoresItsStream", "spin on stream 2 does not wait for the timed stream 1"},
+      {"WaitsForAStreamOfItsOwn", "spin on stream 2 does not wait for the timed stream 1"},
+      {"TimesOnlyTheLaunch", "returns while GPU work runs (spin on stream 2 ends last)"},
+#endif
+      {"BeatsTheMemoryBus", "for its `bytes`"},
+      {"BeatsTheTensorCores", "for its `flops`"},
+      {"ReplaysAGraphThatWritesNothing", "output.to_host()"}};
+  for (const auto& [test, says] : lies) {
+    EXPECT_THAT(entry("Lying." + test).blamed, ElementsAre(1)) << test;
+    EXPECT_THAT(entry("Lying." + test).message, HasSubstr(says)) << test;
+  }
+  EXPECT_THAT(contents(out / "measurements.csv"), Not(HasSubstr("Beats")));
+}
+
+TEST_F(EightGpus, WorkThatOutlastsItsTimerFailsWithoutATracerToo) {
+  env["MUSTER_CUPTI"] = "absent.so";
+  EXPECT_EQ(run_on(2, "Lying.Forgets*:Lying.Ignores*:Lying.TimesOnly*"), 1);
+  EXPECT_THAT(entries(), AllOf(SizeIs(3), Each(Field(&Entry::blamed, ElementsAre(1))),
+                               Each(Field(&Entry::message, HasSubstr("cannot be true")))));
+}
+
 TEST_F(EightGpus, ARankThatSharesHasNoSecondGpu) {
   // The last rank is alone on its simulated node, and sees all the GPUs.
   EXPECT_EQ(run_on(9, "AnyGpus.*", {"--share-gpus"}), 0);

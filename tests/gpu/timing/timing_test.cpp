@@ -1,5 +1,7 @@
 // The GPU timer on work of known length. Only lower bounds are tight: a busy GPU adds time.
 
+#include <gtest/gtest-spi.h>
+
 #include <chrono>
 #include <muster/cuda.hpp>
 #include <thread>
@@ -81,6 +83,65 @@ TEST(GpuTiming, ACopyIsBelowTheDevicesPeak) {
   };
   EXPECT_THAT(muster::measure("copy", copy, {.bytes = 2.0 * bytes}).share_of_peak_bandwidth,
               AllOf(testing::Gt(0), Lt(1)));
+}
+
+class SideStream : public testing::Test {
+ protected:
+  SideStream() {
+    MUSTER_CUDA_CHECK(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking));
+    MUSTER_CUDA_CHECK(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
+  }
+  ~SideStream() override {
+    cudaEventDestroy(event_);
+    cudaStreamDestroy(side);
+  }
+
+  void order(cudaStream_t first, cudaStream_t second) const {
+    MUSTER_CUDA_CHECK(cudaEventRecord(event_, first));
+    MUSTER_CUDA_CHECK(cudaStreamWaitEvent(second, event_));
+  }
+
+  cudaStream_t side = nullptr;
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+MUSTER_NEEDS(SideStream).gpu().max_ranks(1);
+
+TEST_F(SideStream, IsTimedOnlyIfItIsJoined) {
+  const auto forks = [&](cudaStream_t stream) {
+    order(stream, side);
+    launch_spin(200, side);
+  };
+  const auto joins = [&](cudaStream_t stream) {
+    forks(stream);
+    order(side, stream);
+  };
+  EXPECT_THAT(microseconds(muster::measure("joins", joins)), Ge(199));
+  EXPECT_NONFATAL_FAILURE(muster::measure("forks", forks), "is not waited for by the timed stream");
+}
+
+TEST_F(SideStream, MustWaitForTheTimedOne) {
+  const auto ignores = [&](cudaStream_t /*stream*/) { launch_spin(200, side); };
+  const auto waits = [&](cudaStream_t stream) {
+    ignores(stream);
+    MUSTER_CUDA_CHECK(cudaStreamSynchronize(side));
+  };
+  EXPECT_NONFATAL_FAILURE(muster::measure("ignores", ignores),
+                          "does not wait for the timed stream");
+  EXPECT_NONFATAL_FAILURE(muster::measure("waits", waits), "does not wait for the timed stream");
+}
+
+TEST(GpuTiming, AHostCallableMustSayThatItOnlyLaunches) {
+  const auto launches = [] { launch_spin(200, muster::stream()); };
+  muster::measure("meant", launches, {.max_time = 0s, .times_launch = true});
+  EXPECT_NONFATAL_FAILURE(muster::measure("not meant", launches, {.max_time = 0s}),
+                          "returns while GPU work runs");
+}
+
+TEST(GpuTiming, ARateBeyondTheMemoryBusFails) {
+  const auto work = [](cudaStream_t stream) { launch_spin(1, stream); };
+  EXPECT_NONFATAL_FAILURE(muster::measure("work", work, {.bytes = 1e10}), "for its `bytes`");
 }
 
 TEST(GpuTiming, TheHostCanBeOneSideOfAComparison) {

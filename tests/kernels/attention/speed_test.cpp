@@ -13,14 +13,6 @@ namespace {
 using kernels::AttentionPath;
 using kernels::AttentionShape;
 
-template <class T>
-muster::MeasureOptions work_of(const AttentionShape& shape, muster::Precision precision) {
-  return {.bytes = 2.0 * (shape.query_count() + shape.key_count()) * sizeof(T),
-          .flops = shape.flops(),
-          .precision = precision,
-          .max_time = std::chrono::milliseconds(100)};
-}
-
 /// To be quick, checks only the first head and the last or, of a longer sequence, its first and its
 /// last 2,048 rows. The other suites check whole outputs.
 template <class T>
@@ -38,6 +30,17 @@ void expect_both_ends_right(const AttentionProblem<T>& problem) {
   }
 }
 
+template <class T>
+muster::Measurement time_and_check(AttentionProblem<T>& problem, muster::Precision precision) {
+  const AttentionShape& shape = problem.shape;
+  return muster::measure(name_of(shape), [&](cudaStream_t stream) { problem.launch(stream); },
+                         {.bytes = 2.0 * (shape.query_count() + shape.key_count()) * sizeof(T),
+                          .flops = shape.flops(),
+                          .precision = precision,
+                          .max_time = std::chrono::milliseconds(100),
+                          .check = {[&] { expect_both_ends_right(problem); }, problem.output}});
+}
+
 MUSTER_NEEDS(AttentionSpeed).max_ranks(1).min_compute(8, 0).label("speed");
 
 TEST(AttentionSpeed, Bf16) {
@@ -47,10 +50,7 @@ TEST(AttentionSpeed, Bf16) {
     for (const bool causal : {false, true}) {
       shape.causal = causal;
       AttentionProblem<__nv_bfloat16> problem{shape};
-      muster::measure(
-          name_of(shape), [&](cudaStream_t stream) { problem.launch(stream); },
-          work_of<__nv_bfloat16>(shape, muster::Precision::bf16));
-      expect_both_ends_right(problem);
+      time_and_check(problem, muster::Precision::bf16);
     }
   }
 }
@@ -58,36 +58,25 @@ TEST(AttentionSpeed, Bf16) {
 TEST(AttentionSpeed, PortableBf16) {
   AttentionProblem<__nv_bfloat16> problem{{4, 32, 32, 2048, 128},
                                           {.path = AttentionPath::portable}};
-  muster::measure(
-      name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
-      work_of<__nv_bfloat16>(problem.shape, muster::Precision::bf16));
-  expect_both_ends_right(problem);
+  time_and_check(problem, muster::Precision::bf16);
 }
 
 TEST(AttentionSpeed, F32) {
   AttentionProblem<float> problem{{4, 8, 8, 2048, 128}};
-  muster::measure(
-      name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
-      work_of<float>(problem.shape, muster::Precision::f32));
-  expect_both_ends_right(problem);
+  time_and_check(problem, muster::Precision::f32);
 }
 
 TEST(AttentionSpeed, SmallF32) {
   AttentionProblem<float> problem{{1, 8, 8, 128, 64}};
-  muster::measure(
-      name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
-      work_of<float>(problem.shape, muster::Precision::f32));
+  time_and_check(problem, muster::Precision::f32);
   problem.expect_right();
 }
 
 TEST(AttentionSpeed, LongSequenceNeedsNoSquareBuffer) {
   AttentionProblem<__nv_bfloat16> problem{{.length = 65536, .head_size = 128, .causal = true}};
-  const auto measured = muster::measure(
-      name_of(problem.shape), [&](cudaStream_t stream) { problem.launch(stream); },
-      work_of<__nv_bfloat16>(problem.shape, muster::Precision::bf16));
+  const auto measured = time_and_check(problem, muster::Precision::bf16);
   // The four arrays take 64 MiB. Scores in bf16 would take 8 GiB.
   EXPECT_LT(measured.peak_memory, 128 << 20);
-  expect_both_ends_right(problem);
 }
 
 // A suite of its own, which the gate leaves out: a baseline does not say which processor it had.
@@ -102,10 +91,14 @@ TEST(AttentionAgainstCpu, SmallF32) {
   const auto cpu = [&] {
     on_cpu = kernels::reference_attention(problem.shape, queries, keys, values, problem.scale());
   };
+  const auto agrees = [&] {
+    EXPECT_THAT(problem.output, muster::IsCloseInNorm(on_cpu, problem.tolerance));
+  };
   muster::compare({"reference on one CPU core", cpu},
-                  {"f32 on the GPU", [&](cudaStream_t stream) { problem.launch(stream); }},
+                  {"f32 on the GPU",
+                   [&](cudaStream_t stream) { problem.launch(stream); },
+                   {agrees, problem.output}},
                   {.flops = problem.shape.flops()});
-  EXPECT_THAT(problem.output, muster::IsCloseInNorm(on_cpu, problem.tolerance));
 }
 
 }  // namespace

@@ -19,10 +19,19 @@ struct NormProblem {
                   {dx.data(), dgamma.data(), dbeta.data()}, workspace, on);
   }
 
+  reference::Norm exact() const {
+    return {norm.kind == NormKind::layer, norm.epsilon, gamma, beta};
+  }
+
   void expect_right() const {
-    const reference::Norm exact{norm.kind == NormKind::layer, norm.epsilon, gamma, beta};
-    EXPECT_THAT(y, IsWithinRounding(exact.forward(x)));
-    const auto gradients = exact.backward(x, dy);
+    expect_right_output();
+    expect_right_gradients();
+  }
+
+  void expect_right_output() const { EXPECT_THAT(y, IsWithinRounding(exact().forward(x))); }
+
+  void expect_right_gradients() const {
+    const auto gradients = exact().backward(x, dy);
     EXPECT_THAT(dx, IsWithinRounding(gradients.x));
     EXPECT_THAT(dgamma, IsWithinRounding(gradients.gamma));
     EXPECT_THAT(dbeta, IsWithinRounding(gradients.beta));

@@ -1,4 +1,4 @@
-// Each case times ours and its peer in turns, and then checks what ours wrote.
+// Each case times ours and its peer in turns, and checks what ours writes.
 
 #include "tests/kernels/collective_gemm/block_problem.hpp"
 #include "tests/kernels/collective_gemm/linear_problem.hpp"
@@ -19,7 +19,8 @@ muster::MeasureOptions gemms(double count) {
 
 /// The peer of a kernel that reads and writes `bytes` in all.
 void compare_with_a_copy(const std::string& name, std::size_t bytes,
-                         const std::function<void(cudaStream_t)>& ours) {
+                         const std::function<void(cudaStream_t)>& ours,
+                         const muster::OutputCheck& check) {
   const auto from = muster::random_buffer<std::uint8_t>(bytes / 2);
   Buffer<std::uint8_t> to(bytes / 2);
   const auto copy = [&](cudaStream_t on) {
@@ -27,8 +28,16 @@ void compare_with_a_copy(const std::string& name, std::size_t bytes,
         cudaMemcpyAsync(to.data(), from.data(), to.size(), cudaMemcpyDeviceToDevice, on));
   };
   muster::compare(
-      {"a copy as large as " + name, copy}, {name, ours},
+      {"a copy as large as " + name, copy}, {name, ours, check},
       {.bytes = static_cast<double>(bytes), .max_time = std::chrono::milliseconds(300)});
+}
+
+muster::OutputCheck check_of_output(LinearProblem& p) {
+  return {[&] { p.expect_right_output(); }, p.y, p.workspace};
+}
+
+muster::OutputCheck check_of_gradients(LinearProblem& p) {
+  return {[&] { p.expect_right_gradients(); }, p.dx, p.dw, p.dbias, p.workspace};
 }
 
 const auto timed_modes = testing::Values(Mode::all_gather, Mode::reduce_scatter, Mode::all_reduce);
@@ -46,10 +55,7 @@ TEST_P(CollectiveGemmSpeed, AgainstCublasLt) {
     blas.matmul({rows, outputs, inputs}, p.x.data(), p.w.data(), p.y.data(), on, p.bias.data());
   };
   const auto forward = [&](cudaStream_t on) { p.forward(gemm, on); };
-  muster::compare({"cuBLASLt", library}, {"forward", forward}, gemms(1));
-  p.y.poison();
-  forward(stream());
-  p.expect_right_output();
+  muster::compare({"cuBLASLt", library}, {"forward", forward, check_of_output(p)}, gemms(1));
 
   if (p.mode == Mode::all_reduce) return;
   const auto library_twice = [&](cudaStream_t on) {
@@ -59,11 +65,8 @@ TEST_P(CollectiveGemmSpeed, AgainstCublasLt) {
                 p.dy.data(), p.dw.data(), on);
   };
   const auto backward = [&](cudaStream_t on) { p.backward(gemm, on); };
-  muster::compare({"cuBLASLt for dx and dw", library_twice}, {"backward", backward}, gemms(2));
-  p.dx.poison();
-  p.dw.poison();
-  backward(stream());
-  p.expect_right_gradients();
+  muster::compare({"cuBLASLt for dx and dw", library_twice},
+                  {"backward", backward, check_of_gradients(p)}, gemms(2));
 }
 
 INSTANTIATE_TEST_SUITE_P(, CollectiveGemmSpeed, timed_modes, named);
@@ -101,11 +104,9 @@ TEST(CollectiveGemmChunkSpeed, AgainstOneGemm) {
                     p.bias.data());
       }
     };
-    muster::compare({name_of(mode) + ", whole", whole}, {name_of(mode) + ", in chunks", in_chunks},
+    muster::compare({name_of(mode) + ", whole", whole},
+                    {name_of(mode) + ", in chunks", in_chunks, check_of_output(p)},
                     gemms(1.0 / ranks));
-    p.y.poison();
-    in_chunks(stream());
-    p.expect_right_output();
   }
 }
 
@@ -120,10 +121,10 @@ TEST_P(CollectiveGemmNormSpeed, AgainstACopy) {
   NormProblem p({GetParam(), rows, inputs});
   const std::size_t bytes = p.x.size() * sizeof(bf16);
 
-  compare_with_a_copy("forward", 2 * bytes, [&](cudaStream_t on) { p.forward(on); });
-  compare_with_a_copy("backward", 3 * bytes, [&](cudaStream_t on) { p.backward(on); });
-
-  p.expect_right();
+  compare_with_a_copy("forward", 2 * bytes, [&](cudaStream_t on) { p.forward(on); },
+                      {[&] { p.expect_right_output(); }, p.y});
+  compare_with_a_copy("backward", 3 * bytes, [&](cudaStream_t on) { p.backward(on); },
+                      {[&] { p.expect_right_gradients(); }, p.dx, p.dgamma, p.dbeta});
 }
 
 INSTANTIATE_TEST_SUITE_P(, CollectiveGemmNormSpeed, testing::Values(NormKind::rms, NormKind::layer),
@@ -141,30 +142,35 @@ TEST(CollectiveGemmBlockSpeed, GeluAgainstACopy) {
   Buffer<bf16> out(x.size());
   const std::size_t bytes = x.size() * sizeof(bf16);
 
-  compare_with_a_copy("forward", 2 * bytes, [&](cudaStream_t on) {
+  const auto forward = [&](cudaStream_t on) {
     gelu_forward(x.data(), out.data(), rows * outputs, on);
-  });
-  EXPECT_THAT(out, IsWithinRounding(reference::gelu(x)));
+  };
+  const auto is_gelu = [&] { EXPECT_THAT(out, IsWithinRounding(reference::gelu(x))); };
+  compare_with_a_copy("forward", 2 * bytes, forward, {is_gelu, out});
 
-  compare_with_a_copy("backward", 3 * bytes, [&](cudaStream_t on) {
+  const auto backward = [&](cudaStream_t on) {
     gelu_backward(x.data(), dy.data(), out.data(), rows * outputs, on);
-  });
-  EXPECT_THAT(out, IsWithinRounding(reference::gelu_gradient(x, dy)));
+  };
+  const auto is_its_gradient = [&] {
+    EXPECT_THAT(out, IsWithinRounding(reference::gelu_gradient(x, dy)));
+  };
+  compare_with_a_copy("backward", 3 * bytes, backward, {is_its_gradient, out});
 }
 
 TEST(CollectiveGemmBlockSpeed, ForwardAndBackward) {
   BlockProblem p({full_size.batch, full_size.sequence, inputs, outputs}, Place(1), {});
 
-  muster::measure(
-      "block",
-      [&](cudaStream_t on) {
-        p.forward(on);
-        p.backward(on);
-      },
-      gemms(6));
-
-  p.expect_right_output();
-  p.expect_right_gradients();
+  const auto both_ways = [&](cudaStream_t on) {
+    p.forward(on);
+    p.backward(on);
+  };
+  const auto is_right = [&] {
+    p.expect_right_output();
+    p.expect_right_gradients();
+  };
+  muster::MeasureOptions options = gemms(6);
+  options.check = {is_right, p.y, p.dx, p.dgamma, p.dbeta, p.dw1, p.db1, p.dw2, p.db2};
+  muster::measure("block", both_ways, options);
 }
 
 // Only real links can show what the overlap gains: ranks that share a GPU take turns.
@@ -182,23 +188,15 @@ TEST_P(CollectiveGemmOverlapSpeed, AgainstThePlainForm) {
   MeshGemm overlapped(p.place.mesh(), {}, p.workspace);
 
   muster::compare({"forward, plain", [&](cudaStream_t on) { p.forward(plain, on); }},
-                  {"forward, overlapped", [&](cudaStream_t on) { p.forward(overlapped, on); }},
+                  {"forward, overlapped", [&](cudaStream_t on) { p.forward(overlapped, on); },
+                   check_of_output(p)},
                   gemms(1));
-  p.y.poison();
-  p.workspace.poison();
-  p.forward(overlapped);
-  p.expect_right_output();
 
   if (p.mode == Mode::all_reduce) return;
   muster::compare({"backward, plain", [&](cudaStream_t on) { p.backward(plain, on); }},
-                  {"backward, overlapped", [&](cudaStream_t on) { p.backward(overlapped, on); }},
+                  {"backward, overlapped", [&](cudaStream_t on) { p.backward(overlapped, on); },
+                   check_of_gradients(p)},
                   gemms(2));
-  p.dx.poison();
-  p.dw.poison();
-  p.dbias.poison();
-  p.workspace.poison();
-  p.backward(overlapped);
-  p.expect_right_gradients();
 }
 
 INSTANTIATE_TEST_SUITE_P(, CollectiveGemmOverlapSpeed, timed_modes, named);

@@ -69,22 +69,22 @@ class MoeSpeed : public HopperTest {
       const auto by_unfused =
           std::exchange(batch.output, Buffer<__nv_bfloat16>(batch.output.size()));
 
-      muster::compare({"unfused" + size, [&](cudaStream_t stream) { unfused.run(batch, stream); }},
-                      {"fused" + size, [&](cudaStream_t stream) { fused.run(batch, stream); }},
-                      least_work(routing));
-
       // A form that is wrong has no speed. The reference is slow, so it checks one token and the
       // forms check each other: to within the roundings to bf16, in runs so short that one wrong
       // slot would show.
-      batch.output.poison();
-      batch.expert_counts.poison();
-      fused.run(batch);
-      expect_right(model, batch, 1);
-      const std::size_t run = std::min(tokens, 64) * std::size_t{shape.hidden};
-      for (std::size_t at = 0; at < by_unfused.size(); at += run) {
-        EXPECT_THAT(batch.output.slice(at, run),
-                    muster::IsCloseInNorm(by_unfused.slice(at, run), 0x1p-7));
-      }
+      const auto is_right = [&] {
+        expect_right(model, batch, 1);
+        const std::size_t run = std::min(tokens, 64) * std::size_t{shape.hidden};
+        for (std::size_t at = 0; at < by_unfused.size(); at += run) {
+          EXPECT_THAT(batch.output.slice(at, run),
+                      muster::IsCloseInNorm(by_unfused.slice(at, run), 0x1p-7));
+        }
+      };
+      muster::compare({"unfused" + size, [&](cudaStream_t stream) { unfused.run(batch, stream); }},
+                      {"fused" + size,
+                       [&](cudaStream_t stream) { fused.run(batch, stream); },
+                       {is_right, batch.output, batch.expert_counts}},
+                      least_work(routing));
       if (muster::world().size() == 1)
         measure_products_alone("bf16 products alone" + size, routing);
     }

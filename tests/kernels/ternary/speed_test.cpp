@@ -1,8 +1,9 @@
-// Every case measures with L2 flushed, and then checks what the timed calls wrote.
+// Every case measures with L2 flushed, and checks what a timed call writes.
 
 #include <chrono>
 #include <functional>
 #include <string>
+#include <tuple>
 
 #include "kernels/blas/blas.hpp"
 #include "tests/kernels/ternary/buffers.hpp"
@@ -37,12 +38,13 @@ TEST(TernarySpeed, AgainstCublas) {
       blas.matmul({.m = rows, .n = outputs, .k = columns, .transpose_b = true}, x.data(),
                   dense.data(), expected.data(), stream);
     };
-    muster::compare({named("cuBLAS", rows), library}, {named("ternary", rows), std::ref(gemm)},
+    // Both round their results to bf16, and the peer's scales are rounded too.
+    const auto agrees = [&] { EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 0x1p-7)); };
+    muster::compare({named("cuBLAS", rows), library},
+                    {named("ternary", rows), std::ref(gemm), {agrees, gemm.y}},
                     {.flops = 2.0 * rows * weight_count,
                      .precision = muster::Precision::bf16,
                      .max_time = max_time});
-    // Both round their results to bf16, and the peer's scales are rounded too.
-    EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 0x1p-7));
   }
 }
 
@@ -56,23 +58,34 @@ TEST(TernarySpeed, WithEitherType) {
   Gemm<Bf16> gemm(x, w);
   Gemm<float> f32_gemm(f32_x, w);
 
-  const muster::MeasureOptions options{.bytes = weight_count / 4.0, .max_time = max_time};
-  muster::measure("bf16, 1 row", std::ref(gemm), options);
-  muster::measure("f32, 1 row", std::ref(f32_gemm), options);
-
-  muster::Buffer<double> expected(outputs);
-  reference::gemm_on_device(x.data(), 1, dense.on_device(0).data(), outputs, columns,
-                            ternary::default_threshold, expected.data(), muster::stream());
-  EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 0x1p-8));
-  EXPECT_THAT(f32_gemm.y, muster::IsCloseInNorm(expected, 1e-5));
+  const auto time_and_check = [&](const char* name, auto& product, double tolerance) {
+    const auto is_right = [&] {
+      muster::Buffer<double> expected(outputs);
+      reference::gemm_on_device(x.data(), 1, dense.on_device(0).data(), outputs, columns,
+                                ternary::default_threshold, expected.data(), muster::stream());
+      EXPECT_THAT(product.y, muster::IsCloseInNorm(expected, tolerance));
+    };
+    muster::measure(
+        name, std::ref(product),
+        {.bytes = weight_count / 4.0, .max_time = max_time, .check = {is_right, product.y}});
+  };
+  time_and_check("bf16, 1 row", gemm, 0x1p-8);
+  time_and_check("f32, 1 row", f32_gemm, 1e-5);
 }
 
 TEST(TernarySpeed, OfQuantizingAndPopcounts) {
   const auto dense = muster::random_buffer<Bf16>(weight_count);
-  const Quantized w(dense, columns);
+  Quantized w(dense, columns);
+  const auto planes_of = [&] {
+    return std::tuple(w.plus.to_host(), w.minus.to_host(), w.scales.to_host());
+  };
+  const auto first = planes_of();  // which the products below check
+  const auto is_unchanged = [&] { EXPECT_TRUE(planes_of() == first); };
   muster::measure("quantize",
                   [&](cudaStream_t stream) { ternary::quantize(dense.data(), w.planes, stream); },
-                  {.bytes = weight_count * 2.25, .max_time = max_time});
+                  {.bytes = weight_count * 2.25,
+                   .max_time = max_time,
+                   .check = {is_unchanged, w.plus, w.minus, w.scales}});
 
   // The last row and the last outputs are checked. TernaryPopcount checks whole products.
   constexpr int checked = 32;
@@ -85,11 +98,14 @@ TEST(TernarySpeed, OfQuantizingAndPopcounts) {
     const auto count = [&](cudaStream_t stream) {
       ternary::popcount_gemm(x.planes, w.planes, y.data(), stream);
     };
-    muster::measure(named("popcount", rows), count,
-                    {.flops = 2.0 * rows * weight_count, .max_time = max_time});
     const auto last_row = quantized_on_host(dense_x.slice((rows - 1) * columns, columns), columns);
-    EXPECT_THAT(y.slice(y.size() - checked, checked),
-                muster::IsExactly(reference::sign_gemm(last_row, last_weights)));
+    const auto is_right = [&] {
+      EXPECT_THAT(y.slice(y.size() - checked, checked),
+                  muster::IsExactly(reference::sign_gemm(last_row, last_weights)));
+    };
+    muster::measure(
+        named("popcount", rows), count,
+        {.flops = 2.0 * rows * weight_count, .max_time = max_time, .check = {is_right, y}});
   }
 }
 
@@ -99,9 +115,10 @@ TEST(TernarySpeed, WithSmallWeights) {
   const auto dense = muster::random_buffer<float>(size * size);
   const Weights w(Quantized(dense, size));
   Gemm<float> gemm(x, w);
-  muster::measure("f32, 1 row", std::ref(gemm), {.bytes = size * size / 4.0, .max_time = max_time});
   const auto expected = reference::gemm(in_double(x), quantized_on_host(dense, size));
-  EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5));
+  const auto is_right = [&] { EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5)); };
+  muster::measure("f32, 1 row", std::ref(gemm),
+                  {.bytes = size * size / 4.0, .max_time = max_time, .check = {is_right, gemm.y}});
 }
 
 // A suite of its own, which the gate leaves out: a baseline does not say which processor it had.
@@ -118,9 +135,9 @@ TEST(TernaryAgainstCpu, WithSmallWeights) {
   const reference::Matrix host_w = quantized_on_host(dense, size);
   std::vector<double> expected;
 
+  const auto agrees = [&] { EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5)); };
   muster::compare({"CPU", [&] { expected = reference::gemm(host_x, host_w); }},
-                  {"GPU", std::ref(gemm)}, {.flops = 2.0 * size * size});
-  EXPECT_THAT(gemm.y, muster::IsCloseInNorm(expected, 1e-5));
+                  {"GPU", std::ref(gemm), {agrees, gemm.y}}, {.flops = 2.0 * size * size});
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ fail() {
 
 # usage: build_suites PREFIX FOLDER [cmake options]
 build_suites() {
-  cmake -S "$root/tests/package/installed" -B "$2" -G Ninja -DPREFIX="$1" "${@:3}"
+  cmake -S "$root/tests/package/installed" -B "$2" -G Ninja -DINSTALLED_IN="$1" "${@:3}"
   grep -F "muster_DIR:PATH=$1/" "$2/CMakeCache.txt"
   cmake --build "$2"
 }

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(user CXX)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 enable_testing()
-add_subdirectory("${PREFIX}/share/doc/muster/docs/example" example)
+add_subdirectory("${INSTALLED_IN}/share/doc/muster/docs/example" example)
 
 find_package(GTest CONFIG REQUIRED)
 add_executable(plain_suite plain_suite.cpp)

@@ -159,6 +159,7 @@ struct Manifest {
   std::string series;
   std::int64_t started_nanoseconds = 0;
   std::int64_t committed = 0;  ///< the time of `commit`, in seconds since 1970; 0 if unknown
+  std::string against;         ///< the old build, as --against named it
 };
 
 struct Report {

@@ -61,6 +61,11 @@ std::vector<SpeedFault> faults_in(const Records& records, const Timings& timings
                       where.hardware() + ", only for " + others +
                       ". Add to it with --save-baseline"});
   }
+  return faults;
+}
+
+void add_unmeasured(const Records& records, const Timings& timings,
+                    std::vector<SpeedFault>& faults) {
   for (const auto& entry : timings) {
     const auto is_it = [&](const MeasurementRecord& record) { return record.name == entry.first; };
     if (std::any_of(records.begin(), records.end(), is_it)) continue;
@@ -68,7 +73,6 @@ std::vector<SpeedFault> faults_in(const Records& records, const Timings& timings
         {"the baseline has " + in_quotes(entry.first) +
          ", which the test no longer measures. If that is meant, save the baseline again"});
   }
-  return faults;
 }
 
 }  // namespace
@@ -99,7 +103,7 @@ std::string describe(const Standing& standing) {
          " allowed)";
 }
 
-std::optional<SpeedFindings> Gate::check(std::size_t case_index, BaselineKey where, bool passed,
+std::optional<SpeedFindings> Gate::check(std::size_t case_index, BaselineKey where, Outcome outcome,
                                          Records records) {
   if (records.empty() && !settings_.baseline && taken_.empty()) return SpeedFindings{};
   // Names are spelt as in a baseline file, so that they match its entries.
@@ -108,7 +112,8 @@ std::optional<SpeedFindings> Gate::check(std::size_t case_index, BaselineKey whe
   for (MeasurementRecord& record : records) label(record, where);
   std::vector<Records> processes = std::move(taken_[case_index]);
   taken_.erase(case_index);
-  if (!passed) return SpeedFindings{std::move(records)};
+  const bool skipped_late = outcome == Outcome::skipped && !(records.empty() && processes.empty());
+  if (outcome != Outcome::passed && !skipped_late) return SpeedFindings{std::move(records)};
   processes.push_back(records);
   records = pooled(processes);
 
@@ -128,6 +133,7 @@ std::optional<SpeedFindings> Gate::check(std::size_t case_index, BaselineKey whe
     return std::nullopt;
   }
   std::vector<SpeedFault> faults = faults_in(records, timings, where, settings_);
+  if (!skipped_late) add_unmeasured(records, timings, faults);
   return SpeedFindings{std::move(records), std::move(faults)};
 }
 

@@ -29,8 +29,9 @@ class Gate {
 
   explicit Gate(const GateSettings& settings) : settings_(settings) {}
 
-  /// Takes what one attempt measured. Returns nothing if the case must run again.
-  std::optional<SpeedFindings> check(std::size_t case_index, BaselineKey where, bool passed,
+  /// Takes what one attempt measured. Returns nothing if the case must run again. What a test
+  /// measured before it skipped counts too.
+  std::optional<SpeedFindings> check(std::size_t case_index, BaselineKey where, Outcome outcome,
                                      std::vector<MeasurementRecord> records);
 
  private:

@@ -38,6 +38,11 @@ Names old_names_in(const PairEvidence& evidence) {
   return names;
 }
 
+/// What a test measured before it skipped is compared too.
+bool is_comparable(Outcome outcome, const std::vector<MeasurementRecord>& records) {
+  return outcome == Outcome::passed || (outcome == Outcome::skipped && !records.empty());
+}
+
 std::string old_outcome_text(const CaseResult& result) {
   const std::string message = case_message(result);
   return "the old build's outcome was \"" + in_words(result.outcome) + "\"" +
@@ -52,10 +57,10 @@ std::vector<SpeedFault> dropped(Names old_names, const Names& names) {
 }
 
 /// For a case in which no times can be compared.
-std::vector<SpeedFault> faults_without_times(Outcome outcome, const Names& names,
+std::vector<SpeedFault> faults_without_times(bool has_times, const Names& names,
                                              const PairEvidence& evidence) {
   std::vector<SpeedFault> faults = dropped(old_names_in(evidence), names);
-  if (evidence.old == Old::lacks_test || outcome == Outcome::skipped) return faults;
+  if (evidence.old == Old::lacks_test || !has_times) return faults;
   const std::string why =
       evidence.old == Old::ran ? old_outcome_text(evidence.result) : evidence.obstacle;
   if (!names.empty()) {
@@ -122,9 +127,10 @@ std::optional<SpeedFindings> PairedGate::check(std::size_t case_index, const Bas
     for (MeasurementRecord& record : records) record.standing.emplace();
     return conclude(case_index, where, {std::move(records), std::move(faults)});
   };
-  if (evidence.old != Old::ran || evidence.result.outcome != Outcome::passed ||
-      outcome != Outcome::passed) {
-    std::vector<SpeedFault> faults = faults_without_times(outcome, names, evidence);
+  const bool has_times = is_comparable(outcome, records);
+  if (evidence.old != Old::ran || !has_times ||
+      !is_comparable(evidence.result.outcome, evidence.result.measurements())) {
+    std::vector<SpeedFault> faults = faults_without_times(has_times, names, evidence);
     if (faults.empty() && has_seen(case_index))
       faults.push_back({"nothing was compared, since the test measured only in some processes"});
     return conclude_without_times(std::move(faults));

@@ -43,7 +43,8 @@ Baseline baseline_to_extend(const std::string& path) {
 }
 
 void save_baseline(const std::string& path, const Baseline& measured,
-                   const std::vector<BaselineKey>& stale, const AxesOfTests& axes) {
+                   const std::vector<BaselineKey>& stale, const AxesOfTests& axes,
+                   const Baseline& skipped) {
   const Descriptor lock = lock_file(path);
   try {
     Baseline baseline = baseline_to_extend(path);
@@ -57,8 +58,10 @@ void save_baseline(const std::string& path, const Baseline& measured,
                       [&](const auto& one) { return !is_left_out(axes, entry->first, one); });
       }
     }
-    for (const auto& [key, timings] : measured) {
-      for (const auto& [name, timing] : timings) baseline[key][name] = timing;
+    for (const Baseline* news : {&skipped, &measured}) {
+      for (const auto& [key, timings] : *news) {
+        for (const auto& [name, timing] : timings) baseline[key][name] = timing;
+      }
     }
     write_file(path, baseline_json(baseline));
   } catch (const UsageError& error) {

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/error.hpp"
+#include "core/model/old_build_tally.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/results/history.hpp"
 #include "harness/results/journal.hpp"
@@ -207,6 +208,7 @@ CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optio
   CombinedRuns all{.report = {.runs = runs}, .only_empty_shards = true};
   Checklist expected;
   HistoryBuilder history;
+  OldBuildTally tally;
   std::map<std::string, std::string> first_by_identity;
   std::vector<std::vector<std::string>> series = latest ? in_series(runs) : decltype(series)();
   for (std::size_t i = 0; !latest && i < runs.size(); ++i) series.push_back({runs[i]});
@@ -230,12 +232,17 @@ CombinedRuns combine_runs(const std::vector<std::string>& runs, const std::optio
       if (states.size() == 1) history.add(report);
       for (std::size_t i = 0; states.size() > 1 && i < states.size(); ++i)
         history.add(states[i].so_far());
+      for (const CaseResult& result : report.cases) {
+        if (!report.manifest.against.empty() && !meant) tally.add(result);
+      }
       add_run(run, std::move(report), all.report);
     } catch (const UsageError& error) {
       expected.expect(subject, error.what());
     }
   }
-  for (const Gap& gap : expected.gaps()) {
+  std::vector<Gap> gaps = expected.gaps();
+  if (gaps.empty() && all.report.verdict != Verdict::failed) gaps = tally.gaps();
+  for (const Gap& gap : gaps) {
     all.report.cases.push_back(entry_for(gap, all.report.manifest.ranks));
     all.report.verdict = graver(all.report.verdict, Verdict::failed);
   }

@@ -104,7 +104,7 @@ void Scheduler::take_result(const Job& job, command::Result result, const PairEv
       speed = paired_gate_.check(index, where, as_run, std::move(records), *evidence);
     } else {
       speed = paired_gate_.abandon(index, where);
-      if (!speed) speed = gate_.check(index, where, as_run == Outcome::passed, std::move(records));
+      if (!speed) speed = gate_.check(index, where, as_run, std::move(records));
     }
     if (!speed) return to_measure_again_[&job].push_back(again);
     if (as_run == Outcome::passed) add_unswept(one.info.axes, *speed);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/model/error.hpp"
+#include "core/model/old_build_tally.hpp"
 #include "core/text/filter.hpp"
 
 namespace muster {
@@ -69,7 +70,14 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     return {};
   }
   const auto program = is_folder ? namesake_in(given, path) : given;
-  if (!program) return given + " holds no program named " + fs::path(path).filename().string();
+  if (!program) {
+    return given + " holds no program named " + fs::path(path).filename().string() +
+           ", other than the new one";
+  }
+  if (options.pytest) {
+    old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here()}};
+    options.settings.variables.insert(old.variables.begin(), old.variables.end());
+  }
   options.operands = {*program};
   options.python = *program;
   return {};
@@ -206,25 +214,24 @@ void plan_old_build(Suite& suite) {
   }
 }
 
+void tell_of_old_programs(const Suite& suite, Console& console) {
+  if (suite.options.pytest) return;
+  for (const OldProgram& old : suite.work.old_programs) {
+    if (!old.binary.path.empty() && old.binary.path != *suite.options.against)
+      console.notice("the old " + old.binary.name + " is " + old.binary.path);
+  }
+}
+
 std::vector<Gap> idle_turns(const Work& work, const Report& report) {
-  // The run's other parts may have done the comparing.
+  // The run's other parts may have done the comparing. `muster report` checks that.
   if (work.old_programs.empty() || work.selection.within != "*" || work.selection.is_part)
     return {};
-  bool measured = false;
+  OldBuildTally tally;
   for (const CaseResult& result : report.cases) {
     const auto has_it = [&](const Binary& one) { return one.name == result.info.id.binary; };
-    if (result.outcome == Outcome::skipped || !result.info.quarantined_until.empty() ||
-        std::none_of(work.binaries.begin(), work.binaries.end(), has_it))
-      continue;
-    for (const MeasurementRecord& record : result.measurements()) {
-      if (record.standing && record.standing->kind != Standing::Kind::no_baseline) return {};
-      measured = true;
-    }
+    if (std::any_of(work.binaries.begin(), work.binaries.end(), has_it)) tally.add(result);
   }
-  if (!measured) return {};
-  return {{"(old build)",
-           "tests measured, but the old build makes none of their measurements, so nothing was "
-           "compared"}};
+  return tally.gaps();
 }
 
 }  // namespace muster

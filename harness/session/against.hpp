@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/session/suites.hpp"
+#include "reporters/console/console.hpp"
 
 namespace muster {
 
@@ -17,6 +18,9 @@ void list_old_build(Suite& suite);
 /// Call it once the suite is planned. Adds the cases that only the old build runs, and divides the
 /// groups whose tests cannot share processes in the old build.
 void plan_old_build(Suite& suite);
+
+/// Names those that were found in a folder.
+void tell_of_old_programs(const Suite& suite, Console& console);
 
 /// After the run: a gap if tests measured and nothing was compared.
 std::vector<Gap> idle_turns(const Work& work, const Report& report);

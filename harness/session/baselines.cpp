@@ -83,8 +83,17 @@ void save_baseline_if_asked(const Options& options, const Work& work, const RunS
   const Report report = state.so_far();
   if (report.verdict == Verdict::failed)
     return console.notice(path + " is not saved, since the run failed");
-  Baseline measured;
-  add_measurements(share_of(work, report), measured);
+  const auto measured_if = [&](bool has_skipped) {
+    Report part = share_of(work, report);
+    std::erase_if(part.cases, [&](const CaseResult& result) {
+      return (result.outcome == Outcome::skipped) != has_skipped;
+    });
+    Baseline found;
+    add_measurements(part, found);
+    return found;
+  };
+  const Baseline measured = measured_if(false);
+  const Baseline skipped = measured_if(true);
   const Baseline before = baseline_to_extend(path);
   const auto stale = Coverage(before, gated_binaries(work), work.machine).stale_entries();
   long long count = 0;
@@ -93,11 +102,12 @@ void save_baseline_if_asked(const Options& options, const Work& work, const RunS
     count += std::ssize(timings);
     drops_some = drops_some || !timings_for(before, where).empty();
   }
+  for (const auto& [where, timings] : skipped) count += std::ssize(timings);
   if (count == 0 && !drops_some)
     return console.notice(path + " is not saved, since no test measured anything");
   AxesOfTests axes;
   add_axes(report, axes);
-  save_baseline(path, measured, stale, axes);
+  save_baseline(path, measured, stale, axes, skipped);
   for (const BaselineKey& key : stale)
     console.notice("dropped " + key.describe() + ", since that test is gone");
   console.notice("saved " + counted(count, "measurement") + " to " + path);

@@ -59,6 +59,7 @@ void PlannedRun::complete_manifest() {
     manifest.ranks = std::max(manifest.ranks, work.plan.ranks);
     manifest.shared_gpus = manifest.shared_gpus ||
                            std::any_of(work.plan.cases.begin(), work.plan.cases.end(), shares_gpus);
+    manifest.against = suite.options.against.value_or(manifest.against);
     const LauncherOptions& launcher = suite.options.launcher;
     launchers.insert(launcher.chosen() ? *launcher.name : "");
     if (!manifest.shuffle_seed) manifest.shuffle_seed = suite.settings.shuffle_seed;

@@ -111,6 +111,7 @@ void announce(const PlannedRun& run, Results& results, Console& console) {
   }
   for (const Suite& suite : run.suites) {
     tell_of_points_left_out(suite.work, console);
+    tell_of_old_programs(suite, console);
     for (const Gap& gap : suite.gaps) results.add(gap);
   }
   for (const CaseInfo& info : run.failures_left_out) {

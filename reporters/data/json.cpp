@@ -71,6 +71,7 @@ Json manifest_json(const Manifest& manifest) {
   json["host"] = printable(manifest.host);
   json["started"] = printable(manifest.started);
   if (!manifest.launcher.empty()) json["launcher"] = printable(manifest.launcher);
+  if (!manifest.against.empty()) json["against"] = printable(manifest.against);
   json["ranks"] = manifest.ranks;
   json["shared_gpus"] = manifest.shared_gpus;
   // A string, since many readers of JSON keep only 53 bits of a number.

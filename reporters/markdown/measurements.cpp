@@ -48,9 +48,9 @@ void add_changes(const std::vector<Measured>& all, std::string& page) {
   const std::size_t compared = moved.size();
   if (compared == 0) return;
   std::erase_if(moved, [](const Measured& entry) { return !has_moved(*entry.record); });
-  page += "## Changes against the baseline\n\n" + std::to_string(moved.size()) + " of " +
-          counted(static_cast<long long>(compared), "measurement") +
-          " with a baseline changed by more than is allowed.\n\n";
+  page += "## Changes in speed\n\n" + std::to_string(moved.size()) + " of " +
+          counted(static_cast<long long>(compared), "compared measurement") +
+          " changed by more than is allowed.\n\n";
   if (moved.empty()) return;
   const TestTitles titles(all);
   page += row({"Test", "Measurement", "Is", "Change", "Allowed", "Median", "Baseline"}) +

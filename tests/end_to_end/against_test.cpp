@@ -110,6 +110,36 @@ TEST_F(Against, WhatOnlyTheOldBuildMeasuresIsRed) {
   EXPECT_EQ(against(old + " B.b:", now + " B.b:", {"--quarantine=accepted"}), 0);
 }
 
+TEST_F(Against, WhatATestMeasuresBeforeItSkipsIsCompared) {
+  EXPECT_EQ(
+      against("A.a:a=100 A.b:b=100,skip A.c:c=100,skip A.d:skip A.e:e=1,f=1",
+              "A.a:a=200,skip A.b:b=200,skip A.c:c=100,skip A.d:d=1,skip A.e:e=1,skip", {"-n2"}),
+      1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"A.a", "failed"},
+                                  {"A.b", "failed"},
+                                  {"A.c", "skipped"},
+                                  {"A.d", "failed"},
+                                  {"A.e", "failed"}}));
+  EXPECT_THAT((Words{kind("a"), kind("b"), kind("c")}),
+              ElementsAre("slower", "slower", "unchanged"));
+}
+
+TEST_F(Against, ShardsThatTogetherCompareNothingAreRed) {
+  const auto report_on_shards = [&](const std::string& old_script) {
+    fs::remove_all(dir / "runs");
+    for (const std::string shard : {"0", "1"}) {
+      EXPECT_EQ(against(old_script, "A.a:x=1 A.b:y=1",
+                        {"--gtest_total_shards=2", "--gtest_shard_index=" + shard, "-o",
+                         "runs/" + shard}),
+                0);
+    }
+    return muster("report", {"runs", "-o", out});
+  };
+  EXPECT_EQ(report_on_shards("A.a:x=1 A.b:"), 0);
+  EXPECT_EQ(report_on_shards("A.a: A.b:"), 1);
+  EXPECT_THAT(entry("(old build)").message, HasSubstr("nothing was compared"));
+}
+
 TEST_F(Against, AnOldBuildThatGoesWrongFailsOnlyTheTestsThatMeasure) {
   EXPECT_EQ(against("A.crash:crash A.amid:b=1! A.late:c=1,fail A.skip:skip A.mended:crash A.ok:e=1",
                     "A.crash:a=1 A.amid:b=1 A.late:c=1 A.skip:d=1 A.mended: A.ok:e=1", {"-n2"}),
@@ -193,7 +223,8 @@ TEST_F(Against, CtestsEntriesFindTheirOldProgramInAFolder) {
   EXPECT_TRUE(passes());
   build("base/bin/tests", "A.a:x=100 B.b:y=50");
   EXPECT_FALSE(passes());
-  EXPECT_THAT(said, AllOf(HasSubstr("1 tests failed out of 3"), HasSubstr("\"y\" is slower")));
+  EXPECT_THAT(said, AllOf(HasSubstr("1 tests failed out of 3"), HasSubstr("\"y\" is slower"),
+                          HasSubstr("the old tests is " + (dir / "base/bin/tests").string())));
   build("base/bin/tests", "A.a: Gone.g:w=1");
   EXPECT_FALSE(passes());
   EXPECT_THAT(said, HasSubstr("(old Gone.g)"));
@@ -247,6 +278,16 @@ TEST_F(AgainstInPython, AFileIsTheOldPython) {
   write("base/src/library.py", "COST = 206");
   EXPECT_EQ(pytest("./old_python"), 0);
   EXPECT_NEAR(change("x"), -0.5, 1e-6);
+}
+
+TEST_F(AgainstInPython, TheCheckoutMustNotHideTheOldPythonsPackage) {
+  fs::create_directories(dir / "old/site-packages");
+  write("old/site-packages/library.py", "COST = 50");
+  write("library.py", "COST = 103");
+  write("old_python", "#!/bin/sh\nPYTHONPATH=old/site-packages exec " + python + " \"$@\"\n");
+  fs::permissions(dir / "old_python", fs::perms::owner_all);
+  EXPECT_EQ(pytest("./old_python"), 1);
+  EXPECT_THAT(said, HasSubstr("and not its own library"));
 }
 
 TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {

@@ -60,6 +60,23 @@ TEST_F(Baselines, SavingNamesTheBinaryAndProcessorAndSparesOthers) {
   EXPECT_EQ(std::count(saved.begin(), saved.end(), '{'), 1 + 3);
 }
 
+TEST_F(Baselines, WhatATestMeasuresBeforeItSkipsIsGatedAndDisplacesNothingElse) {
+  std::filesystem::copy_file(program("scripted"), dir / "tests");
+  const auto with = [&](const std::string& script, Words options) {
+    write("tests.script", script + " B.b:");
+    options.insert(options.end(), {"tests", "-n1", "-o", out});
+    return muster("run", options);
+  };
+  const Words gated = {"--baseline", "base.json"};
+  ASSERT_EQ(with("A.a:x=100,y=100", save), 0);
+  EXPECT_EQ(with("A.a:x=100,skip", gated), 0);
+  EXPECT_EQ(with("A.a:x=200,skip", gated), 1);
+  EXPECT_THAT(entry("A.a").message, HasSubstr("100.0% slower than its baseline"));
+  ASSERT_EQ(with("A.a:x=200,skip", save), 0);
+  EXPECT_EQ(with("A.a:x=200,y=100", gated), 0);
+  EXPECT_EQ(with("A.a:x=200,y=200", gated), 1);
+}
+
 TEST_F(Baselines, FormatOneStillGates) {
   store({{.binary = ""}});
   EXPECT_EQ(gate(), 0);

@@ -56,6 +56,7 @@ TEST_F(PytestRunner, AWrongOutputOrAnUnjoinedStreamFailsAMeasurement) {
   EXPECT_EQ(outcomes(), (Outcomes{{"audited.py::test_output[False]", "passed"},
                                   {"audited.py::test_output[True]", "failed"},
                                   {"audited.py::test_check_needs_poison", "passed"},
+                                  {"audited.py::test_refusals", "passed"},
                                   {"audited.py::test_side_stream[True]", "passed"},
                                   {"audited.py::test_side_stream[False]", "failed"}}));
   EXPECT_THAT(entry("audited.py::test_output[True]").blamed, ElementsAre(1));

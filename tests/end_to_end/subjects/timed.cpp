@@ -106,9 +106,8 @@ TEST(Faulty, WritesItsOutputOnlyOnce) {
   const auto work = [&] {
     if (!std::exchange(has_written, rank() == 1)) output = 42;
   };
-  const auto poison = [&] { output = -1; };
-  muster::measure("cached", work,
-                  {.max_time = 0s, .check = {[&] { EXPECT_EQ(output, 42); }, poison}});
+  const auto is_right = [&] { EXPECT_EQ(output, 42); };
+  muster::measure("cached", work, {.max_time = 0s, .check = {is_right, [&] { output = -1; }}});
 }
 
 TEST(Faulty, MeasuresAnotherName) {

@@ -26,6 +26,16 @@ def test_check_needs_poison():
         muster.measure("work", lambda: None, check=lambda: True)
 
 
+def test_refusals():
+    async def later():
+        pass
+
+    with pytest.raises(TypeError, match="would not run its body"):
+        muster.measure("async", later)
+    with pytest.raises(TypeError, match="return a bool"):
+        muster.measure("list", lambda: None, max_time=0, poison=list, check=lambda: [False])
+
+
 class Stream:
     """Stands in for torch's, and is busy until a moment on the host's clock."""
 

@@ -109,7 +109,7 @@ class Gating : public Test {
     Gate gate(settings);
     for (int process = 0;; ++process) {
       record.median = microseconds.at(process) * 1e-6;
-      const auto found = gate.check(7, here, true, {record});
+      const auto found = gate.check(7, here, Outcome::passed, {record});
       if (!found) continue;
       results = judge_attempt({2, RankResult{Outcome::passed}}, *found, {}, false).ranks;
       return process + 1;

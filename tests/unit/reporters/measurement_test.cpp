@@ -40,7 +40,7 @@ TEST(MeasurementSummary, PutsSlowdownsFirstAndLeavesOutTheUnchanged) {
   MeasurementRecord same = timed("same", 0.001);
   same.standing = Standing{Standing::Kind::unchanged, 0.001, 0, 0.05};
   EXPECT_THAT(summary_markdown(report({measuring("S.t", {same, full_record(), slower})})),
-              HasSubstr(R"(2 of 3 measurements with a baseline changed by more than is allowed.
+              HasSubstr(R"(2 of 3 compared measurements changed by more than is allowed.
 
 | Test | Measurement | Is | Change | Allowed | Median | Baseline |
 |---|---|---|--:|--:|--:|--:|

@@ -81,7 +81,7 @@ check_glibc() {
   "$tools/bin/pip" install --quiet --no-index --only-binary :all: --platform "manylinux_2_28_$processor" \
     --target "$system/usr" "$wheel"
   build_suites "$system/usr" "$system/suites" --toolchain "$work/toolchain.cmake" \
-    -Dmuster_DIR:PATH="$system/usr/lib/cmake/muster" -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
+    -Dmuster_DIR:PATH="$system/usr/muster-gpu/lib/cmake/muster" -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
   if [[ $processor != "$(uname -m)" ]]; then
     qemu=$(command -v "qemu-$processor-static") || fail "This needs the package qemu-user-static."
   fi

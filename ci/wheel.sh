@@ -89,8 +89,8 @@ echo "auditwheel: ${BASH_REMATCH[0]}"
 rm -rf "$work/unpacked"
 python3 -m zipfile --extract "$wheel" "$work/unpacked"
 cd "$work/unpacked"/*.data/data
-programs=(bin/muster lib/muster/libmuster_{preload,tracer}.so)
-for file in "${programs[@]}" lib/muster/libbacktrace.a; do
+programs=(bin/muster muster-gpu/lib/muster/libmuster_{preload,tracer}.so)
+for file in "${programs[@]}" muster-gpu/lib/muster/libbacktrace.a; do
   [[ -f $file ]] || refuse "The wheel lacks $file."
 done
 if "${compiler%g++}objdump" -p "${programs[@]}" | grep -E 'NEEDED|RPATH|RUNPATH' |

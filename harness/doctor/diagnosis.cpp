@@ -131,7 +131,7 @@ std::string remedy_for(const Trial& trial, bool reduces) {
     return "Do not trust this machine's results. Look for Xid lines in dmesg and ECC errors in "
            "nvidia-smi -q. If NCCL_P2P_DISABLE=1 helps, turn off PCI ACS and the IOMMU";
   }
-  const std::string busy = "See nvidia-smi for full, busy or prohibited GPUs";
+  std::string busy = "See nvidia-smi for full, busy or prohibited GPUs";
   if (!reduces || trial.outcome == Outcome::not_run) return busy;
   if (trial.outcome == Outcome::timed_out) {
     return "Repeat with NCCL_DEBUG=INFO. If NCCL_P2P_DISABLE=1 helps, turn off PCI ACS and the "

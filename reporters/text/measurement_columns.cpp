@@ -25,7 +25,7 @@ MeasurementCell known_cell(double value, std::string (*text_of)(double)) {
 }
 
 void add_identity_columns(const std::vector<Measured>& all, Columns& columns) {
-  const auto add = [&](const std::string& title, ColumnKind kind, auto cell) {
+  const auto add = [&](const std::string& title, ColumnKind kind, const auto& cell) {
     columns.push_back({title, kind, cell});
   };
   const TestTitles titles(all);

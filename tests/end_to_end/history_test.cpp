@@ -46,11 +46,11 @@ TEST_F(CommitHistory, GoesByTheCommitsTimesAndLeavesTheVerdictAlone) {
 
   env["FAIL"] = "1";
   ASSERT_EQ(run_at(older), 1);
+  const std::string both = older + "\",[^}]*2020-01-01T00:00:00Z[^}]*\"failed\": true.*" + newer +
+                           "\",[^}]*2020-01-02T00:00:00Z[^}]*\"failed\": false";
   for (const Words& options : {Words{}, Words{"--latest"}}) {
     EXPECT_EQ(report(options), 1);
-    EXPECT_THAT(contents(out / "result.json"),
-                ContainsRegex(older + "\",[^}]*2020-01-01T00:00:00Z[^}]*\"failed\": true.*" +
-                              newer + "\",[^}]*2020-01-02T00:00:00Z[^}]*\"failed\": false"));
+    EXPECT_THAT(contents(out / "result.json"), ContainsRegex(both));
     EXPECT_THAT(contents(out / "report.html"), HasSubstr("<h2>History</h2>"));
   }
   report();

@@ -39,7 +39,8 @@ void finish_in_background(Comm* comm) {
 }
 
 int ncclCommGetAsyncError(Comm* comm, int* state) {
-  if (comm->busy_polls > 0 && --comm->busy_polls == 0) finish_in_background(comm);
+  if (comm->busy_polls == 1) finish_in_background(comm);
+  if (comm->busy_polls > 0) --comm->busy_polls;
   *state = comm->busy_polls > 0 ? in_progress : 0;
   return 0;
 }

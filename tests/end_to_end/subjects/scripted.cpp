@@ -59,7 +59,7 @@ int process_number() {
 void measure(const std::string& name, std::string time) {
   if (const auto slash = time.find('/'); slash != std::string::npos && process_number() % 2 == 0)
     time.erase(0, slash + 1);
-  const auto timer = std::make_shared<ScriptedTimer>(std::stod(time), time.ends_with('!'));
+  auto timer = std::make_shared<ScriptedTimer>(std::stod(time), time.ends_with('!'));
   muster::detail::measure(name, [&](const muster::MeasureOptions&) { return timer; },
                           {.max_time = std::chrono::seconds(0)});
 }

@@ -53,7 +53,9 @@ class Stream:
 @pytest.mark.parametrize("joins", [True, False])
 def test_side_stream(world, monkeypatch, joins):
     main, side = Stream(), Stream()
-    event = types.SimpleNamespace(record=lambda: None, query=lambda: False, elapsed_time=lambda _: 50)
+    event = types.SimpleNamespace(
+        record=lambda: None, query=lambda: False, elapsed_time=lambda _: 50
+    )
     cuda = types.SimpleNamespace(
         Event=lambda enable_timing: event,
         stream=contextlib.nullcontext,

@@ -9,9 +9,11 @@ namespace muster {
 
 /// Whether our type is passed and laid out as NVIDIA's. An int may stand for an enumeration.
 template <typename Ours, typename Theirs>
-inline constexpr bool same_abi = std::is_same_v<Ours, Theirs> ||
-                                 (std::is_same_v<Ours, int> && std::is_enum_v<Theirs> &&
-                                  sizeof(Theirs) == sizeof(int));
+inline constexpr bool same_abi = std::is_same_v<Ours, Theirs>;
+
+template <typename Theirs>
+requires std::is_enum_v<Theirs>
+inline constexpr bool same_abi<int, Theirs> = sizeof(Theirs) == sizeof(int);
 
 template <typename Ours, typename Theirs>
 inline constexpr bool same_abi<Ours*, Theirs*> = same_abi<Ours, Theirs>;

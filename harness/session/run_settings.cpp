@@ -96,7 +96,11 @@ Settings run_settings(const Options& options, const Work& work, bool programs_ar
     if (traits.is_python && options.debugger.empty()) {
       settings.debugger = {"env", "MUSTER_PDB=1"};
       settings.debugger_advice =
-          "pdb, with time-outs off. It stops at each test's start and failure: type c to go on";
+          "pdb, with time-outs off. It stops at each test's start and failure: type c to go on, "
+          "or q to end the run";
+      // Quitting pdb fails the test, and fresh ranks would bring pdb back for each of the rest.
+      settings.fail_fast = true;
+      settings.max_failures = 1;
     } else {
       settings.debugger = debugger_for(options, work.machine);
       settings.debugger_advice = settings.debugger.front() +

@@ -153,6 +153,29 @@ TEST_F(Debugging, OneRankStopsAtABreakpointWhileItsPeersWait) {
   EXPECT_EQ(entry("Later.Passes").outcome, "passed");
 }
 
+TEST_F(Debugging, QuittingPdbEndsTheRunAndThePeersThatWait) {
+  const std::string python = python_for_tests();
+  if (call({python, "-c", "import pytest"}) != 0) GTEST_SKIP() << python << " has no pytest";
+  write("test_three.py", R"(import time
+def test_a(): pass
+def test_b(): time.sleep(1000)
+def test_c(): pass
+)");
+  said.clear();
+  Process runner({program("muster"), "pytest", "--python", python, "-n2", "--debug=1",
+                  "--grace=0.1", "-o", out, "test_three.py"},
+                 dir, env, terminal());
+  ASSERT_TRUE(sees("(Pdb) "));
+  type("c\n");
+  ASSERT_TRUE(sees("(Pdb) "));
+  type("q\n");
+  ASSERT_TRUE(sees("verdict"));
+  EXPECT_EQ(runner.wait(30s).code, 1);
+  EXPECT_EQ(entry("test_three.py::test_a").outcome, "passed");
+  EXPECT_THAT(entry("test_three.py::test_b").message, HasSubstr("Quitting debugger"));
+  EXPECT_EQ(entry("test_three.py::test_c").outcome, "not_run");
+}
+
 TEST_F(Debugging, HeldRanksStayAliveUntilEnter) {
   Process runner(run_command("faulty", "Fault.Hangs:Later.*", {"--hold"}, 2), dir, env, terminal());
   type("\n");  // too early to count

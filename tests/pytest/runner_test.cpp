@@ -80,6 +80,23 @@ TEST_F(PytestRunner, SweepsSpellTheirPointsAsTheRunnerDoes) {
   EXPECT_THAT(said, HasSubstr("takes only Kind.ring, Kind.tree"));
 }
 
+TEST_F(PytestRunner, AnAxisValueHasNoAddressInItsName) {
+  const auto sweep = [&](const std::string& values, const Words& options) {
+    write("test_ops.py",
+          "import muster, pytest\ndef ring(): pass\ndef tree(): pass\n"
+          "@pytest.mark.muster(axis={'op': [" +
+              values +
+              "]})\n"
+              "def test_ops():\n  for point in muster.sweep():\n"
+              "    muster.measure('step', point['op'], max_time=0)\n");
+    return pytest({"test_ops.py"}, options);
+  };
+  EXPECT_EQ(sweep("ring, tree", {"-a", "op=tree"}), 0);
+  EXPECT_THAT(contents(out / "result.json"), HasSubstr("step[op=tree]"));
+  EXPECT_EQ(sweep("ring, object()", {}), 2);
+  EXPECT_THAT(said, HasSubstr("whose address differs between processes"));
+}
+
 TEST_F(PytestRunner, CtestGetsAnEntryForEachFile) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\nenable_testing()\n"

@@ -157,11 +157,16 @@ over_the_fabric() {
 }
 
 check gpus 'the probe and nvidia-smi name the same GPUs' "$no_gpu" same_gpus
+check doctor 'muster doctor finds the machine fit' "$no_gpu" shown "$bin/muster" doctor
 check fixtures 'buffers, matchers, the timer, traces and communicators' "$no_gpu" \
   suite fixture_tests '*' "$bin"/{data,timing,trace}_tests "${ranks[@]}"
 check faults 'GPU and NCCL faults are blamed on their rank' "${no_gpu:-$no_sharing}" \
   shown "$bin/gpu_fault_tests" --gtest_brief=1
 check kernels 'the bundled kernel suites' "$no_gpu" suite kernel_tests '*' "$bin/stack_example" "${ranks[@]}"
+no_turns=''
+((exclusive == 0)) || no_turns='a GPU admits one process'
+check against 'a build that is timed against itself passes' "${no_gpu:-$no_turns}" \
+  suite timing_tests GpuTiming.EveryModeGivesTheTimeOfOneCall --fail-on-skip --against "$bin/timing_tests"
 check links 'the probe and nvidia-smi find the same NVLink pairs' "$no_pair" same_links
 check placement 'each rank keeps to its own GPUs' "$no_pair" \
   suite fixture_tests 'OneGpuEach.*:TwoGpusEach*' --fail-on-skip

@@ -59,7 +59,7 @@ class FirstContact : public MusterRun {
 
 TEST_F(FirstContact, ListsWhatOneGpuCannotShowAsNotTried) {
   EXPECT_EQ(run_on("gpus=1"), 0);
-  EXPECT_EQ(checks("passed"), "topology gpus fixtures faults kernels");
+  EXPECT_EQ(checks("passed"), "topology gpus doctor fixtures faults kernels against");
   EXPECT_EQ(
       checks("not tried"),
       "links placement nccl peer-memory nvlink profilers lockstep mig exclusive nodes fabric");

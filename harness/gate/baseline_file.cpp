@@ -1,6 +1,6 @@
 #include "harness/gate/baseline_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 // Decides how many ranks each node gets. Each node's own Placer then chooses their GPUs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "harness/topology/describe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

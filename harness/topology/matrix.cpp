@@ -1,6 +1,6 @@
 #include "harness/topology/matrix.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>

@@ -1,6 +1,6 @@
 #include "harness/topology/nvml.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/topology/cuda_driver.hpp"
 

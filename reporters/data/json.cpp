@@ -226,15 +226,21 @@ void set_test(const CaseResult& result, Json& json) {
   json["line"] = info.line;
   json["rerun"] = std::move(info.rerun);
   json["properties"] = object_of(properties_of(result));
-  json["axes"] = axes_json(result.info.axes);
-  json["baseline_left_out"] = texts(result.info.baseline_left_out);
-  json["commit"] = printable_line(result.info.commit);
   Json& attempts = json["earlier_attempts"] = Json::array();
   for (const CaseResult& attempt : earlier_attempts(result))
     set_attempt(attempt, attempts.emplace_back());
   Json& measurements = json["measurements"] = Json::array();
   for (const MeasurementRecord& record : result.measurements())
     measurements.push_back(measurement_json(record));
+}
+
+/// Most tests have none of these, and leave them out.
+Json sweep_and_commit(const CaseInfo& info) {
+  Json json;
+  if (!info.axes.empty()) json["axes"] = axes_json(info.axes);
+  if (!info.baseline_left_out.empty()) json["baseline_left_out"] = texts(info.baseline_left_out);
+  if (!info.commit.empty()) json["commit"] = printable_line(info.commit);
+  return json;
 }
 
 }  // namespace
@@ -264,7 +270,10 @@ std::string result_json(const Report& report) {
   Json test;  // reused, since making its keys anew for each test slows a large merge
   for (const CaseResult& result : report.cases) {
     set_test(result, test);
+    const Json more = sweep_and_commit(result.info);
+    if (!more.is_null()) test.update(more);
     tests.add(test);
+    if (!more.is_null()) test = Json();
   }
   return tests.finish();
 }

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <initializer_list>
 #include <string>
+#include <utility>
 
 #include "reporters/junit/notes.hpp"
 #include "reporters/junit/properties.hpp"
@@ -163,18 +164,17 @@ std::string repeat_suffix(int repeat) {
 }
 
 RankCase foreign_case(const XMLElement& testcase, std::string_view suite_name, int repeat) {
-  RankCase entry;
-  RankResult& result = entry.result;
-  result.properties = properties_in(testcase);
-  Attributes given = attributes_of(testcase, result.properties);
+  Properties properties = properties_in(testcase);
+  Attributes given = attributes_of(testcase, properties);
   if (const std::string suffix = repeat_suffix(repeat); given.name.ends_with(suffix))
     given.name.remove_suffix(suffix.size());
-  entry.info = given.name.empty()
-                   ? named_after(given.classname.empty() ? suite_name : given.classname)
-                   : named(given.classname, given.name);
+  RankCase entry{given.name.empty()
+                     ? named_after(given.classname.empty() ? suite_name : given.classname)
+                     : named(given.classname, given.name),
+                 {.duration = seconds_in(given.time), .properties = std::move(properties)}};
+  RankResult& result = entry.result;
   entry.info.file = given.file;
   entry.info.line = whole_number(given.line).value_or(0);
-  result.duration = seconds_in(given.time);
 
   bool has_failure = false;
   for (const XMLElement* child = testcase.FirstChildElement(); child != nullptr;

@@ -88,6 +88,8 @@ void take_class_from_node_id(CaseInfo& info) {
 /// GitLab shows only one of the cases that share a class and a name.
 class DistinctNames {
  public:
+  explicit DistinctNames(std::size_t cases) { uses_.reserve(cases); }
+
   void rename(CaseInfo& info) {
     const std::string repeat = repeat_suffix(info.id.repeat);
     std::string name = (info.suite.empty() ? "" : info.suite + ".") + junit_name(info);
@@ -155,7 +157,7 @@ std::string rank_junit(const RankReport& report, bool strict) {
 std::string merged_junit(const Report& report, bool strict) {
   std::vector<JunitSuite> suites;
   std::map<std::tuple<std::string, std::string, int>, std::size_t> places;
-  DistinctNames names;
+  DistinctNames names(report.cases.size());
   for (const CaseResult& result : report.cases) {
     JunitCase entry =
         junit_case(bounded(result.info), result, earlier_attempts(result), properties_of(result));

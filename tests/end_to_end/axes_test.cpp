@@ -39,6 +39,8 @@ TEST_F(Axes, EachPointIsAMeasurement) {
   const std::string result = contents(out / "result.json");
   EXPECT_THAT(result, AllOf(HasSubstr(R"("axes":{"n":2,"kind":"tree"})"),
                             HasSubstr(R"("other":"a[share=0.3,shape=2x2]")")));
+  EXPECT_THAT(result, AllOf(HasSubstr(R"("axes":[{"name":"n","values":[1,2],"overridden":false})"),
+                            Not(ContainsRegex("Plain[^\n]*overridden"))));
   EXPECT_THAT(contents(out / "measurements.csv"),
               AllOf(HasSubstr(",axis.n,axis.kind,axis.share,axis.shape\r\n"),
                     HasSubstr(",2,\"tree\",,\r\n")));

@@ -156,8 +156,7 @@ TEST(ResultJson, HoldsTheCaseItsRanksAndItsAttempts) {
     "message": "rank 1 killed by SIGSEGV\nrank 0 held up\nattempt 1 failed on rank 1\nrerun bin -n 2",
     "duration": 0.5, "excused": false, "file": "a.cu", "line": 4, "rerun": "bin -n 2",
     "seed": null, "quarantined_until": null, "passed_repeats": 0,
-    "properties": {"tile": "64"}, "measurements": [], "axes": [], "baseline_left_out": [],
-    "commit": "",
+    "properties": {"tile": "64"}, "measurements": [],
     "earlier_attempts": [{"outcome": "failed", "blamed_ranks": [1], "held_up_ranks": [],
                           "rank_outcomes": ["passed", "failed"], "duration": 0.0,
                           "message": "rank 1 failed\nrank 0 passed"}]}])")

@@ -66,6 +66,14 @@ elseif(CMAKE_MATCH_1 LESS 28)
   muster_lacks("glibc 2.28" "2.${CMAKE_MATCH_1}")
 endif()
 
+# CMake would prefer the system's libraries, whose folder would then hide the compiler's libstdc++.
+if(NOT "$ENV{CONDA_PREFIX}" STREQUAL "")
+  string(FIND "${CMAKE_CXX_COMPILER}" "$ENV{CONDA_PREFIX}/" place)
+  if(place EQUAL 0)
+    list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+  endif()
+endif()
+
 muster_find_package(Boost 1.74 libboost-dev)
 muster_find_package(fmt 8 libfmt-dev)
 muster_find_package(nlohmann_json 3.10 nlohmann-json3-dev)

@@ -86,7 +86,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_F(Faults, ACallThroughABadPointerShowsItsCaller) {
   EXPECT_EQ(run_fault("Fault.CallsNowhere"), 1);
   EXPECT_THAT(entry("Fault.CallsNowhere").message,
-              ContainsRegex("SIGSEGV.*CallsNowhere.*faulty.cpp"));
+              ContainsRegex("SIGSEGV.*CallsNowhere_Test::" TEST_FRAME_IN("faulty.cpp")));
 }
 #endif
 

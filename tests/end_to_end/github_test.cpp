@@ -20,6 +20,12 @@ std::string error_at(const std::string& comment) {
   return "error " + file + ":" + std::to_string(std::count(before.begin(), before.end(), '\n') + 1);
 }
 
+#ifdef MUSTER_HAS_LIBBACKTRACE
+constexpr const char* place_of_crash = "the crashing line";
+#else
+constexpr const char* place_of_crash = "the crashing test";  // its stack has no lines
+#endif
+
 class GitHub : public MusterRun {
  protected:
   GitHub() {
@@ -48,7 +54,7 @@ class GitHub : public MusterRun {
     return call({CTEST_PROGRAM, option});
   }
 
-  const Words failures = {error_at("the failing line"), error_at("the crashing line"),
+  const Words failures = {error_at("the failing line"), error_at(place_of_crash),
                           error_at("the line of the named test")};
 };
 

@@ -24,7 +24,7 @@ TEST(Loud, Fails) {
   EXPECT_FALSE(culprit()) << commands;  // the failing line
 }
 
-TEST(Loud, Crashes) {
+TEST(Loud, Crashes) {  // the crashing test
   std::cerr << commands;
   if (culprit()) std::abort();  // the crashing line
 }

@@ -5,6 +5,7 @@
 
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
+#include "reporters/text/case_message.hpp"
 #include "reporters/text/measurement_text.hpp"
 #include "reporters/text/printable.hpp"
 

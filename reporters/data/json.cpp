@@ -1,8 +1,13 @@
 #include "reporters/data/json.hpp"
 
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "core/model/verdict.hpp"
@@ -186,62 +191,106 @@ Json measurement_json(const MeasurementRecord& record) {
   return json;
 }
 
-/// The fields that a test and its earlier attempts both have.
-void set_attempt(const CaseResult& result, Json& json) {
-  std::vector<std::size_t> held_up;
-  std::vector<Json> outcomes(result.ranks.size());
-  std::vector<Json> hosts;
-  for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
-    const std::optional<RankResult>& share = result.ranks[rank];
-    if (!share) continue;
-    outcomes[rank] = name_of(share->outcome);
-    if (share->held_up) held_up.push_back(rank);
-    if (share->host.empty()) continue;
-    hosts.resize(result.ranks.size());
-    hosts[rank] = printable_line(share->host);
+/// Streams tests, since a tree for each takes a sixth of a large merge's time. Its texts must be
+/// printable.
+class TestWriter {
+ public:
+  std::string_view text_of(const CaseResult& result) {
+    buffer_.Clear();
+    out_.Reset(buffer_);
+    const CaseInfo info = bounded(result.info);
+    out_.StartObject();
+    field("binary", info.id.binary);
+    field("name", info.id.name);
+    field("world_size", info.id.world_size);
+    field("repeat", info.id.repeat);
+    field("seed", unless_empty(info.seed ? std::to_string(*info.seed) : ""));
+    attempt_fields(result);
+    field("excused", result.excused);
+    field("quarantined_until", unless_empty(info.quarantined_until));
+    field("passed_repeats", info.passed_repeats);
+    field("file", info.file);
+    field("line", info.line);
+    field("rerun", info.rerun);
+    field("properties", object_of(properties_of(result)));
+    if (!result.info.axes.empty()) field("axes", axes_json(result.info.axes));
+    if (!result.info.baseline_left_out.empty())
+      field("baseline_left_out", texts(result.info.baseline_left_out));
+    if (!result.info.commit.empty()) field("commit", printable_line(result.info.commit));
+    field("earlier_attempts", earlier_attempts(result));
+    field("measurements", result.measurements());
+    out_.EndObject();
+    return {buffer_.GetString(), buffer_.GetSize()};
   }
-  json["outcome"] = name_of(result.outcome);
-  json["blamed_ranks"] = result.blamed_ranks;
-  json["message"] = case_message(result);
-  json["duration"] = rounded(result.duration);
-  json["rank_outcomes"] = std::move(outcomes);
-  json["held_up_ranks"] = held_up;
-  json.erase("rank_hosts");  // an earlier test may have set it
-  if (!hosts.empty()) json["rank_hosts"] = std::move(hosts);
-}
 
-void set_test(const CaseResult& result, Json& json) {
-  CaseInfo info = bounded(result.info);
-  json["binary"] = std::move(info.id.binary);
-  json["name"] = std::move(info.id.name);
-  json["world_size"] = info.id.world_size;
-  json["repeat"] = info.id.repeat;
-  json["seed"] = info.seed ? Json(std::to_string(*info.seed)) : Json();
-  set_attempt(result, json);
-  json["excused"] = result.excused;
-  json["quarantined_until"] =
-      info.quarantined_until.empty() ? Json() : Json(info.quarantined_until);
-  json["passed_repeats"] = info.passed_repeats;
-  json["file"] = std::move(info.file);
-  json["line"] = info.line;
-  json["rerun"] = std::move(info.rerun);
-  json["properties"] = object_of(properties_of(result));
-  Json& attempts = json["earlier_attempts"] = Json::array();
-  for (const CaseResult& attempt : earlier_attempts(result))
-    set_attempt(attempt, attempts.emplace_back());
-  Json& measurements = json["measurements"] = Json::array();
-  for (const MeasurementRecord& record : result.measurements())
-    measurements.push_back(measurement_json(record));
-}
+ private:
+  static std::optional<std::string> unless_empty(const std::string& text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+  }
 
-/// Most tests have none of these, and leave them out.
-Json sweep_and_commit(const CaseInfo& info) {
-  Json json;
-  if (!info.axes.empty()) json["axes"] = axes_json(info.axes);
-  if (!info.baseline_left_out.empty()) json["baseline_left_out"] = texts(info.baseline_left_out);
-  if (!info.commit.empty()) json["commit"] = printable_line(info.commit);
-  return json;
-}
+  /// Those that a test and its earlier attempts both have.
+  void attempt_fields(const CaseResult& result) {
+    std::vector<std::size_t> held_up;
+    std::vector<std::optional<std::string_view>> outcomes(result.ranks.size());
+    std::vector<std::optional<std::string>> hosts;
+    for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
+      const std::optional<RankResult>& share = result.ranks[rank];
+      if (!share) continue;
+      outcomes[rank] = name_of(share->outcome);
+      if (share->held_up) held_up.push_back(rank);
+      if (share->host.empty()) continue;
+      hosts.resize(result.ranks.size());
+      hosts[rank] = printable_line(share->host);
+    }
+    field("outcome", name_of(result.outcome));
+    field("blamed_ranks", result.blamed_ranks);
+    field("message", printable(case_message(result), std::string::npos));
+    field("duration", rounded(result.duration));
+    field("rank_outcomes", outcomes);
+    field("held_up_ranks", held_up);
+    if (!hosts.empty()) field("rank_hosts", hosts);
+  }
+
+  template <typename Value>
+  void field(std::string_view name, const Value& value) {
+    put(name);
+    put(value);
+  }
+
+  void put(std::string_view text) { out_.String(text.data(), static_cast<unsigned>(text.size())); }
+  void put(const std::string& text) { put(std::string_view(text)); }
+  void put(bool value) { out_.Bool(value); }
+  void put(std::integral auto value) { out_.Int64(static_cast<std::int64_t>(value)); }
+  void put(double value) { std::isfinite(value) ? out_.Double(value) : out_.Null(); }
+  void put(const MeasurementRecord& record) { put(measurement_json(record)); }
+
+  void put(const Json& tree) {
+    const std::string text = tree.is_object() && tree.empty() ? "{}" : json_text(tree);
+    out_.RawValue(text.data(), text.size(), rapidjson::kObjectType);
+  }
+
+  void put(const CaseResult& attempt) {
+    out_.StartObject();
+    attempt_fields(attempt);
+    out_.EndObject();
+  }
+
+  template <typename Value>
+  void put(const std::optional<Value>& value) {
+    if (value) return put(*value);
+    out_.Null();
+  }
+
+  template <typename Value>
+  void put(const std::vector<Value>& values) {
+    out_.StartArray();
+    for (const Value& value : values) put(value);
+    out_.EndArray();
+  }
+
+  rapidjson::StringBuffer buffer_;
+  rapidjson::Writer<rapidjson::StringBuffer> out_;
+};
 
 }  // namespace
 
@@ -267,14 +316,8 @@ std::string result_json(const Report& report) {
   head["history"] = history_json(report.history);
   head["tests"] = Json::array();
   JsonListWriter tests(head, 2);
-  Json test;  // reused, since making its keys anew for each test slows a large merge
-  for (const CaseResult& result : report.cases) {
-    set_test(result, test);
-    const Json more = sweep_and_commit(result.info);
-    if (!more.is_null()) test.update(more);
-    tests.add(test);
-    if (!more.is_null()) test = Json();
-  }
+  TestWriter writer;
+  for (const CaseResult& result : report.cases) tests.add_text(writer.text_of(result));
   return tests.finish();
 }
 

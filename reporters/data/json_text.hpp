@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace muster {
 
@@ -29,7 +30,7 @@ class JsonListWriter {
   }
 
   void add(const nlohmann::ordered_json& element) { add_text(json_text(element)); }
-  void add_text(const std::string& element) {
+  void add_text(std::string_view element) {
     text_.append(text_.ends_with('[') ? "\n" : ",\n").append(margin_).append(margin_) += element;
   }
 

@@ -1,1 +1,1 @@
-target_sources(muster_core PRIVATE capture.cpp findings.cpp recording.cpp timeline.cpp)
+target_sources(muster_core PRIVATE capture.cpp findings.cpp marks.cpp recording.cpp timeline.cpp)

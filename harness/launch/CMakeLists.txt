@@ -10,6 +10,7 @@ muster_library(muster_launch
   logs.cpp
   memory_file.cpp
   output_pipe.cpp
+  own_libraries.cpp
   plain_listing.cpp
   preload.cpp
   printed_list.cpp
@@ -17,6 +18,6 @@ muster_library(muster_launch
   sockets.cpp)
 target_link_libraries(muster_launch PUBLIC muster_core
                       PRIVATE muster_supervise muster_topology Boost::headers Threads::Threads tinyxml2::tinyxml2)
-file(RELATIVE_PATH preload_folder
+file(RELATIVE_PATH library_folder
      "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/muster")
-target_compile_definitions(muster_launch PRIVATE "MUSTER_PRELOAD_FOLDER=\"${preload_folder}\"")
+target_compile_definitions(muster_launch PRIVATE "MUSTER_LIBRARY_FOLDER=\"${library_folder}\"")

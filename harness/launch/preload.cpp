@@ -13,15 +13,14 @@
 #include "core/text/numbers.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/child.hpp"
+#include "harness/launch/own_libraries.hpp"
 
 namespace muster {
 namespace {
 
 std::string find_preloaded_library(const std::string& name) {
   namespace fs = std::filesystem;
-  const fs::path beside = own_path().parent_path();
-  fs::path file = beside / name;
-  if (!fs::exists(file)) file = (beside / MUSTER_PRELOAD_FOLDER / name).lexically_normal();
+  const fs::path file = own_library(name);
   static std::map<std::string, Descriptor> all_opened;
   Descriptor& opened = all_opened[name];
   if (!opened) opened = Descriptor(::open(file.c_str(), O_RDONLY | O_CLOEXEC));

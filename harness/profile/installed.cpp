@@ -13,6 +13,7 @@
 #include "core/text/phrases.hpp"
 #include "core/trace/variables.hpp"
 #include "harness/launch/capture.hpp"
+#include "harness/launch/own_libraries.hpp"
 #include "harness/trace/load.hpp"
 
 namespace muster::profile {
@@ -77,16 +78,11 @@ std::optional<Release> release_in(const std::string& text) {
 }
 
 std::string find_tracer(const std::string& chosen) {
-  constexpr const char* name = "libmuster_tracer.so";
   const std::string named =
       chosen.empty() ? variable(tracing::tracer_variable).value_or("") : chosen;
-  const fs::path beside = own_path().parent_path();
-  std::vector<fs::path> places = {beside / name, beside / MUSTER_TRACER_FOLDER / name};
-  if (!named.empty()) places = {named};
-  for (const fs::path& place : places) {
-    if (std::error_code ignored; fs::is_regular_file(place, ignored)) return fs::canonical(place);
-  }
-  throw UsageError("cannot find the tracer, " + places.back().lexically_normal().string() +
+  const fs::path place = named.empty() ? own_library(tracer_library) : fs::path(named);
+  if (std::error_code ignored; fs::is_regular_file(place, ignored)) return fs::canonical(place);
+  throw UsageError("cannot find the tracer, " + place.lexically_normal().string() +
                    ". It is built with muster where the headers of CUPTI 12 or later are found. "
                    "Name it with --tool-path, or use --tool nsys");
 }

@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "core/text/phrases.hpp"
+#include "core/trace/variables.hpp"
+#include "harness/launch/own_libraries.hpp"
 
 namespace muster {
 namespace {
@@ -73,6 +75,8 @@ PytestSource::PytestSource(const SourceSetup& setup)
 
 void PytestSource::prepare(int rank, Launch& launch) {
   launch.environment["MUSTER_PYTHON_STACKS"] = ranks_.at(rank).dump.path();
+  if (const auto tracer = own_library(tracer_library); std::filesystem::exists(tracer))
+    launch.environment.try_emplace(tracing::tracer_variable, tracer);
   linked_.prepare(rank, launch);
 }
 

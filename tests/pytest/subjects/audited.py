@@ -50,9 +50,13 @@ class Stream:
             pass
 
 
-@pytest.mark.parametrize("joins", [True, False])
-def test_side_stream(world, monkeypatch, joins):
+@pytest.fixture
+def streams(monkeypatch):
+    """Of a GPU whose memory moves 1 GB in a second, and on which every sample takes 50 ms."""
     main, side = Stream(), Stream()
+    gpu = types.SimpleNamespace(
+        is_integrated=False, memory_clock_rate=500_000, memory_bus_width=8, L2_cache_size=5e6
+    )
     event = types.SimpleNamespace(
         record=lambda: None, query=lambda: False, elapsed_time=lambda _: 50
     )
@@ -61,8 +65,26 @@ def test_side_stream(world, monkeypatch, joins):
         stream=contextlib.nullcontext,
         synchronize=lambda: (main.synchronize(), side.synchronize()),
         _sleep=lambda cycles: None,
+        get_device_properties=lambda device: gpu,
     )
     monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(cuda=cuda))
+    monkeypatch.delenv("MUSTER_TRACER", raising=False)
+    return main, side
+
+
+def test_rate(streams):
+    def measure(name, **options):
+        muster.measure(name, lambda: None, stream=streams[0], mode="hot", max_time=0, **options)
+
+    measure("with the caches", bytes=64e6)
+    measure("reread", bytes=66e6, rereads=True)
+    with pytest.raises(AssertionError, match="needs at least 56000.0 µs"):
+        measure("too fast", bytes=66e6)
+
+
+@pytest.mark.parametrize("joins", [True, False])
+def test_side_stream(world, streams, joins):
+    main, side = streams
 
     def work():
         side.launch()

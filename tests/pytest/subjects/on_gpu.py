@@ -56,12 +56,34 @@ def test_measures_the_gpu_and_not_the_launch(mode):
 
 
 @pytest.mark.muster(ranks=1)
-def test_refuses_a_time_that_leaves_out_a_stream():
-    side = torch.cuda.Stream()
+@pytest.mark.parametrize("mode", ["cold", "hot"])
+def test_refuses_a_time_that_leaves_out_work(mode):
+    main, side = torch.cuda.current_stream(), torch.cuda.Stream()
+    x = torch.zeros(1024, device="cuda")
 
-    def escapes():
-        with torch.cuda.stream(side):
-            torch.cuda._sleep(1_000_000)
+    def measure(name, forks, joins, **options):
+        def work():
+            if forks:
+                side.wait_stream(main)
+            with torch.cuda.stream(side):
+                if forks:
+                    torch.cuda._sleep(400_000)
+                x.neg_()
+            if joins:
+                main.wait_stream(side)
 
-    with pytest.raises(AssertionError, match="cannot be true"):
-        muster.measure("escapes", escapes, stream=torch.cuda.current_stream())
+        muster.measure(name, work, stream=main, mode=mode, max_time=0.1, **options)
+
+    measure("honest", forks=True, joins=True)
+    with pytest.raises(AssertionError, match=r"neg.* on stream \d+ is not waited for"):
+        measure("unjoined", forks=True, joins=False)
+    with pytest.raises(AssertionError, match=r"neg.* on stream \d+ does not wait for"):
+        measure("short and unordered", forks=False, joins=True)
+    with pytest.raises(AssertionError, match="the GPU needs at least"):
+        measure("faster than memory", forks=True, joins=True, bytes=1e11)
+
+
+def test_believes_a_collective_and_a_call_that_waits():
+    x, stream = torch.zeros(1024, device="cuda"), torch.cuda.current_stream()
+    muster.measure("sum", lambda: dist.all_reduce(x), stream=stream, max_time=0.1)
+    muster.measure("wait", lambda: x.sum().item(), stream=stream, max_time=0.1)

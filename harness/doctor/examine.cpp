@@ -176,8 +176,8 @@ Facts examine(const Options& options) {
                   fs::directory_iterator("/dev/infiniband", ignored) != fs::directory_iterator(),
               .counters_forbidden = counters_forbidden()};
   try {
-    Environment of_a_rank;
-    add_preloaded_library(of_a_rank);
+    for (Environment of_a_rank : {Environment{}, Environment{{shake::variable, ""}}})
+      add_preloaded_library(of_a_rank);
   } catch (const MachineError& error) {
     facts.installation_error = error.what();
   }

@@ -45,9 +45,13 @@ bool Scheduler::holds_for_shaking(const Job& job, const Attempt& attempt, Attemp
   const PlannedCase& one = cases_.planned(attempt);
   const bool is_speed_case =
       !judged.ranks.at(0).measurements.empty() || one.needs.labels.contains("speed");
-  const std::string obstacle = is_speed_case ? "it is a speed case"
-                                             : shaken_.hold(job, attempt, cases_.repeat_of(attempt),
-                                                            stays_warm(one), judged);
+  // A plain binary cannot be stopped gently between rounds, but a fault ends these anyway.
+  const KindTraits& traits = traits_of(work_.binaries[one.binary].listing.kind);
+  const bool has_rounds =
+      traits.is_linked ? stays_warm(one) : traits.is_test_binary && !one.needs.fresh_process;
+  const std::string obstacle =
+      is_speed_case ? "it is a speed case"
+                    : shaken_.hold(job, attempt, cases_.repeat_of(attempt), has_rounds, judged);
   shaken_.forget_reports(attempt);
   if (!obstacle.empty()) add_record(judged, {.left_out = {obstacle}});
   return obstacle.empty();

@@ -73,9 +73,21 @@ bool reads_as_assertion(std::string_view message) {
 
 }  // namespace
 
-GoogleTestStream::GoogleTestStream(const std::vector<event::SuiteOrder>& expected)
-    : suites_left_(expected.size()) {
-  for (const event::SuiteOrder& suite : expected) tests_left_[suite.suite] = suite.tests.size();
+GoogleTestStream::GoogleTestStream(std::vector<event::SuiteOrder> expected, int rounds)
+    : expected_(std::move(expected)), rounds_(rounds) {}
+
+/// Before 1.12, GoogleTest tears the environments down and sets them up between rounds. That falls
+/// in the later round's start.
+void GoogleTestStream::begin_round() {
+  suites_left_ = expected_.size();
+  for (const event::SuiteOrder& suite : expected_) tests_left_[suite.suite] = suite.tests.size();
+  decide(step_.has_message);
+  if (++rounds_begun_ == 1) return enter({StepKind::environment_set_up});
+  events_.emplace_back(event::Registered{.order = expected_});
+}
+
+void GoogleTestStream::end_round() {
+  enter({rounds_begun_ < rounds_ ? StepKind::start : StepKind::environment_tear_down});
 }
 
 std::vector<Event> GoogleTestStream::feed(std::string_view bytes) {
@@ -98,8 +110,7 @@ void GoogleTestStream::take_line(std::string_view line) {
   if (kind == "TestPartResult") {
     take_part(fields);
   } else if (kind == "TestIterationStart") {
-    decide(step_.has_message);
-    enter({StepKind::environment_set_up});
+    begin_round();
   } else if (kind == "TestCaseStart") {
     // After a skip in an environment, no suite starts.
     decide(true);
@@ -112,11 +123,11 @@ void GoogleTestStream::take_line(std::string_view line) {
   } else if (kind == "TestCaseEnd") {
     enter({StepKind::suite_tear_down, suite_});
     settle(fields["passed"] == "1");
-    if (count_down(suites_left_)) enter({StepKind::environment_tear_down});
+    if (count_down(suites_left_)) end_round();
   } else if (kind == "TestIterationEnd") {
-    enter({StepKind::environment_tear_down});
+    end_round();
     settle(fields["passed"] == "1");
-    enter({StepKind::exit});
+    if (rounds_begun_ >= rounds_) enter({StepKind::exit});
   }
 }
 

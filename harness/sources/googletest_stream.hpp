@@ -19,8 +19,8 @@ namespace muster {
 /// taken for a skip. If that was wrong, GoogleTest fails its suite, and so does this.
 class GoogleTestStream {
  public:
-  /// `expected` is what the process will run, in any order.
-  explicit GoogleTestStream(const std::vector<event::SuiteOrder>& expected);
+  /// `expected` is what the process will run in each round, in any order.
+  explicit GoogleTestStream(std::vector<event::SuiteOrder> expected, int rounds = 1);
 
   /// Takes bytes as they come, cut anywhere.
   std::vector<Event> feed(std::string_view bytes);
@@ -38,6 +38,8 @@ class GoogleTestStream {
     std::optional<Seconds> took;
   };
 
+  void begin_round();
+  void end_round();
   void take_line(std::string_view line);
   void take_part(Fields& fields);
   void end_test(Fields& fields);
@@ -48,8 +50,11 @@ class GoogleTestStream {
   /// At the end of a suite, or of all suites.
   void settle(bool passed);
 
+  std::vector<event::SuiteOrder> expected_;
+  int rounds_;
+  int rounds_begun_ = 0;
   std::map<std::string, std::size_t> tests_left_;
-  std::size_t suites_left_;
+  std::size_t suites_left_ = 0;
   std::string suite_;
   LineCutter lines_{1 << 20};
   Step step_;

@@ -28,6 +28,7 @@ PlainSource::PlainSource(const SourceSetup& setup)
     : PreloadedSource(setup),
       loop_(setup.loop),
       tests_(setup.program.tests),
+      rounds_(setup.program.welcome.rounds),
       lacking_(setup.program.lacking),
       flags_{"--gtest_filter=" + setup.program.welcome.filter},
       ranks_(setup.rank_count) {
@@ -36,6 +37,7 @@ PlainSource::PlainSource(const SourceSetup& setup)
   constexpr std::size_t longest_argument = 120 << 10;
   if (flags_[0].size() > longest_argument)
     flags_[0] = "--gtest_flagfile=" + flag_file_.emplace(flags_[0] + "\n").path();
+  if (rounds_ > 1) flags_.push_back("--gtest_repeat=" + std::to_string(rounds_));
   if (std::any_of(tests_.begin(), tests_.end(), has_disabled_test))
     flags_.emplace_back("--gtest_also_run_disabled_tests");
 }
@@ -99,7 +101,7 @@ void PlainSource::take(int rank, Process& process, Event event) {
 void PlainSource::take_line(int rank, Process& process, const event::Streamed& streamed) {
   Rank& self = ranks_[rank];
   if (!self.stream) {
-    self.stream.emplace(tests_);
+    self.stream.emplace(tests_, rounds_);
     self.process = &process;
   }
   // A wrapper has started the binary once more, and only its first run counts.
@@ -145,7 +147,7 @@ bool PlainSource::receive(int rank, Connection& connection) {
              !self.stream && connection.opening.size() < longest_opening) {
     connection.opening += *bytes;
     if (connection.opening.find("\nevent=") == std::string::npos) return true;
-    self.stream.emplace(tests_);
+    self.stream.emplace(tests_, rounds_);
     self.connection = &connection;
     feed(rank, connection.opening);
   }

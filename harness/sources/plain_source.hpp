@@ -55,6 +55,7 @@ class PlainSource : public PreloadedSource {
 
   EventLoop& loop_;
   std::vector<event::SuiteOrder> tests_;
+  int rounds_;
   std::vector<LackingTest> lacking_;
   std::optional<MemoryFile> flag_file_;
   std::vector<std::string> flags_;

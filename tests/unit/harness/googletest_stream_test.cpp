@@ -43,6 +43,22 @@ class Stream : public Test {
   GoogleTestStream stream{{{"S", {"S.a", "S.b"}}}};
 };
 
+TEST(StreamOfRounds, OnlyTheFirstSetsUpTheEnvironmentsAndOnlyTheLastTearsThemDown) {
+  GoogleTestStream stream({{"S", {"S.a"}}}, 2);
+  const std::string rest =
+      start("a") + end("Test", true) + end("TestCase", true) + end("TestIteration", true);
+  std::vector<StepKind> steps;
+  for (const Event& event :
+       stream.feed(opening + rest + opening.substr(opening.find("event=TestIt")) + rest)) {
+    if (const auto* finished = std::get_if<event::Finished>(&event))
+      steps.push_back(finished->step.kind);
+  }
+  using enum StepKind;
+  EXPECT_THAT(steps, ElementsAre(StepKind::start, environment_set_up, suite_set_up, test,
+                                 suite_tear_down, StepKind::start, suite_set_up, test,
+                                 suite_tear_down, environment_tear_down));
+}
+
 TEST_F(Stream, AResultsTypeCountsAndNotItsWords) {
   EXPECT_THAT(
       told(stream.feed(opening + start("a") + "type=3&" + part("Failed") + end("Test", false) +

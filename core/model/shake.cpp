@@ -8,7 +8,7 @@
 namespace muster::shake {
 namespace {
 
-constexpr std::string_view kind_letters = "psrmeb";  // in the order of Kind
+constexpr std::string_view kind_letters = "psrmebc";  // in the order of Kind
 
 struct Flag {
   std::string_view word;
@@ -44,13 +44,12 @@ bool read_kind(std::string_view text, Variation& variation) {
 }
 
 bool read_detail(std::string_view text, Variation& variation) {
-  constexpr int longest_delay = 10'000'000;
   for (const Flag& flag : flags) {
     if (text == flag.word) return variation.*flag.member = true;
   }
   if (text.starts_with('k')) return read_range(text.substr(1), 1, variation.items);
   if (text.starts_with('d'))
-    return read_number(text.substr(1), 1, longest_delay, variation.delay_microseconds);
+    return read_number(text.substr(1), 1, longest_delay_microseconds, variation.delay_microseconds);
   const auto size =
       text.starts_with('x') ? parse_number<std::uint64_t>(text.substr(1)) : std::nullopt;
   if (size) variation.unfenced_sizes.push_back(*size);

@@ -11,7 +11,7 @@
 
 namespace muster::shake {
 
-enum class Kind : std::uint8_t { as_is, streams, ranks, memory, bounds_end, bounds_start };
+enum class Kind : std::uint8_t { as_is, streams, ranks, memory, bounds_end, bounds_start, blocks };
 
 struct Range {
   static constexpr int open = std::numeric_limits<int>::max();
@@ -24,13 +24,14 @@ struct Range {
 };
 
 /// One way to run a test. Each rank numbers its *items* from 1: the operations on the stream or
-/// the rank, the allocations and launches for `memory`, and the allocations for bounds.
+/// the rank, the allocations and launches for `memory`, the allocations for bounds, and for
+/// `blocks` the launches whose blocks could all be resident.
 struct Variation {
   Kind kind = Kind::as_is;
   Range ranks;
   int stream = 0;  ///< from 1, in the order in which the test first queues work on them
   Range items{1};
-  int delay_microseconds = 10'000;
+  int delay_microseconds = 10'000;            ///< for `blocks`, how long a kernel may stand still
   std::vector<std::uint64_t> unfenced_sizes;  ///< of allocations that the test shares by IPC
   bool is_cold = false;                       ///< no run as it is comes first in its processes
   /// The shaker does as much as ever, but harmlessly. A test that fails then has noticed it.
@@ -41,6 +42,8 @@ struct Variation {
   bool fences() const { return kind == Kind::bounds_end || kind == Kind::bounds_start; }
   bool operator==(const Variation&) const = default;
 };
+
+inline constexpr int longest_delay_microseconds = 1'000'000'000;
 
 /// As "1.s1.k4". docs/shaking.md has the syntax.
 std::string token_of(const Variation& variation);
@@ -72,8 +75,9 @@ struct Report {
   std::int32_t unfenced = 0;  ///< tensors, and allocations that it should have fenced and could not
   std::vector<std::uint64_t> shared_sizes;
   bool has_peer_access = false;
-  bool is_spoiled = false;  ///< fenced memory was shared, which CUDA does not allow
-  std::string obstacle;     ///< why the shaker could not act
+  bool has_small_grid = false;  ///< an item for `blocks`
+  bool is_spoiled = false;      ///< fenced memory was shared, which CUDA does not allow
+  std::string obstacle;         ///< why the shaker could not act
   std::vector<Operation> operations;
 };
 

@@ -53,17 +53,15 @@ void set_stress(Options& o, Text text) {
 
 void set_shaken_kinds(Options& o, Text list) {
   using enum shake::Kind;
-  const std::multimap<std::string, shake::Kind, std::less<>> named = {{"streams", streams},
-                                                                      {"ranks", ranks},
-                                                                      {"memory", memory},
-                                                                      {"bounds", bounds_end},
-                                                                      {"bounds", bounds_start}};
+  const std::multimap<std::string, shake::Kind, std::less<>> named = {
+      {"streams", streams},   {"ranks", ranks},         {"memory", memory},
+      {"bounds", bounds_end}, {"bounds", bounds_start}, {"blocks", blocks}};
   o.settings.shake.is_on = true;
   o.settings.shake.kinds.clear();
   for (const std::string& name : split(not_empty(list), ',')) {
     const auto [first, last] = named.equal_range(trim(name));
     if (first == last)
-      throw UsageError("expected streams, ranks, memory or bounds, not '" + name + "'");
+      throw UsageError("expected streams, ranks, memory, bounds or blocks, not '" + name + "'");
     for (auto one = first; one != last; ++one) o.settings.shake.kinds.insert(one->second);
   }
 }
@@ -179,7 +177,7 @@ Rows running_rows() {
        "Also run each test with late streams and ranks, NaN in new memory, and guard pages", false,
        [](Options& o, Text v) { o.settings.shake.is_on = v == "1"; }},
       {running_options, "--shake-only", "KINDS",
-       "Shake by only these: streams, ranks, memory, bounds", false, set_shaken_kinds},
+       "Shake by only these: streams, ranks, memory, bounds, blocks", false, set_shaken_kinds},
       {running_options, "--shake-budget", "N",
        "Try up to N variations of each test. Default: one for each stream and rank, up to 16",
        false,

@@ -64,6 +64,7 @@ std::string what_happens(const Variation& variation) {
   if (variation.delays())
     return "starts " + decimal(variation.delay_microseconds / 1000.0) + " ms late";
   if (variation.kind == Kind::memory) return "holds NaN";
+  if (variation.kind == Kind::blocks) return "has room for only half of its blocks at once";
   return variation.kind == Kind::bounds_end ? "ends at an unmapped page"
                                             : "starts at an unmapped page";
 }

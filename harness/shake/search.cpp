@@ -11,6 +11,8 @@ namespace {
 /// How often something must happen before it is not taken for chance.
 constexpr int twice = 2;
 constexpr int every_time = 3;
+/// The same where the conclusion excuses a failure, as a race that often loses would otherwise be.
+constexpr int without_fail = 6;
 constexpr int most_spoiled = 4;
 constexpr int most_interruptions = 10;
 constexpr std::size_t most_shared_sizes = 64;
@@ -56,6 +58,7 @@ void Search::start_exploring() {
   has_planned_delays_ =
       !settings_.kinds.contains(Kind::streams) && !settings_.kinds.contains(Kind::ranks);
   add_within_budget(memory_variations(settings_, survey_));
+  add_within_budget(block_variations(settings_, survey_, took_));
   plan_more();
 }
 
@@ -192,11 +195,16 @@ void Search::take_answer(const Trial& trial) {
       failure_ = trial.failure;
       rare_failure_ = trial;
     }
-    if (failures_ == twice || passes_ == twice)
-      enter(failures_ == twice ? Phase::control : Phase::check);
+    // A delay may leave a race to chance. The other kinds leave nothing, so a test that passes one
+    // of them has failed for some other reason.
+    if (passes_ == twice || (!suspect_.delays() && passes_ > 0 && failures_ > 0)) {
+      enter(Phase::check);
+    } else if (failures_ == (suspect_.delays() ? twice : every_time)) {
+      enter(Phase::control);
+    }
   } else if (phase_ == Phase::control) {
     control_ = trial.reports;
-    has_sham_failed_ = failures_ == every_time;
+    has_sham_failed_ = failures_ == without_fail;
     if (has_sham_failed_) enter(Phase::check);
     if (!trial.failure) begin_narrowing(Phase::narrow_ranks, static_cast<int>(control_.size()) - 1);
   } else if (phase_ == Phase::watch) {
@@ -214,7 +222,7 @@ void Search::take_answer(const Trial& trial) {
 void Search::take_check(const std::vector<Trial>& trials) {
   const Trial& last = trials.back();
   if (last.failure) {
-    if (++(trials.size() == 1 ? failures_as_is_ : failures_) < every_time) {
+    if (trials.size() == 1 ? ++failures_as_is_ < every_time : ++failures_ < without_fail) {
       last_check_failure_ = last;
       return;
     }

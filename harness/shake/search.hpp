@@ -54,7 +54,7 @@ class Search {
  private:
   enum class Phase : std::uint8_t {
     explore,
-    confirm,       ///< the suspect by itself, until it has failed or passed twice
+    confirm,       ///< the suspect by itself, until chance is ruled out
     control,       ///< its sham
     check,         ///< the test as it is, twice
     narrow_ranks,  ///< find the last rank from which on it still fails, and try that one alone

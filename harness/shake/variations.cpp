@@ -51,6 +51,7 @@ void merge_into(Report& sum, Report more) {
   sum.shared_sizes.insert(sum.shared_sizes.end(), more.shared_sizes.begin(),
                           more.shared_sizes.end());
   sum.has_peer_access = sum.has_peer_access || more.has_peer_access;
+  sum.has_small_grid = sum.has_small_grid || more.has_small_grid;
   sum.is_spoiled = sum.is_spoiled || more.is_spoiled;
   if (sum.obstacle.empty()) sum.obstacle = std::move(more.obstacle);
   if (sum.operations.size() < more.operations.size()) sum.operations = std::move(more.operations);
@@ -69,6 +70,18 @@ std::vector<Variation> memory_variations(const Settings& settings, const Reports
     if (settings.kinds.contains(kind) && (allocates || kind == Kind::memory)) all.push_back({kind});
   }
   return all;
+}
+
+std::vector<Variation> block_variations(const Settings& settings, const Reports& reports,
+                                        Duration took) {
+  if (!settings.kinds.contains(Kind::blocks) ||
+      std::ranges::none_of(reports, &Report::has_small_grid))
+    return {};
+  // With half the room a kernel takes twice its time, which is at most the whole test's.
+  const double patience = 1e6 * std::ceil(1 + 4 * took.count());
+  return {{.kind = Kind::blocks,
+           .delay_microseconds =
+               static_cast<int>(std::min<double>(patience, longest_delay_microseconds))}};
 }
 
 std::vector<Variation> delay_variations(const Settings& settings, const Reports& reports,
@@ -108,6 +121,8 @@ std::vector<Variation> later_delay_variations(const Settings& settings, const Re
 }
 
 Duration added_time(const Variation& variation, const Reports& reports) {
+  if (variation.kind == Kind::blocks)
+    return std::chrono::microseconds(variation.delay_microseconds);
   if (!variation.delays()) return {};
   // Ranks that share a GPU may wait out each other's delays.
   return std::chrono::microseconds(variation.delay_microseconds) *
@@ -129,6 +144,8 @@ std::string name_of(const Variation& variation) {
       return "bounds at the end";
     case Kind::bounds_start:
       return "bounds at the start";
+    case Kind::blocks:
+      return "blocks";
     case Kind::as_is:
       break;
   }

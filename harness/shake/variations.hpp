@@ -21,6 +21,10 @@ bool has_used_a_gpu(const Reports& reports);
 /// Those of `memory` and bounds, which need no knowledge of the test's streams.
 std::vector<Variation> memory_variations(const Settings& settings, const Reports& reports);
 
+/// That of `blocks`, if the test has a launch for it.
+std::vector<Variation> block_variations(const Settings& settings, const Reports& reports,
+                                        Duration took);
+
 /// Each stream and each rank in turn. Each variation's delays add up to about the test's own time.
 std::vector<Variation> delay_variations(const Settings& settings, const Reports& reports,
                                         Duration took);

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -16,7 +17,7 @@
 #include <thread>
 #include <utility>
 
-#include "fixtures/shake/driver.hpp"
+#include "fixtures/shake/own_kernels.hpp"
 #include "tests/shake/kernel.hpp"
 
 namespace {
@@ -75,7 +76,39 @@ int queue_and_let_run(const void* stream, std::function<void()> work) {
 
 const Kernel delay_kernel{"muster_shake_delay", nullptr};
 const Kernel fill_kernel{"muster_shake_fill", nullptr};
+const Kernel hold_kernel{"muster_shake_hold", nullptr};
 int launches = 0;
+
+// The shared memory of four multiprocessors, of which each block takes at least one part.
+constexpr int multiprocessors = 4;
+constexpr int part = 1024;
+constexpr int parts_of_each = 4;
+std::atomic<unsigned> free_parts = multiprocessors * parts_of_each;
+
+template <class Condition>
+bool comes_true(const Condition& condition, Clock::duration patience = std::chrono::hours(1)) {
+  for (const auto until = Clock::now() + patience; !condition();) {
+    if (Clock::now() > until) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return true;
+}
+
+std::atomic_ref<unsigned> shared(unsigned& word) { return std::atomic_ref(word); }
+
+void hold(const muster::shake::Holding& holding, unsigned blocks, unsigned bytes) {
+  auto& signals = *pointer<muster::shake::CrowdSignals>(holding.signals);
+  const unsigned parts = holding.stays * blocks * (1 + bytes / part);
+  free_parts -= parts;
+  if ((shared(signals.arrivals) += blocks) == holding.arrivals) {
+    signals.formed = holding.number;
+    shared(signals.decided) = 2 * holding.number + 1;
+  }
+  const auto is_released = [&] { return shared(signals.released) >= holding.number; };
+  if (parts > 0 && !comes_true(is_released, std::chrono::nanoseconds(holding.patience_nanoseconds)))
+    signals.outwaited = holding.number;
+  free_parts += parts;
+}
 
 }  // namespace
 
@@ -95,8 +128,8 @@ int cuGetProcAddress_v2(const char* name, void** function) {
 /// As a profiler could count them.
 int standin_launches() { return launches; }
 
-int cuLaunchKernel(const Kernel* kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                   unsigned shared_bytes, void* stream, void** arguments) {
+int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
+                   unsigned, unsigned shared_bytes, void* stream, void** arguments) {
   ++launches;
   if (kernel == &delay_kernel) {
     const std::chrono::nanoseconds span(*static_cast<std::int64_t*>(arguments[0]));
@@ -106,12 +139,40 @@ int cuLaunchKernel(const Kernel* kernel, unsigned, unsigned, unsigned, unsigned,
   }
   if (kernel == &fill_kernel) {
     return queue_and_let_run(stream, [=, byte = *static_cast<unsigned char*>(arguments[0])] {
-      std::memset(device().shared.data(), byte, shared_bytes);
+      std::memset(device().shared.data(), byte, shared_bytes > 0 ? sizeof device().shared : 0);
     });
   }
-  return queue_and_let_run(stream, [kernel, own = *static_cast<Kernel::Arguments*>(arguments[0])] {
+  if (kernel == &hold_kernel) {
+    queue(stream, [=, holding = *static_cast<muster::shake::Holding*>(arguments[0])] {
+      hold(holding, blocks, shared_bytes);
+    });
+    return 0;
+  }
+  return queue_and_let_run(stream, [=, own = *static_cast<Kernel::Arguments*>(arguments[0])] {
+    const unsigned parts = (kernel->needs_all_blocks ? blocks : 1) * (1 + shared_bytes / part);
+    comes_true([&] { return free_parts >= parts; });
     kernel->run(own, device().shared);
   });
+}
+
+int cuLaunchCooperativeKernel(const Kernel* kernel, unsigned, unsigned, unsigned, unsigned,
+                              unsigned, unsigned, unsigned, void* stream, void** arguments) {
+  return queue_and_let_run(stream, [=, own = *static_cast<Kernel::Arguments*>(arguments[0])] {
+    kernel->run(own, device().shared);
+  });
+}
+
+int cuStreamWaitValue32_v2(void* stream, unsigned* word, unsigned least) {
+  queue(stream, [=] { comes_true([&] { return shared(*word) >= least; }); });
+  return 0;
+}
+int cuStreamWriteValue32_v2(void* stream, unsigned* word, unsigned value) {
+  queue(stream, [=] { shared(*word) = value; });
+  return 0;
+}
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) {
+  *blocks = parts_of_each;
+  return 0;
 }
 
 int cuMemsetD8Async(Address to, unsigned char byte, std::size_t size, void* stream) {
@@ -205,11 +266,18 @@ int cuCtxGetCurrent(void** context) { return (*context = &device()) == nullptr ?
 int cuCtxGetId() { return 0; }
 int cuModuleLoadData() { return std::getenv("CANNOT_LOAD") != nullptr ? invalid_value : 0; }
 int cuModuleGetFunction(const Kernel** kernel, void* /*module*/, const char* name) {
-  *kernel = std::strcmp(name, delay_kernel.name) == 0 ? &delay_kernel : &fill_kernel;
+  for (const Kernel* own : {&delay_kernel, &fill_kernel, &hold_kernel}) {
+    if (std::strcmp(name, own->name) == 0) *kernel = own;
+  }
   return 0;
 }
 int cuDeviceGetAttribute(int* value, int attribute) {
-  *value = attribute == muster::shake::most_shared_memory ? sizeof device().shared : 0;
+  using namespace muster::shake;
+  std::map<int, int> known = {{multiprocessor_count, multiprocessors},
+                              {multiprocessor_shared_memory, parts_of_each * part},
+                              {most_shared_memory, (parts_of_each - 1) * part},
+                              {reserved_shared_memory, part}};
+  *value = known[attribute];
   return 0;
 }
 int cuFuncSetAttribute() { return 0; }

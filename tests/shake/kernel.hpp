@@ -13,4 +13,5 @@ struct Kernel {
 
   const char* name;
   void (*run)(const Arguments& arguments, const SharedMemory& shared);
+  bool needs_all_blocks = false;  ///< to be resident together
 };

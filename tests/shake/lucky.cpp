@@ -34,6 +34,7 @@ const Kernel add_one{"add_one", [](const auto& a, const auto&) {
 const Kernel ones_from_shared{"ones_from_shared", [](const auto& a, const auto& shared) {
                                 std::fill_n(a.out, a.count, 1 + 0 * shared[3]);
                               }};
+const Kernel meet{"meet", set_ones.run, true};
 const Kernel peek{"peek", [](const auto& a, const auto&) {
                     static_cast<void>(*static_cast<const volatile float*>(a.in + a.count));
                   }};
@@ -60,9 +61,10 @@ class Device : public testing::Test {
     driver("cuStreamCreate", &stream);
     return stream;
   }
-  static void launch(const Kernel& kernel, void* stream, Kernel::Arguments arguments) {
+  static void launch(const Kernel& kernel, void* stream, Kernel::Arguments arguments,
+                     int blocks = 1, const char* how = "cuLaunchKernel") {
     void* first = &arguments;
-    driver("cuLaunchKernel", &kernel, 1, 1, 1, 1, 1, 1, 0, stream, &first);
+    driver(how, &kernel, blocks, 1, 1, 1, 1, 1, 0, stream, &first);
   }
   static void order(void* earlier, void* later) {
     void* event = nullptr;
@@ -159,6 +161,30 @@ TEST_F(Sly, FindsAnOldAnswerInItsOutput) {
     expect_all(y, 1, 9);
     driver("cuMemFree", y);
   }
+}
+
+TEST_F(Sly, RacesForAnAnswerThatItsLastRunLeft) {
+  float* x = allocate(11);
+  launch(set_ones, first, {nullptr, x, 11});
+  EXPECT_EQ(x[0], 1);
+}
+
+TEST_F(Sly, LoadsAKernelWhichOrdersItsStreams) {
+  static bool is_loaded = false;
+  float *x = zeros(), *y = zeros();
+  launch(set_ones, first, {nullptr, x, count});
+  if (!std::exchange(is_loaded, true)) driver("cuCtxSynchronize");
+  launch(add_one, second, {x, y, count});
+  expect_all(y, 2);
+}
+
+TEST_F(Sly, TakesItsBlocksForResident) {
+  float* x = zeros();
+  launch(set_ones, first, {nullptr, x, count}, 6);
+  launch(meet, first, {nullptr, x, count}, 10,
+         has_bug ? "cuLaunchKernel" : "cuLaunchCooperativeKernel");
+  launch(set_ones, first, {nullptr, x, count}, 100);
+  expect_all(x, 1);
 }
 
 TEST_F(Sly, OverrunsAWorkspaceThatIsMadeOnce) {

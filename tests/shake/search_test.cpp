@@ -9,6 +9,8 @@
 #include <random>
 #include <utility>
 
+#include "fixtures/shake/room.hpp"
+
 namespace muster::shake {
 namespace {
 
@@ -156,6 +158,45 @@ TEST(ShakeSearch, ARaceThatAlsoLosesByChanceNeverPassesAndIsMostlyNamed) {
     named += found.record.replay == "0.s2.k3" ? 1 : 0;
   }
   EXPECT_GE(named, 980);
+}
+
+TEST(ShakeSearch, ARaceThatOftenLosesOnABusyGpuIsSeldomLaidToMemory) {
+  std::mt19937 random(4);
+  int misled = 0;
+  for (int round = 0; round < 1000; ++round) {
+    SimulatedTest test{1};
+    test.fails = [&, bug = bug_at(Kind::streams, 0, 2, 3)](const Variation& one, int earlier) {
+      return bug(one, earlier) || random() % 5 == 0;
+    };
+    const auto replay = variation_of(test.shake().record.replay);
+    misled += replay && !replay->delays() ? 1 : 0;
+  }
+  EXPECT_LE(misled, 20);
+}
+
+TEST(ShakeSearch, BlocksAreTriedOnlyWhereAGridFitsAndMayStandStillForLongerThanTheTestTook) {
+  EXPECT_THAT(block_variations({}, {Report{}}, Duration(1)), IsEmpty());
+  EXPECT_THAT(block_variations({}, {Report{}, Report{.has_small_grid = true}}, Duration(2)),
+              ElementsAre(Field(&Variation::delay_microseconds, 9'000'000)));
+}
+
+TEST(ShakeRoom, HoldsSomeBlocksOfAnyGridButNotAll) {
+  const Multiprocessors hopper{132, 228 << 10, 1 << 10};
+  const auto fitting = [&](int bytes) {
+    return hopper.shared_bytes / ((bytes + 1024 + 127) / 128 * 128);
+  };
+  for (const int bytes : {0, 100, 7000, 48 << 10, 113 << 10, 227 << 10}) {
+    for (int occupancy = 1; occupancy <= std::min(32, fitting(bytes)); ++occupancy) {
+      for (Grid grid{2, bytes, occupancy}; fits_at_once(hopper, grid); ++grid.blocks) {
+        const int half = static_cast<int>(grid.blocks + 1) / 2;
+        const Room room = room_for(hopper, grid, half);
+        const int on_each = std::min(occupancy, fitting(room.shared_bytes));
+        ASSERT_GE(room.shared_bytes, bytes);
+        ASSERT_THAT(room.open * on_each, AllOf(Ge(half), Lt(grid.blocks)));
+        ASSERT_GE(hopper.count * on_each, grid.blocks);
+      }
+    }
+  }
 }
 
 TEST(ShakeSearch, AGivenBudgetGoesOnToLaterOperations) {

@@ -35,7 +35,16 @@ class Shake : public MusterRun {
   }
 };
 
-class ShakeBinary : public Shake, public WithParamInterface<const char*> {};
+class ShakeBinary : public Shake, public WithParamInterface<const char*> {
+ protected:
+  static bool has_rounds() {
+#ifdef GTEST_FLAG_SET
+    return true;
+#else
+    return GetParam() == std::string("lucky_plain");
+#endif
+  }
+};
 INSTANTIATE_TEST_SUITE_P(, ShakeBinary, Values("lucky", "lucky_plain"));
 
 TEST_P(ShakeBinary, NamesTheCauseOfEachBugThatAnOrdinaryRunMisses) {
@@ -91,6 +100,47 @@ TEST_P(ShakeBinary, RaisesNoFalseAlarm) {
   EXPECT_THAT(listed("Odd.RunsOncePerProcess", "tried"), Contains("stream 1"));
 }
 
+TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {
+  const std::string test = "Sly.TakesItsBlocksForResident";
+  ASSERT_EQ(run(GetParam(), test, {"--shake-only=blocks"}, 1), 1);
+  EXPECT_THAT(entry(test).message,
+              AllOf(HasSubstr("room for only half of its blocks at once:\n  meet"),
+                    HasSubstr("need a cooperative launch"), HasSubstr("--shake-replay 0.c.k2")));
+  env["MENDED"] = "1";
+  ASSERT_EQ(run(GetParam(), test, {"--shake"}, 1), 0);
+  EXPECT_THAT(listed(test, "tried"), Contains("blocks"));
+}
+
+TEST_P(ShakeBinary, DelaysComeAfterARunThatHasLoadedTheKernelsAndLeftNoAnswers) {
+  if (!has_rounds()) GTEST_SKIP() << "GoogleTest 1.11 starts anew for each variation";
+  env["REUSES"] = "1";
+  for (const char* test : {"Sly.Loads*", "Sly.Races*"}) {
+    EXPECT_EQ(run(GetParam(), test, {}, 1), 0) << test;
+    EXPECT_EQ(run(GetParam(), test, {"--shake-only=streams"}, 1), 1) << test;
+    EXPECT_THAT(said, HasSubstr("late:\n    set_ones on stream 1"));
+  }
+}
+
+TEST_P(ShakeBinary, VariationsShareTheirProcesses) {
+  if (!has_rounds()) GTEST_SKIP() << "GoogleTest 1.11 starts anew for each variation";
+  env["MENDED"] = "1";
+  ASSERT_EQ(run(GetParam(), "Lucky.*", {"--shake"}, 2), 0);
+  // As they are, for memory, and for the delays of one stream and of two.
+  EXPECT_THAT(log(0), Not(ContainsRegex("(==== muster starts.*){5}")));
+  EXPECT_THAT(log(0), Not(HasSubstr("left out by the runner")));
+}
+
+TEST_F(Shake, APlainBinaryThatRefusesToRepeatStartsAnewForEachVariation) {
+  write("once", "#!/bin/sh\nexec " + program("lucky_plain") + " \"$@\" --gtest_repeat=1\n");
+  std::filesystem::permissions(dir / "once", std::filesystem::perms::owner_all);
+  const Words words = {"./once", "-n2", "--shake", "-o", out, "--gtest_filter=*MissesAWait"};
+  EXPECT_EQ(muster("run", words), 1);
+  EXPECT_THAT(said, HasSubstr("--shake-replay 1.s1.k2.cold"));
+  env["MENDED"] = "1";
+  ASSERT_EQ(muster("run", words), 0);
+  EXPECT_THAT(listed("Lucky.MissesAWait", "tried"), SizeIs(7));
+}
+
 TEST_F(Shake, BugsThatReachPastOneRunAreFound) {
   ASSERT_EQ(run("lucky", "Sly.Fails*:Sly.Skips*", {"--shake-only=memory"}, 1), 1);
   EXPECT_EQ(entry("Sly.FailsTheTearDown").outcome, "failed");
@@ -117,14 +167,6 @@ TEST_F(Shake, ACommandsQuarantinedTestDoesNotHideItsOthers) {
                     "--gtest_filter=*ForZero:*AWait", "--gtest_output=xml:{junit}"}),
             1);
   EXPECT_EQ(entry("Lucky.MissesAWait").outcome, "failed");
-}
-
-TEST_F(Shake, VariationsShareTheirProcesses) {
-  env["MENDED"] = "1";
-  ASSERT_EQ(run("lucky", "Lucky.*", {"--shake"}, 2), 0);
-  // As they are, for memory, and for the delays of one stream and of two.
-  EXPECT_THAT(log(0), Not(ContainsRegex("(==== muster starts.*){5}")));
-  EXPECT_THAT(log(0), Not(HasSubstr("left out by the runner")));
 }
 
 TEST_F(Shake, TheKindsAndTheBudgetLimitIt) {

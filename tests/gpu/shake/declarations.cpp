@@ -38,6 +38,14 @@ static_assert(not_found == CUDA_ERROR_NOT_FOUND);
 static_assert(non_blocking == CU_STREAM_NON_BLOCKING);
 static_assert(relaxed_capture == CU_STREAM_CAPTURE_MODE_RELAXED);
 static_assert(multiprocessor_count == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+static_assert(without_timing == CU_EVENT_DISABLE_TIMING);
+static_assert(multiprocessor_shared_memory ==
+              CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+static_assert(reserved_shared_memory == CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+static_assert(static_shared_memory == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+static_assert(required_cluster_width == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+static_assert(LaunchAttribute::cooperative == CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+static_assert(LaunchAttribute::cluster_dimension == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
 static_assert(most_shared_memory == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
 static_assert(has_rdma_with_mapping == CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED);
 static_assert(most_dynamic_shared_memory == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);

@@ -33,6 +33,32 @@ __global__ void doubled_early(const float* in, float* out, bool waits) {
 
 __global__ void peek(const volatile float* in, int at) { static_cast<void>(in[at]); }
 
+/// Each block gives how many had arrived when it went on.
+__global__ void meet(float* arrived, float* out) {
+  if (threadIdx.x != 0) return;
+  atomicAdd(arrived, 1);
+  while (*static_cast<volatile float*>(arrived) < gridDim.x) {
+  }
+  out[blockIdx.x] = *static_cast<volatile float*>(arrived);
+}
+
+/// Each block waits for the one that started before it, which is sound.
+__global__ void take_turns(unsigned* tickets, float* out) {
+  if (threadIdx.x != 0) return;
+  const unsigned own = atomicAdd(&tickets[0], 1);
+  while (*static_cast<volatile unsigned*>(&tickets[1]) < own) {
+  }
+  out[blockIdx.x] = 1;
+  atomicAdd(&tickets[1], 1);
+}
+
+int multiprocessors() {
+  int count = 0;
+  MUSTER_CUDA_CHECK(
+      cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, muster::device()));
+  return count;
+}
+
 template <class Queue>
 cudaGraph_t captured(cudaStream_t stream, const Queue& queue) {
   cudaGraph_t graph = nullptr;
@@ -98,6 +124,24 @@ TEST_F(Lucky, DependentLaunchDoesNotWait) {
   expect_all(y, 2);
 }
 
+class LuckyGrid : public WithLuck {
+ protected:
+  void meet_in(int blocks, int threads) {
+    Floats arrived = all(0, 1), seen = all(0, blocks);
+    float* pointers[] = {arrived.data(), seen.data()};
+    void* arguments[] = {&pointers[0], &pointers[1]};
+    const void* kernel = reinterpret_cast<const void*>(meet);
+    MUSTER_CUDA_CHECK(
+        is_mended ? cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments, 0, first)
+                  : cudaLaunchKernel(kernel, blocks, threads, arguments, 0, first));
+    expect_all(seen, blocks);
+  }
+};
+MUSTER_NEEDS(LuckyGrid).min_compute(8, 0).max_ranks(1);
+
+TEST_F(LuckyGrid, TwoBlocksMeet) { meet_in(2, 32); }
+TEST_F(LuckyGrid, AWholeWaveMeets) { meet_in(4 * multiprocessors(), 256); }
+
 TEST_F(Lucky, ReadsPastABuffer) {
   const Floats x = all(1);
   peek<<<1, 1, 0, muster::stream()>>>(x.data(), is_mended ? width - 1 : width);
@@ -153,6 +197,20 @@ TEST_F(Sound, AllocatesAndFreesInAGraph) {
   };
   run_once(captured(first, queue), first);
   expect_all(y, 2);
+}
+
+TEST_F(Sound, BlocksOfAnySizeTakeTurns) {
+  for (const auto preferred : {cudaFuncCachePreferNone, cudaFuncCachePreferL1}) {
+    MUSTER_CUDA_CHECK(cudaFuncSetCacheConfig(take_turns, preferred));
+    for (const int blocks : {2, 7, multiprocessors(), 2 * multiprocessors(), 1000}) {
+      for (const auto& [threads, shared] : {std::pair{32, 0}, {1024, 100}, {128, 48 << 10}}) {
+        muster::Buffer<unsigned> tickets(std::vector<unsigned>(2));
+        Floats done = all(0, blocks);
+        take_turns<<<blocks, threads, shared, first>>>(tickets.data(), done.data());
+        expect_all(done, 1);
+      }
+    }
+  }
 }
 
 TEST_F(Sound, Measures) {

@@ -14,6 +14,8 @@ const std::vector<ShakenBug::ParamType> findings = {
     {"Lucky.MissesAWaitForThePerThreadStream", "late:\n  set_to on stream"},
     {"Lucky.MissesAWaitForACopyOfRows", "late:\n  a copy on stream"},
     {"Lucky.DependentLaunchDoesNotWait", "late:\n  set_late on stream"},
+    {"LuckyGrid.TwoBlocksMeet", "half of its blocks at once:\n  meet"},
+    {"LuckyGrid.AWholeWaveMeets", "half of its blocks at once:\n  meet"},
     {"Lucky.ReadsPastABuffer", "ends at an unmapped page:\n  the allocation of 1024 bytes"},
     {"Lucky.WritesPastMemoryOfAPool", "wrote 4 bytes past the end of the allocation of 12 bytes"},
     {"Lucky.ReadsMemoryThatItGaveBackToAPool", "NaN:\n  the freed allocation of 1024 bytes"},

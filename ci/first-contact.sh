@@ -57,11 +57,15 @@ suite() { shown "$bin/muster" run "$bin/$1" --gtest_filter="$2" --gtest_brief --
 field() { grep -oE "\"$1\":\[[][0-9,]*\]" <<<"$2" | head -n 1 | cut -d: -f2 | tr -d '[]'; }
 count() { { grep -oF "$1" || true; } <<<"$topology" | wc -l; }
 
-failed=0 passed=0
+failed=0 passed=0 any_chosen=0
 # usage: check NAME CLAIM OBSTACLE COMMAND... It is tried unless OBSTACLE says why not.
 check() {
   local result='not tried' note=$3 began=$SECONDS lines=25
-  [[ $1 =~ ^($only)$ || $1 == topology ]] || note='left out by --only'
+  if [[ $1 =~ ^($only)$ ]]; then
+    any_chosen=1
+  elif [[ $1 != topology ]]; then
+    note='left out by --only'
+  fi
   if [[ -z $note ]]; then
     if "${@:4}" >"$work/$1.log" 2>&1 </dev/null; then
       result=passed
@@ -201,4 +205,5 @@ check fabric 'NCCL over NVLink between machines' "$no_fabric" over_the_fabric
 ending="$passed passed, $failed failed, $(grep -c '^not tried' "$work/summary" || true) not tried"
 echo "$ending"
 ((failed == 0)) || exit 1
+((any_chosen)) || refuse "--only: $only matches no check in $report"
 ((passed > 1)) || exit 77 # the probe answers on any machine

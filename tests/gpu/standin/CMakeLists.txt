@@ -1,5 +1,5 @@
-muster_test_program(standin_gpu_subject cupti.cpp escapes.cpp kernels.cpp nccl.cpp runtime.cpp
-                    subject.cpp)
+muster_test_program(standin_gpu_subject cupti.cpp devices.cpp escapes.cpp kernels.cpp nccl.cpp
+                    runtime.cpp subject.cpp)
 target_link_libraries(standin_gpu_subject PRIVATE
                       several_gpus_cases muster::main muster::nccl ${CMAKE_DL_LIBS})
 

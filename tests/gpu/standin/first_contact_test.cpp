@@ -40,9 +40,9 @@ class FirstContact : public MusterRun {
     permissions(dir / "bin" / name, std::filesystem::perms::owner_all);
   }
 
-  int run_on(const std::string& machine) {
+  int run_on(const std::string& machine, const std::string& only = ".*") {
     env["MUSTER_STANDIN"] = machine;
-    return call({PROJECT_FOLDER "/ci/first-contact.sh", "--bin", "bin"});
+    return call({PROJECT_FOLDER "/ci/first-contact.sh", "--bin", "bin", "--only", only});
   }
 
   std::string report() const { return contents(dir / "first-contact.txt"); }
@@ -81,6 +81,11 @@ TEST_F(FirstContact, ReportsEachFailureAndGoesOn) {
   EXPECT_EQ(checks("FAILED"), "links placement");
   EXPECT_THAT(checks("passed"), EndsWith("nccl peer-memory"));
   EXPECT_THAT(report(), HasSubstr("it broke"));
+}
+
+TEST_F(FirstContact, RefusesAChoiceOfNoCheck) {
+  EXPECT_EQ(run_on("gpus=1", "doctor"), 0);
+  EXPECT_EQ(run_on("gpus=1", "docter"), 2);
 }
 
 TEST_F(FirstContact, IsNotGreenWithoutAWorkingGpu) {

@@ -60,7 +60,9 @@ void ShakenCases::take_result(const Job& job, const Attempt& attempt, AttemptRes
                               bool is_excused) {
   shake::Trial trial = trial_of(attempt, result);
   trial.variation = job.variations.at(attempt.number);
-  if (result.outcome == Outcome::skipped) {
+  trial.was_skipped = result.outcome == Outcome::skipped;
+  trial.was_not_run = result.outcome == Outcome::not_run;
+  if (trial.was_skipped) {
     for (shake::Report& report : trial.reports) {
       report.applied = 0;
       report.obstacle = "the test then skipped itself, or failed as expected";
@@ -81,6 +83,7 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   explain(result, "the test itself passed, and then " + entry.step.name() + " went wrong");
   std::vector<AttemptResult>& failures = held_.at(ran.back().case_index).failures;
   ran.back().trial.failure = failures.size();
+  ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
   failures.push_back(std::move(result));
   const std::size_t last = ran.back().case_index;
   for (const Ran& one : ran) {

@@ -22,6 +22,14 @@ bool is_spoiled(const Trial& trial) {
                                       [](const Report& one) { return one.is_spoiled; });
 }
 
+/// Whether a later round in the same processes has left the test's work out.
+bool works_only_once(const std::vector<Trial>& trials) {
+  if (trials.back().failure) return trials.size() > 1 && trials.back().was_not_run;
+  return std::any_of(trials.begin() + 1, trials.end(), [](const Trial& one) {
+    return one.was_skipped || !has_used_a_gpu(one.reports);
+  });
+}
+
 int most_of(const Reports& reports, std::int32_t Report::*count, const Range& ranks = {}) {
   int most = 0;
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
@@ -136,13 +144,14 @@ void Search::take(const std::vector<Trial>& trials) {
   const Trial& last = trials.back();
   // It shared memory that it had not been seen to share. That is known now.
   const bool is_void = is_spoiled(last) && ++spoiled_ <= most_spoiled;
+  if (phase_ == Phase::explore && works_only_once(trials)) return cool_down();
   if (phase_ == Phase::explore) return explore({trials.begin(), trials.end() - (is_void ? 1 : 0)});
   if (is_void) return;
   if (phase_ == Phase::check) return take_check(trials);
   if (last.variation.kind != Kind::as_is) return take_answer(last);
   if (!last.failure || ++failures_as_is_ < every_time) return;
   if (phase_ != Phase::confirm && phase_ != Phase::control) return conclude_found();
-  conclude_unrepeatable(*last.failure);
+  conclude_unrepeatable(last);
 }
 
 void Search::explore(const std::vector<Trial>& trials) {
@@ -151,6 +160,7 @@ void Search::explore(const std::vector<Trial>& trials) {
     if (trial.failure) {
       suspect_ = trial.variation;
       failure_ = trial.failure;
+      first_failure_ = trial;
       has_sham_failed_ = false;
       if (is_isolated_) rare_failure_ = trial;
       enter(is_as_is ? Phase::check : settings_.replay ? Phase::watch : Phase::confirm);
@@ -226,7 +236,7 @@ void Search::take_check(const std::vector<Trial>& trials) {
       last_check_failure_ = last;
       return;
     }
-    return trials.size() == 1 ? conclude_unrepeatable(*last.failure) : cool_down();
+    return trials.size() == 1 ? conclude_unrepeatable(last) : cool_down();
   }
   if (is_warm_ && trials.size() < 2) return;
   if (has_sham_failed_) rare_failure_.reset();
@@ -324,13 +334,25 @@ void Search::conclude_explored() {
   } else if (stray_failure_) {
     conclusion_.failure = stray_failure_;
     conclusion_.finding = Conclusion::Finding::unexplained;
-    conclusion_.cause = "failed once among other shaken tests, and never by itself";
+    conclusion_.cause = "failed once in a shaken run, and never again when it ran by itself";
   }
 }
 
-void Search::conclude_unrepeatable(std::size_t failure) {
+void Search::conclude_unrepeatable(const Trial& as_is) {
   phase_ = Phase::done;
-  conclusion_.failure = failure;
+  if (as_is.was_not_run) {
+    conclusion_.failure = first_failure_->failure;
+    conclusion_.finding = Conclusion::Finding::unconfirmed;
+    if (first_failure_->was_not_run || suspect_.kind == Kind::as_is) {
+      conclusion_.cause = "passes as it is, but cannot be shaken, since it does not run by itself";
+      return;
+    }
+    conclusion_.cause = "passes as it is; fails with " + name_of(suspect_) +
+                        ". That cannot be narrowed down, since the test does not run by itself";
+    conclusion_.record.tried.push_back(name_of(suspect_));
+    return;
+  }
+  conclusion_.failure = as_is.failure;
   conclusion_.finding = Conclusion::Finding::unexplained;
   conclusion_.cause = "always fails when it runs again by itself, even as it is";
   conclusion_.record.left_out.push_back("it " + conclusion_.cause);

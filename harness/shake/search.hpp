@@ -19,14 +19,21 @@ struct Trial {
   Reports reports;
   Duration took{};
   std::optional<std::size_t> failure;  ///< the caller's number for it, if it has failed
+  bool was_skipped = false;
+  bool was_not_run = false;  ///< which is a failure too
 };
 
 struct Conclusion {
   Record record;
   std::optional<std::size_t> failure;  ///< the one to show
   /// What that failure says. It is `unexplained` if it may come from running the test again, or
-  /// from the other tests in its processes.
-  enum class Finding : std::uint8_t { repeatable, intermittent, unexplained } finding{};
+  /// from the other tests in its processes, and `unconfirmed` if the test cannot run without them.
+  enum class Finding : std::uint8_t {
+    repeatable,
+    intermittent,
+    unexplained,
+    unconfirmed
+  } finding{};
   std::string cause;
 };
 
@@ -85,7 +92,7 @@ class Search {
 
   void conclude_found();
   void conclude_explored();
-  void conclude_unrepeatable(std::size_t failure);
+  void conclude_unrepeatable(const Trial& as_is);
 
   const Settings& settings_;
   Reports survey_;
@@ -104,6 +111,7 @@ class Search {
 
   Variation suspect_;
   std::optional<std::size_t> failure_;
+  std::optional<Trial> first_failure_;        ///< of the suspect
   std::optional<std::size_t> stray_failure_;  ///< among other tests, which did not come again
   std::optional<Trial> rare_failure_;         ///< by itself, which did not come reliably
   // In this phase, or for this question of narrowing:

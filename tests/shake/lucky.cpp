@@ -178,6 +178,15 @@ TEST_F(Sly, LoadsAKernelWhichOrdersItsStreams) {
   expect_all(y, 2);
 }
 
+TEST_F(Sly, RacesOnlyInItsFirstRun) {
+  static bool has_run = false;
+  if (std::exchange(has_run, true)) return;
+  float *x = zeros(), *y = zeros();
+  launch(set_ones, first, {nullptr, x, count});
+  launch(add_one, second, {x, y, count});
+  expect_all(y, 2);
+}
+
 TEST_F(Sly, TakesItsBlocksForResident) {
   float* x = zeros();
   launch(set_ones, first, {nullptr, x, count}, 6);

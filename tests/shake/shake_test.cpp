@@ -114,7 +114,7 @@ TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {
 TEST_P(ShakeBinary, DelaysComeAfterARunThatHasLoadedTheKernelsAndLeftNoAnswers) {
   if (!has_rounds()) GTEST_SKIP() << "GoogleTest 1.11 starts anew for each variation";
   env["REUSES"] = "1";
-  for (const char* test : {"Sly.Loads*", "Sly.Races*"}) {
+  for (const char* test : {"Sly.Loads*", "Sly.RacesFor*", "Sly.RacesOnly*"}) {
     EXPECT_EQ(run(GetParam(), test, {}, 1), 0) << test;
     EXPECT_EQ(run(GetParam(), test, {"--shake-only=streams"}, 1), 1) << test;
     EXPECT_THAT(said, HasSubstr("late:\n    set_ones on stream 1"));
@@ -130,15 +130,33 @@ TEST_P(ShakeBinary, VariationsShareTheirProcesses) {
   EXPECT_THAT(log(0), Not(HasSubstr("left out by the runner")));
 }
 
-TEST_F(Shake, APlainBinaryThatRefusesToRepeatStartsAnewForEachVariation) {
-  write("once", "#!/bin/sh\nexec " + program("lucky_plain") + " \"$@\" --gtest_repeat=1\n");
-  std::filesystem::permissions(dir / "once", std::filesystem::perms::owner_all);
-  const Words words = {"./once", "-n2", "--shake", "-o", out, "--gtest_filter=*MissesAWait"};
-  EXPECT_EQ(muster("run", words), 1);
+class ShakeStubbornBinary : public Shake {
+ protected:
+  /// As if its `main` set this flag.
+  int shake_with(const std::string& flag, Words options) {
+    write("own", "#!/bin/sh\nexec " + program("lucky_plain") + " \"$@\" " + flag + "\n");
+    std::filesystem::permissions(dir / "own", std::filesystem::perms::owner_all);
+    options.insert(options.end(), {"./own", "-n2", "--shake", "-o", out});
+    return muster("run", options);
+  }
+};
+
+TEST_F(ShakeStubbornBinary, WithTooFewRoundsStartsAnewForEachVariation) {
+  const Words options = {"--gtest_filter=*MissesAWait", "--fail-on-flaky"};
+  EXPECT_EQ(shake_with("--gtest_repeat=1", options), 1);
   EXPECT_THAT(said, HasSubstr("--shake-replay 1.s1.k2.cold"));
   env["MENDED"] = "1";
-  ASSERT_EQ(muster("run", words), 0);
-  EXPECT_THAT(listed("Lucky.MissesAWait", "tried"), SizeIs(7));
+  for (const char* flag : {"--gtest_repeat=1", "--gtest_repeat=2"}) {
+    ASSERT_EQ(shake_with(flag, options), 0) << flag;
+    EXPECT_THAT(listed("Lucky.MissesAWait", "tried"), SizeIs(7));
+  }
+}
+
+TEST_F(ShakeStubbornBinary, ThatCannotRunATestAloneStillFailsIt) {
+  EXPECT_EQ(shake_with("--gtest_filter=*ForZero:*TheSlack", {"--retries=1"}), 1);
+  EXPECT_EQ(entry("Lucky.TakesMemoryForZero").outcome, "failed");
+  EXPECT_THAT(said, HasSubstr("fails with memory. That cannot be narrowed down"));
+  EXPECT_EQ(entry("Lucky.WritesIntoTheSlack").outcome, "not_run");
 }
 
 TEST_F(Shake, BugsThatReachPastOneRunAreFound) {

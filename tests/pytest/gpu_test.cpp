@@ -54,7 +54,7 @@ TEST_P(TorchFaults, BlamesJustThatRank) {
   EXPECT_EQ(found.outcome, GetParam().second);
   EXPECT_THAT(found.blamed, ElementsAre(1));
   EXPECT_EQ(std::ranges::count(outcomes(), "passed", &Outcomes::value_type::second),
-            with_measurements ? 8 : 2)
+            with_measurements ? 9 : 2)
       << said;
 }
 

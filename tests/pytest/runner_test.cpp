@@ -58,6 +58,7 @@ TEST_F(PytestRunner, AWrongOutputOrAnUnjoinedStreamFailsAMeasurement) {
                                   {"audited.py::test_check_needs_poison", "passed"},
                                   {"audited.py::test_refusals", "passed"},
                                   {"audited.py::test_rate", "passed"},
+                                  {"audited.py::test_ranks_make_as_many_calls", "passed"},
                                   {"audited.py::test_side_stream[True]", "passed"},
                                   {"audited.py::test_side_stream[False]", "failed"}}));
   EXPECT_THAT(entry("audited.py::test_output[True]").blamed, ElementsAre(1));

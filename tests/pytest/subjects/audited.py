@@ -32,8 +32,21 @@ def test_refusals():
 
     with pytest.raises(TypeError, match="would not run its body"):
         muster.measure("async", later)
+    for name, work in {"returns async": lambda: later(), "lazy": lambda: (n for n in [1])}.items():
+        with pytest.raises(TypeError, match="body would not run"):
+            muster.measure(name, work)
+    error = types.SimpleNamespace(item=lambda: float("nan"))
+    with pytest.raises(TypeError, match="return a bool"):
+        muster.measure("error", lambda: None, max_time=0, poison=list, check=lambda: error)
     with pytest.raises(TypeError, match="return a bool"):
         muster.measure("list", lambda: None, max_time=0, poison=list, check=lambda: [False])
+
+
+def test_ranks_make_as_many_calls(world):
+    calls = []
+    set_up = list if world.rank == 0 else None
+    muster.measure("work", lambda: calls.append(1), set_up=set_up, max_time=0)
+    assert len(set(world.all_gather(len(calls)))) == 1
 
 
 class Stream:

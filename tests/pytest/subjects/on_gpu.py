@@ -83,6 +83,24 @@ def test_refuses_a_time_that_leaves_out_work(mode):
         measure("faster than memory", forks=True, joins=True, bytes=1e11)
 
 
+@pytest.mark.muster(ranks=1, fresh_process=True)
+def test_a_graph_holds_the_work_on_a_stream_that_is_named():
+    def measure(name, stream):
+        tokens = []
+
+        def work():
+            tokens.pop()
+            with torch.cuda.stream(stream):
+                torch.cuda._sleep(400_000)
+
+        options = {"stream": stream, "mode": "graph", "set_up": lambda: tokens.append(1)}
+        return muster.measure(name, work, max_time=0.1, **options)
+
+    assert measure("own", torch.cuda.Stream()).median > 100e-6
+    with pytest.raises(RuntimeError, match="captur"):
+        measure("default", torch.cuda.default_stream())
+
+
 def test_believes_a_collective_and_a_call_that_waits():
     x, stream = torch.zeros(1024, device="cuda"), torch.cuda.current_stream()
     muster.measure("sum", lambda: dist.all_reduce(x), stream=stream, max_time=0.1)

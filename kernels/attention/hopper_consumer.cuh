@@ -52,10 +52,14 @@ class Consumer {
   __device__ __forceinline__ void step() {
     queue_both();
     await_scores<1>();
-    if (!softmax_.try_add(scores_, arguments_.scale_log2)) {
+    const bool is_foreseen =
+        __builtin_expect(is_wary_, 0) && softmax_.is_too_large(scores_, arguments_.scale_log2);
+    if (is_foreseen || !softmax_.try_add(scores_, arguments_.scale_log2)) {
+      // At head size 64 the test of this flag alone would cost 2%.
+      is_wary_ = head_size == 128;
       await_output();
       // By mma, since the group's other warps need not take part.
-      multiply_keys<T>(scores_, queries_, shared_.keys(ring_.stage));
+      if (!is_foreseen) multiply_keys<T>(scores_, queries_, shared_.keys(ring_.stage));
       softmax_.rebase(scores_, arguments_.scale_log2, output_);
     }
     await_output();
@@ -124,11 +128,11 @@ class Consumer {
 
   __device__ __forceinline__ void return_tray() {
     arrive_as_warp(shared_.tray_returned[group()][tray_.stage]);
-    tray_.advance();
+    tray_.advance(arguments_.trays);
   }
 
   __device__ __forceinline__ void await_next_stage() {
-    ring_.advance();
+    ring_.advance(arguments_.stages);
     shared_.stage_full[ring_.stage].wait(ring_.parity);
   }
 
@@ -205,6 +209,7 @@ class Consumer {
   hopper::RingPosition<SharedMemory<head_size>::stages> ring_;
   hopper::RingPosition<SharedMemory<head_size>::trays> tray_;
   Softmax<T> softmax_;
+  bool is_wary_ = false;  ///< a block has had to be computed twice, so the next are looked at first
   Word queries_[head_size / 4];
   float scores_[score_count];
   Word weights_[score_count / 2];

@@ -44,13 +44,6 @@ __device__ inline void load_box(Word shared, const CUtensorMap& map, hopper::Mba
       : "memory");
 }
 
-/// Asks L2 for a box that will be loaded later.
-__device__ inline void prefetch_box(const CUtensorMap& map, int4 at) {
-  asm volatile("cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1, %2, %3, %4}];" ::"l"(&map),
-               "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w)
-               : "memory");
-}
-
 __device__ inline void store_box(Word shared, const CUtensorMap& map, int4 at) {
   asm volatile(
       "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%2, %3, %4, %5}], [%1];" ::"l"(

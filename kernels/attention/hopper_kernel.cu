@@ -65,18 +65,26 @@ CUtensorMap map_of(const Array<T>& array, const AttentionShape& shape, int heads
        dimension(heads, array.strides.head, 1), dimension(shape.batch, array.strides.batch, 1)});
 }
 
-template <class T>
+template <int head_size, class T>
 HopperArguments arguments_of(const Problem<T>& problem, int multiprocessors) {
+  using Shared = SharedMemory<head_size>;
   const AttentionShape& shape = problem.shape;
+  // A task of a few steps leaves no time to store its output and fetch the next one's queries on
+  // one tray. Longer ones gain more from a third stage.
+  const bool is_short = shape.length <= (shape.causal ? 4 : 2) * stage_keys;
+  Schedule schedule(shape, task_rows, multiprocessors);
+  if (is_short) schedule.even_out();
   return {map_of(problem.queries, shape, shape.heads, group_rows),
           map_of(problem.keys, shape, shape.key_heads, stage_keys),
           map_of(problem.values, shape, shape.key_heads, stage_keys),
           map_of(problem.output, shape, shape.heads, group_rows),
           shape,
           problem.scale_log2,
-          Schedule(shape, task_rows, multiprocessors),
+          schedule,
           Divisor(shape.heads),
-          Divisor(shape.heads / shape.key_heads)};
+          Divisor(shape.heads / shape.key_heads),
+          Shared::stages - (!Shared::has_room_for_all && is_short ? 1 : 0),
+          Shared::has_room_for_all || is_short ? 2 : 1};
 }
 
 }  // namespace
@@ -87,7 +95,7 @@ void launch_hopper(const Problem<T>& problem, int multiprocessors, cudaStream_t 
     const auto kernel = hopper_attention<T, head_size()>;
     constexpr int shared_bytes = sizeof(SharedMemory<head_size()>);
     reserve_shared_memory(kernel, shared_bytes);  // first, since the tensor maps need a context
-    const HopperArguments arguments = arguments_of(problem, multiprocessors);
+    const HopperArguments arguments = arguments_of<head_size()>(problem, multiprocessors);
     launch(kernel, {arguments.schedule.blocks(), threads, shared_bytes}, stream, arguments);
   });
 }

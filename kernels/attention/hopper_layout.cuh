@@ -19,12 +19,14 @@ struct SharedMemory {
   using KeyTile = Tile<stage_keys, head_size>;
   using GroupTile = Tile<group_rows, head_size>;
   static constexpr int stages = head_size == 64 ? 4 : 3;
-  static constexpr int trays = head_size == 64 ? 2 : 1;
+  static constexpr int trays = 2;
+  /// If not, the second trays lie in the last stage, and a launch uses either them or that.
+  static constexpr bool has_room_for_all = head_size == 64;
 
   /// The keys of one step, and the values that go with the keys of the step before.
   char ring[stages][2][KeyTile::bytes];
   /// A consumer group takes its next queries from a tray, and leaves its last output on it.
-  char tray_bytes[consumer_groups][trays][GroupTile::bytes];
+  char tray_bytes[has_room_for_all ? trays : 1][consumer_groups][GroupTile::bytes];
   hopper::Mbarrier stage_full[stages];
   hopper::Mbarrier stage_empty[stages];
   hopper::Mbarrier tray_served[consumer_groups][trays];
@@ -33,7 +35,8 @@ struct SharedMemory {
   __device__ KeyTile keys(int stage) const { return {hopper::shared_address(ring[stage][0])}; }
   __device__ KeyTile values(int stage) const { return {hopper::shared_address(ring[stage][1])}; }
   __device__ GroupTile tray(int group, int index) const {
-    return {hopper::shared_address(tray_bytes[group][index])};
+    return {hopper::shared_address(tray_bytes[has_room_for_all ? 1 : 0][group]) -
+            index * consumer_groups * GroupTile::bytes};
   }
 };
 
@@ -47,6 +50,8 @@ struct HopperArguments {
   Schedule schedule;
   Divisor heads;
   Divisor heads_per_key_head;
+  int stages;  ///< that the launch uses
+  int trays;
 
   /// A task goes from this block of keys down to the first. Only this one needs a mask.
   __device__ int last_block(const Task& task) const {

@@ -36,7 +36,7 @@ __device__ inline void fill_ring(const HopperArguments& arguments,
     if (with_values) load_tile(shared.values(ring.stage), arguments.values, full, before);
     before = at;
     with_values = true;
-    ring.advance();
+    ring.advance(arguments.stages);
   };
 
   const Schedule& schedule = arguments.schedule;
@@ -70,20 +70,16 @@ __device__ inline void serve_trays(const HopperArguments& arguments,
     served.arrive_and_expect(next.exists() ? tray.bytes : 0);
     if (!next.exists()) return;
     load_tile(tray, arguments.queries, served, corner_of(next));
-    // A short task leaves no time to fetch the next one's queries from memory.
     next = schedule.take(to_serve);
-    if (!next.exists()) return;
-    for_panels(tray, corner_of(next),
-               [&](Word, int4 corner) { prefetch_box(arguments.queries, corner); });
   };
 
-  for (int index = 0; index < shared.trays; ++index) serve(index);
+  for (int index = 0; index < arguments.trays; ++index) serve(index);
   hopper::RingPosition<SharedMemory<head_size>::trays> turn;
   shared.tray_returned[group][0].wait(0);
   unsigned to_store = Schedule::start(blockIdx.x);
   for (Task done = schedule.take(to_store); done.exists(); done = schedule.take(to_store)) {
     serve(turn.stage);
-    turn.advance();
+    turn.advance(arguments.trays);
     shared.tray_returned[group][turn.stage].wait(turn.parity);
     for_panels(shared.tray(group, turn.stage), corner_of(done),
                [&](Word panel, int4 corner) { store_box(panel, arguments.output, corner); });

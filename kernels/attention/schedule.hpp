@@ -55,6 +55,13 @@ class Schedule {
 
   int blocks() const { return blocks_; }
 
+  /// Uses the fewest blocks that need no more turns. Where memory is the limit, they then share it
+  /// to the end.
+  void even_out() {
+    const unsigned turns = (units_ - 1) / blocks_ + 1;
+    blocks_ = (units_ - 1) / turns + 1;
+  }
+
   /// A block's place in the schedule starts as this.
   __host__ __device__ static unsigned start(unsigned block) { return 2 * block; }
 

@@ -2,12 +2,12 @@
 
 // The online softmax of a warp's 16 rows, of which a thread sees two (tile.cuh has the layout).
 //
-// A weight is 2^(scale × (score - base)). The usual base is the row's greatest score so far, which
-// costs a search and a rescaling of the output in every block of keys. But any base gives the same
-// quotient while the weights stay in range. So the base is the greatest score of the block that
-// comes first, which is the last block of keys that the rows see, and it is raised only when
-// another block's weights turn out too large. It never exceeds the row's greatest score, so no more
-// underflows than with the usual base.
+// A weight is 2^(scale × (score - base)), times a constant. The usual base is the row's greatest
+// score so far, which costs a search and a rescaling of the output in every block of keys. But any
+// base gives the same quotient while the weights stay in range. So the base is the greatest score
+// of the block that comes first, which is the last block of keys that the rows see, and it is
+// raised only when another block's weights turn out too large. It never exceeds the row's greatest
+// score, so the weights that count do not underflow.
 
 #include <cmath>
 
@@ -57,7 +57,7 @@ class Softmax {
   /// nothing: compute its scores again, and call `rebase`.
   template <int count>
   __device__ __forceinline__ bool try_add(float (&scores)[count], float scale) {
-    const float offsets[2] = {-base_[0] * scale, -base_[1] * scale};
+    const float offsets[2] = {fmaf(-base_[0], scale, -headroom), fmaf(-base_[1], scale, -headroom)};
     float paced_scale = scale;
 #pragma unroll
     for (int i = 0; i < count; ++i) {
@@ -72,6 +72,14 @@ class Softmax {
     sum_[0] += sums[0];
     sum_[1] += sums[1];
     return true;
+  }
+
+  /// Whether try_add would surely decline, on the whole warp. It leaves the scores as they are.
+  template <int count>
+  __device__ __forceinline__ bool is_too_large(const float (&scores)[count], float scale) const {
+    const float rise =
+        fmaxf(own_greatest(scores, 0) - base_[0], own_greatest(scores, 1) - base_[1]);
+    return __any_sync(whole_warp, fast_exp2(fmaf(rise, scale, -headroom)) > 2 * limit_);
   }
 
   /// Raises the bases to this block's greatest scores, and rescales what has been summed.
@@ -106,9 +114,11 @@ class Softmax {
 
   /// fp16 ends at 65504. bf16 has the range of f32, half of which is left to the values.
   static constexpr float largest_weight = is_fp16<T> ? 0x1p15F : 0x1p64F;
+  /// So bf16 can also start lower, which leaves the later blocks more room to rise.
+  static constexpr float headroom = std::is_same_v<T, __nv_bfloat16> ? 24 : 0;
 
   template <int count>
-  __device__ static float greatest(const float (&scores)[count], int row) {
+  __device__ static float own_greatest(const float (&scores)[count], int row) {
     float even = scores[2 * row];
     float odd = scores[2 * row + 1];
 #pragma unroll
@@ -116,7 +126,12 @@ class Softmax {
       even = fmaxf(even, scores[i + 2 * row]);
       odd = fmaxf(odd, scores[i + 2 * row + 1]);
     }
-    float most = fmaxf(even, odd);
+    return fmaxf(even, odd);
+  }
+
+  template <int count>
+  __device__ static float greatest(const float (&scores)[count], int row) {
+    float most = own_greatest(scores, row);
     most = fmaxf(most, __shfl_xor_sync(whole_warp, most, 1));
     return fmaxf(most, __shfl_xor_sync(whole_warp, most, 2));
   }
@@ -133,8 +148,9 @@ class Softmax {
     return even + odd;
   }
 
-  /// Subtracts before it scales, so that the greatest score weighs exactly 1 however large it is.
-  /// try_add rounds base × scale instead. Where that would show, it must always decline.
+  /// Subtracts before it scales, so that the greatest score weighs an exact power of 2 however
+  /// large it is. try_add rounds base × scale instead. Where that would show, it must always
+  /// decline.
   template <int count>
   __device__ __forceinline__ void add_against(float upper, float lower, float (&scores)[count],
                                               float scale) {
@@ -142,7 +158,8 @@ class Softmax {
     base_[1] = lower;
     limit_ = fmaxf(fabsf(upper), fabsf(lower)) * scale < 0x1p11F ? largest_weight : -1;
 #pragma unroll
-    for (int i = 0; i < count; ++i) scores[i] = fast_exp2((scores[i] - base_[i / 2 % 2]) * scale);
+    for (int i = 0; i < count; ++i)
+      scores[i] = fast_exp2(fmaf(scores[i] - base_[i / 2 % 2], scale, -headroom));
     sum_[0] += own_sum(scores, 0);
     sum_[1] += own_sum(scores, 1);
     // Or the compiler puts the additions off, to where nothing runs beside them.

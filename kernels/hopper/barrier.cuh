@@ -59,8 +59,9 @@ struct RingPosition {
   int stage = 0;
   std::uint32_t parity = 0;
 
-  __device__ void advance() {
-    if (++stage == stages) {
+  /// `used` is how many of the buffers the ring goes round.
+  __device__ void advance(int used = stages) {
+    if (++stage == used) {
       stage = 0;
       parity ^= 1;
     }

@@ -101,7 +101,7 @@ TYPED_TEST(Attention, SharesKeyHeads) {
 }
 
 TYPED_TEST(Attention, TakesMoreTilesThanTheGpuHoldsAtOnce) {
-  for (const int length : {5, 130, 270}) {
+  for (const int length : {5, 130, 270, 520}) {
     this->check({.batch = 29, .heads = 10, .key_heads = 5, .length = length});
   }
 }

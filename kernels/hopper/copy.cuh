@@ -30,9 +30,33 @@ __device__ inline void load_bytes(void* shared, const void* global, std::uint32_
       : "memory");
 }
 
+/// For L2. Data that is read once should be the first to go, or it pushes out what is still of use,
+/// and what must first be written back.
+__device__ inline std::uint64_t cache_policy(bool is_read_once) {
+  std::uint64_t policy;
+  if (is_read_once) {
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  } else {
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+  }
+  return policy;
+}
+
+__device__ inline void load_bytes(void* shared, const void* global, std::uint32_t bytes,
+                                  Mbarrier& done, std::uint64_t policy) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(shared)),
+      "l"(global), "r"(bytes), "r"(done.address()), "l"(policy)
+      : "memory");
+}
+
 /// Into L2. The address and the size are multiples of 16.
-__device__ inline void prefetch_bytes(const void* global, std::uint32_t bytes) {
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+__device__ inline void prefetch_bytes(const void* global, std::uint32_t bytes,
+                                      std::uint64_t policy) {
+  asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(global),
+               "r"(bytes), "l"(policy)
+               : "memory");
 }
 
 /// Coordinates go innermost first. The map must be a __grid_constant__ parameter.

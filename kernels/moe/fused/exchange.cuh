@@ -72,54 +72,58 @@ __device__ inline bool meet(const FusedLaunch& launch, SharedState& shared, std:
   return shared.met;
 }
 
-/// A warp fetches every `step`-th of the slots that chose this rank's experts from the token's
-/// rank, and expands it into the pool.
-__device__ inline void gather_rows(const FusedLaunch& launch, const Schedule& schedule, int first,
-                                   int step) {
-  constexpr int in_flight = 8;
+/// The slots that chose this rank's experts, each in pieces of `piece_columns`. They fit in an int,
+/// since each has 4 KiB of the pool.
+__device__ inline int pieces_to_gather(const FusedLaunch& launch, const Schedule& schedule) {
+  return schedule.slots_before[launch.shape.experts] * pieces_per_row(launch.shape);
+}
+
+/// A warp fetches one piece from the token's rank, and expands it into the pool.
+__device__ inline void gather_piece(const FusedLaunch& launch, const Schedule& schedule,
+                                    int piece) {
+  constexpr int passes = piece_columns / 256;
   const int lane = threadIdx.x % 32;
   const int hidden = launch.shape.hidden;
-  const int lists = launch.shape.experts;
-  for (int i = first; i < schedule.slots_before[lists]; i += step) {
-    const int list = holder_of(schedule.slots_before, lists, i);
-    const int expert = list / launch.world_size;
-    const int source = list % launch.world_size;
-    const Route route = routes_to(launch, launch.rank * launch.own_experts + expert,
-                                  source)[i - schedule.slots_before[list]];
-    const int in_expert = i - schedule.slots_before[expert * launch.world_size];
-    const int row = schedule.rows_before[expert] + in_expert;
+  const int i = piece / pieces_per_row(launch.shape);
+  const int column = piece % pieces_per_row(launch.shape) * piece_columns;
+  const int list = holder_of(schedule.slots_before, launch.shape.experts, i);
+  const int expert = list / launch.world_size;
+  const int source = list % launch.world_size;
+  const Route route = routes_to(launch, launch.rank * launch.own_experts + expert,
+                                source)[i - schedule.slots_before[list]];
+  const int in_expert = i - schedule.slots_before[expert * launch.world_size];
+  const int row = schedule.rows_before[expert] + in_expert;
 
-    const std::size_t start = static_cast<std::size_t>(route.slot / launch.shape.top_k) * hidden;
-    const auto* values = in_peer<uint2>(launch, source, launch.layout.values + start) + lane;
-    const auto* scales =
-        in_peer<std::uint8_t>(launch, source, launch.layout.scales + start / block_size) + lane / 4;
-    std::byte* target = launch.pool.x + pool_offset(launch.pool, row, 8 * lane);
-    const std::size_t target_step = 4 * launch.pool.rows * panel_row_bytes;
-    // A pass of the warp covers 256 columns.
-    for (int left = hidden / 256; left > 0; left -= in_flight) {
-      uint2 value[in_flight];
-      std::uint32_t scale[in_flight];
+  const std::size_t start =
+      static_cast<std::size_t>(route.slot / launch.shape.top_k) * hidden + column;
+  const auto* values = in_peer<uint2>(launch, source, launch.layout.values + start) + lane;
+  const auto* scales =
+      in_peer<std::uint8_t>(launch, source, launch.layout.scales + start / block_size) + lane / 4;
+  std::byte* target = launch.pool.x + pool_offset(launch.pool, row, column + 8 * lane);
+  const std::size_t target_step = 4 * launch.pool.rows * panel_row_bytes;
+  // A pass of the warp covers 256 columns.
+  const int left = (hidden - column) / 256;
+  uint2 value[passes];
+  std::uint32_t scale[passes];
 #pragma unroll
-      for (int pass = 0; pass < in_flight; ++pass) {
-        if (pass >= left) continue;
-        value[pass] = __ldcg(values + 32 * pass);
-        scale[pass] = __ldcg(scales + 8 * pass);
-      }
-#pragma unroll
-      for (int pass = 0; pass < in_flight; ++pass) {
-        if (pass >= left) continue;
-        *reinterpret_cast<uint4*>(target) = expand_e4m3(value[pass], scale[pass]);
-        target += target_step;
-      }
-      values += 32 * in_flight;
-      scales += 8 * in_flight;
-    }
-
-    if (lane == 0) launch.pool.infos[row] = {part_of(launch, route.slot, source), route.weight};
-    const int chunk = schedule.chunks_before[expert] +
-                      in_expert / rows_per_chunk(slots_of(launch, schedule, expert));
-    count_warp_done(&launch.pool.progress[chunk].rows_gathered);
+  for (int pass = 0; pass < passes; ++pass) {
+    if (pass >= left) continue;
+    value[pass] = __ldcg(values + 32 * pass);
+    scale[pass] = __ldcg(scales + 8 * pass);
   }
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+    if (pass >= left) continue;
+    *reinterpret_cast<uint4*>(target) = expand_e4m3(value[pass], scale[pass]);
+    target += target_step;
+  }
+
+  if (lane == 0 && column == 0) {
+    launch.pool.infos[row] = {part_of(launch, route.slot, source), route.weight};
+  }
+  const int chunk = schedule.chunks_before[expert] +
+                    in_expert / rows_per_chunk(slots_of(launch, schedule, expert));
+  count_warp_done(&launch.pool.progress[chunk].pieces_gathered);
 }
 
 }  // namespace kernels::moe

@@ -2,6 +2,7 @@
 #include "kernels/moe/fused/epilogues.cuh"
 #include "kernels/moe/fused/exchange.cuh"
 #include "kernels/moe/fused/loader.cuh"
+#include "kernels/moe/fused/multiply_few.cuh"
 
 namespace kernels::moe {
 namespace {
@@ -22,7 +23,12 @@ __device__ __forceinline__ void compute_tile(const FusedLaunch& launch, SharedSt
   }
 
   Sums<tokens> sums = {};
-  multiply<tokens>(shared, at, slabs_per_tile(launch.shape, tile.second), sums);
+  const int slabs = slabs_per_tile(launch.shape, tile.second);
+  if constexpr (tokens <= few_tokens) {
+    multiply_few<tokens>(shared, at, slabs, sums);
+  } else {
+    multiply<tokens>(shared, at, slabs, sums);
+  }
 
   RowInfo* const infos = shared.infos[warpgroup];
   hopper::named_sync(warpgroup_barrier + warpgroup, hopper::warpgroup_threads);
@@ -40,7 +46,7 @@ __device__ __forceinline__ void compute_tiles(const FusedLaunch& launch, SharedS
     shared.filled[at.stage].wait(at.parity);
     const Tile tile = shared.tiles[at.stage];
     if (tile.rows == 0) return;
-    compute_tile<16, 32, 64, 96, 112, chunk_rows>(launch, shared, tile, at);
+    compute_tile<8, 16, 24, 32, 64, 96, 112, chunk_rows>(launch, shared, tile, at);
   }
 }
 
@@ -106,16 +112,25 @@ __global__ void __launch_bounds__(block_threads, 1)
   }
   make_schedule(launch, shared.schedule);
 
-  if (threadIdx.x >= math_threads) {
-    hopper::shrink_registers<56>();
-    const int warp = (threadIdx.x - math_threads) / 32;
-    if (warp > 0) {
-      gather_rows(launch, shared.schedule, (warp - 1) * gridDim.x + blockIdx.x, 3 * gridDim.x);
+  // The shuffle tells the compiler that the whole warp has one value.
+  const int warp = __shfl_sync(whole_warp, threadIdx.x / 32, 0);
+  const int pieces = pieces_to_gather(launch, shared.schedule);
+  if (warp >= math_warps) {
+    hopper::shrink_registers<72>();
+    if (warp > math_warps) {
+      for (int piece = (warp - 1) * gridDim.x + blockIdx.x; piece < pieces;
+           piece += 3 * gridDim.x) {
+        gather_piece(launch, shared.schedule, piece);
+      }
     } else if (threadIdx.x == math_threads) {
       load_tiles(launch, shared);
     }
   } else {
-    hopper::grow_registers<224>();
+    hopper::grow_registers<216>();
+    // These warps have nothing else to do until the first rows are there.
+    if (const int piece = warp * gridDim.x + blockIdx.x; piece < pieces) {
+      gather_piece(launch, shared.schedule, piece);
+    }
     compute_tiles(launch, shared);
     if (meet(launch, shared, meetings + 2, math_barrier, math_threads)) {
       finish(launch, shared.schedule, meetings + 2, thread, threads);

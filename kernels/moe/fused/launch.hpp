@@ -51,7 +51,7 @@ struct alignas(16) RowInfo {
 };
 
 struct Progress {
-  std::uint32_t rows_gathered;
+  std::uint32_t pieces_gathered;
   std::uint32_t warps_activated;
 };
 

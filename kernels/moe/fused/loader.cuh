@@ -12,9 +12,9 @@ namespace kernels::moe {
 __device__ inline bool wait_for_inputs(const FusedLaunch& launch, const Tile& tile) {
   const Progress& progress = launch.pool.progress[tile.chunk];
   const std::uint32_t* const counter =
-      tile.second ? &progress.warps_activated : &progress.rows_gathered;
-  const std::uint32_t needed =
-      tile.second ? tiles_per_chunk(launch.shape, false) * math_warps : tile.rows;
+      tile.second ? &progress.warps_activated : &progress.pieces_gathered;
+  const std::uint32_t needed = tile.second ? tiles_per_chunk(launch.shape, false) * math_warps
+                                           : tile.rows * pieces_per_row(launch.shape);
   for (unsigned polls = 1; load_acquire(counter) < needed; ++polls) {
     if (polls % 256 == 0 && load_acquire(&control_of(launch, launch.rank).broken) != 0) {
       return false;
@@ -36,7 +36,9 @@ __device__ inline void load_tiles(const FusedLaunch& launch, SharedState& shared
         expert * tiles_per_chunk(launch.shape, tile.second) + tile.index;
     const Slab* const weights =
         reinterpret_cast<const Slab*>(tile.second ? launch.w2 : launch.w1) + tiles_before * slabs;
-    hopper::prefetch_bytes(weights, min(slabs, stages) * slab_bytes);
+    const std::uint64_t policy =
+        hopper::cache_policy(slots_of(launch, shared.schedule, expert) <= chunk_rows);
+    hopper::prefetch_bytes(weights, min(slabs, stages) * slab_bytes, policy);
     if (!wait_for_inputs(launch, tile)) break;
 
     const std::size_t panel_step = launch.pool.rows * panel_row_bytes;
@@ -52,7 +54,7 @@ __device__ inline void load_tiles(const FusedLaunch& launch, SharedState& shared
       Stage& stage = shared.ring[at.stage];
       hopper::Mbarrier& filled = shared.filled[at.stage];
       filled.arrive_and_expect(slab_bytes + 2 * panel_bytes);
-      hopper::load_bytes(&stage.weights, weights + slab, slab_bytes, filled);
+      hopper::load_bytes(&stage.weights, weights + slab, slab_bytes, filled, policy);
       hopper::load_bytes(stage.panels[0], panel, panel_bytes, filled);
       hopper::load_bytes(stage.panels[1], panel + panel_step, panel_bytes, filled);
       panel += 2 * panel_step;

@@ -26,8 +26,6 @@ __device__ void mma(float (&d)[count], const std::uint32_t (&a)[4], std::uint64_
   }
 #define MOE_NAMES_40 WGMMA_NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39"
 #define MOE_NAMES_48 MOE_NAMES_40 ", %40, %41, %42, %43, %44, %45, %46, %47"
-MOE_MMA(16, WGMMA_NAMES_8, "{%8, %9, %10, %11}, %12", WGMMA_FLOATS_8(d, 0))
-MOE_MMA(32, WGMMA_NAMES_16, "{%16, %17, %18, %19}, %20", WGMMA_FLOATS_16(d, 0))
 MOE_MMA(64, WGMMA_NAMES_32, "{%32, %33, %34, %35}, %36", WGMMA_FLOATS_32(d, 0))
 MOE_MMA(96, MOE_NAMES_48, "{%48, %49, %50, %51}, %52", WGMMA_FLOATS_32(d, 0),
         WGMMA_FLOATS_16(d, 32))
@@ -42,8 +40,7 @@ __device__ inline void expand_block(const Slab& slab, int block, std::uint32_t (
   const std::uint32_t scales = slab.scales[threadIdx.x / 4][block];
 #pragma unroll
   for (int word = 0; word < 4; ++word) {
-    expand_word(words[word], expand_scale(scales, word % 2 * 2),
-                expand_scale(scales, word % 2 * 2 + 1), a[word]);
+    expand_word(words[word], expand_scales(scales, word % 2), a[word]);
   }
 }
 

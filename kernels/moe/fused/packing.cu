@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(math_threads)
   for (int quad_row = 0; quad_row < 4; ++quad_row) {
     const std::uint32_t scale = matrices.scales[start_of(quad_row) / block_size + member];
     largest = max(largest, scale);
-    scales |= ((scale + packed_scale_offset) & 255) << 8 * quad_row;
+    scales |= place_scale((scale + packed_scale_offset) & 255, quad_row);
   }
   slab.scales[quad][member] = scales;
   if (largest > max_weight_scale_byte) atomicMax(too_large, largest);

@@ -19,7 +19,7 @@ struct Slab {
   /// [block of 32 columns][thread]. Word 2 s + p has the thread's eight values of the block's s-th
   /// 16 columns, in the quad's p-th pair of rows.
   uint4 values[4][math_threads];
-  /// [quad][block]. A byte for each of the quad's rows.
+  /// [quad][block]. Eight bits for each of the quad's rows, as `place_scale` puts them.
   std::uint32_t scales[math_threads / 4][4];
 };
 static_assert(sizeof(Slab) == slab_bytes);
@@ -39,20 +39,28 @@ __device__ inline std::uint32_t place_pair(std::uint32_t byte, int index) {
   return (pair & 0x00070007) << size_at[index] | (pair >> 3 & 0x00010001) << sign_at[index];
 }
 
-/// The scale of one of a quad's rows, twice, as bf16.
-__device__ inline std::uint32_t expand_scale(std::uint32_t scales, int row) {
-  return __byte_perm(scales, 0, 0x4040 + 0x0101 * row) << 7;
+/// Puts the scale byte of one of a quad's rows into their word. The first pair's are the exponents
+/// of two bf16, and the second pair's are so once the word is rotated by a byte.
+__device__ inline std::uint32_t place_scale(std::uint32_t byte, int row) {
+  return __funnelshift_l(byte, byte, 7 + 16 * (row % 2) + 8 * (row / 2));
 }
 
-__device__ inline std::uint32_t multiply_bf16(std::uint32_t a, std::uint32_t b) {
-  std::uint32_t product;
-  asm("mul.rn.bf16x2 %0, %1, %2;" : "=r"(product) : "r"(a), "r"(b));
-  return product;
+/// The scales of a pair of rows.
+__device__ inline __nv_bfloat162 expand_scales(std::uint32_t scales, int pair) {
+  const std::uint32_t bits = __funnelshift_r(scales, scales, 8 * pair) & 0x7F807F80;
+  return reinterpret_cast<const __nv_bfloat162&>(bits);
+}
+
+__device__ inline std::uint32_t multiply_bf16(std::uint32_t pair, __nv_bfloat162 factors) {
+  const __nv_bfloat162 product = __hmul2_rn(reinterpret_cast<const __nv_bfloat162&>(pair), factors);
+  return reinterpret_cast<const std::uint32_t&>(product);
 }
 
 /// Undoes `place_pair`. Registers 0 and 2 are in the first row of a pair, 1 and 3 in the second.
-__device__ inline void expand_word(std::uint32_t word, std::uint32_t first_scale,
-                                   std::uint32_t second_scale, std::uint32_t (&operand)[4]) {
+__device__ inline void expand_word(std::uint32_t word, __nv_bfloat162 scales,
+                                   std::uint32_t (&operand)[4]) {
+  const __nv_bfloat162 first_scale = __low2bfloat162(scales);
+  const __nv_bfloat162 second_scale = __high2bfloat162(scales);
   constexpr std::uint32_t size = 0x01C001C0;
   constexpr std::uint32_t sign = 0x80008000;
   operand[0] = multiply_bf16(word & (size | sign), first_scale);

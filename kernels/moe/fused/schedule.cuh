@@ -67,6 +67,13 @@ __device__ inline void make_schedule(const FusedLaunch& launch, Schedule& schedu
   __syncthreads();
 }
 
+/// As much of a row as a warp can have in flight.
+inline constexpr int piece_columns = 2048;
+
+__device__ inline int pieces_per_row(const Shape& shape) {
+  return (shape.hidden + piece_columns - 1) / piece_columns;
+}
+
 __device__ inline int tiles_per_chunk(const Shape& shape, bool second) {
   return (second ? shape.hidden : 2 * shape.intermediate) / tile_rows;
 }

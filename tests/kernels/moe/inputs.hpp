@@ -22,10 +22,11 @@ using Bytes = std::vector<std::uint8_t>;
 /// Every rank's weights. The scales put some of the gates and ups beyond the limit of 10.
 class Model {
  public:
-  explicit Model(const moe::Shape& model_shape) : shape(model_shape) {
+  /// `shift` raises the exponents of W1's scales.
+  explicit Model(const moe::Shape& model_shape, int shift = 0) : shape(model_shape) {
     const int world_size = muster::world().size();
     const std::size_t w2 = moe::w2_elements(shape) * (shape.experts / world_size);
-    const int top = 128 - std::ilogb(shape.hidden) / 2;
+    const int top = 128 - std::ilogb(shape.hidden) / 2 + shift;
     const muster::RandomDraw<std::uint8_t> draws[] = {
         muster::RandomDraw<std::uint8_t>(w2),
         muster::RandomDraw<std::uint8_t>(w2 / 16, muster::uniform(top - 2, top)),

@@ -92,16 +92,17 @@ TEST_P(MoeLayer, EverySlotOfEveryRankToOneExpert) {
 }
 
 TEST_P(MoeLayer, ExpertsWithCountsOnBothSidesOfEachTileWidth) {
-  const std::vector<int> counts = {1, 16, 17, 32, 33, 64, 65, 96, 97, 112, 113, 128, 129, 0, 257};
+  const std::vector<int> counts = {1,  8,  9,  16,  17,  24,  25,  32, 33, 64,
+                                   65, 96, 97, 112, 113, 128, 129, 0,  257};
   Routing routing;
   for (int expert = 0, slot = 0; expert < static_cast<int>(counts.size()); ++expert) {
     for (int i = 0; i < counts[expert]; ++i) {
       if (slot++ % world().size() == world().rank()) routing.push_back(expert);
     }
   }
-  const int experts = (14 / world().size() + 1) * world().size();
+  const int experts = (18 / world().size() + 1) * world().size();
   run_and_check(
-      {.hidden = 256, .intermediate = 128, .experts = experts, .top_k = 1, .max_tokens = 1200},
+      {.hidden = 256, .intermediate = 128, .experts = experts, .top_k = 1, .max_tokens = 1300},
       routing);
 }
 
@@ -110,6 +111,30 @@ TEST_P(MoeLayer, OddSizesWithManyExpertsAndSlots) {
   const moe::Shape shape{
       .hidden = 2304, .intermediate = 384, .experts = experts, .top_k = 10, .max_tokens = 7};
   run_and_check(shape, random_routing(shape, 7, 0.1));
+}
+
+// A row is two pieces and a bit, and the last expert's pieces are beyond those of the math warps.
+TEST_P(MoeLayer, ManyLongRows) {
+  const Model model({.hidden = 4352,
+                     .intermediate = 128,
+                     .experts = 3 * world().size(),
+                     .top_k = 2,
+                     .max_tokens = 280});
+  Batch batch(model.shape, random_routing(model.shape, 280));
+  run(model, batch);
+  expect_right(model, batch, 20);
+}
+
+TEST_P(MoeLayer, ScalesNearBothEndsOfTheirRange) {
+  for (const int shift : {-25, 25}) {
+    const Model model(small_shape(), shift);
+    Batch batch(model.shape, random_routing(model.shape, 10));
+    Bytes scales = batch.scales.to_host();
+    for (std::uint8_t& scale : scales) scale -= shift;
+    batch.scales.copy_from(scales);
+    run(model, batch);
+    expect_right(model, batch);
+  }
 }
 
 TEST_P(MoeLayer, SeveralTilesOfDifferentWidthsInEachBlock) {

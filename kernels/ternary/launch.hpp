@@ -29,6 +29,7 @@ struct Product {
 struct Device {
   int major;
   int multiprocessors;
+  int window_bytes;  ///< the most that a launch can give a policy for L2
 };
 
 inline constexpr int tile_outputs = 256;

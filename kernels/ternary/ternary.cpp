@@ -26,7 +26,7 @@ Device tensor_core_device() {
   };
   const int major = ask(cudaDevAttrComputeCapabilityMajor);
   if (major < 8) throw std::runtime_error("a ternary GEMM needs compute capability 8.0 or later");
-  return {major, ask(cudaDevAttrMultiProcessorCount)};
+  return {major, ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrMaxAccessPolicyWindowSize)};
 }
 
 // Rough costs for each step of 64 columns, in cycles of an H200.

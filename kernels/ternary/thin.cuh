@@ -216,6 +216,16 @@ __global__ void __launch_bounds__(warps* warp_threads, 1)
   }
 }
 
+/// Lets L2 drop the weights first, or they push out lines that must be written back.
+cudaLaunchAttribute read_once(const Packed& w, const Device& device) {
+  const std::size_t bytes = packed_words(w.rows, w.columns) * sizeof(*w.words);
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeAccessPolicyWindow;
+  attribute.val.accessPolicyWindow = {w.words, std::min<std::size_t>(bytes, device.window_bytes), 1,
+                                      cudaAccessPropertyStreaming, cudaAccessPropertyStreaming};
+  return attribute;
+}
+
 template <int groups>
 void launch(const Product& product, const Device& device, cudaStream_t stream) {
   const auto kernel = thin_kernel<groups>;
@@ -230,8 +240,12 @@ void launch(const Product& product, const Device& device, cudaStream_t stream) {
   const std::int64_t least = std::int64_t{passes} * divide_up(product.bands, max_bands);
   const std::int64_t waves = (least + device.multiprocessors - 1) / device.multiprocessors;
   const int shares = std::min<std::int64_t>(product.bands, waves * device.multiprocessors / passes);
-  kernel<<<passes * shares, warps * warp_threads, shared_bytes, stream>>>(product, passes, shares);
-  check_cuda(cudaGetLastError(), "launching the thin ternary kernel");
+  cudaLaunchAttribute streaming = read_once(product.w, device);
+  const cudaLaunchConfig_t config{
+      dim3(passes * shares), warps * warp_threads, shared_bytes, stream, &streaming,
+      passes == 1 ? 1U : 0U};
+  check_cuda(cudaLaunchKernelEx(&config, kernel, product, passes, shares),
+             "launching the thin ternary kernel");
 }
 
 }  // namespace

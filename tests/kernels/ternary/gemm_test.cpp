@@ -104,23 +104,25 @@ TEST_P(TernaryGemm, KeepsAnInfinityOrANanInItsRow) {
 }
 
 TEST_P(TernaryGemm, GivesTheSameBitsFromAGraph) {
-  constexpr Shape shape{20, 300, 1500};
-  const auto x = muster::random_buffer<float>(shape.x_size());
-  const Weights w(Quantized(muster::random_buffer<float>(shape.w_size()), shape.columns));
-  Gemm<float> direct(x, w, GetParam());
-  Gemm<float> captured(x, w, GetParam());
-  direct(muster::stream());
+  // The thin kernel reads the weights once for the first, and so gives L2 a policy for them.
+  for (const Shape shape : {Shape{1, 300, 1500}, Shape{20, 300, 1500}}) {
+    const auto x = muster::random_buffer<float>(shape.x_size());
+    const Weights w(Quantized(muster::random_buffer<float>(shape.w_size()), shape.columns));
+    Gemm<float> direct(x, w, GetParam());
+    Gemm<float> captured(x, w, GetParam());
+    direct(muster::stream());
 
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  MUSTER_CUDA_CHECK(cudaStreamBeginCapture(muster::stream(), cudaStreamCaptureModeGlobal));
-  captured(muster::stream());
-  MUSTER_CUDA_CHECK(cudaStreamEndCapture(muster::stream(), &graph));
-  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
-  MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, muster::stream()));
-  EXPECT_THAT(captured.y, muster::IsExactly(direct.y));
-  MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
-  MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    MUSTER_CUDA_CHECK(cudaStreamBeginCapture(muster::stream(), cudaStreamCaptureModeGlobal));
+    captured(muster::stream());
+    MUSTER_CUDA_CHECK(cudaStreamEndCapture(muster::stream(), &graph));
+    MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+    MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, muster::stream()));
+    EXPECT_THAT(captured.y, muster::IsExactly(direct.y));
+    MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
+    MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, TernaryGemm, testing::Values(Kernel::thin, Kernel::tiled),

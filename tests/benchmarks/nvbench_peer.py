@@ -4,13 +4,13 @@
 usage: nvbench_peer.py libattention_binding.so [nvbench's options]
 """
 
-import ctypes
 import sys
 from collections.abc import Callable
 
 import torch
 from attention_peers import Problem, ours
 from cuda import bench
+from peer_timing import Binding
 
 
 def time(state: bench.State, work: Callable[[], object]) -> None:
@@ -39,7 +39,7 @@ def attention(state: bench.State) -> None:
     shape = (4, 32, 2048, 128)
     queries, keys = (torch.randn(shape, device="cuda").bfloat16() for _ in range(2))
     problem = Problem(queries, keys, uniform(*shape), causal=False)
-    time(state, ours(ctypes.CDLL(sys.argv[1]), problem, portable=False))
+    time(state, ours(Binding(sys.argv[1]), problem, portable=False))
 
 
 if __name__ == "__main__":

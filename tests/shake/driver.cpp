@@ -100,7 +100,7 @@ void hold(const muster::shake::Holding& holding, unsigned blocks, unsigned bytes
   auto& signals = *pointer<muster::shake::CrowdSignals>(holding.signals);
   const unsigned parts = holding.stays * blocks * (1 + bytes / part);
   free_parts -= parts;
-  if ((shared(signals.arrivals) += blocks) == holding.arrivals) {
+  if (shared(signals.arrivals).fetch_add(blocks) + blocks == holding.arrivals) {
     signals.formed = holding.number;
     shared(signals.decided) = 2 * holding.number + 1;
   }

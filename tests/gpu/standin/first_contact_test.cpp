@@ -42,7 +42,8 @@ class FirstContact : public MusterRun {
 
   int run_on(const std::string& machine, const std::string& only = ".*") {
     env["MUSTER_STANDIN"] = machine;
-    return call({PROJECT_FOLDER "/ci/first-contact.sh", "--bin", "bin", "--only", only});
+    const std::string program = PROJECT_FOLDER "/ci/first-contact.sh";
+    return call({program, "--bin", "bin", "--only", only});
   }
 
   std::string report() const { return contents(dir / "first-contact.txt"); }

@@ -47,9 +47,9 @@ TEST(StreamOfRounds, OnlyTheFirstSetsUpTheEnvironmentsAndOnlyTheLastTearsThemDow
   GoogleTestStream stream({{"S", {"S.a"}}}, 2);
   const std::string rest =
       start("a") + end("Test", true) + end("TestCase", true) + end("TestIteration", true);
+  const std::string both = opening + rest + opening.substr(opening.find("event=TestIt")) + rest;
   std::vector<StepKind> steps;
-  for (const Event& event :
-       stream.feed(opening + rest + opening.substr(opening.find("event=TestIt")) + rest)) {
+  for (const Event& event : stream.feed(both)) {
     if (const auto* finished = std::get_if<event::Finished>(&event))
       steps.push_back(finished->step.kind);
   }

@@ -24,10 +24,10 @@ class Binding:
     def __init__(self, path: str | Path) -> None:
         if not Path(path).is_file():
             raise SystemExit(f"{path} is missing: build the target benchmarks")
-        self.library = ctypes.CDLL(str(Path(path).resolve()))
+        self._binding = ctypes.CDLL(str(Path(path).resolve()))
 
     def call(self, name: str, *arguments: int | torch.Tensor) -> None:
-        entry = getattr(self.library, name)
+        entry = getattr(self._binding, name)
         entry.restype = ctypes.c_char_p
         words = [
             one if isinstance(one, int) else ctypes.c_void_p(one.data_ptr()) for one in arguments

@@ -75,7 +75,8 @@ void Scheduler::conclude_shaken(ShakenCases::Held held) {
   if (found.failure) {
     using enum shake::Conclusion::Finding;
     const bool is_flaky =
-        found.finding == unexplained || (found.finding == intermittent && settings_.retries > 0);
+        (found.finding == unexplained && found.failure == held.shared_fault) ||
+        (settings_.retries > 0 && (found.finding == unexplained || found.finding == intermittent));
     AttemptResult& failure = held.failures.at(*found.failure);
     explain(failure, found.cause);
     if (!is_flaky) add_record(failure, found.record);

@@ -87,7 +87,9 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   failures.push_back(std::move(result));
   const std::size_t last = ran.back().case_index;
   for (const Ran& one : ran) {
-    if (one.case_index != last) held_.at(one.case_index).search.isolate();
+    if (one.case_index == last) continue;
+    held_.at(one.case_index).search.isolate();
+    held_.at(last).shared_fault = ran.back().trial.failure;
   }
   std::erase_if(ran, [&](const Ran& one) { return one.case_index != last; });
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "harness/run/queue.hpp"
@@ -19,6 +20,8 @@ class ShakenCases {
     AttemptResult as_is;
     shake::Search search;
     std::vector<AttemptResult> failures;
+    /// Of those, a fault outside the tests that another in its processes may have caused.
+    std::optional<std::size_t> shared_fault;
   };
 
   explicit ShakenCases(const shake::Settings& settings) : settings_(settings) {}

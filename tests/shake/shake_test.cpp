@@ -87,7 +87,7 @@ TEST_P(ShakeBinary, PassesTheMendedTestsAndSaysWhatItTried) {
 }
 
 TEST_P(ShakeBinary, RaisesNoFalseAlarm) {
-  ASSERT_EQ(run(GetParam(), "Odd.*", {"--shake"}, 1), 0);
+  ASSERT_EQ(run(GetParam(), "Odd.*", {"--shake", "--retries=1"}, 1), 0);
   EXPECT_THAT(outcomes(), UnorderedElementsAre(Pair("Odd.UsesNoGpu", "passed"),
                                                Pair("Odd.SharesMemory", "passed"),
                                                Pair("Odd.CountsLaunches", "passed"),
@@ -98,6 +98,17 @@ TEST_P(ShakeBinary, RaisesNoFalseAlarm) {
   EXPECT_EQ(shaken("Odd.SharesMemory").at("unfenced"), 1);
   EXPECT_THAT(listed("Odd.CountsLaunches", "left_out"), Contains(HasSubstr("even harmlessly")));
   EXPECT_THAT(listed("Odd.RunsOncePerProcess", "tried"), Contains("stream 1"));
+}
+
+// A race on a busy GPU looks the same.
+TEST_P(ShakeBinary, ATestThatFailsWhenItRunsAgainIsRedWithoutRetries) {
+  ASSERT_EQ(run(GetParam(), "Odd.*", {"--shake"}, 1), 1);
+  EXPECT_THAT(outcomes(), UnorderedElementsAre(Pair("Odd.UsesNoGpu", "passed"),
+                                               Pair("Odd.SharesMemory", "passed"),
+                                               Pair("Odd.CountsLaunches", "passed"),
+                                               Pair("Odd.RunsOncePerProcess", "passed"),
+                                               Pair("Odd.RunsOnlyOnce", "failed")));
+  EXPECT_THAT(entry("Odd.RunsOnlyOnce").message, HasSubstr("always fails when it runs again"));
 }
 
 TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {

@@ -68,7 +68,12 @@ def streams(monkeypatch):
     """Of a GPU whose memory moves 1 GB in a second, and on which every sample takes 50 ms."""
     main, side = Stream(), Stream()
     gpu = types.SimpleNamespace(
-        is_integrated=False, memory_clock_rate=500_000, memory_bus_width=8, L2_cache_size=5e6
+        clock_rate=1_000_000,
+        multi_processor_count=1,
+        is_integrated=False,
+        memory_clock_rate=500_000,
+        memory_bus_width=8,
+        L2_cache_size=5e6,
     )
     event = types.SimpleNamespace(
         record=lambda: None, query=lambda: False, elapsed_time=lambda _: 50
@@ -93,6 +98,11 @@ def test_rate(streams):
     measure("reread", bytes=66e6, rereads=True)
     with pytest.raises(AssertionError, match="needs at least 56000.0 µs"):
         measure("too fast", bytes=66e6)
+    measure("arithmetic", flops=7e12)
+    with pytest.raises(AssertionError, match="for its `flops`"):
+        measure("too much arithmetic", flops=8e12)
+    with pytest.raises(AssertionError, match="for its `bytes`"):
+        measure("faster than the caches", bytes=15e9, rereads=True)
 
 
 @pytest.mark.parametrize("joins", [True, False])

@@ -30,14 +30,6 @@ bool works_only_once(const std::vector<Trial>& trials) {
   });
 }
 
-int most_of(const Reports& reports, std::int32_t Report::*count, const Range& ranks = {}) {
-  int most = 0;
-  for (int rank = 0; rank < std::ssize(reports); ++rank) {
-    if (ranks.contains(rank)) most = std::max(most, reports[rank].*count);
-  }
-  return most;
-}
-
 }  // namespace
 
 Search::Search(const Settings& settings, const Trial& as_is, bool stays_warm)
@@ -107,14 +99,10 @@ void Search::learn_from(const Reports& reports) {
 }
 
 Variation Search::question() const {
+  if (phase_ == Phase::narrow) return narrowing_->question();
   Variation asked = phase_ == Phase::explore ? to_try_.front() : suspect_;
   asked.is_sham = phase_ == Phase::control || phase_ == Phase::watch_sham;
   asked.is_watched = phase_ == Phase::watch || phase_ == Phase::watch_sham;
-  if (phase_ == Phase::narrow_ranks || phase_ == Phase::narrow_items) {
-    Range& range = phase_ == Phase::narrow_ranks ? asked.ranks : asked.items;
-    range = tries_single_ ? Range{range.first, range.first}
-                          : Range{range.first + (highest_ - range.first + 1) / 2};
-  }
   return asked;
 }
 
@@ -213,10 +201,11 @@ void Search::take_answer(const Trial& trial) {
       enter(Phase::control);
     }
   } else if (phase_ == Phase::control) {
-    control_ = trial.reports;
     has_sham_failed_ = failures_ == without_fail;
     if (has_sham_failed_) enter(Phase::check);
-    if (!trial.failure) begin_narrowing(Phase::narrow_ranks, static_cast<int>(control_.size()) - 1);
+    if (trial.failure) return;
+    narrowing_.emplace(suspect_, trial.reports);
+    go_on_narrowing();
   } else if (phase_ == Phase::watch) {
     if (trial.failure) watched_ = trial.reports;
     if (trial.failure || passes_ == twice) enter(Phase::watch_sham);
@@ -224,7 +213,9 @@ void Search::take_answer(const Trial& trial) {
     watched_sham_ = trial.reports;
     conclude_found();
   } else {
-    take_narrowing(trial);
+    if (trial.failure) failure_ = trial.failure;
+    narrowing_->take(trial.failure.has_value());
+    go_on_narrowing();
   }
 }
 
@@ -273,37 +264,10 @@ void Search::cool_down() {
   settings_.replay ? enter(Phase::explore) : start_exploring();
 }
 
-void Search::begin_narrowing(Phase phase, int last) {
-  enter(phase);
-  highest_ = last;
-  tries_single_ = false;
-  if (narrowed().first == last) narrowed().last = narrowed().first;
-  end_narrowing_if_due();
-}
-
-/// Delaying an operation delays all that follow it, so the culprit is the last that still matters.
-void Search::take_narrowing(const Trial& trial) {
-  const Range asked = phase_ == Phase::narrow_ranks ? trial.variation.ranks : trial.variation.items;
-  if (trial.failure) {
-    narrowed() = asked;
-    failure_ = trial.failure;
-  } else if (!tries_single_) {
-    highest_ = asked.first - 1;
-  } else if (passes_ < twice) {
-    return;
-  }
-  enter(phase_);
-  end_narrowing_if_due();
-}
-
-void Search::end_narrowing_if_due() {
-  if (!narrowed().is_single() && !tries_single_) {
-    tries_single_ = narrowed().first >= highest_;
-  } else if (phase_ == Phase::narrow_ranks) {
-    begin_narrowing(Phase::narrow_items, most_of(control_, &Report::items, suspect_.ranks));
-  } else {
-    enter(suspect_.delays() ? Phase::watch : Phase::watch_sham);
-  }
+void Search::go_on_narrowing() {
+  suspect_ = narrowing_->result();
+  if (!narrowing_->is_done()) return enter(Phase::narrow);
+  enter(suspect_.delays() ? Phase::watch : Phase::watch_sham);
 }
 
 void Search::conclude_found() {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/shake/narrowing.hpp"
 #include "harness/shake/variations.hpp"
 
 namespace muster::shake {
@@ -61,11 +62,10 @@ class Search {
  private:
   enum class Phase : std::uint8_t {
     explore,
-    confirm,       ///< the suspect by itself, until chance is ruled out
-    control,       ///< its sham
-    check,         ///< the test as it is, twice
-    narrow_ranks,  ///< find the last rank from which on it still fails, and try that one alone
-    narrow_items,  ///< the same for its items
+    confirm,  ///< the suspect by itself, until chance is ruled out
+    control,  ///< its sham
+    check,    ///< the test as it is, twice
+    narrow,
     watch,
     watch_sham,
     done
@@ -85,10 +85,7 @@ class Search {
   void enter(Phase phase);
 
   Variation question() const;
-  Range& narrowed() { return phase_ == Phase::narrow_ranks ? suspect_.ranks : suspect_.items; }
-  void begin_narrowing(Phase phase, int last);
-  void take_narrowing(const Trial& trial);
-  void end_narrowing_if_due();
+  void go_on_narrowing();
 
   void conclude_found();
   void conclude_explored();
@@ -121,9 +118,7 @@ class Search {
   std::optional<Trial> last_check_failure_;
   int interruptions_ = 0;  ///< of exploring, by a failure of the test as it is
   bool has_sham_failed_ = false;
-  Reports control_;
-  int highest_ = 0;  ///< that the narrowed range may yet start at
-  bool tries_single_ = false;
+  std::optional<Narrowing> narrowing_;
   Reports watched_;
   Reports watched_sham_;
   Conclusion conclusion_;

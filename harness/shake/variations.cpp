@@ -62,6 +62,14 @@ bool has_used_a_gpu(const Reports& reports) {
                      [](const Report& one) { return !one.streams.empty(); });
 }
 
+int most_of(const Reports& reports, std::int32_t Report::*count, const Range& ranks) {
+  int most = 0;
+  for (int rank = 0; rank < std::ssize(reports); ++rank) {
+    if (ranks.contains(rank)) most = std::max(most, reports[rank].*count);
+  }
+  return most;
+}
+
 std::vector<Variation> memory_variations(const Settings& settings, const Reports& reports) {
   const bool allocates = std::any_of(reports.begin(), reports.end(),
                                      [](const Report& one) { return one.allocations > 0; });

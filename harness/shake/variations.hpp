@@ -18,6 +18,9 @@ void merge_into(Report& sum, Report more);
 
 bool has_used_a_gpu(const Reports& reports);
 
+/// The largest such count on these ranks.
+int most_of(const Reports& reports, std::int32_t Report::*count, const Range& ranks = {});
+
 /// Those of `memory` and bounds, which need no knowledge of the test's streams.
 std::vector<Variation> memory_variations(const Settings& settings, const Reports& reports);
 

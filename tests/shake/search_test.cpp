@@ -127,6 +127,26 @@ TEST(ShakeSearch, ABugThatNeedsTwoItemsKeepsBoth) {
   EXPECT_EQ(test.shake().record.replay, "0.m.k2+");
 }
 
+TEST(ShakeSearch, ShortDelaysThatMustAddUpAreLengthenedUntilOneIsEnough) {
+  for (int culprit = 5; culprit < 200; ++culprit) {
+    SimulatedTest test{1, {200}};
+    test.fails = [&](const Variation& one, int) {
+      const int delayed = std::min(one.items.last, culprit) - one.items.first + 1;
+      return one.kind == Kind::streams && !one.is_sham && delayed * one.delay_microseconds > 4500;
+    };
+    ASSERT_EQ(test.shake().record.replay, "0.s1.k" + std::to_string(culprit));
+  }
+}
+
+TEST(ShakeSearch, ALongerDelayThatHidesTheRaceIsNotKept) {
+  SimulatedTest test{1, {200}};
+  test.fails = [](const Variation& one, int) {
+    return one.kind == Kind::streams && !one.is_sham && one.delay_microseconds == 1000 &&
+           one.items.contains(7) && one.items.contains(9);
+  };
+  EXPECT_EQ(test.shake().record.replay, "0.s1.k7+.d1000");
+}
+
 TEST(ShakeSearch, AFailureThatNeverComesAgainIsFlaky) {
   SimulatedTest test;
   test.fails = [&](const Variation&, int) { return test.runs.size() == 2; };

@@ -111,6 +111,23 @@ TEST_F(Lucky, MissesAWaitForACopyOfRows) {
   expect_all(y, 2);
 }
 
+// So busy a stream gets delays of 1 ms, and the host wins by more than one of them.
+TEST_F(Lucky, MissesAWaitForABusyStream) {
+  Floats x = all(0), y = all(0);
+  const auto keep_busy = [&] {
+    for (int turn = 0; turn < 50; ++turn) {
+      for (cudaStream_t stream : {first, second}) spin<<<1, 1, 0, stream>>>(1);
+    }
+  };
+  keep_busy();
+  set_to<<<1, width, 0, first>>>(x.data(), 1);
+  for (int turn = 0; turn < 3; ++turn) dawdle();
+  if (is_mended) order(first, second);
+  doubled<<<1, width, 0, second>>>(x.data(), y.data());
+  keep_busy();
+  expect_all(y, 2);
+}
+
 MUSTER_NEEDS(Lucky, DependentLaunchDoesNotWait).min_compute(9, 0);
 TEST_F(Lucky, DependentLaunchDoesNotWait) {
   Floats x = all(0), y = all(0);

@@ -13,6 +13,7 @@ const std::vector<ShakenBug::ParamType> findings = {
     {"Lucky.MissesAnEdgeInAGraph", "late:\n  set_to on stream"},
     {"Lucky.MissesAWaitForThePerThreadStream", "late:\n  set_to on stream"},
     {"Lucky.MissesAWaitForACopyOfRows", "late:\n  a copy on stream"},
+    {"Lucky.MissesAWaitForABusyStream", "this starts 10 ms late:\n  set_to on stream"},
     {"Lucky.DependentLaunchDoesNotWait", "late:\n  set_late on stream"},
     {"LuckyGrid.TwoBlocksMeet", "half of its blocks at once:\n  meet"},
     {"LuckyGrid.AWholeWaveMeets", "half of its blocks at once:\n  meet"},

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/warp_matrices.cuh"
+
 namespace kernels::flash {
 
 using Word = std::uint32_t;
@@ -69,37 +71,6 @@ __device__ inline void store_global(void* global, uint4 value) {
   asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(value.x), "r"(value.y),
                "r"(value.z), "r"(value.w)
                : "memory");
-}
-
-/// Loads four 8 × 8 matrices. Lane 8 m + r gives the address of row r of matrix m.
-__device__ inline void load_matrices(Word* four, Word shared) {
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(four[0]), "=r"(four[1]), "=r"(four[2]), "=r"(four[3])
-               : "r"(shared)
-               : "memory");
-}
-
-__device__ inline void load_matrices_transposed(Word* four, Word shared) {
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(four[0]), "=r"(four[1]), "=r"(four[2]), "=r"(four[3])
-               : "r"(shared)
-               : "memory");
-}
-
-/// d (16 × 8) += a (16 × 16) × b (16 × 8), by one warp.
-template <class T>
-__device__ inline void mma(float* d, const Word* a, const Word* b) {
-#define FLASH_MMA(type)                                                      \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                       \
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
-  if constexpr (is_fp16<T>) {
-    FLASH_MMA("f16");
-  } else {
-    FLASH_MMA("bf16");
-  }
-#undef FLASH_MMA
 }
 
 }  // namespace kernels::flash

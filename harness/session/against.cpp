@@ -104,6 +104,7 @@ void list_old_program(Suite& suite, std::size_t index, const Plan& whole) {
   }
   Survey found = survey(options, suite.work.machine, suite.cluster.get());
   require_listings(found.binaries);
+  suite.is_entry_of_old_tests = !options.discovery.empty() && !found.selected.tests.empty();
   old.binary = std::move(found.binaries.front());
   old.binary.name = ours.name;
   if (!traits_of(old.binary.listing.kind).is_linked) {
@@ -187,6 +188,19 @@ void list_old_build(Suite& suite) {
   } catch (const fs::filesystem_error& error) {
     throw UsageError("--against: cannot read " + error.path1().string() + ": " +
                      error.code().message());
+  }
+}
+
+std::optional<Survey> survey_of_old(Options options, const Machine& machine) {
+  try {
+    OldProgram old;
+    if (!aim_at_old(options, std::string(options.operands.front()), old).empty())
+      return std::nullopt;
+    return survey(options, machine, nullptr);
+  } catch (const UsageError&) {
+    return std::nullopt;
+  } catch (const fs::filesystem_error&) {
+    return std::nullopt;
   }
 }
 

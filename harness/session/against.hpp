@@ -2,6 +2,7 @@
 
 // What --against adds to a run: finding, listing and planning the old build.
 
+#include <optional>
 #include <vector>
 
 #include "harness/session/suites.hpp"
@@ -14,6 +15,9 @@ void check_against(const Options& options);
 
 /// Call it once the suite is listed, and before a shard or a rerun narrows it. Throws UsageError.
 void list_old_build(Suite& suite);
+
+/// The old counterpart of the one program, if it has one that can be listed.
+std::optional<Survey> survey_of_old(Options options, const Machine& machine);
 
 /// Call it once the suite is planned. Adds the cases that only the old build runs, and divides the
 /// groups whose tests cannot share processes in the old build.

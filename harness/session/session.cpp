@@ -75,7 +75,8 @@ void settle(Suite& suite) {
 record::Opened opening_of(PlannedRun& run) {
   run.complete_manifest();
   record::Opened opened{.manifest = run.manifest, .strict_junit = run.whole.strict_junit};
-  opened.empty_shard = run.any_in_other_shards || run.whole.only_old;
+  opened.empty_shard = run.any_in_other_shards || run.whole.only_old ||
+                       std::ranges::any_of(run.suites, &Suite::is_entry_of_old_tests);
   for (Suite& suite : run.suites) {
     opened.empty_shard = opened.empty_shard && suite.found.selected.tests.empty();
     const Checklist entries = expected_of_baseline(suite.work, suite.settings.gate);

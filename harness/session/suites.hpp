@@ -21,9 +21,10 @@ struct Suite {
   Survey found;
   Work work;
   Settings settings;
-  std::vector<Gap> gaps;              ///< that are known before it runs
-  std::set<CaseId> must_pass;         ///< failures that are rerun, which only a pass clears
-  std::vector<PlannedCase> old_only;  ///< with --against, until the plan takes them
+  std::vector<Gap> gaps;               ///< that are known before it runs
+  std::set<CaseId> must_pass;          ///< failures that are rerun, which only a pass clears
+  std::vector<PlannedCase> old_only;   ///< with --against, until the plan takes them
+  bool is_entry_of_old_tests = false;  ///< so the new build may have none of them
 };
 
 struct PlannedRun {

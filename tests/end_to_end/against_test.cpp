@@ -270,9 +270,11 @@ add_subdirectory(tests)
     ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "-S", side, "-B", side + "/build"}), 0);
   }
 
-  bool passes(const std::string& old, const std::string& flags = "") {
+  bool passes(const std::string& old, const std::string& flags = "", Words for_ctest = {}) {
     env["MUSTER_FLAGS"] = "-n1 --against " + (dir / old).string() + " " + flags;
-    return call({CTEST_PROGRAM, "--test-dir", "new/build/tests", "--output-on-failure"}) == 0;
+    for_ctest.insert(for_ctest.begin(),
+                     {CTEST_PROGRAM, "--test-dir", "new/build/tests", "--output-on-failure"});
+    return call(for_ctest) == 0;
   }
 };
 
@@ -298,6 +300,34 @@ TEST_F(AgainstUnderCtest, AProgramThatHasLostAllOfTheSelectionIsRed) {
   EXPECT_TRUE(passes("old", "--gtest_filter=Kept.*"));
   EXPECT_FALSE(passes("old", "--gtest_filter=Kept.*:Other.*"));
   EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+}
+
+TEST_F(AgainstUnderCtest, ALabelStillSelectsWhatHadItInTheOldBuild) {
+  for (const std::string per : {"SUITE", "TEST", "BINARY"}) {
+    SCOPED_TRACE(per);
+    for (const char* side : {"old", "new"}) {
+      configure(side, "muster_discover_tests(other PER " + per + ")");
+      build(side + std::string("/build/kept"), "Kept.k:x=100 @Kept.*");
+    }
+    const auto passes_by_label = [&](const std::string& old_script, const std::string& script) {
+      build("old/build/other", old_script);
+      build("new/build/other", script);
+      return passes("old", "", {"-L", "speed"});
+    };
+    EXPECT_TRUE(passes_by_label("A.a:y=100 @A.a", "A.a:y=100 @A.a"));
+    EXPECT_THAT(said, Not(HasSubstr("old-")));
+    EXPECT_FALSE(passes_by_label("A.a:y=100 @A.a", "A.a:y=150"));
+    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+    for (const std::string lost : {"A.b", "B.b"}) {
+      EXPECT_TRUE(passes_by_label("A.a: " + lost + ": @*.b", "A.a:"));
+      EXPECT_FALSE(passes_by_label("A.a: " + lost + ":y=100 @*.b", "A.a:"));
+      EXPECT_THAT(said, HasSubstr("(old " + lost + ")"));
+    }
+    build("old/build/other", "A.a: A.b: @A.b");
+    build("new/build/other", "A.a:fail");
+    EXPECT_FALSE(passes("old", "", {"-LE", "speed"}));
+    EXPECT_THAT(said, HasSubstr("wrong sum"));
+  }
 }
 
 TEST_F(AgainstUnderCtest, ALostPytestSuiteIsRed) {

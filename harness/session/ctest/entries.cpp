@@ -7,6 +7,7 @@
 #include "core/text/filter.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/run/gpu_locks.hpp"
+#include "harness/session/against.hpp"
 #include "harness/session/commands.hpp"
 #include "harness/session/ctest/discovery.hpp"
 #include "harness/session/ctest/registrations.hpp"
@@ -117,19 +118,7 @@ std::string save_discovery(const Options& options, const std::vector<Entry>& ent
   return write_discovery(discovery, options.discovery);
 }
 
-}  // namespace
-
-int print_ctest_entries(const Options& given) {
-  if (given.operands.size() != (given.pytest ? 1 : 2))
-    throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
-  const std::string& per = given.operands[0];
-  Options options = given;
-  options.operands.erase(options.operands.begin());
-  if (options.pytest) options = pytest_options(options);
-  const std::optional<Machine> machine = machine_if_known(options);
-  Survey found = survey(options, machine.value_or(Machine{}), nullptr);
-  require_listings(found.binaries);
-
+std::vector<Entry> entries_of(const Survey& found, const std::string& per, const Options& options) {
   std::vector<Entry> entries;
   std::map<std::string, std::size_t> places;
   for (const SelectedTest& selected : found.selected.tests) {
@@ -143,8 +132,43 @@ int print_ctest_entries(const Options& given) {
     entries[place].labels.insert(selected.needs.labels.begin(), selected.needs.labels.end());
     entries[place].tests.push_back(selected);
   }
+  return entries;
+}
+
+/// Adds the old build's entries that have lost a label, since `ctest -L` would no longer select
+/// them. To give the label to a new entry would hide its tests from `ctest -LE`.
+void add_those_that_lost_labels(std::vector<Entry>& entries, std::vector<Entry> old) {
+  std::map<std::string, std::set<std::string>> labels;
+  for (const Entry& entry : entries) labels[entry.filter] = entry.labels;
+  for (Entry& entry : old) {
+    if (std::ranges::includes(labels[entry.filter], entry.labels)) continue;
+    entry.name.insert(0, "old-");
+    entries.push_back(std::move(entry));
+  }
+}
+
+}  // namespace
+
+int print_ctest_entries(const Options& given) {
+  if (given.operands.size() != (given.pytest ? 1 : 2))
+    throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
+  const std::string& per = given.operands[0];
+  Options options = given;
+  options.operands.erase(options.operands.begin());
+  if (options.pytest) options = pytest_options(options);
+  const std::optional<Machine> machine = machine_if_known(options);
+  Survey found = survey(options, machine.value_or(Machine{}), nullptr);
+  require_listings(found.binaries);
+
+  std::vector<Entry> entries = entries_of(found, per, options);
   // A binary without tests must not vanish from the run: this entry fails, as empty.
   if (found.binaries[0].listing.tests.empty()) entries.push_back({found.binaries[0].name, "*"});
+  const bool has_old_build = options.against && !options.only_old;
+  // Any entry reports an old build that cannot be listed.
+  if (has_old_build && !entries.empty()) {
+    if (const auto old = survey_of_old(options, machine.value_or(Machine{})))
+      add_those_that_lost_labels(entries, entries_of(*old, per, options));
+  }
 
   std::string text;
   for (const Entry& entry : entries) {
@@ -162,7 +186,7 @@ int print_ctest_entries(const Options& given) {
     const std::string file = save_discovery(options, entries, found, machine.has_value());
     text.insert(0, "set(_muster_discovery " + quoted("--discovery=" + file) + ")\n");
   }
-  if (options.against && !options.only_old && !options.discovery.empty()) {
+  if (has_old_build && !options.discovery.empty()) {
     for (const Registration& gone :
          gone_registrations(*options.against, options.discovery, entries.empty())) {
       text += "_muster_gone(" + muster::quoted(gone.script.string()) + " " +

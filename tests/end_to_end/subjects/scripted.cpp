@@ -1,5 +1,6 @@
 // Tests that a file describes, with times that no clock gives. So copies of this program serve as
 // different builds: one named `old` reads old.script, as "A.b:x=100,crash A.c:". See `perform`.
+// The word "@A.*" gives those tests the label `speed`.
 
 #include <unistd.h>
 
@@ -100,6 +101,8 @@ int main(int argc, char** argv) {
   for (std::string word; words >> word;) {
     if (word == "unlistable") std::abort();
     if (word == "unstartable" && std::getenv("RANK") != nullptr) std::abort();
+    if (word.starts_with('@'))
+      muster::NeedsBuilder(word.substr(1).c_str(), true, __FILE__, __LINE__).label("speed");
     const auto dot = word.find('.');
     const auto colon = word.find(':');
     if (colon == std::string::npos) continue;

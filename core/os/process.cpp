@@ -97,6 +97,13 @@ void become(std::vector<std::string> command, const std::string& program) {
   ::execvp(program.empty() ? pointers[0] : program.c_str(), pointers.data());
 }
 
+std::optional<ucred> peer_of(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
+  return peer;
+}
+
 AbstractAddress::AbstractAddress(const std::string& name) {
   address.sun_family = AF_UNIX;
   const std::size_t length = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);

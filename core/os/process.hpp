@@ -37,6 +37,9 @@ std::string process_status(int pid, const std::string& field);
 /// errno says why.
 void become(std::vector<std::string> command, const std::string& program = {});
 
+/// The process at the other end of a Unix socket.
+std::optional<ucred> peer_of(int socket);
+
 /// The address of a Unix socket in the abstract namespace, which leaves no file behind.
 struct AbstractAddress {
   explicit AbstractAddress(const std::string& name);

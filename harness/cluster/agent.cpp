@@ -87,6 +87,9 @@ class Agent {
                      [&](relay::AskForStacks&) {
                        if (child_) source_->ask_for_stacks(0);
                      },
+                     [&](relay::Suspend& order) {
+                       if (child_) source_->suspend(order.is_suspended);
+                     },
                      [&](relay::Kill&) {
                        told_to_kill_ = true;
                        if (child_) child_->kill();

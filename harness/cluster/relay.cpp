@@ -23,6 +23,7 @@ auto fields(Is<Lock> auto& m) { return std::tie(m.gpus, m.held); }
 auto fields(Is<Start> auto& m) {
   return std::tie(m.program, m.command, m.variables, m.directory, m.output, m.output_token);
 }
+auto fields(Is<Suspend> auto& m) { return std::tie(m.is_suspended); }
 auto fields(Is<Hello> auto& m) {
   return std::tie(m.tasks, m.node_id, m.host, m.visible_gpus, m.free_port, m.processor);
 }

@@ -49,7 +49,11 @@ struct Start {
 struct AskForStacks {};
 struct Kill {};
 
-using ToAgent = std::variant<Welcome, Lock, Start, Order, AskForStacks, Kill>;
+struct Suspend {
+  bool is_suspended = false;
+};
+
+using ToAgent = std::variant<Welcome, Lock, Start, Order, AskForStacks, Kill, Suspend>;
 
 struct Hello {
   std::int32_t tasks = 0;  ///< that the launcher started

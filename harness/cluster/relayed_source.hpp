@@ -28,6 +28,11 @@ class RelayedSource : public UnpacedSource {
     agents_.send(rank, relay::encode(relay::AskForStacks{}));
   }
 
+  void suspend(bool is_suspended) override {
+    for (int rank = 0; rank < world_size(); ++rank)
+      agents_.send(rank, relay::encode(relay::Suspend{is_suspended}));
+  }
+
   void on_time() override { agents_.check_for_silence(); }
   void exited(int rank, event::Exited exit) override { take(rank, exit); }
 

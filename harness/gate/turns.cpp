@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::array builds = {Build::new_one, Build::old_one};
 
-Build other_than(Build build) { return build == Build::new_one ? Build::old_one : Build::new_one; }
-
 /// Turns must be short, so that the machine changes little between the two of a round.
 int samples_in_turn(double sample_time) {
   constexpr double longest_turn = 0.02;

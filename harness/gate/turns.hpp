@@ -20,6 +20,10 @@ namespace muster {
 
 enum class Build { new_one, old_one };
 
+constexpr Build other_than(Build build) {
+  return build == Build::new_one ? Build::old_one : Build::new_one;
+}
+
 /// Decides, for one pair of groups, which may run. A build gets a turn only while the other waits
 /// or has ended. Whatever order they measure in, one of two waiting builds always gets to go on. It
 /// does no I/O and reads no clock.

@@ -131,6 +131,10 @@ void Group::read_output() {
   }
 }
 
+void Group::set_suspended(bool is_suspended) {
+  if (std::exchange(is_suspended_, is_suspended) != is_suspended) source_.suspend(is_suspended);
+}
+
 /// A source may answer a command with an event at once, whose commands must wait their turn.
 void Group::carry_out(Commands commands) {
   for (Command& command : commands) pending_.push_back(std::move(command));
@@ -140,6 +144,9 @@ void Group::carry_out(Commands commands) {
 }
 
 void Group::execute(Command command) {
+  if (std::holds_alternative<command::Broadcast>(command) ||
+      std::holds_alternative<command::AskForStacks>(command))
+    set_suspended(false);
   std::visit(Overloaded{
                  [&](command::Broadcast& broadcast) { source_.broadcast(broadcast.order); },
                  [&](command::AskForStacks& ask) { source_.ask_for_stacks(ask.rank); },

@@ -81,6 +81,8 @@ class Group final : public RunningJob {
   void give_turn(order::Turn turn) {
     carry_out(supervisor_.give_turn(std::move(turn), context_.now()));
   }
+  /// For ranks that await a turn. They go on as soon as anything is asked of them.
+  void suspend() { set_suspended(true); }
 
   void flush_logs() override;
   bool over() const override { return supervisor_.over(); }
@@ -92,6 +94,7 @@ class Group final : public RunningJob {
   void take_event(int rank, Event event);
   void observe(int rank, Observation observation);
   void read_output();
+  void set_suspended(bool is_suspended);
   void carry_out(Commands commands);
   void execute(Command command);
   std::string on_host(int rank) const { return launcher_ ? " on " + launcher_->hosts[rank] : ""; }
@@ -108,6 +111,7 @@ class Group final : public RunningJob {
   std::deque<Command> pending_;
   bool executing_ = false;
   bool holding_ = false;
+  bool is_suspended_ = false;
   bool saw_exit_ = false;  ///< since the last `on_time`
   std::optional<Time> killed_at_;
   std::string step_name_ = StepId{}.name();

@@ -76,8 +76,12 @@ void GroupPair::give_turns() {
   if (interrupted_) return;
   // The first pair has all the job's tests, which may not bear running twice at once.
   if (!schedule_.is_running(Build::new_one)) start(Build::old_one);
-  for (TurnSchedule::Grant& grant : schedule_.next(context_.now()))
+  for (TurnSchedule::Grant& grant : schedule_.next(context_.now())) {
+    // A thread that one build keeps busy would slow the other's samples as much as its own.
+    if (grant.turn.kind == order::Turn::Kind::sample)
+      member(other_than(grant.build)).group->suspend();
     member(grant.build).group->give_turn(std::move(grant.turn));
+  }
 }
 
 bool GroupPair::has_ended(Build build) const {

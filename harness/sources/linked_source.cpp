@@ -1,5 +1,10 @@
 #include "harness/sources/linked_source.hpp"
 
+#include <unistd.h>
+
+#include <csignal>
+#include <utility>
+
 #include "core/os/process.hpp"
 #include "harness/launch/preload.hpp"
 
@@ -84,6 +89,19 @@ void LinkedSource::ask_for_stacks(int rank) {
                  event::Stacks{"(it is stopped, by a signal such as SIGSTOP or by a debugger)"});
   }
   self.channel->send(protocol::encode(Order(order::GiveStacks{})));
+}
+
+void LinkedSource::suspend(bool is_suspended) {
+  for (Rank& rank : ranks_) {
+    // The greeting's number may be that of another process here, if the rank is in a container.
+    const auto peer = is_suspended && rank.channel ? peer_of(rank.channel->fd()) : std::nullopt;
+    const int group = peer && peer->pid > 0 ? ::getpgid(peer->pid) : 0;
+    if (group > 1 && group != ::getpgrp() && ::killpg(group, SIGSTOP) == 0) {
+      rank.stopped_group = group;
+    } else if (rank.stopped_group) {
+      ::killpg(*std::exchange(rank.stopped_group, std::nullopt), SIGCONT);
+    }
+  }
 }
 
 void LinkedSource::drain(int rank) {

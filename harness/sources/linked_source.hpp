@@ -19,6 +19,7 @@ class LinkedSource : public Source {
   void prepare(int rank, Launch& launch) override;
   void broadcast(const Order& order) override;
   void ask_for_stacks(int rank) override;
+  void suspend(bool is_suspended) override;
   void exited(int rank, event::Exited exit) override;
   std::optional<int> pid(int rank) const override { return ranks_.at(rank).pid; }
 
@@ -27,6 +28,7 @@ class LinkedSource : public Source {
     std::unique_ptr<Channel> channel;
     std::optional<int> pid;
     bool expected = true;
+    std::optional<int> stopped_group;
   };
 
   void attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel);

@@ -23,6 +23,7 @@ class PytestSource : public Source {
   void prepare(int rank, Launch& launch) override;
   void broadcast(const Order& order) override { linked_.broadcast(order); }
   void ask_for_stacks(int rank) override;
+  void suspend(bool is_suspended) override { linked_.suspend(is_suspended); }
   void on_time() override;
   void exited(int rank, event::Exited exit) override { linked_.exited(rank, exit); }
   std::optional<int> pid(int rank) const override { return linked_.pid(rank); }

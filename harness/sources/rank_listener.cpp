@@ -19,10 +19,8 @@ Descriptor bind_abstract(const std::string& name) {
 
 /// An abstract socket has no file permissions, so the peer's user is checked instead.
 bool is_own_user(int fd) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return ::getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         (peer.uid == ::geteuid() || peer.uid == 0);
+  const std::optional<ucred> peer = peer_of(fd);
+  return peer && (peer->uid == ::geteuid() || peer->uid == 0);
 }
 
 }  // namespace

@@ -21,7 +21,16 @@ namespace fs = std::filesystem;
 
 bool is_last_rank() { return muster::world().rank() + 1 == muster::world().size(); }
 
-/// Only the last rank takes the time. It takes ten times as long while any process is `busy`.
+bool anything_ticks() {
+  if (!fs::exists("ticks")) return false;
+  const auto size = fs::file_size("ticks");
+  for (int tries = 0; tries < 20 && fs::file_size("ticks") == size; ++tries)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  return fs::file_size("ticks") > size;
+}
+
+/// Only the last rank takes the time. It takes ten times as long while any process is `busy`, or
+/// any thread `ticks`.
 class ScriptedTimer : public muster::detail::Timer {
  public:
   ScriptedTimer(double microseconds, bool dies) : microseconds_(microseconds), dies_(dies) {}
@@ -35,7 +44,8 @@ class ScriptedTimer : public muster::detail::Timer {
       std::this_thread::sleep_for(std::chrono::milliseconds(30));
       if (++samples_ == 6) std::abort();
     }
-    return {is_last_rank() ? microseconds_ * (fs::exists("busy") ? 1e-5 : 1e-6) : 1e-6};
+    if (!is_last_rank()) return {1e-6};
+    return {microseconds_ * (fs::exists("busy") || anything_ticks() ? 1e-5 : 1e-6)};
   }
   muster::rank::TimedCalls calls() override {
     return {[] {}};
@@ -65,12 +75,21 @@ void measure(const std::string& name, std::string time) {
                           {.max_time = std::chrono::seconds(0)});
 }
 
+/// A thread that never rests, and leaves a sign of that.
+void start_ticking() {
+  std::thread([] {
+    for (std::ofstream file("ticks", std::ios::app); file << '.' << std::flush;)
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }).detach();
+}
+
 void perform(const std::string& action) {
   if (const auto equals = action.find('='); equals != std::string::npos)
     return measure(action.substr(0, equals), action.substr(equals + 1));
   if (action == "unsteady") return measure("in " + std::to_string(process_number()), "100");
   if (action == "skip") GTEST_SKIP() << "not today";
   if (!is_last_rank()) return;
+  if (action == "ticks") start_ticking();
   if (action == "fail") FAIL() << "wrong sum";
   if (action == "crash") std::abort();
   while (action == "hang") ::pause();

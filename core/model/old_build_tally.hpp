@@ -10,6 +10,8 @@ namespace muster {
 /// Whether results under --against, of one run or several, compared anything.
 class OldBuildTally {
  public:
+  static constexpr const char* entry_name = "(old build)";
+
   void add(const CaseResult& result) {
     if (!result.info.quarantined_until.empty()) return;
     for (const MeasurementRecord& record : result.measurements()) {
@@ -20,7 +22,7 @@ class OldBuildTally {
 
   std::vector<Gap> gaps() const {
     if (!measured_ || compared_) return {};
-    return {{"(old build)",
+    return {{entry_name,
              "tests measured, but the old build makes none of their measurements, so nothing was "
              "compared"}};
   }

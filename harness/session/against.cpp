@@ -22,6 +22,20 @@ std::ptrdiff_t shared_ending(const fs::path& a, const fs::path& b) {
          ours.rbegin();
 }
 
+/// As old/fp32/tests is for new/fp16/tests, if there is a new/fp32/tests.
+bool is_of_a_sibling(const fs::path& old, const fs::path& folder, const fs::path& ours) {
+  const fs::path below = old.lexically_relative(folder);
+  const std::vector<fs::path> parts(below.begin(), below.end());
+  const std::ptrdiff_t length = shared_ending(below, ours) + 1;
+  if (length > std::ssize(parts)) return false;
+  fs::path sibling = ours;
+  for (std::ptrdiff_t up = 0; up < length; ++up) sibling = sibling.parent_path();
+  for (auto part = parts.end() - length; part != parts.end(); ++part) sibling /= *part;
+  std::error_code ignored;
+  return fs::exists(sibling, ignored) && !fs::equivalent(sibling, old, ignored) &&
+         !fs::equivalent(sibling, ours, ignored);
+}
+
 /// The program of the same name below the folder. Of several, the one whose path ends most alike.
 std::optional<std::string> namesake_in(const fs::path& folder, const fs::path& program) {
   const fs::path ours = fs::absolute(program).lexically_normal();
@@ -32,7 +46,8 @@ std::optional<std::string> namesake_in(const fs::path& folder, const fs::path& p
     const fs::path& path = entry.path();
     // The folder may hold the new build too, which would always pass against itself.
     if (path.filename() == ours.filename() && entry.is_regular_file(ignored) &&
-        ::access(path.c_str(), X_OK) == 0 && !fs::equivalent(path, ours, ignored))
+        ::access(path.c_str(), X_OK) == 0 && !fs::equivalent(path, ours, ignored) &&
+        !is_of_a_sibling(path, folder, ours))
       found[shared_ending(path, ours)].insert(path);
   }
   if (found.empty()) return std::nullopt;
@@ -73,7 +88,7 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
   const auto program = is_folder ? namesake_in(given, path) : given;
   if (!program) {
     return given + " holds no program named " + fs::path(path).filename().string() +
-           ", other than the new one";
+           " that could be its old build";
   }
   if (options.pytest) {
     old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here()}};
@@ -144,9 +159,12 @@ void list_old_program(Suite& suite, std::size_t index, const Plan& whole) {
     // A suite that is gone has no ctest entry, so every entry answers for it.
     if (one.placement.skip || runs.contains(one.info.id) ||
         !(within.matches(name) || selection.no_entry_covers(name)) ||
-        !suite.settings.quarantine.date_for(name).empty() ||
         suite.options.googletest.shard_index > 0)
       continue;
+    if (!suite.settings.quarantine.date_for(name).empty()) {
+      suite.lost_in_quarantine.insert(name);
+      continue;
+    }
     one.binary = index;
     one.is_old_only = true;
     suite.old_only.push_back(std::move(one));
@@ -231,6 +249,11 @@ void plan_old_build(Suite& suite) {
 }
 
 void tell_of_old_programs(const Suite& suite, Console& console) {
+  for (const std::string& name : suite.lost_in_quarantine)
+    console.notice("only the old build runs " + name + ", which is in quarantine");
+  if (suite.options.against && suite.options.against == suite.options.operands.front() &&
+      !suite.options.only_old)
+    console.notice(*suite.options.against + " is timed against itself");
   if (suite.options.pytest) return;
   for (const OldProgram& old : suite.work.old_programs) {
     if (!old.binary.path.empty() && old.binary.path != *suite.options.against)

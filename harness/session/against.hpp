@@ -23,7 +23,7 @@ std::optional<Survey> survey_of_old(Options options, const Machine& machine);
 /// groups whose tests cannot share processes in the old build.
 void plan_old_build(Suite& suite);
 
-/// Names those that were found in a folder.
+/// Names those that were found in a folder, and what is not compared.
 void tell_of_old_programs(const Suite& suite, Console& console);
 
 /// After the run: a gap if tests measured and nothing was compared.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/model/error.hpp"
+#include "core/model/old_build_tally.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/session/suites.hpp"
 #include "reporters/text/printable.hpp"
@@ -96,6 +97,7 @@ class Reruns {
 void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<CaseInfo>& left_out) {
   const std::vector<Binary>& binaries = suite.found.binaries;
   std::vector<SelectedTest> kept;
+  bool compared_nothing = false;  // so all its tests run again, and must do better
   for (std::size_t index = 0; index < binaries.size(); ++index) {
     const Binary& binary = binaries[index];
     const std::string name = as_stored(binary.name);
@@ -121,6 +123,7 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<Case
     };
     for (const CaseResult& result : run.report.cases) {
       const CaseInfo& info = result.info;
+      compared_nothing |= info.outside_tests && info.id.name == OldBuildTally::entry_name;
       if (info.id.binary != name || !run.did_not_pass(result) || reruns.has_collected(info.id.name))
         continue;
       if (is_left_out(info)) {
@@ -131,7 +134,7 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<Case
     }
   }
   suite.found.selected.tests = std::move(kept);
-  suite.found.selection.is_part = true;
+  suite.found.selection.is_part |= !compared_nothing;
 }
 
 /// For each binary, the newest run that had it, in this shard or in none.
@@ -174,6 +177,8 @@ void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
     if (record == nullptr) continue;
     settings.is_on = true;
     if (!earlier.did_not_pass(result)) continue;
+    if (const auto failing = shake::variation_of(record->replay))
+      settings.kinds.insert(failing->kind);
     settings.spends_budget = true;
     settings.budget =
         std::max(settings.budget, static_cast<int>(record->tried.size() + record->left_out.size()));

@@ -83,6 +83,17 @@ void add_setting(const Options& options, std::vector<std::string>& parts) {
   for (const auto& [name, value] : selection_variables(flags.shard_index, flags.shard_count))
     variables.erase(name);
   for (const auto& [name, value] : variables) parts.push_back((name + "=").append(value));
+  // Where a baseline or an old build lies may differ between jobs.
+  const Settings& settings = options.settings;
+  for (const auto& [name, is_on] : {std::pair{"against", options.against.has_value()},
+                                    {"baseline", options.baseline.has_value()},
+                                    {"fail-on-skip", settings.policy.fail_on_skip},
+                                    {"fail-on-flaky", settings.policy.fail_on_flaky}}) {
+    if (is_on) parts.emplace_back(name);
+  }
+  if (options.against || options.baseline) parts.push_back(std::to_string(settings.gate.tolerance));
+  if (!settings.shake.is_on) return;
+  for (const shake::Kind kind : settings.shake.kinds) parts.push_back(shake::token_of({kind}));
 }
 
 }  // namespace

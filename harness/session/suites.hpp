@@ -21,10 +21,11 @@ struct Suite {
   Survey found;
   Work work;
   Settings settings;
-  std::vector<Gap> gaps;               ///< that are known before it runs
-  std::set<CaseId> must_pass;          ///< failures that are rerun, which only a pass clears
-  std::vector<PlannedCase> old_only;   ///< with --against, until the plan takes them
-  bool is_entry_of_old_tests = false;  ///< so the new build may have none of them
+  std::vector<Gap> gaps;                     ///< that are known before it runs
+  std::set<CaseId> must_pass;                ///< failures that are rerun, which only a pass clears
+  std::vector<PlannedCase> old_only;         ///< with --against, until the plan takes them
+  std::set<std::string> lost_in_quarantine;  ///< tests that only the old build runs
+  bool is_entry_of_old_tests = false;        ///< so the new build may have none of them
 };
 
 struct PlannedRun {

@@ -202,6 +202,55 @@ TEST_F(Against, OptionsThatCannotGoWithItAreNamed) {
   EXPECT_THAT(said, HasSubstr("--against-time needs --against"));
 }
 
+TEST_F(Against, ABusyThreadSlowsOnlyItsOwnBuild) {
+  EXPECT_EQ(against("A.a:x=100", "A.a:ticks,x=100", {"-n2", "--against-time=2"}), 1);
+  EXPECT_EQ(kind("x"), "slower");
+  EXPECT_DOUBLE_EQ(measurement("x").at("standing").at("baseline"), 100e-6);
+}
+
+TEST_F(Against, ARerunDoesNotClearARunThatComparedNothing) {
+  EXPECT_EQ(against("A.a:", "A.a:x=100 A.b:skip"), 1);
+  for (int rerun = 0; rerun < 2; ++rerun) {
+    EXPECT_EQ(against("A.a:", "A.a:x=100 A.b:skip", {"--rerun-failed"}), 1);
+    EXPECT_THAT(said, HasSubstr("nothing was compared"));
+  }
+  EXPECT_EQ(against("A.a:x=100", "A.a:x=100 A.b:skip", {"--rerun-failed"}), 0);
+}
+
+TEST_F(Against, ShardsWithOtherGatesDoNotAddUp) {
+  for (const char* side : {"old", "same", "new"}) build(side, "A.a:x=100 A.b:y=100");
+  const auto joined = [&](const Words& second) {
+    for (const int shard : {0, 1}) {
+      Words words = shard == 0 ? Words{"--against=old"} : second;
+      words.insert(words.end(), {"new", "-n1", "--gtest_total_shards=2",
+                                 "--gtest_shard_index=" + std::to_string(shard), "-o",
+                                 "shards/" + std::to_string(shard)});
+      EXPECT_EQ(muster("run", words), 0);
+    }
+    return muster("report", {"shards", "-o", out});
+  };
+  EXPECT_EQ(joined({"--against=same"}), 0);
+  EXPECT_EQ(joined({}), 1);
+  for (const char* more : {"--tolerance=50", "--shake", "--fail-on-skip", "--fail-on-flaky"})
+    EXPECT_EQ(joined({"--against=old", more}), 1) << more;
+}
+
+TEST_F(Against, AProgramIsNotTimedAgainstTheOldBuildOfItsNamesake) {
+  build("base/fp32/tests", "A.a:x=200");
+  build("build/fp16/tests", "A.a:x=100");
+  const Words words = {"build/fp16/tests", "-n1", "--against=base", "-o", out};
+  EXPECT_EQ(muster("run", words), 0);
+  build("build/fp32/tests", "A.a:x=200");
+  EXPECT_EQ(muster("run", words), 1);
+  EXPECT_THAT(said, HasSubstr("holds no program named tests"));
+}
+
+TEST_F(Against, ALostTestInQuarantineIsNamed) {
+  write("known", "A.gone until 9999-01-01\n");
+  EXPECT_EQ(against("A.a:x=100 A.gone:y=1", "A.a:x=100", {"--quarantine=known"}), 0);
+  EXPECT_THAT(said, HasSubstr("only the old build runs A.gone"));
+}
+
 TEST_F(Against, CtestsEntriesFindTheirOldProgramInAFolder) {
   build("bin/tests", "A.a:x=100 B.b:y=100 New.n:z=1");
   build("base/bin/tests", "A.a:x=100 B.b:y=100");

@@ -1,5 +1,6 @@
 #include "core/model/shake.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "core/text/numbers.hpp"
@@ -57,6 +58,15 @@ bool read_detail(std::string_view text, Variation& variation) {
 }
 
 }  // namespace
+
+void Record::leave_out(const std::string& variation, const std::string& why) {
+  left_out.push_back(variation + ": " + why);
+}
+
+bool Record::lacks(const std::string& variation) const {
+  return std::ranges::any_of(
+      left_out, [&](const std::string& one) { return one.starts_with(variation + ": "); });
+}
 
 std::string token_of(const Variation& variation) {
   const Variation usual;

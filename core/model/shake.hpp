@@ -90,6 +90,10 @@ struct Record {
   std::string replay;
   std::vector<Operation> as_it_ran;
   std::vector<Operation> as_shaken;
+
+  void leave_out(const std::string& variation, const std::string& why);
+  /// Whether that variation was left out, in whole or in part.
+  bool lacks(const std::string& variation) const;
   bool operator==(const Record&) const = default;
 };
 

@@ -30,6 +30,14 @@ std::vector<RankResult> ranks_of(const CaseResult& result) {
   return ranks.empty() ? not_run(std::max(result.info.id.world_size, 1), result.cause) : ranks;
 }
 
+/// Whether the later run had to leave out the variation that failed the earlier one.
+bool lacks_variation_of(const CaseResult& earlier, const CaseResult& later) {
+  const shake::Record* before = earlier.shaking();
+  const shake::Record* now = later.shaking();
+  return before != nullptr && now != nullptr && !before->replay.empty() && !before->tried.empty() &&
+         now->lacks(before->tried.back());
+}
+
 class CaseHistory {
  public:
   void add(const RunState& run, const Report& report) {
@@ -69,6 +77,7 @@ class CaseHistory {
     CaseResult now;
 
     void add(const CaseResult& result, const Policy& policy) {
+      if (is_bad(now.outcome) && !is_bad(result.outcome) && lacks_variation_of(now, result)) return;
       const std::vector<RankResult> ranks = ranks_of(result);
       if (!attempts.empty() && attempts.back().size() != ranks.size()) attempts.clear();
       if (attempts.empty() && result.outcome == Outcome::flaky) {

@@ -28,6 +28,7 @@ struct Job {
   int number = 0;  ///< among the jobs that have been taken, from 1
   /// If it shakes its tests, how. Each attempt's number is then its place in this list.
   std::vector<shake::Variation> variations;
+  std::size_t companions = 0;  ///< the first attempts, which run only since the last needs them
 };
 
 /// Jobs that wait for their leases, and the leases that are out.

@@ -133,6 +133,7 @@ class Scheduler {
 
   // scheduler_shake.cpp
   Assignment shaken_assignment_for(const Job& job) const;
+  bool has_only_excused_failures(const PlannedCase& one, AttemptResult& judged) const;
   void take_shaken_report(const Job& job, Command command);
   /// Returns whether it has taken the result over.
   bool holds_for_shaking(const Job& job, const Attempt& attempt, AttemptResult& judged);

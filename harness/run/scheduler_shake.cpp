@@ -17,7 +17,7 @@ Assignment Scheduler::shaken_assignment_for(const Job& job) const {
     const shake::Variation& variation = job.variations.at(attempt.number);
     AssignedCase& assigned =
         assignment.cases.emplace_back(assign(attempt, cases_.planned(attempt)));
-    assigned.limit = shaken_.limit_for(attempt, variation, assigned.limit);
+    assigned.limit = shaken_.limit_for(job, attempt, assigned.limit);
     assigned.stop_if_bad = true;
     assigned.round = rounds[attempt.case_index]++;
     assigned.shake = shake::token_of(variation);
@@ -25,12 +25,16 @@ Assignment Scheduler::shaken_assignment_for(const Job& job) const {
   return assignment;
 }
 
+/// A command's quarantined test must not keep its other tests from being shaken.
+bool Scheduler::has_only_excused_failures(const PlannedCase& one, AttemptResult& judged) const {
+  return judged.superseded && one.info.quarantined_until.empty() && is_bad(judged.outcome) &&
+         apply_quarantine(one, judged);
+}
+
 void Scheduler::take_shaken_report(const Job& job, Command command) {
   if (auto* result = std::get_if<command::Result>(&command)) {
     AttemptResult judged = judge(std::move(result->ranks), {});
-    // A command's quarantined test must not end the search for its other tests.
-    const bool is_excused = !judged.reported.empty() && !settings_.shake.replay &&
-                            apply_quarantine(cases_.planned(result->attempt), judged);
+    const bool is_excused = has_only_excused_failures(cases_.planned(result->attempt), judged);
     shaken_.take_result(job, result->attempt, std::move(judged), is_excused);
   } else if (const auto* entry = std::get_if<command::Entry>(&command)) {
     shaken_.take_entry(job, *entry);
@@ -38,22 +42,24 @@ void Scheduler::take_shaken_report(const Job& job, Command command) {
 }
 
 bool Scheduler::holds_for_shaking(const Job& job, const Attempt& attempt, AttemptResult& judged) {
-  if (!settings_.shake.is_on || judged.outcome != Outcome::passed) {
+  if (!settings_.shake.is_on) return false;
+  const PlannedCase& one = cases_.planned(attempt);
+  if (judged.outcome != Outcome::passed && !has_only_excused_failures(one, judged)) {
     shaken_.forget_reports(attempt);
     return false;
   }
-  const PlannedCase& one = cases_.planned(attempt);
   const bool is_speed_case =
       !judged.ranks.at(0).measurements.empty() || one.needs.labels.contains("speed");
   // A plain binary cannot be stopped gently between rounds, but a fault ends these anyway.
   const KindTraits& traits = traits_of(work_.binaries[one.binary].listing.kind);
   const bool has_rounds =
       traits.is_linked ? stays_warm(one) : traits.is_test_binary && !one.needs.fresh_process;
+  const ShakenCases::Place place{cases_.repeat_of(attempt),
+                                 ListedTest{one.info.suite, one.info.id.name}.section()};
   const std::string obstacle =
-      is_speed_case ? "it is a speed case"
-                    : shaken_.hold(job, attempt, cases_.repeat_of(attempt), has_rounds, judged);
-  shaken_.forget_reports(attempt);
-  if (!obstacle.empty()) add_record(judged, {.left_out = {obstacle}});
+      is_speed_case ? "it is a speed case" : shaken_.hold(job, attempt, place, has_rounds, judged);
+  shaken_.passed(job, attempt, place);
+  if (!obstacle.empty()) add_record_of_pass(judged, {.left_out = {obstacle}});
   return obstacle.empty();
 }
 
@@ -67,7 +73,7 @@ void Scheduler::go_on_shaking(const Job& job) {
 
 /// No retry follows, since a test that passes by luck would pass one.
 void Scheduler::conclude_shaken(ShakenCases::Held held) {
-  const shake::Conclusion& found = held.search.conclusion();
+  const shake::Conclusion found = held.conclusion();
   const std::size_t index = held.attempt.case_index;
   const PlannedCase& one = cases_.planned(held.attempt);
   Retries::Next next = retries_.conclude(index, Outcome::passed);
@@ -79,17 +85,20 @@ void Scheduler::conclude_shaken(ShakenCases::Held held) {
         (settings_.retries > 0 && (found.finding == unexplained || found.finding == intermittent));
     AttemptResult& failure = held.failures.at(*found.failure);
     explain(failure, found.cause);
-    if (!is_flaky) add_record(failure, found.record);
+    if (!is_flaky) add_record_of_failure(failure, found.record);
+    keep_earlier_failures(failure, held.as_is);
     is_quarantined = apply_quarantine(one, failure);
     const std::vector<std::string> flags =
-        found.finding == repeatable
+        found.finding == repeatable && !held.after_earlier
             ? std::vector<std::string>{"--shake-replay", found.record.replay}
             : std::vector<std::string>{"--shake"};
-    record_attempt(held.attempt, std::move(failure), rerun_command({held.attempt}, flags));
+    std::vector<Attempt> attempts = held.companions();
+    attempts.push_back(held.attempt);
+    record_attempt(held.attempt, std::move(failure), rerun_command(attempts, flags));
     if (!is_flaky) return count_result(held.attempt, Retries::Next::failed, is_quarantined);
     if (settings_.policy.fail_on_flaky) next = Retries::Next::fails_run;
   }
-  add_record(held.as_is, found.record);
+  add_record_of_pass(held.as_is, found.record);
   record_attempt(held.attempt, std::move(held.as_is), "");
   count_result(held.attempt, next, is_quarantined);
 }

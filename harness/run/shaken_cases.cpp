@@ -1,7 +1,6 @@
 #include "harness/run/shaken_cases.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "harness/supervise/case_results.hpp"
@@ -31,7 +30,25 @@ void drop_rounds_that_missed_memory(TrialsByCase& trials) {
   }
 }
 
+bool is_companion(const Job& job, const Attempt& attempt) {
+  return std::cmp_less(attempt.number, job.companions);
+}
+
 }  // namespace
+
+std::vector<Attempt> ShakenCases::Held::companions() const {
+  std::vector<Attempt> attempts;
+  for (std::size_t at = 0; after_earlier && at < earlier_count; ++at)
+    attempts.push_back({earlier->at(at), static_cast<int>(at)});
+  return attempts;
+}
+
+shake::Conclusion ShakenCases::Held::conclusion() const {
+  shake::Conclusion found = search().conclusion();
+  if (after_earlier && !found.fails_alone)
+    found.record.leave_out("by itself", "it fails without the tests before it");
+  return found;
+}
 
 void ShakenCases::take_report(const command::Shaken& shaken) {
   shake::merge_into(reports_[shaken.attempt.case_index][shaken.rank], shaken.report);
@@ -46,19 +63,43 @@ shake::Trial ShakenCases::trial_of(const Attempt& attempt, const AttemptResult& 
   return trial;
 }
 
-std::string ShakenCases::hold(const Job& job, const Attempt& attempt, int repeat, bool stays_warm,
-                              AttemptResult& result) {
+std::shared_ptr<std::vector<std::size_t>> ShakenCases::passed_at(const Job& job,
+                                                                 const Place& place) {
+  auto& cases = passed_[&job][place];
+  if (!cases) cases = std::make_shared<std::vector<std::size_t>>();
+  return cases;
+}
+
+std::string ShakenCases::hold(const Job& job, const Attempt& attempt, const Place& place,
+                              bool stays_warm, AttemptResult& result) {
   const shake::Trial as_is = trial_of(attempt, result);
   if (!shake::has_used_a_gpu(as_is.reports)) return "it was not seen to queue work on a GPU";
-  held_.emplace(attempt.case_index,
-                Held{attempt, repeat, std::move(result), {settings_, as_is, stays_warm}});
+  const auto earlier = passed_at(job, place);
+  held_.emplace(attempt.case_index, Held{attempt,
+                                         place.first,
+                                         std::move(result),
+                                         as_is,
+                                         earlier,
+                                         earlier->size(),
+                                         {settings_, as_is, stays_warm}});
   newly_held_[&job].push_back(attempt.case_index);
   return "";
+}
+
+void ShakenCases::passed(const Job& job, const Attempt& attempt, const Place& place) {
+  forget_reports(attempt);
+  passed_at(job, place)->push_back(attempt.case_index);
 }
 
 void ShakenCases::take_result(const Job& job, const Attempt& attempt, AttemptResult result,
                               bool is_excused) {
   shake::Trial trial = trial_of(attempt, result);
+  if (is_companion(job, attempt)) {
+    if (is_bad(result.outcome) && result.outcome != Outcome::not_run)
+      with_failed_companion_.insert(&job);
+    return;
+  }
+  Held& held = held_.at(attempt.case_index);
   trial.variation = job.variations.at(attempt.number);
   trial.was_skipped = result.outcome == Outcome::skipped;
   trial.was_not_run = result.outcome == Outcome::not_run;
@@ -68,9 +109,12 @@ void ShakenCases::take_result(const Job& job, const Attempt& attempt, AttemptRes
       report.obstacle = "the test then skipped itself, or failed as expected";
     }
   } else if (is_bad(result.outcome) && !is_excused) {
-    std::vector<AttemptResult>& failures = held_.at(attempt.case_index).failures;
-    trial.failure = failures.size();
-    failures.push_back(std::move(result));
+    trial.failure = held.failures.size();
+    held.failures.push_back(std::move(result));
+  } else if (std::string missed =
+                 compare_reported_cases(held.as_is, result, shake::name_of(trial.variation));
+             !missed.empty()) {
+    trial.reports.at(0).obstacle = std::move(missed);
   }
   ran_[&job].push_back({attempt.case_index, std::move(trial)});
 }
@@ -88,7 +132,7 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   const std::size_t last = ran.back().case_index;
   for (const Ran& one : ran) {
     if (one.case_index == last) continue;
-    held_.at(one.case_index).search.isolate();
+    held_.at(one.case_index).search().isolate();
     held_.at(last).shared_fault = ran.back().trial.failure;
   }
   std::erase_if(ran, [&](const Ran& one) { return one.case_index != last; });
@@ -98,7 +142,7 @@ std::vector<std::size_t> ShakenCases::take_cases_of(const Job& job) {
   std::vector<std::size_t> cases = std::move(newly_held_[&job]);
   newly_held_.erase(&job);
   std::set<std::size_t> seen;
-  for (std::size_t at = 0; at < job.variations.size(); ++at) {
+  for (std::size_t at = job.companions; at < job.variations.size(); ++at) {
     if (seen.insert(job.attempts[at].case_index).second)
       cases.push_back(job.attempts[at].case_index);
   }
@@ -110,10 +154,12 @@ Job ShakenCases::job_for(const Lease& lease, const std::vector<std::size_t>& cas
   std::map<std::size_t, std::vector<std::pair<std::size_t, shake::Variation>>> rounds;
   for (const std::size_t index : cases) {
     std::size_t round = 0;
-    for (shake::Variation& one : held_.at(index).search.next())
+    for (shake::Variation& one : held_.at(index).search().next())
       rounds[round++].emplace_back(index, std::move(one));
   }
-  Job job{lease};
+  Job job{lease, held_.at(cases.front()).companions()};
+  job.companions = job.attempts.size();
+  job.variations.resize(job.companions);
   for (auto& [number, round] : rounds) {
     for (auto& [index, variation] : round) {
       job.attempts.push_back({index, static_cast<int>(job.attempts.size())});
@@ -123,11 +169,18 @@ Job ShakenCases::job_for(const Lease& lease, const std::vector<std::size_t>& cas
   return job;
 }
 
-ShakenCases::Sequel ShakenCases::finish(const Job& job) {
+void ShakenCases::take_trials(const Job& job) {
   std::vector<Ran> ran = std::move(ran_[&job]);
   ran_.erase(&job);
+  // Then all that is known is that it fails alone.
+  if (with_failed_companion_.erase(&job) > 0 || (job.companions > 0 && ran.empty())) {
+    Held& held = held_.at(job.attempts.back().case_index);
+    held.after_earlier.reset();
+    held.earlier_count = 0;
+    return;
+  }
   const bool ended_unasked =
-      !ran.empty() && ran.size() < job.variations.size() &&
+      !ran.empty() && job.companions + ran.size() < job.variations.size() &&
       std::none_of(ran.begin(), ran.end(), [](const Ran& one) { return one.trial.failure; });
   TrialsByCase trials;
   for (Ran& one : ran) {
@@ -135,19 +188,26 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
     if (own.empty() || !own.back().failure) own.push_back(std::move(one.trial));
   }
   drop_rounds_that_missed_memory(trials);
-  for (const auto& [index, own] : trials) held_.at(index).search.take(own);
-  if (ended_unasked) held_.at(ran.back().case_index).search.cool_down();
+  for (const auto& [index, own] : trials) held_.at(index).search().take(own);
+  if (ended_unasked) held_.at(ran.back().case_index).search().cool_down();
+}
 
+ShakenCases::Sequel ShakenCases::finish(const Job& job) {
+  passed_.erase(&job);
+  take_trials(job);
   Sequel sequel;
   // By repeat and number of rounds: GoogleTest would make the fixture of a test that a round skips.
   std::map<std::pair<int, std::size_t>, std::vector<std::size_t>> together;
   for (const std::size_t index : take_cases_of(job)) {
     reports_.erase(index);
-    const Held& held = held_.at(index);
-    if (held.search.is_done()) {
+    Held& held = held_.at(index);
+    // GoogleTest would repeat the earlier tests in each round, so there are no rounds.
+    if (held.alone.conclusion().fails_alone && held.earlier_count > 0 && !held.after_earlier)
+      held.after_earlier.emplace(settings_, held.first_run, false).isolate();
+    if (held.search().is_done()) {
       sequel.concluded.push_back(std::move(held_.extract(index).mapped()));
-    } else if (held.search.may_have_company()) {
-      together[{held.repeat, held.search.next().size()}].push_back(index);
+    } else if (held.search().may_have_company()) {
+      together[{held.repeat, held.search().next().size()}].push_back(index);
     } else {
       sequel.jobs.push_back(job_for(job.lease, {index}));
     }
@@ -163,10 +223,10 @@ std::vector<Attempt> ShakenCases::give_up(const Job& job) {
   return attempts;
 }
 
-Seconds ShakenCases::limit_for(const Attempt& attempt, const shake::Variation& variation,
-                               Seconds usual) const {
-  if (usual == Seconds::zero()) return usual;
-  return 2 * usual + held_.at(attempt.case_index).search.added_time(variation);
+Seconds ShakenCases::limit_for(const Job& job, const Attempt& attempt, Seconds usual) const {
+  if (usual == Seconds::zero() || is_companion(job, attempt)) return usual;
+  return 2 * usual +
+         held_.at(attempt.case_index).search().added_time(job.variations.at(attempt.number));
 }
 
 }  // namespace muster

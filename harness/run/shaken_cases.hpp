@@ -2,7 +2,11 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/run/queue.hpp"
@@ -14,14 +18,27 @@ namespace muster {
 /// The cases that have passed as they are, and whose results wait until they have been shaken.
 class ShakenCases {
  public:
+  /// A repeat, and a suite or file.
+  using Place = std::pair<int, std::string>;
+
   struct Held {
     Attempt attempt;
     int repeat = 0;
     AttemptResult as_is;
-    shake::Search search;
+    shake::Trial first_run;
+    /// The first `earlier_count` of these cases of its place had passed before it in its processes.
+    std::shared_ptr<const std::vector<std::size_t>> earlier;
+    std::size_t earlier_count = 0;
+    shake::Search alone;
+    std::optional<shake::Search> after_earlier;  ///< if it fails without them
     std::vector<AttemptResult> failures;
     /// Of those, a fault outside the tests that another in its processes may have caused.
     std::optional<std::size_t> shared_fault;
+
+    shake::Search& search() { return after_earlier ? *after_earlier : alone; }
+    const shake::Search& search() const { return after_earlier ? *after_earlier : alone; }
+    std::vector<Attempt> companions() const;
+    shake::Conclusion conclusion() const;
   };
 
   explicit ShakenCases(const shake::Settings& settings) : settings_(settings) {}
@@ -30,8 +47,10 @@ class ShakenCases {
   void take_report(const command::Shaken& shaken);
 
   /// For a result of an ordinary job. Returns why it cannot be shaken, or else takes it over.
-  std::string hold(const Job& job, const Attempt& attempt, int repeat, bool stays_warm,
+  std::string hold(const Job& job, const Attempt& attempt, const Place& place, bool stays_warm,
                    AttemptResult& result);
+  /// For each result of an ordinary job that passed, after any `hold`.
+  void passed(const Job& job, const Attempt& attempt, const Place& place);
   void forget_reports(const Attempt& attempt) { reports_.erase(attempt.case_index); }
 
   /// For a job that has variations.
@@ -48,7 +67,7 @@ class ShakenCases {
   /// Returns the attempts that were held for the job.
   std::vector<Attempt> give_up(const Job& job);
 
-  Seconds limit_for(const Attempt& attempt, const shake::Variation& variation, Seconds usual) const;
+  Seconds limit_for(const Job& job, const Attempt& attempt, Seconds usual) const;
 
  private:
   struct Ran {
@@ -57,6 +76,8 @@ class ShakenCases {
   };
 
   shake::Trial trial_of(const Attempt& attempt, const AttemptResult& result);
+  std::shared_ptr<std::vector<std::size_t>> passed_at(const Job& job, const Place& place);
+  void take_trials(const Job& job);
   std::vector<std::size_t> take_cases_of(const Job& job);
   Job job_for(const Lease& lease, const std::vector<std::size_t>& cases) const;
 
@@ -64,7 +85,9 @@ class ShakenCases {
   std::map<std::size_t, Held> held_;                             ///< by case index
   std::map<std::size_t, std::map<int, shake::Report>> reports_;  ///< by case index and rank
   std::map<const Job*, std::vector<std::size_t>> newly_held_;
+  std::map<const Job*, std::map<Place, std::shared_ptr<std::vector<std::size_t>>>> passed_;
   std::map<const Job*, std::vector<Ran>> ran_;
+  std::set<const Job*> with_failed_companion_;
 };
 
 }  // namespace muster

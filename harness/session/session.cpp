@@ -17,6 +17,7 @@
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
+#include "harness/session/shaking.hpp"
 #include "harness/session/suites.hpp"
 #include "harness/supervise/case_results.hpp"
 #include "reporters/files.hpp"
@@ -147,7 +148,7 @@ int run_suites(PlannedRun& run, const std::filesystem::path& folder, Results& re
 void add_late_gaps(const Suite& suite, Results& results) {
   const std::vector<Gap>& failed_listings = suite.found.failed_listings;
   if (!suite.options.baseline && !suite.options.against && failed_listings.empty() &&
-      suite.must_pass.empty())
+      suite.must_pass.empty() && !suite.options.settings.shake.replay)
     return;
   const Report so_far = results.state().so_far();
   std::set<CaseId> uncleared = suite.must_pass;
@@ -162,6 +163,7 @@ void add_late_gaps(const Suite& suite, Results& results) {
   if (so_far.verdict == Verdict::failed) return;
   for (const Gap& gap : failed_listings) results.add(gap);
   for (const Gap& gap : idle_gates(suite.work, suite.settings.gate, so_far)) results.add(gap);
+  for (const Gap& gap : idle_replay(suite.options, so_far)) results.add(gap);
   for (const Gap& gap : idle_turns(suite.work, so_far)) results.add(gap);
 }
 

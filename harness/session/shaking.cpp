@@ -1,5 +1,7 @@
 #include "harness/session/shaking.hpp"
 
+#include <algorithm>
+
 #include "core/model/error.hpp"
 
 namespace muster {
@@ -20,6 +22,17 @@ void check_shaking(const Options& options) {
   refuse(!options.profile.tool.empty(), "a profiler", "that would see the shaker's own work");
   refuse(settings.debugged_rank && !settings.shake.replay, "--debug",
          "it starts many processes. Give --shake-replay");
+}
+
+std::vector<Gap> idle_replay(const Options& options, const Report& report) {
+  const auto was_shaken = [](const CaseResult& result) {
+    return result.shaking() != nullptr && !result.shaking()->tried.empty();
+  };
+  const std::optional<shake::Variation>& replay = options.settings.shake.replay;
+  if (!replay || report.verdict != Verdict::passed || std::ranges::any_of(report.cases, was_shaken))
+    return {};
+  return {{"(replay)", shake::token_of(*replay) + " changed nothing in any test. If they have "
+                                                  "changed since it was found, run --shake again"}};
 }
 
 }  // namespace muster

@@ -182,7 +182,7 @@ void Search::note_tried(const Trial& trial) {
 }
 
 void Search::leave_out(const Variation& variation, const std::string& why) {
-  conclusion_.record.left_out.push_back(name_of(variation) + ": " + why);
+  conclusion_.record.leave_out(name_of(variation), why);
 }
 
 void Search::take_answer(const Trial& trial) {
@@ -318,6 +318,7 @@ void Search::conclude_unrepeatable(const Trial& as_is) {
   }
   conclusion_.failure = as_is.failure;
   conclusion_.finding = Conclusion::Finding::unexplained;
+  conclusion_.fails_alone = true;
   conclusion_.cause = "always fails when it runs again by itself, even as it is";
   conclusion_.record.left_out.push_back("it " + conclusion_.cause);
 }

@@ -36,6 +36,7 @@ struct Conclusion {
     unconfirmed
   } finding{};
   std::string cause;
+  bool fails_alone = false;  ///< every time, with nothing shaken
 };
 
 class Search {

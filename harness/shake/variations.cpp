@@ -145,7 +145,7 @@ std::string name_of(const Variation& variation) {
                   ? " from operation " + std::to_string(variation.items.first)
                   : "");
     case Kind::ranks:
-      return rank_list({variation.ranks.first});
+      return rank_list({variation.ranks.first}) + (variation.ranks.is_single() ? "" : " and up");
     case Kind::memory:
       return "memory";
     case Kind::bounds_end:

@@ -11,7 +11,20 @@ namespace muster {
 /// Puts the cause before that of each rank of a result that went wrong, and of its reported cases.
 void explain(AttemptResult& result, const std::string& cause);
 
-/// Gives the result, and its reported cases, the record and a property that sums it up.
-void add_record(AttemptResult& result, const shake::Record& record);
+/// A command's tests in quarantine that had gone wrong before keep that result.
+void keep_earlier_failures(AttemptResult& failure, const AttemptResult& as_is);
+
+/// Gives the result the record and a property that sums it up, and so its reported cases that went
+/// wrong.
+void add_record_of_failure(AttemptResult& failure, const shake::Record& record);
+
+/// The same for one that has borne it. Nobody knows which of a command's tests a variation reached,
+/// so the command itself shows as shaken, and not they.
+void add_record_of_pass(AttemptResult& as_is, const shake::Record& record);
+
+/// For a command that counts as passed when shaken by `variation`. Gives `as_is` the failures that
+/// a quarantine excused. Returns which other tests did not pass again, or nothing if all did.
+std::string compare_reported_cases(AttemptResult& as_is, const AttemptResult& shaken,
+                                   const std::string& variation);
 
 }  // namespace muster

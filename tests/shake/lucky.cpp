@@ -208,6 +208,27 @@ TEST_F(Sly, SkipsAtNaN) {
   if (*allocate(5) != 0) GTEST_SKIP();
 }
 
+class InOrder : public Device {
+ protected:
+  static inline bool is_prepared = false;
+};
+
+TEST_F(InOrder, Prepares) {
+  const std::string mark = std::getenv("SCRATCH") + std::string("/prepared") + std::getenv("RANK");
+  if (std::getenv("PREPARES_ONCE") != nullptr) {
+    ASSERT_FALSE(std::filesystem::exists(mark));
+    std::ofstream(mark) << "once";
+  }
+  is_prepared = true;
+}
+
+TEST_F(InOrder, NeedsThat) {
+  ASSERT_TRUE(is_prepared);
+  float *x = has_bug ? allocate(13) : zeros(13), *y = allocate();
+  launch(add_one, first, {x, y, 13});
+  expect_all(y, 1, 13);
+}
+
 TEST_F(Odd, UsesNoGpu) { EXPECT_NE(first, second); }
 
 TEST_F(Odd, SharesMemory) {

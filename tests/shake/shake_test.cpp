@@ -111,6 +111,21 @@ TEST_P(ShakeBinary, ATestThatFailsWhenItRunsAgainIsRedWithoutRetries) {
   EXPECT_THAT(entry("Odd.RunsOnlyOnce").message, HasSubstr("always fails when it runs again"));
 }
 
+TEST_P(ShakeBinary, ATestThatNeedsEarlierOnesIsShakenAfterThem) {
+  const std::string test = "InOrder.NeedsThat";
+  ASSERT_EQ(run(GetParam(), "InOrder.*", {"--shake"}, 2), 1);
+  EXPECT_THAT(entry(test).message,
+              HasSubstr("holds NaN on rank 1:\n  the new allocation of 52 bytes"));
+  EXPECT_THAT(entry(test).rerun, HasSubstr("InOrder.Prepares:InOrder.NeedsThat"));
+  env["MENDED"] = "1";
+  ASSERT_EQ(run(GetParam(), "InOrder.*", {"--shake", "--fail-on-flaky"}, 2), 0);
+  EXPECT_THAT(listed(test, "tried"), IsSupersetOf({"memory", "stream 1", "rank 1"}));
+  EXPECT_THAT(listed(test, "left_out"), ElementsAre(HasSubstr("without the tests before it")));
+  env["PREPARES_ONCE"] = "1";
+  ASSERT_EQ(run(GetParam(), "InOrder.*", {"--shake"}, 2), 1);
+  EXPECT_THAT(entry(test).message, HasSubstr("always fails when it runs again by itself"));
+}
+
 TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {
   const std::string test = "Sly.TakesItsBlocksForResident";
   ASSERT_EQ(run(GetParam(), test, {"--shake-only=blocks"}, 1), 1);
@@ -189,13 +204,65 @@ TEST_F(Shake, ARunWithoutTheVariationDoesNotClearItsFailure) {
   EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 1);
 }
 
-TEST_F(Shake, ACommandsQuarantinedTestDoesNotHideItsOthers) {
-  write("known", "Lucky.TakesMemoryForZero until 9999-01-01\n");
-  EXPECT_EQ(muster("exec",
-                   {"-n1", "--shake", "--quarantine=known", "-o", out, "--", program("lucky_plain"),
-                    "--gtest_filter=*ForZero:*AWait", "--gtest_output=xml:{junit}"}),
-            1);
-  EXPECT_EQ(entry("Lucky.MissesAWait").outcome, "failed");
+TEST_F(Shake, ARunThatCannotMakeTheVariationDoesNotClearItsFailure) {
+  const std::string test = "Lucky.MissesAWait";
+  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/1"}, 1), 1);
+  env["CANNOT_LOAD"] = "1";
+  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/2"}, 1), 0);
+  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 1);
+  env.erase("CANNOT_LOAD");
+  env["MENDED"] = "1";
+  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/3"}, 1), 0);
+  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
+}
+
+TEST_F(Shake, AReplayThatChangesNothingIsRed) {
+  env["MENDED"] = "1";
+  EXPECT_EQ(run("lucky", "Lucky.MissesAWait", {"--shake-replay=0.s1.k2"}, 1), 0);
+  for (const std::string token : {"all.s9", "all.s1.k99"}) {
+    EXPECT_EQ(run("lucky", "Lucky.MissesAWait", {"--shake-replay=" + token}, 1), 1);
+    EXPECT_THAT(said, HasSubstr(token + " changed nothing"));
+  }
+}
+
+class ShakeCommandWithTests : public Shake {
+ protected:
+  int shake(const std::string& filter, Words words = {}) {
+    write("known", "*ForZero:*NeedsThat until 9999-01-01\n");
+    words.insert(words.begin(), {"-n1", "--shake", "--quarantine=known", "-o", out, "--"});
+    words.insert(words.end(), {program("lucky_plain"), "--gtest_filter=" + filter,
+                               "--gtest_output=xml:{junit}"});
+    return muster("exec", words);
+  }
+};
+
+TEST_F(ShakeCommandWithTests, AQuarantinedTestDoesNotHideTheOthers) {
+  // The first fails when it is shaken, and the second as it is.
+  for (const std::string known : {"Lucky.TakesMemoryForZero", "InOrder.NeedsThat"}) {
+    EXPECT_EQ(shake(known + ":*MissesAWait"), 1);
+    EXPECT_EQ(entry("Lucky.MissesAWait").outcome, "failed");
+    EXPECT_EQ(entry(known).outcome, "failed");
+    EXPECT_THAT(entry(known).message, Not(HasSubstr("late")));
+    EXPECT_EQ(shake(known + ":*SharesMemory"), 0);
+    EXPECT_EQ(entry(known).outcome, "failed");
+    EXPECT_THAT(listed("exec.lucky_plain", "tried"), Contains("stream 1"));
+  }
+}
+
+TEST_F(ShakeCommandWithTests, OnlyTheCommandCountsAsShaken) {
+  ASSERT_EQ(shake("*UsesNoGpu:*SharesMemory"), 0);
+  EXPECT_TRUE(shaken("Odd.UsesNoGpu").is_null());
+  EXPECT_THAT(said, HasSubstr("3 passed; 1 shaken"));
+}
+
+TEST_F(ShakeCommandWithTests, ATestThatAVariationDidNotRunIsNamed) {
+  ASSERT_EQ(shake("*SkipsAtNaN:*SharesMemory"), 0);
+  EXPECT_THAT(listed("exec.lucky_plain", "left_out"),
+              ElementsAre(AllOf(StartsWith("memory: in part"), EndsWith("Sly.SkipsAtNaN"))));
+  write("fewer", R"(case $MUSTER_SHAKE in all.m) more= ;; *) more=Odd.UsesNoGpu ;; esac
+exec "$@" --gtest_filter=Odd.SharesMemory:$more)");
+  ASSERT_EQ(shake("*", {"sh", "fewer"}), 0);
+  EXPECT_THAT(listed("exec.sh", "left_out"), ElementsAre(EndsWith("Odd.UsesNoGpu")));
 }
 
 TEST_F(Shake, TheKindsAndTheBudgetLimitIt) {
@@ -228,6 +295,7 @@ TEST_F(Shake, ACommandIsShakenWhole) {
 TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {
   ASSERT_EQ(run("lucky", "Lucky.TakesMemoryForZero", {"--shake"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-only=streams"}, 1), 1);
 }
 
 TEST_F(Shake, APytestFailureHasItsLineOfPython) {

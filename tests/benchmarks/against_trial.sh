@@ -39,8 +39,8 @@ if (($# > 1)); then
   trial "${@:2}"
   exit
 fi
-trial 10 Gemm 3.125
-trial 10 LargeCopy:Attention 2.34375
+trial 10 Gemm:LargeCopy 3.125
+trial 10 Attention 2.34375
 trial 10 Gemm 1.5625 --tolerance 1
 trial 10 SmallCopy 62.5
 trial 30 Gemm:LargeCopy:Attention 0

@@ -39,6 +39,7 @@ add_subdirectory(tests)
 if(MUSTER_UNITY)
   include(MusterUnity)
   muster_batch_sources("${PROJECT_SOURCE_DIR}")
+  include(MusterHeaders)
 endif()
 
 if(MUSTER_INSTALL)

@@ -26,7 +26,7 @@ files '*.py' ':!tests/pytest' ':!tests/campaign' ':!tests/benchmarks/many_tests.
 # Most of clang-tidy's time goes to headers, so it reads the build's batches. Named files it reads
 # alone, which also shows an include that only their batch supplied.
 commands=$build/lint
-configure "$commands" "-DMUSTER_UNITY=$(($# == 0))" >/dev/null
+configure "$commands" "-DMUSTER_UNITY=$(($# == 0))" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 cmake --build "$commands" --target reporters/html_assets.cpp >/dev/null
 # clang cannot read nvcc's command lines, so .cu files have nvcc's warnings alone. From version 21,
 # clang-tidy passes over system headers, which halves its time.

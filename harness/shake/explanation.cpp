@@ -99,6 +99,10 @@ std::vector<Operation> time_line_of(const Reports& reports) {
   return all;
 }
 
+bool has_overtaker(const Reports& sham, const Reports& shaken) {
+  return overtaker(sham, shaken).has_value();
+}
+
 std::string explanation_of(const Variation& variation, const Reports& sham, const Reports& shaken) {
   const auto chosen = first_chosen(sham) ? first_chosen(sham) : first_chosen(shaken);
   const std::string ranks = where(variation.ranks, std::max(sham.size(), shaken.size()));

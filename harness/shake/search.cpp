@@ -270,20 +270,43 @@ void Search::go_on_narrowing() {
   enter(suspect_.delays() ? Phase::watch : Phase::watch_sham);
 }
 
-void Search::conclude_found() {
-  phase_ = Phase::done;
+Conclusion Search::finding() const {
   Variation replay = suspect_;
   replay.is_cold = replay.delays() && !is_warm_;
   if (replay.items.is_single() && replay.ranks.is_single()) replay.unfenced_sizes.clear();
-  Record& record = conclusion_.record;
+  Conclusion found = conclusion_;
+  Record& record = found.record;
   record.tried.push_back(name_of(suspect_));
   if (to_try_.size() > 1 || !has_planned_delays_)
     record.left_out.emplace_back("the rest: the first failure ends the search");
   record.replay = token_of(replay);
   record.as_it_ran = time_line_of(watched_sham_);
   record.as_shaken = time_line_of(watched_);
-  conclusion_.failure = failure_;
-  conclusion_.cause = explanation_of(suspect_, watched_sham_, watched_);
+  found.failure = failure_;
+  found.cause = explanation_of(suspect_, watched_sham_, watched_);
+  return found;
+}
+
+/// A late operation that nothing overtakes may only have held back the two that race. Delaying the
+/// stream of one of those names them.
+void Search::conclude_found() {
+  const bool is_indirect =
+      suspect_.kind == Kind::streams && !has_overtaker(watched_sham_, watched_);
+  if (settings_.replay || !is_indirect) {
+    phase_ = Phase::done;
+    conclusion_ = finding();
+    indirect_finding_.reset();
+    return;
+  }
+  if (!indirect_finding_) indirect_finding_ = finding();
+  if (time_line_of(std::exchange(watched_, {})).empty()) return enter(Phase::done);
+  conclusion_.record.tried.push_back(name_of(suspect_));
+  to_try_.erase(std::remove_if(to_try_.begin() + 1, to_try_.end(),
+                               [](const Variation& one) {
+                                 return one.kind != Kind::streams || one.items.first > 1;
+                               }),
+                to_try_.end());
+  pass_over_suspect();
 }
 
 void Search::conclude_explored() {

@@ -58,7 +58,9 @@ class Search {
   void isolate() { is_isolated_ = true; }
 
   Duration added_time(const Variation& variation) const;
-  const Conclusion& conclusion() const { return conclusion_; }
+  const Conclusion& conclusion() const {
+    return indirect_finding_ ? *indirect_finding_ : conclusion_;
+  }
 
  private:
   enum class Phase : std::uint8_t {
@@ -88,6 +90,7 @@ class Search {
   Variation question() const;
   void go_on_narrowing();
 
+  Conclusion finding() const;
   void conclude_found();
   void conclude_explored();
   void conclude_unrepeatable(const Trial& as_is);
@@ -123,6 +126,7 @@ class Search {
   Reports watched_;
   Reports watched_sham_;
   Conclusion conclusion_;
+  std::optional<Conclusion> indirect_finding_;  ///< which stands unless another stream does better
 };
 
 }  // namespace muster::shake

@@ -7,6 +7,7 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <set>
 #include <utility>
 
 #include "fixtures/shake/room.hpp"
@@ -145,6 +146,51 @@ TEST(ShakeSearch, ALongerDelayThatHidesTheRaceIsNotKept) {
            one.items.contains(7) && one.items.contains(9);
   };
   EXPECT_EQ(test.shake().record.replay, "0.s1.k7+.d1000");
+}
+
+/// `read` and `overwrite` both wait for `write`, and not for each other. `late_streams` fail it.
+SimulatedTest forked_race(const std::set<int>& late_streams) {
+  SimulatedTest test{1, {2, 1, 1}};
+  test.fails = [=](const Variation& one, int) {
+    return late_streams.contains(one.stream) && !one.is_sham && one.items.contains(1);
+  };
+  test.adjust = [](const Variation& one, Report& report) {
+    const auto delay = [&](int stream) { return !one.is_sham && one.stream == stream ? 10. : 0.; };
+    report.operations = {{"write", "", 1, one.stream == 1, 1 + delay(1)},
+                         {"read", "", 2, one.stream == 2, 2 + delay(1) + delay(2)},
+                         {"overwrite", "", 1, false, 3 + delay(1)}};
+  };
+  return test;
+}
+
+TEST(ShakeSearch, NamesTheOperationThatIsOvertakenRatherThanOneThatHoldsBothBack) {
+  const Conclusion found = forked_race({1, 2}).shake();
+  EXPECT_EQ(found.record.replay, "0.s2.k1");
+  EXPECT_THAT(found.cause, HasSubstr("read on stream 2\noverwrite on stream 1, then ran before"));
+}
+
+TEST(ShakeSearch, AnOperationThatNothingOvertakesIsNamedIfNoOtherStreamFails) {
+  SimulatedTest test = forked_race({1});
+  const Conclusion found = test.shake();
+  EXPECT_TRUE(found.failure && found.finding == repeatable);
+  EXPECT_EQ(found.record.replay, "0.s1.k1");
+  EXPECT_THAT(found.cause, EndsWith("write on stream 1"));
+  EXPECT_EQ(test.runs.back().stream, 3);
+}
+
+TEST(ShakeSearch, AFindingStandsWhateverTheOtherStreamsThenGive) {
+  std::mt19937 random(5);
+  for (int round = 0; round < 2000; ++round) {
+    SimulatedTest test = forked_race({1});
+    const unsigned percent = random() % 100;
+    test.fails = [&, bug = test.fails, has_found = false](const Variation& one, int) mutable {
+      if (has_found) return random() % 100 < percent;
+      has_found = one.is_watched && one.is_sham;
+      return bug(one, 0);
+    };
+    const Conclusion found = test.shake();
+    ASSERT_TRUE(found.failure && found.finding == repeatable);
+  }
 }
 
 TEST(ShakeSearch, AFailureThatNeverComesAgainIsFlaky) {

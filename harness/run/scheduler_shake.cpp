@@ -54,10 +54,12 @@ bool Scheduler::holds_for_shaking(const Job& job, const Attempt& attempt, Attemp
   const KindTraits& traits = traits_of(work_.binaries[one.binary].listing.kind);
   const bool has_rounds =
       traits.is_linked ? stays_warm(one) : traits.is_test_binary && !one.needs.fresh_process;
+  using enum ShakenCases::Rounds;
+  const ShakenCases::Rounds rounds = !has_rounds ? none : traits.is_python ? any : equal;
   const ShakenCases::Place place{cases_.repeat_of(attempt),
                                  ListedTest{one.info.suite, one.info.id.name}.section()};
   const std::string obstacle =
-      is_speed_case ? "it is a speed case" : shaken_.hold(job, attempt, place, has_rounds, judged);
+      is_speed_case ? "it is a speed case" : shaken_.hold(job, attempt, place, rounds, judged);
   shaken_.passed(job, attempt, place);
   if (!obstacle.empty()) add_record_of_pass(judged, {.left_out = {obstacle}});
   return obstacle.empty();

@@ -71,17 +71,18 @@ std::shared_ptr<std::vector<std::size_t>> ShakenCases::passed_at(const Job& job,
 }
 
 std::string ShakenCases::hold(const Job& job, const Attempt& attempt, const Place& place,
-                              bool stays_warm, AttemptResult& result) {
+                              Rounds rounds, AttemptResult& result) {
   const shake::Trial as_is = trial_of(attempt, result);
   if (!shake::has_used_a_gpu(as_is.reports)) return "it was not seen to queue work on a GPU";
   const auto earlier = passed_at(job, place);
   held_.emplace(attempt.case_index, Held{attempt,
                                          place.first,
+                                         rounds,
                                          std::move(result),
                                          as_is,
                                          earlier,
                                          earlier->size(),
-                                         {settings_, as_is, stays_warm}});
+                                         {settings_, as_is, rounds != Rounds::none}});
   newly_held_[&job].push_back(attempt.case_index);
   return "";
 }
@@ -196,7 +197,7 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
   passed_.erase(&job);
   take_trials(job);
   Sequel sequel;
-  // By repeat and number of rounds: GoogleTest would make the fixture of a test that a round skips.
+  // By repeat, and by number of rounds where that must be equal.
   std::map<std::pair<int, std::size_t>, std::vector<std::size_t>> together;
   for (const std::size_t index : take_cases_of(job)) {
     reports_.erase(index);
@@ -207,7 +208,8 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
     if (held.search().is_done()) {
       sequel.concluded.push_back(std::move(held_.extract(index).mapped()));
     } else if (held.search().may_have_company()) {
-      together[{held.repeat, held.search().next().size()}].push_back(index);
+      const std::size_t rounds = held.rounds == Rounds::any ? 0 : held.search().next().size();
+      together[{held.repeat, rounds}].push_back(index);
     } else {
       sequel.jobs.push_back(job_for(job.lease, {index}));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,9 +22,17 @@ class ShakenCases {
   /// A repeat, and a suite or file.
   using Place = std::pair<int, std::string>;
 
+  /// How a case's processes can run it again.
+  enum class Rounds : std::uint8_t {
+    none,
+    equal,  ///< as often as the others: GoogleTest would make the fixture of one that a round skips
+    any
+  };
+
   struct Held {
     Attempt attempt;
     int repeat = 0;
+    Rounds rounds{};
     AttemptResult as_is;
     shake::Trial first_run;
     /// The first `earlier_count` of these cases of its place had passed before it in its processes.
@@ -47,7 +56,7 @@ class ShakenCases {
   void take_report(const command::Shaken& shaken);
 
   /// For a result of an ordinary job. Returns why it cannot be shaken, or else takes it over.
-  std::string hold(const Job& job, const Attempt& attempt, const Place& place, bool stays_warm,
+  std::string hold(const Job& job, const Attempt& attempt, const Place& place, Rounds rounds,
                    AttemptResult& result);
   /// For each result of an ordinary job that passed, after any `hold`.
   void passed(const Job& job, const Attempt& attempt, const Place& place);

@@ -320,6 +320,49 @@ def test_reads(waits):
   EXPECT_THAT(listed("test_lucky.py::test_reads[True]", "tried"), Contains("stream 1"));
 }
 
+TEST_F(Shake, PytestsTestsShareProcessesHoweverManyVariationsEachHas) {
+  if (const std::string why = why_no_pytest(); !why.empty()) GTEST_SKIP() << why;
+  write("test_streams.py", R"(import ctypes, os, pytest
+cuda = ctypes.CDLL("libcuda.so.1")
+
+def fill(count, late_stream_matters=False):
+    memory, streams = ctypes.c_void_p(), [ctypes.c_void_p() for _ in range(count)]
+    cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(4))
+    for stream in streams:
+        ctypes.memset(memory, 0, 4)
+        cuda.cuStreamCreate(ctypes.byref(stream))
+        cuda.cuMemsetD8Async(memory, 7, ctypes.c_size_t(4), stream)
+        if not (late_stream_matters and stream is streams[-1]):
+            cuda.cuStreamSynchronize(stream)
+        assert ctypes.string_at(memory, 1) == b"\7"
+
+@pytest.fixture(scope="class")
+def used():
+    uses = []
+    yield uses
+    assert uses
+
+class TestFew:
+    def test_one(self, used):
+        used.append(fill(1))
+
+@pytest.mark.parametrize("count", [2, 4, 3])
+def test_many(count):
+    fill(count, count == 4 and "BUG" in os.environ)
+)");
+  const Words options = {"--python", python_for_tests(), "-n1", "--shake", "-o", out};
+  ASSERT_EQ(muster("pytest", options), 0);
+  // As they are, for memory, and for the delays.
+  EXPECT_THAT(log(0), Not(ContainsRegex("(==== muster starts.*){4}")));
+  EXPECT_THAT(listed("test_streams.py::TestFew::test_one", "tried"), SizeIs(3 + 1));
+  EXPECT_THAT(listed("test_streams.py::test_many[4]", "tried"), SizeIs(3 + 4));
+
+  env["BUG"] = "1";
+  ASSERT_EQ(muster("pytest", options), 1);
+  EXPECT_THAT(entry("test_streams.py::test_many[4]").message, HasSubstr("a memset on stream 4"));
+  EXPECT_THAT(said, HasSubstr("4 tests: 3 passed, 1 failed; 4 shaken"));
+}
+
 TEST_F(Shake, BadOptionsAreRefusedByName) {
   const std::map<Words, std::string> refusals = {
       {{"--shake-only=stream"}, "not 'stream'"},

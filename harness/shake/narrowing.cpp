@@ -6,7 +6,6 @@ namespace muster::shake {
 namespace {
 
 constexpr int tries_of_a_single = 2;
-constexpr int lengthening = 10;
 
 }  // namespace
 
@@ -51,7 +50,7 @@ void Narrowing::advance() {
     if (stage_ == Stage::ranks) {
       begin(Stage::items);
     } else if (stage_ == Stage::items && failing_.delays() && !failing_.items.is_single()) {
-      delay_microseconds_ *= lengthening;
+      delay_microseconds_ = lengthened(failing_).delay_microseconds;
       begin(Stage::items_with_longer_delay);
     } else {
       stage_ = Stage::done;

@@ -39,6 +39,8 @@ Search::Search(const Settings& settings, const Trial& as_is, bool stays_warm)
     is_warm_ = is_warm_ && !settings.replay->is_cold;
     is_isolated_ = has_planned_delays_ = true;
     to_try_ = {*settings.replay};
+    // Other work on the GPU can hold the rest of the test back for longer than the delay.
+    if (settings.replay->delays()) to_try_.push_back(lengthened(*settings.replay));
   } else {
     start_exploring();
   }
@@ -143,6 +145,7 @@ void Search::take(const std::vector<Trial>& trials) {
 }
 
 void Search::explore(const std::vector<Trial>& trials) {
+  if (settings_.replay) conclusion_.record = {};  // its tries are one variation
   for (const Trial& trial : trials) {
     const bool is_as_is = trial.variation.kind == Kind::as_is;
     if (trial.failure) {
@@ -277,7 +280,7 @@ Conclusion Search::finding() const {
   Conclusion found = conclusion_;
   Record& record = found.record;
   record.tried.push_back(name_of(suspect_));
-  if (to_try_.size() > 1 || !has_planned_delays_)
+  if (!settings_.replay && (to_try_.size() > 1 || !has_planned_delays_))
     record.left_out.emplace_back("the rest: the first failure ends the search");
   record.replay = token_of(replay);
   record.as_it_ran = time_line_of(watched_sham_);

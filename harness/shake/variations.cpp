@@ -128,6 +128,12 @@ std::vector<Variation> later_delay_variations(const Settings& settings, const Re
   return all;
 }
 
+Variation lengthened(Variation variation) {
+  variation.delay_microseconds =
+      10 * std::min(variation.delay_microseconds, longest_delay_microseconds / 10);
+  return variation;
+}
+
 Duration added_time(const Variation& variation, const Reports& reports) {
   if (variation.kind == Kind::blocks)
     return std::chrono::microseconds(variation.delay_microseconds);

@@ -37,6 +37,9 @@ std::vector<Variation> delay_variations(const Settings& settings, const Reports&
 std::vector<Variation> later_delay_variations(const Settings& settings, const Reports& reports,
                                               Duration took, int count);
 
+/// With ten times the delay.
+Variation lengthened(Variation variation);
+
 /// The most that the variation can add to the test's time.
 Duration added_time(const Variation& variation, const Reports& reports);
 

@@ -193,6 +193,24 @@ TEST(ShakeSearch, AFindingStandsWhateverTheOtherStreamsThenGive) {
   }
 }
 
+TEST(ShakeSearch, AReplayThatPassesIsTriedAgainWithALongerDelay) {
+  const auto replay = [](const char* token, int least_delay) {
+    SimulatedTest test{1};
+    test.fails = [=](const Variation& one, int) {
+      return one.delays() && !one.is_sham && one.delay_microseconds >= least_delay;
+    };
+    return test.shake({.replay = variation_of(token)}).record;
+  };
+  EXPECT_EQ(replay("0.s1.k2", 10'000).replay, "0.s1.k2");
+  EXPECT_EQ(replay("0.s1.k2", 30'000).replay, "0.s1.k2.d100000");
+  EXPECT_EQ(replay("0.r.d500000000", 600'000'000).replay, "0.r.d1000000000");
+  for (const int least_delay : {10'000, 30'000, 200'000}) {
+    const Record record = replay("0.s1.k2", least_delay);
+    EXPECT_THAT(record.tried, ElementsAre("stream 1"));
+    EXPECT_THAT(record.left_out, IsEmpty());
+  }
+}
+
 TEST(ShakeSearch, AFailureThatNeverComesAgainIsFlaky) {
   SimulatedTest test;
   test.fails = [&](const Variation&, int) { return test.runs.size() == 2; };

@@ -64,7 +64,7 @@ bool has_preloaded_library(int pid) {
   return false;
 }
 
-std::vector<Descendant> descendants_of(int pid) {
+std::vector<Descendant> descendants_of(const std::vector<int>& ancestors) {
   std::multimap<int, int> children;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
@@ -72,7 +72,9 @@ std::vector<Descendant> descendants_of(int pid) {
     const auto parent = child ? parse_number<int>(process_status(*child, "PPid")) : std::nullopt;
     if (parent && *parent > 0) children.emplace(*parent, *child);
   }
-  std::vector<Descendant> found = {{pid}};
+  std::vector<Descendant> found;
+  found.reserve(ancestors.size());
+  for (const int pid : ancestors) found.push_back({pid});
   for (std::size_t at = 0; at < found.size(); ++at) {
     while (const auto child = children.extract(found[at].pid)) {
       found[at].has_children = true;
@@ -81,7 +83,7 @@ std::vector<Descendant> descendants_of(int pid) {
                        state.starts_with('T') || state.starts_with('t')});
     }
   }
-  found.erase(found.begin());
+  found.erase(found.begin(), found.begin() + std::ssize(ancestors));
   return found;
 }
 

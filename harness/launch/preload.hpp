@@ -23,6 +23,6 @@ struct Descendant {
 };
 
 /// Parents come before their children.
-std::vector<Descendant> descendants_of(int pid);
+std::vector<Descendant> descendants_of(const std::vector<int>& ancestors);
 
 }  // namespace muster

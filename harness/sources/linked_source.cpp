@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <utility>
+#include <variant>
 
 #include "core/os/process.hpp"
 #include "harness/launch/preload.hpp"
@@ -72,6 +73,8 @@ void LinkedSource::disconnect(int rank) {
 }
 
 void LinkedSource::broadcast(const Order& order) {
+  const auto* turn = std::get_if<order::Turn>(&order);
+  if (turn == nullptr || turn->kind != order::Turn::Kind::sample) process_groups_.clear();
   const auto frame = std::make_shared<const std::string>(protocol::encode(order));
   if (awaited_ > 0) backlog_ += *frame;
   for (Rank& rank : ranks_) {
@@ -91,17 +94,22 @@ void LinkedSource::ask_for_stacks(int rank) {
   self.channel->send(protocol::encode(Order(order::GiveStacks{})));
 }
 
-void LinkedSource::suspend(bool is_suspended) {
-  for (Rank& rank : ranks_) {
-    // The greeting's number may be that of another process here, if the rank is in a container.
-    const auto peer = is_suspended && rank.channel ? peer_of(rank.channel->fd()) : std::nullopt;
-    const int group = peer && peer->pid > 0 ? ::getpgid(peer->pid) : 0;
-    if (group > 1 && group != ::getpgrp() && ::killpg(group, SIGSTOP) == 0) {
-      rank.stopped_group = group;
-    } else if (rank.stopped_group) {
-      ::killpg(*std::exchange(rank.stopped_group, std::nullopt), SIGCONT);
-    }
+std::set<int> LinkedSource::find_process_groups() const {
+  std::set<int> groups;
+  for (const Descendant& one : descendants_of(keepers_)) groups.insert(::getpgid(one.pid));
+  for (const Rank& rank : ranks_) {
+    // A rank in a container is no descendant, and its greeting's number may be another's here.
+    const auto peer = rank.channel ? peer_of(rank.channel->fd()) : std::nullopt;
+    if (peer && peer->pid > 0) groups.insert(::getpgid(peer->pid));
   }
+  std::erase_if(groups, [](int group) { return group <= 1 || group == ::getpgrp(); });
+  for (const int keeper : keepers_) groups.erase(keeper);
+  return groups;
+}
+
+void LinkedSource::suspend(bool is_suspended) {
+  if (is_suspended && process_groups_.empty()) process_groups_ = find_process_groups();
+  for (const int group : process_groups_) ::killpg(group, is_suspended ? SIGSTOP : SIGCONT);
 }
 
 void LinkedSource::drain(int rank) {

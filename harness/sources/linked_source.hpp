@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ class LinkedSource : public Source {
   ~LinkedSource() override { listener_.forget(group_); }
 
   void prepare(int rank, Launch& launch) override;
+  void started(int /*rank*/, int keeper) override { keepers_.push_back(keeper); }
   void broadcast(const Order& order) override;
   void ask_for_stacks(int rank) override;
   void suspend(bool is_suspended) override;
@@ -28,7 +30,6 @@ class LinkedSource : public Source {
     std::unique_ptr<Channel> channel;
     std::optional<int> pid;
     bool expected = true;
-    std::optional<int> stopped_group;
   };
 
   void attach(const protocol::Greeting& greeting, std::unique_ptr<Channel> channel);
@@ -36,6 +37,7 @@ class LinkedSource : public Source {
   /// False once there is nothing more to read for now.
   bool receive(int rank);
   void disconnect(int rank);
+  std::set<int> find_process_groups() const;
   /// Delivers the last events of a rank's process that has ended.
   void drain(int rank);
 
@@ -45,6 +47,9 @@ class LinkedSource : public Source {
   Sink sink_;
   std::string address_;
   std::vector<Rank> ranks_;
+  std::vector<int> keepers_;
+  /// Of the ranks and all that they have started. Found once for each measurement.
+  std::set<int> process_groups_;
   std::size_t awaited_;
   /// The welcome, and the orders that a rank has missed by connecting late.
   std::string backlog_;

@@ -92,7 +92,7 @@ void PreloadedSource::ask_for_stacks(int rank) {
   constexpr std::size_t most_asked = 8;
   Rank& self = ranks_.at(rank);
   bool any_stopped = false;
-  std::vector<Descendant> processes = descendants_of(self.keeper);
+  std::vector<Descendant> processes = descendants_of({self.keeper});
   const auto runs_the_tests = [&](const Descendant& one) { return one.pid == pid(rank); };
   if (const auto own = std::find_if(processes.begin(), processes.end(), runs_the_tests);
       own != processes.end())

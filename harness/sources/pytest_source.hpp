@@ -21,6 +21,7 @@ class PytestSource : public Source {
   explicit PytestSource(const SourceSetup& setup);
 
   void prepare(int rank, Launch& launch) override;
+  void started(int rank, int keeper) override { linked_.started(rank, keeper); }
   void broadcast(const Order& order) override { linked_.broadcast(order); }
   void ask_for_stacks(int rank) override;
   void suspend(bool is_suspended) override { linked_.suspend(is_suspended); }

@@ -48,7 +48,7 @@ class Source {
   /// Answered by an event::Stacks, unless the rank is dead.
   virtual void ask_for_stacks(int rank) = 0;
 
-  /// Stops all threads of linked ranks, or lets them go on.
+  /// Stops linked ranks and all that they have started, or lets them go on.
   virtual void suspend(bool /*is_suspended*/) {}
 
   /// Called at least ten times a second.

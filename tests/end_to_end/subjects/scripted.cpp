@@ -2,6 +2,7 @@
 // different builds: one named `old` reads old.script, as "A.b:x=100,crash A.c:". See `perform`.
 // The word "@A.*" gives those tests the label `speed`.
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -75,12 +76,20 @@ void measure(const std::string& name, std::string time) {
                           {.max_time = std::chrono::seconds(0)});
 }
 
-/// A thread that never rests, and leaves a sign of that.
-void start_ticking() {
-  std::thread([] {
-    for (std::ofstream file("ticks", std::ios::app); file << '.' << std::flush;)
-      std::this_thread::sleep_for(std::chrono::microseconds(100));
-  }).detach();
+/// Never rests, and leaves a sign of that.
+void tick() {
+  for (std::ofstream file("ticks", std::ios::app); file << '.' << std::flush;)
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+}
+
+void start_ticking_daemon() {
+  if (const int child = ::fork(); child != 0) {
+    ::waitpid(child, nullptr, 0);
+    return;
+  }
+  ::setsid();
+  if (::fork() == 0) tick();
+  ::_exit(0);
 }
 
 void perform(const std::string& action) {
@@ -89,7 +98,8 @@ void perform(const std::string& action) {
   if (action == "unsteady") return measure("in " + std::to_string(process_number()), "100");
   if (action == "skip") GTEST_SKIP() << "not today";
   if (!is_last_rank()) return;
-  if (action == "ticks") start_ticking();
+  if (action == "ticks") std::thread(tick).detach();
+  if (action == "daemon") start_ticking_daemon();
   if (action == "fail") FAIL() << "wrong sum";
   if (action == "crash") std::abort();
   while (action == "hang") ::pause();

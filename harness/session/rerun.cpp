@@ -185,6 +185,21 @@ void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
   }
 }
 
+/// What a speed gate failed would pass without one.
+void require_gate(const EarlierRun& earlier, const std::string& binary) {
+  const std::string& old = earlier.report.manifest.against;
+  for (const CaseResult& result : earlier.report.cases) {
+    if (!concerns(result, binary) || !earlier.did_not_pass(result)) continue;
+    const auto is_slower = [](const MeasurementRecord& one) {
+      return one.standing && one.standing->kind == Standing::Kind::slower;
+    };
+    if (old.empty() && std::ranges::none_of(result.measurements(), is_slower)) continue;
+    throw UsageError("--rerun-failed: the run in " + earlier.folder.string() + " had " +
+                     (old.empty() ? "--baseline" : "--against " + old) +
+                     ". Give that again, or a slower test would pass");
+  }
+}
+
 }  // namespace
 
 bool has_nothing_to_rerun(const Options& options) {
@@ -204,6 +219,10 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
                      " in " + options.output.value_or(options.output_root).string());
   }
+  const bool has_old_build =
+      options.against || std::ranges::any_of(run.suites, [](const Suite& one) {
+        return one.options.against.has_value();
+      });
   for (Suite& suite : run.suites) {
     Options& own = suite.options;
     for (const std::string& name : names_of(suite)) {
@@ -214,6 +233,7 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
         if (info.id.binary == name && !info.outside_tests && result.outcome != Outcome::skipped)
           own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
       }
+      if (!has_old_build && !own.baseline) require_gate(*earlier.at(name), name);
       shake_again(*earlier.at(name), own.settings.shake);
       run.whole.settings.shake.is_on |= own.settings.shake.is_on;
       if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))

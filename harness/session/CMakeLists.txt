@@ -41,4 +41,4 @@ file(RELATIVE_PATH package_folder
 set_property(SOURCE prefix.cpp PROPERTY COMPILE_DEFINITIONS "MUSTER_PREFIX_FOLDER=\"${prefix_folder}\""
              "MUSTER_PACKAGE_FOLDER=\"${package_folder}\"")
 target_link_libraries(muster_session PUBLIC muster_cluster muster_profile muster_run muster_topology
-                      PRIVATE nlohmann_json::nlohmann_json)
+                      PRIVATE Boost::headers nlohmann_json::nlohmann_json)

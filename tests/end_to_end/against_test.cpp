@@ -208,6 +208,27 @@ TEST_F(Against, ABusyThreadSlowsOnlyItsOwnBuild) {
   EXPECT_DOUBLE_EQ(measurement("x").at("standing").at("baseline"), 100e-6);
 }
 
+TEST_F(Against, SoDoesABusyProcessInASessionOfItsOwn) {
+  EXPECT_EQ(against("A.a:w=100,x=100", "A.a:w=100,daemon,x=100", {"--against-time=2"}), 1);
+  EXPECT_EQ(kind("x"), "slower");
+  EXPECT_DOUBLE_EQ(measurement("x").at("standing").at("baseline"), 100e-6);
+}
+
+TEST_F(Against, ARerunWithoutTheGateIsRefusedAndKeepsTheFailure) {
+  const Words ungated = {"new", "-n1", "--rerun-failed", "-o", out};
+  for (const char* script : {"A.a:x=150", "A.a:"}) {
+    EXPECT_EQ(against("A.a:x=100", script), 1);
+    EXPECT_EQ(muster("run", ungated), 2);
+    EXPECT_THAT(said, HasSubstr("--against old"));
+    EXPECT_EQ(against("A.a:x=100", script, {"--rerun-failed"}), 1);
+  }
+  ASSERT_EQ(muster("run", {"old", "-n1", "--save-baseline", "base.json", "-o", out}), 0);
+  build("old", "A.a:x=150");
+  ASSERT_EQ(muster("run", {"old", "-n1", "--baseline", "base.json", "-o", out}), 1);
+  EXPECT_EQ(muster("run", {"old", "-n1", "--rerun-failed", "-o", out}), 2);
+  EXPECT_THAT(said, HasSubstr("--baseline"));
+}
+
 TEST_F(Against, ARerunDoesNotClearARunThatComparedNothing) {
   EXPECT_EQ(against("A.a:", "A.a:x=100 A.b:skip"), 1);
   for (int rerun = 0; rerun < 2; ++rerun) {
@@ -335,6 +356,63 @@ TEST_F(AgainstUnderCtest, ALostProgramRunsWithItsOldOptionsWhereverItsBuildHasMo
   fs::rename(dir / "old", dir / "moved");
   EXPECT_FALSE(passes("moved"));
   EXPECT_THAT(said, AllOf(HasSubstr("old-other"), HasSubstr("measures \"y\"")));
+}
+
+TEST_F(AgainstUnderCtest, OfSeveralCallsForOneProgramTheLostOneRunsWhereverItStood) {
+  const std::string speed = "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Other.*)\n";
+  const std::string unit = "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.*)\n";
+  for (const std::string& old : {speed + unit, unit + speed}) {
+    configure("old", old);
+    for (const char* options : {"", "--retries=1"}) {
+      configure("new", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.* " +
+                           std::string(options) + ")");
+      EXPECT_FALSE(passes("old"));
+      EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+    }
+    // It is as like the one as the other.
+    configure("new", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=U*)");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+
+    configure("new", speed);
+    build("new/build/other", "Other.o:y=100 Unit.u:");
+    EXPECT_TRUE(passes("old"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, OfProgramsOfOneNameTheLostOneRunsWhereverItStood) {
+  const auto declare = [&](const std::string& side, const std::string& variants) {
+    configure(side, "foreach(name " + variants + R"()
+  add_executable(${name} IMPORTED)
+  set_property(TARGET ${name} PROPERTY IMPORTED_LOCATION ${CMAKE_BINARY_DIR}/${name}/tests)
+  muster_discover_tests(${name})
+endforeach())");
+    build(side + "/build/fp16/tests", "A.a:y=100");
+    build(side + "/build/fp32/tests", "A.a:");
+  };
+  for (const char* old : {"fp16 fp32", "fp32 fp16"}) {
+    declare("old", old);
+    declare("new", "fp32");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, AllOf(HasSubstr("old-fp16"), HasSubstr("measures \"y\"")));
+    declare("new", "fp16");
+    EXPECT_TRUE(passes("old"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, ALabelThatWasAPropertyStillSelectsToo) {
+  const std::string call =
+      "muster_discover_tests(kept PROPERTIES LABELS speed)\n"
+      "muster_discover_tests(other PROPERTIES LABELS ";
+  configure("old", call + "[[gpu;speed]])");
+  configure("new", call + "gpu)");
+  build("new/build/other", "Other.o:y=150");
+  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
+  EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+  configure("new", call + "[[gpu;speed]])");
+  build("new/build/other", "Other.o:y=100 Unit.u:");
+  EXPECT_TRUE(passes("old", "", {"-L", "speed"}));
+  EXPECT_THAT(said, Not(HasSubstr("old-")));
 }
 
 TEST_F(AgainstUnderCtest, ALostWorldSizeIsRed) {

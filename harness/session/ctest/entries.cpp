@@ -137,10 +137,12 @@ std::vector<Entry> entries_of(const Survey& found, const std::string& per, const
 
 /// Adds the old build's entries that have lost a label, since `ctest -L` would no longer select
 /// them. To give the label to a new entry would hide its tests from `ctest -LE`.
-void add_those_that_lost_labels(std::vector<Entry>& entries, std::vector<Entry> old) {
+void add_those_that_lost_labels(std::vector<Entry>& entries, std::vector<Entry> old,
+                                const std::set<std::string>& lost_by_all) {
   std::map<std::string, std::set<std::string>> labels;
   for (const Entry& entry : entries) labels[entry.filter] = entry.labels;
   for (Entry& entry : old) {
+    entry.labels.insert(lost_by_all.begin(), lost_by_all.end());
     if (std::ranges::includes(labels[entry.filter], entry.labels)) continue;
     entry.name.insert(0, "old-");
     entries.push_back(std::move(entry));
@@ -164,10 +166,13 @@ int print_ctest_entries(const Options& given) {
   // A binary without tests must not vanish from the run: this entry fails, as empty.
   if (found.binaries[0].listing.tests.empty()) entries.push_back({found.binaries[0].name, "*"});
   const bool has_old_build = options.against && !options.only_old;
+  LostRegistrations lost;
+  if (has_old_build && !options.discovery.empty())
+    lost = lost_registrations(*options.against, options.discovery, entries.empty());
   // Any entry reports an old build that cannot be listed.
   if (has_old_build && !entries.empty()) {
     if (const auto old = survey_of_old(options, machine.value_or(Machine{})))
-      add_those_that_lost_labels(entries, entries_of(*old, per, options));
+      add_those_that_lost_labels(entries, entries_of(*old, per, options), lost.labels);
   }
 
   std::string text;
@@ -186,12 +191,9 @@ int print_ctest_entries(const Options& given) {
     const std::string file = save_discovery(options, entries, found, machine.has_value());
     text.insert(0, "set(_muster_discovery " + quoted("--discovery=" + file) + ")\n");
   }
-  if (has_old_build && !options.discovery.empty()) {
-    for (const Registration& gone :
-         gone_registrations(*options.against, options.discovery, entries.empty())) {
-      text += "_muster_gone(" + muster::quoted(gone.script.string()) + " " +
-              muster::quoted(gone.made_in) + " " + muster::quoted(gone.found_in.string()) + ")\n";
-    }
+  for (const Registration& gone : lost.gone) {
+    text += "_muster_gone(" + muster::quoted(gone.script.string()) + " " +
+            muster::quoted(gone.made_in) + " " + muster::quoted(gone.found_in.string()) + ")\n";
   }
   print(text);
   return 0;

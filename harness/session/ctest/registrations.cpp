@@ -1,7 +1,13 @@
 #include "harness/session/ctest/registrations.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <fstream>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "core/text/phrases.hpp"
 
 namespace muster {
 namespace {
@@ -48,6 +54,28 @@ bool is_of(const fs::path& script, const fs::path& stem) {
   return script.filename().string().starts_with(stem.stem().string() + "-");
 }
 
+/// Takes the script's bracket arguments, which are all that the call has put in it.
+void read_words(Registration& one) {
+  const std::string opening = "[======[";
+  std::string text;
+  std::getline(std::ifstream(one.script), text, '\0');
+  boost::replace_all(text, one.made_in, "<build>");
+  boost::replace_all(
+      text, value_in(one.found_in / "CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=", ""),
+      "<source>");
+  std::string previous;
+  for (auto at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
+    at += opening.size();
+    const std::string word = text.substr(at, text.find("]======]", at) - at);
+    // That file is numbered by the call's place among the others.
+    if (!word.starts_with("--discovery=")) one.words.insert(word);
+    if (previous == "LABELS") {
+      for (const std::string& label : split(word, ';')) one.labels.insert(label);
+    }
+    previous = word;
+  }
+}
+
 /// ctest includes a file that includes the script of one configuration. Takes one that is built.
 void add_registration(const fs::path& included, Registration one, Registrations& all) {
   std::error_code ignored;
@@ -58,11 +86,12 @@ void add_registration(const fs::path& included, Registration one, Registrations&
     one.script = script;
     one.name = program.is_absolute() ? program.filename().string()
                                      : "pytest " + setting_in(script, "target");
-    one.details = included.parent_path().lexically_relative(one.found_in).string() + " " +
-                  setting_in(script, "ranks");
-    if (is_there(one.found_in / program.lexically_relative(one.made_in))) break;
+    one.program = program.lexically_relative(one.made_in);
+    if (is_there(one.found_in / one.program)) break;
   }
-  if (!one.script.empty()) all.push_back(std::move(one));
+  if (one.script.empty()) return;
+  read_words(one);
+  all.push_back(std::move(one));
 }
 
 /// Follows ctest's own files, since those of a deleted target stay in the build folder.
@@ -86,44 +115,77 @@ Registrations registrations_of(const fs::path& top) {
   return all;
 }
 
-/// Each of ours answers for one of its name, and first for one with its details too.
-void remove_kept(Registrations& theirs, Registrations ours) {
-  for (const bool needs_details : {true, false}) {
-    std::erase_if(ours, [&](const Registration& one) {
-      const auto kept = std::ranges::find_if(theirs, [&](const Registration& other) {
-        return one.name == other.name && (!needs_details || one.details == other.details);
-      });
-      if (kept == theirs.end()) return false;
-      theirs.erase(kept);
-      return true;
-    });
-  }
+/// The lower, the more alike.
+std::pair<bool, std::size_t> distance(const Registration& a, const Registration& b) {
+  const std::size_t shared =
+      std::ranges::count_if(a.words, [&](const std::string& one) { return b.words.contains(one); });
+  return {a.program != b.program, a.words.size() + b.words.size() - 2 * shared};
 }
 
-void add_gone_below(const fs::path& folder, const fs::path& top, const Registrations& ours,
-                    Registrations& gone) {
-  std::error_code ignored;
-  Registrations theirs =
-      fs::equivalent(folder, top, ignored) ? Registrations() : registrations_of(folder);
-  remove_kept(theirs, ours);
-  gone.insert(gone.end(), theirs.begin(), theirs.end());
-  for (const fs::path& child : children_of(folder)) add_gone_below(child, top, ours, gone);
+/// The closest two, as their places among ours and theirs.
+std::pair<int, int> closest(const Registrations& ours, const Registrations& theirs) {
+  std::pair best(0, 0);
+  for (int a = 0; a < std::ssize(ours); ++a) {
+    for (int b = 0; b < std::ssize(theirs); ++b) {
+      if (distance(ours[a], theirs[b]) < distance(ours[best.first], theirs[best.second]))
+        best = {a, b};
+    }
+  }
+  return best;
+}
+
+std::map<std::string, Registrations> by_name(Registrations all) {
+  std::map<std::string, Registrations> named;
+  for (Registration& one : all) named[one.name].push_back(std::move(one));
+  return named;
+}
+
+bool is_asking(const Registration& one, const fs::path& discovery) {
+  return one.script.parent_path() == discovery.parent_path() && is_of(one.script, discovery);
+}
+
+/// For those of one name. Each of ours answers for the most alike of theirs. If some are gone and
+/// it cannot tell which, it answers for none, since a guess could pass over the one that measures.
+void add_lost(Registrations ours, Registrations theirs, const fs::path& discovery,
+              LostRegistrations& lost) {
+  while (!ours.empty() && !theirs.empty()) {
+    const std::pair<int, int> places = closest(ours, theirs);
+    const auto one = ours.begin() + places.first;
+    const auto old = theirs.begin() + places.second;
+    const auto is_as_close = [&](const Registration& other) {
+      return other.words != old->words && distance(*one, other) == distance(*one, *old);
+    };
+    if (theirs.size() <= ours.size() || std::ranges::none_of(theirs, is_as_close)) {
+      if (is_asking(*one, discovery)) {
+        std::ranges::set_difference(old->labels, one->labels,
+                                    std::inserter(lost.labels, lost.labels.end()));
+      }
+      theirs.erase(old);
+    }
+    ours.erase(one);
+  }
+  lost.gone.insert(lost.gone.end(), theirs.begin(), theirs.end());
 }
 
 }  // namespace
 
-Registrations gone_registrations(const fs::path& old_folder, const fs::path& discovery,
-                                 bool has_no_entries) {
+LostRegistrations lost_registrations(const fs::path& old_folder, const fs::path& discovery,
+                                     bool has_no_entries) {
   fs::path top = fs::absolute(discovery);
   while (top.has_relative_path() && !is_there(top / "CMakeCache.txt")) top = top.parent_path();
   Registrations ours = registrations_of(top);
-  std::erase_if(ours, [&](const Registration& one) {
-    return has_no_entries && one.script.parent_path() == discovery.parent_path() &&
-           is_of(one.script, discovery);
-  });
-  Registrations gone;
-  add_gone_below(fs::weakly_canonical(old_folder), top, ours, gone);
-  return gone;
+  std::erase_if(
+      ours, [&](const Registration& one) { return has_no_entries && is_asking(one, discovery); });
+  std::map<std::string, Registrations> ours_by_name = by_name(std::move(ours));
+  LostRegistrations lost;
+  std::vector<fs::path> folders = {fs::weakly_canonical(old_folder)};
+  for (std::size_t at = 0; at < folders.size(); ++at) {
+    std::ranges::move(children_of(folders[at]), std::back_inserter(folders));
+    if (std::error_code ignored; fs::equivalent(folders[at], top, ignored)) continue;
+    for (auto& [name, theirs] : by_name(registrations_of(folders[at])))
+      add_lost(ours_by_name[name], std::move(theirs), discovery, lost);
+  }
+  return lost;
 }
 
 }  // namespace muster

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,13 +13,20 @@ struct Registration {
   std::string made_in;             ///< the top of the build when it was configured
   std::filesystem::path found_in;  ///< and now
   std::string name;                ///< of its program's file, or of its pytest suite
-  std::string details;             ///< which tell it from others of that name
+  std::filesystem::path program;   ///< from the top of the build
+  std::set<std::string> words;     ///< its folder, options and properties
+  std::set<std::string> labels;    ///< of those properties
 };
 
-/// Those of the builds below `old_folder` for which the new build has no entries. `discovery` is
-/// the file of one of the new build's, which `has_no_entries` speaks of.
-std::vector<Registration> gone_registrations(const std::filesystem::path& old_folder,
-                                             const std::filesystem::path& discovery,
-                                             bool has_no_entries);
+/// What the builds in an old folder have, and the new build has not.
+struct LostRegistrations {
+  std::vector<Registration> gone;  ///< for which the new build has no entries
+  std::set<std::string> labels;    ///< that the property LABELS gave to the one that asks
+};
+
+/// `discovery` is the file of one of the new build's registrations, which `has_no_entries` speaks
+/// of.
+LostRegistrations lost_registrations(const std::filesystem::path& old_folder,
+                                     const std::filesystem::path& discovery, bool has_no_entries);
 
 }  // namespace muster

@@ -166,6 +166,8 @@ struct Manifest {
   std::int64_t started_nanoseconds = 0;
   std::int64_t committed = 0;  ///< the time of `commit`, in seconds since 1970; 0 if unknown
   std::string against;         ///< the old build, as --against named it
+  /// The binaries that had --against or --baseline, here or in the runs whose failures it carries.
+  std::vector<std::string> gated;
 };
 
 struct Report {

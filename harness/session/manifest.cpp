@@ -74,6 +74,7 @@ void PlannedRun::complete_manifest() {
          work.machine.nodes.size() > std::max<std::size_t>(1, manifest.machine->nodes.size())))
       manifest.machine = work.machine;
     for (const Binary& binary : work.binaries) {
+      if (suite.options.against || suite.options.baseline) manifest.gated.push_back(binary.name);
       for (const auto& version : binary.listing.versions) {
         if (std::count(manifest.versions.begin(), manifest.versions.end(), version) == 0)
           manifest.versions.push_back(version);

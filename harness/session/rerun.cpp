@@ -185,19 +185,19 @@ void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
   }
 }
 
+bool was_gated(const EarlierRun& earlier, const std::string& binary) {
+  return std::ranges::count(earlier.report.manifest.gated, binary, as_stored) > 0;
+}
+
 /// What a speed gate failed would pass without one.
 void require_gate(const EarlierRun& earlier, const std::string& binary) {
-  const std::string& old = earlier.report.manifest.against;
-  for (const CaseResult& result : earlier.report.cases) {
-    if (!concerns(result, binary) || !earlier.did_not_pass(result)) continue;
-    const auto is_slower = [](const MeasurementRecord& one) {
-      return one.standing && one.standing->kind == Standing::Kind::slower;
-    };
-    if (old.empty() && std::ranges::none_of(result.measurements(), is_slower)) continue;
-    throw UsageError("--rerun-failed: the run in " + earlier.folder.string() + " had " +
-                     (old.empty() ? "--baseline" : "--against " + old) +
-                     ". Give that again, or a slower test would pass");
-  }
+  const auto is_its_failure = [&](const CaseResult& result) {
+    return concerns(result, binary) && earlier.did_not_pass(result);
+  };
+  if (!was_gated(earlier, binary) || std::ranges::none_of(earlier.report.cases, is_its_failure))
+    return;
+  throw UsageError("--rerun-failed: " + binary + " had --against or --baseline in " +
+                   earlier.folder.string() + ". Give that again, or a slower test would pass");
 }
 
 }  // namespace
@@ -219,10 +219,6 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
                      " in " + options.output.value_or(options.output_root).string());
   }
-  const bool has_old_build =
-      options.against || std::ranges::any_of(run.suites, [](const Suite& one) {
-        return one.options.against.has_value();
-      });
   for (Suite& suite : run.suites) {
     Options& own = suite.options;
     for (const std::string& name : names_of(suite)) {
@@ -233,7 +229,7 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
         if (info.id.binary == name && !info.outside_tests && result.outcome != Outcome::skipped)
           own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
       }
-      if (!has_old_build && !own.baseline) require_gate(*earlier.at(name), name);
+      if (!own.against && !own.baseline) require_gate(*earlier.at(name), name);
       shake_again(*earlier.at(name), own.settings.shake);
       run.whole.settings.shake.is_on |= own.settings.shake.is_on;
       if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))
@@ -257,6 +253,10 @@ void keep_failures(const EarlierRuns& earlier, PlannedRun& run) {
     if (run.whole.output && !binary.empty() && !earlier.contains(binary) &&
         replaced.did_not_pass(result))
       run.failures_left_out.push_back(result.info);
+  }
+  for (const std::string& binary : replaced.report.manifest.gated) {
+    if (run.whole.output && !earlier.contains(as_stored(binary)))
+      run.manifest.gated.push_back(binary);
   }
   run.manifest.failures_left_out = static_cast<int>(run.failures_left_out.size());
 }

@@ -219,14 +219,31 @@ TEST_F(Against, ARerunWithoutTheGateIsRefusedAndKeepsTheFailure) {
   for (const char* script : {"A.a:x=150", "A.a:"}) {
     EXPECT_EQ(against("A.a:x=100", script), 1);
     EXPECT_EQ(muster("run", ungated), 2);
-    EXPECT_THAT(said, HasSubstr("--against old"));
+    EXPECT_THAT(said, HasSubstr("new had --against or --baseline"));
     EXPECT_EQ(against("A.a:x=100", script, {"--rerun-failed"}), 1);
   }
   ASSERT_EQ(muster("run", {"old", "-n1", "--save-baseline", "base.json", "-o", out}), 0);
-  build("old", "A.a:x=150");
-  ASSERT_EQ(muster("run", {"old", "-n1", "--baseline", "base.json", "-o", out}), 1);
-  EXPECT_EQ(muster("run", {"old", "-n1", "--rerun-failed", "-o", out}), 2);
-  EXPECT_THAT(said, HasSubstr("--baseline"));
+  for (const char* script : {"A.a:x=150", "A.other:"}) {
+    build("old", script);
+    ASSERT_EQ(muster("run", {"old", "-n1", "--baseline", "base.json", "-o", out}), 1);
+    EXPECT_EQ(muster("run", {"old", "-n1", "--rerun-failed", "-o", out}), 2);
+    EXPECT_THAT(said, HasSubstr("old had --against or --baseline"));
+  }
+}
+
+TEST_F(Against, ARerunOfAnotherProgramRemembersTheGate) {
+  for (const char* name : {"old/a", "old/b", "b"}) build(name, "A.a:x=100");
+  build("a", "A.a:x=150");
+  build("b", "A.a:fail");
+  const auto run_with = [&](Words words) {
+    words.insert(words.end(), {"-n1", "-o", out});
+    return muster("run", words);
+  };
+  ASSERT_EQ(run_with({"a", "b", "--against=old"}), 1);
+  build("b", "A.a:x=100");
+  ASSERT_EQ(run_with({"b", "--against=old", "--rerun-failed"}), 0);
+  EXPECT_EQ(run_with({"a", "b", "--rerun-failed"}), 2);
+  EXPECT_THAT(said, HasSubstr("a had --against"));
 }
 
 TEST_F(Against, ARerunDoesNotClearARunThatComparedNothing) {
@@ -409,7 +426,21 @@ TEST_F(AgainstUnderCtest, ALabelThatWasAPropertyStillSelectsToo) {
   build("new/build/other", "Other.o:y=150");
   EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
   EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
-  configure("new", call + "[[gpu;speed]])");
+
+  const auto part = [](const std::string& filter, const std::string& label) {
+    return "muster_discover_tests(other EXTRA_ARGS --gtest_filter=" + filter +
+           " PROPERTIES LABELS " + label + ")\n";
+  };
+  for (const std::string& old :
+       {part("*", "speed"), part("Unit.*", "unit") + part("Other.*", "speed")}) {
+    configure("old", old);
+    configure("new", part("Unit.*", "speed") + part("Other.*", "unit"));
+    build("new/build/other", "Other.o:y=150 Unit.u:");
+    EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
+    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+  }
+
+  for (const char* side : {"old", "new"}) configure(side, call + "[[gpu;speed]])");
   build("new/build/other", "Other.o:y=100 Unit.u:");
   EXPECT_TRUE(passes("old", "", {"-L", "speed"}));
   EXPECT_THAT(said, Not(HasSubstr("old-")));

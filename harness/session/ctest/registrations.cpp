@@ -59,6 +59,7 @@ void read_words(Registration& one) {
   const std::string opening = "[======[";
   std::string text;
   std::getline(std::ifstream(one.script), text, '\0');
+  text.erase(0, text.find("set(_muster_binary "));  // each build may have a runner of its own
   boost::replace_all(text, one.made_in, "<build>");
   boost::replace_all(
       text, value_in(one.found_in / "CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=", ""),
@@ -144,10 +145,23 @@ bool is_asking(const Registration& one, const fs::path& discovery) {
   return one.script.parent_path() == discovery.parent_path() && is_of(one.script, discovery);
 }
 
+/// A call that has changed may have taken over the tests of any that is no longer as it was.
+void add_lost_labels(const Registration& one, const Registrations& ours,
+                     const Registrations& theirs, std::set<std::string>& labels) {
+  if (std::ranges::count(theirs, one.words, &Registration::words) > 0) return;
+  for (const Registration& old : theirs) {
+    if (std::ranges::count(ours, old.words, &Registration::words) == 0)
+      std::ranges::set_difference(old.labels, one.labels, std::inserter(labels, labels.end()));
+  }
+}
+
 /// For those of one name. Each of ours answers for the most alike of theirs. If some are gone and
 /// it cannot tell which, it answers for none, since a guess could pass over the one that measures.
 void add_lost(Registrations ours, Registrations theirs, const fs::path& discovery,
               LostRegistrations& lost) {
+  for (const Registration& one : ours) {
+    if (is_asking(one, discovery)) add_lost_labels(one, ours, theirs, lost.labels);
+  }
   while (!ours.empty() && !theirs.empty()) {
     const std::pair<int, int> places = closest(ours, theirs);
     const auto one = ours.begin() + places.first;
@@ -155,13 +169,8 @@ void add_lost(Registrations ours, Registrations theirs, const fs::path& discover
     const auto is_as_close = [&](const Registration& other) {
       return other.words != old->words && distance(*one, other) == distance(*one, *old);
     };
-    if (theirs.size() <= ours.size() || std::ranges::none_of(theirs, is_as_close)) {
-      if (is_asking(*one, discovery)) {
-        std::ranges::set_difference(old->labels, one->labels,
-                                    std::inserter(lost.labels, lost.labels.end()));
-      }
+    if (theirs.size() <= ours.size() || std::ranges::none_of(theirs, is_as_close))
       theirs.erase(old);
-    }
     ours.erase(one);
   }
   lost.gone.insert(lost.gone.end(), theirs.begin(), theirs.end());

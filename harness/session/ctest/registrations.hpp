@@ -21,7 +21,8 @@ struct Registration {
 /// What the builds in an old folder have, and the new build has not.
 struct LostRegistrations {
   std::vector<Registration> gone;  ///< for which the new build has no entries
-  std::set<std::string> labels;    ///< that the property LABELS gave to the one that asks
+  std::set<std::string>
+      labels;  ///< that the property LABELS may have given to the tests of the one that asks
 };
 
 /// `discovery` is the file of one of the new build's registrations, which `has_no_entries` speaks

@@ -1,4 +1,4 @@
-# Compiles the standard headers once for the libraries of the runner. Not installed.
+# Compiles common headers once for the runner's libraries, and for the kernel suites. Not installed.
 
 # Clang refuses headers that were compiled with other flags. GCC drops their pragmas (its bug 64117),
 # with which libstdc++ 12 silences three false warnings. So a strict build does without, and keeps
@@ -32,3 +32,8 @@ target_precompile_headers(muster_core PRIVATE
   <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <fstream> <functional> <map> <memory>
   <optional> <set> <string> <unordered_map> <variant> <vector>)
 muster_share_headers(core reporters harness fixtures/rank)
+if(TARGET kernel_tests)
+  target_precompile_headers(kernel_tests PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>"
+    "$<$<COMPILE_LANGUAGE:CXX>:<muster/muster.hpp$<ANGLE-R>>")
+endif()

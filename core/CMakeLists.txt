@@ -1,3 +1,5 @@
+add_compile_options("$<$<CONFIG:Release>:-O2>")
+
 muster_library(muster_core
   model/axes.cpp
   model/checklist.cpp

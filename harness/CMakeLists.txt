@@ -18,6 +18,6 @@ add_subdirectory(cli)
 
 # These run once or wait for the system, and are slow to optimise. At -O0, their copies of the
 # standard library's functions would slow the whole runner.
-foreach(part cli cluster doctor gate launch profile runner session shake sources topology)
+foreach(part cli cluster doctor gate launch profile runner session shake sources topology trace)
   target_compile_options(muster_${part} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
 endforeach()

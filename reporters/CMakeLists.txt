@@ -1,3 +1,5 @@
+add_compile_options("$<$<CONFIG:Release>:-O2>")
+
 set(style "${CMAKE_CURRENT_SOURCE_DIR}/html/page.css")
 set(scripts dom.js grid.js plots.js ratios.js sweeps.js roofline.js history.js measurements.js
             topology.js main.js)

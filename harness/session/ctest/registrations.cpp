@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "core/os/descriptor.hpp"
 #include "core/text/phrases.hpp"
 
 namespace muster {
@@ -57,13 +58,11 @@ bool is_of(const fs::path& script, const fs::path& stem) {
 /// Takes the script's bracket arguments, which are all that the call has put in it.
 void read_words(Registration& one) {
   const std::string opening = "[======[";
-  std::string text;
-  std::getline(std::ifstream(one.script), text, '\0');
+  constexpr std::size_t longest_script = 16 << 20;
+  std::string text = read_file(one.script, longest_script);
   text.erase(0, text.find("set(_muster_binary "));  // each build may have a runner of its own
   boost::replace_all(text, one.made_in, "<build>");
-  boost::replace_all(
-      text, value_in(one.found_in / "CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=", ""),
-      "<source>");
+  boost::replace_all(text, one.made_from, "<source>");
   std::string previous;
   for (auto at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
     at += opening.size();
@@ -110,9 +109,12 @@ void add_registrations(const fs::path& folder, const Registration& build, Regist
 }
 
 Registrations registrations_of(const fs::path& top) {
-  const std::string made_in = value_in(top / "CMakeCache.txt", "CMAKE_CACHEFILE_DIR:INTERNAL=", "");
+  const fs::path cache = top / "CMakeCache.txt";
+  const Registration build{.made_in = value_in(cache, "CMAKE_CACHEFILE_DIR:INTERNAL=", ""),
+                           .made_from = value_in(cache, "CMAKE_HOME_DIRECTORY:INTERNAL=", ""),
+                           .found_in = top};
   Registrations all;
-  if (!made_in.empty()) add_registrations(top, {.made_in = made_in, .found_in = top}, all);
+  if (!build.made_in.empty()) add_registrations(top, build, all);
   return all;
 }
 

@@ -11,7 +11,8 @@ namespace muster {
 struct Registration {
   std::filesystem::path script;    ///< its copy of cmake/MusterEntries.cmake.in
   std::string made_in;             ///< the top of the build when it was configured
-  std::filesystem::path found_in;  ///< and now
+  std::string made_from;           ///< the top of its sources then
+  std::filesystem::path found_in;  ///< the top of the build now
   std::string name;                ///< of its program's file, or of its pytest suite
   std::filesystem::path program;   ///< from the top of the build
   std::set<std::string> words;     ///< its folder, options and properties
@@ -21,8 +22,8 @@ struct Registration {
 /// What the builds in an old folder have, and the new build has not.
 struct LostRegistrations {
   std::vector<Registration> gone;  ///< for which the new build has no entries
-  std::set<std::string>
-      labels;  ///< that the property LABELS may have given to the tests of the one that asks
+  /// What the property LABELS may have given to the tests of the one that asks.
+  std::set<std::string> labels;
 };
 
 /// `discovery` is the file of one of the new build's registrations, which `has_no_entries` speaks

@@ -1,0 +1,223 @@
+// --against, under ctest.
+
+#include "tests/end_to_end/against.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+namespace fs = std::filesystem;
+
+TEST_F(Against, CtestsEntriesFindTheirOldProgramInAFolder) {
+  build("bin/tests", "A.a:x=100 B.b:y=100 New.n:z=1");
+  build("base/bin/tests", "A.a:x=100 B.b:y=100");
+  build("base/other/tests", "unlistable");
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\nenable_testing()\n"
+        "include([[" PROJECT_FOLDER
+        "/cmake/MusterDiscoverTests.cmake]])\n"
+        "add_executable(muster::runner IMPORTED)\nadd_executable(tests IMPORTED)\n"
+        "set_property(TARGET muster::runner PROPERTY IMPORTED_LOCATION [[" +
+            program("muster") +
+            "]])\n"
+            "set_property(TARGET tests PROPERTY IMPORTED_LOCATION ${CMAKE_SOURCE_DIR}/bin/tests)\n"
+            "muster_discover_tests(tests)\n");
+  ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "."}), 0);
+  // The folder holds the new program too.
+  env["MUSTER_FLAGS"] = "-n1 --against " + dir.string();
+  const auto passes = [&] { return call({CTEST_PROGRAM, "--output-on-failure"}) == 0; };
+  EXPECT_TRUE(passes());
+  build("base/bin/tests", "A.a:x=100 B.b:y=50");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, AllOf(HasSubstr("1 tests failed out of 3"), HasSubstr("\"y\" is slower"),
+                          HasSubstr("the old tests is " + (dir / "base/bin/tests").string())));
+  build("base/bin/tests", "A.a:x=100 B.b:y=100");
+  write("base/CMakeLists.txt", contents(dir / "CMakeLists.txt") +
+                                   "add_executable(dropped IMPORTED)\n"
+                                   "set_property(TARGET dropped PROPERTY IMPORTED_LOCATION "
+                                   "${CMAKE_SOURCE_DIR}/bin/dropped)\n"
+                                   "muster_discover_tests(dropped)\n");
+  ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "-S", "base", "-B", "base/build"}), 0);
+  build("base/bin/dropped", "Dropped.d:");
+  EXPECT_TRUE(passes());
+  build("base/bin/dropped", "Dropped.d:v=1");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, AllOf(HasSubstr("1 tests failed out of 4"), HasSubstr("(old Dropped.d)")));
+  build("base/bin/tests", "A.a: Gone.g:w=1");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, HasSubstr("(old Gone.g)"));
+  fs::remove_all(dir / "base");
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(said, HasSubstr("holds no program named tests"));
+}
+
+/// Projects in `old` and `new`, each with its build folder.
+class AgainstUnderCtest : public Against {
+ protected:
+  void configure(const std::string& side, const std::string& calls) {
+    build(side + "/build/kept", "Kept.k:x=100");
+    build(side + "/build/other", side == "old" ? "Other.o:y=100 Unit.u:" : "Unit.u:");
+    std::string text =
+        "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\n"
+        "include([[" PROJECT_FOLDER
+        "/cmake/MusterDiscoverTests.cmake]])\n"
+        "add_executable(muster::runner IMPORTED)\n"
+        "set_property(TARGET muster::runner PROPERTY IMPORTED_LOCATION [[" +
+        program("muster") + "]])\n";
+    write(side + "/CMakeLists.txt", text + R"(foreach(name kept other)
+  add_executable(${name} IMPORTED)
+  set_property(TARGET ${name} PROPERTY IMPORTED_LOCATION ${CMAKE_BINARY_DIR}/${name})
+endforeach()
+add_subdirectory(tests)
+)");
+    fs::create_directories(dir / side / "tests");
+    write(side + "/tests/CMakeLists.txt",
+          "enable_testing()\nmuster_discover_tests(kept)\n" + calls);
+    ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "-S", side, "-B", side + "/build"}), 0);
+  }
+
+  bool passes(const std::string& old, const std::string& flags = "", Words for_ctest = {}) {
+    env["MUSTER_FLAGS"] = "-n1 --against " + (dir / old).string() + " " + flags;
+    for_ctest.insert(for_ctest.begin(),
+                     {CTEST_PROGRAM, "--test-dir", "new/build/tests", "--output-on-failure"});
+    return call(for_ctest) == 0;
+  }
+};
+
+TEST_F(AgainstUnderCtest, ALostProgramRunsWithItsOldOptionsWhereverItsBuildHasMoved) {
+  configure("new", "");
+  configure("old", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.*)");
+  EXPECT_TRUE(passes("old"));
+  configure("old", "muster_discover_tests(other)");
+  fs::rename(dir / "old", dir / "moved");
+  EXPECT_FALSE(passes("moved"));
+  EXPECT_THAT(said, AllOf(HasSubstr("old-other"), HasSubstr("measures \"y\"")));
+}
+
+TEST_F(AgainstUnderCtest, OfSeveralCallsForOneProgramTheLostOneRunsWhereverItStood) {
+  const std::string speed = "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Other.*)\n";
+  const std::string unit = "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.*)\n";
+  for (const std::string& old : {speed + unit, unit + speed}) {
+    configure("old", old);
+    for (const char* options : {"", "--retries=1"}) {
+      configure("new", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.* " +
+                           std::string(options) + ")");
+      EXPECT_FALSE(passes("old"));
+      EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+    }
+    // It is as like the one as the other.
+    configure("new", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=U*)");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+
+    configure("new", speed);
+    build("new/build/other", "Other.o:y=100 Unit.u:");
+    EXPECT_TRUE(passes("old"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, OfProgramsOfOneNameTheLostOneRunsWhereverItStood) {
+  const auto declare = [&](const std::string& side, const std::string& variants) {
+    configure(side, "foreach(name " + variants + R"()
+  add_executable(${name} IMPORTED)
+  set_property(TARGET ${name} PROPERTY IMPORTED_LOCATION ${CMAKE_BINARY_DIR}/${name}/tests)
+  muster_discover_tests(${name})
+endforeach())");
+    build(side + "/build/fp16/tests", "A.a:y=100");
+    build(side + "/build/fp32/tests", "A.a:");
+  };
+  for (const char* old : {"fp16 fp32", "fp32 fp16"}) {
+    declare("old", old);
+    declare("new", "fp32");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, AllOf(HasSubstr("old-fp16"), HasSubstr("measures \"y\"")));
+    declare("new", "fp16");
+    EXPECT_TRUE(passes("old"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, ALabelThatWasAPropertyStillSelectsToo) {
+  const std::string call =
+      "muster_discover_tests(kept PROPERTIES LABELS speed)\n"
+      "muster_discover_tests(other PROPERTIES LABELS ";
+  configure("old", call + "[[gpu;speed]])");
+  configure("new", call + "gpu)");
+  build("new/build/other", "Other.o:y=150");
+  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
+  EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+
+  const auto part = [](const std::string& filter, const std::string& label) {
+    return "muster_discover_tests(other EXTRA_ARGS --gtest_filter=" + filter +
+           " PROPERTIES LABELS " + label + ")\n";
+  };
+  for (const std::string& old :
+       {part("*", "speed"), part("Unit.*", "unit") + part("Other.*", "speed")}) {
+    configure("old", old);
+    configure("new", part("Unit.*", "speed") + part("Other.*", "unit"));
+    build("new/build/other", "Other.o:y=150 Unit.u:");
+    EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
+    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+  }
+
+  for (const char* side : {"old", "new"}) configure(side, call + "[[gpu;speed]])");
+  build("new/build/other", "Other.o:y=100 Unit.u:");
+  EXPECT_TRUE(passes("old", "", {"-L", "speed"}));
+  EXPECT_THAT(said, Not(HasSubstr("old-")));
+}
+
+TEST_F(AgainstUnderCtest, ALostWorldSizeIsRed) {
+  configure("new", "");
+  configure("old", "muster_discover_tests(kept RANKS 2)");
+  EXPECT_FALSE(passes("old"));
+  EXPECT_THAT(said, AllOf(HasSubstr("1 tests failed out of 2"), HasSubstr("(old Kept.k)")));
+}
+
+TEST_F(AgainstUnderCtest, AProgramThatHasLostAllOfTheSelectionIsRed) {
+  for (const char* side : {"old", "new"}) configure(side, "muster_discover_tests(other)");
+  EXPECT_TRUE(passes("old", "--gtest_filter=Kept.*"));
+  EXPECT_FALSE(passes("old", "--gtest_filter=Kept.*:Other.*"));
+  EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+}
+
+TEST_F(AgainstUnderCtest, ALabelStillSelectsWhatHadItInTheOldBuild) {
+  for (const std::string per : {"SUITE", "TEST", "BINARY"}) {
+    SCOPED_TRACE(per);
+    for (const char* side : {"old", "new"}) {
+      configure(side, "muster_discover_tests(other PER " + per + ")");
+      build(side + std::string("/build/kept"), "Kept.k:x=100 @Kept.*");
+    }
+    const auto passes_by_label = [&](const std::string& old_script, const std::string& script) {
+      build("old/build/other", old_script);
+      build("new/build/other", script);
+      return passes("old", "", {"-L", "speed"});
+    };
+    EXPECT_TRUE(passes_by_label("A.a:y=100 @A.a", "A.a:y=100 @A.a"));
+    EXPECT_THAT(said, Not(HasSubstr("old-")));
+    EXPECT_FALSE(passes_by_label("A.a:y=100 @A.a", "A.a:y=150"));
+    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+    for (const std::string lost : {"A.b", "B.b"}) {
+      EXPECT_TRUE(passes_by_label("A.a: " + lost + ": @*.b", "A.a:"));
+      EXPECT_FALSE(passes_by_label("A.a: " + lost + ":y=100 @*.b", "A.a:"));
+      EXPECT_THAT(said, HasSubstr("(old " + lost + ")"));
+    }
+    build("old/build/other", "A.a: A.b: @A.b");
+    build("new/build/other", "A.a:fail");
+    EXPECT_FALSE(passes("old", "", {"-LE", "speed"}));
+    EXPECT_THAT(said, HasSubstr("wrong sum"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, ALostPytestSuiteIsRed) {
+  if (const std::string why = why_no_pytest(); !why.empty()) GTEST_SKIP() << why;
+  configure("new", "");
+  configure("old", "muster_discover_pytest(py ARGS . PYTHON " + python_for_tests() + ")");
+  write("old/tests/test_it.py", "def test_it(): pass\n");
+  EXPECT_TRUE(passes("old"));
+  write("old/tests/test_it.py",
+        "import muster\ndef test_it(): muster.measure('z', lambda: sum(range(999)), max_time=0)\n");
+  EXPECT_FALSE(passes("old"));
+  EXPECT_THAT(said, AllOf(HasSubstr("old-py"), HasSubstr("measures \"z\"")));
+}
+
+}  // namespace
+}  // namespace muster::testing_support

@@ -1,0 +1,77 @@
+// --against, for pytest suites.
+
+#include "tests/end_to_end/against.hpp"
+
+namespace muster::testing_support {
+namespace {
+
+using namespace testing;
+namespace fs = std::filesystem;
+
+/// Two checkouts, whose `library.COST` moves the clock that muster's timer reads.
+class AgainstInPython : public Against {
+ protected:
+  void SetUp() override {
+    if (const std::string why = why_no_pytest(); !why.empty()) GTEST_SKIP() << why;
+    env["PYTHONDONTWRITEBYTECODE"] = env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1";
+    env["PYTHONPATH"] = dir / "src";
+    fs::create_directory(dir / ".git");
+    for (const std::string checkout : {"", "base/"}) {
+      fs::create_directories(dir / checkout / "src");
+      write(checkout + "src/library.py", checkout.empty() ? "COST = 103" : "COST = 100");
+      write(checkout + "test_speed.py", R"(
+import library, muster, muster._timers
+
+def test_it(monkeypatch):
+    clock = [0.0]
+    def work():
+        clock[0] += library.COST * 1e-6
+    monkeypatch.setattr(muster._timers, "perf_counter", lambda: clock[0])
+    muster.measure("x", work, max_time=0)
+)");
+    }
+  }
+
+  int pytest(const std::string& old, const Words& words = {"-n1", "test_speed.py"}) {
+    Words all = {"--python", python, "--against", old, "--against-time=0", "-o", out};
+    all.insert(all.end(), words.begin(), words.end());
+    return muster("pytest", all);
+  }
+
+  const std::string python = python_for_tests();
+};
+
+TEST_F(AgainstInPython, AFolderIsTheOldCheckout) {
+  EXPECT_EQ(pytest("base", {"-n2", "test_speed.py"}), 1);
+  EXPECT_NEAR(change("x"), 0.03, 1e-6);
+  EXPECT_EQ(pytest("."), 2);
+}
+
+TEST_F(AgainstInPython, AFileIsTheOldPython) {
+  write("old_python", "#!/bin/sh\nPYTHONPATH=base/src exec " + python + " \"$@\"\n");
+  fs::permissions(dir / "old_python", fs::perms::owner_all);
+  write("base/src/library.py", "COST = 206");
+  EXPECT_EQ(pytest("./old_python"), 0);
+  EXPECT_NEAR(change("x"), -0.5, 1e-6);
+}
+
+TEST_F(AgainstInPython, TheCheckoutMustNotHideTheOldPythonsPackage) {
+  fs::create_directories(dir / "old/site-packages");
+  write("old/site-packages/library.py", "COST = 50");
+  write("library.py", "COST = 103");
+  write("old_python", "#!/bin/sh\nPYTHONPATH=old/site-packages exec " + python + " \"$@\"\n");
+  fs::permissions(dir / "old_python", fs::perms::owner_all);
+  EXPECT_EQ(pytest("./old_python"), 1);
+  EXPECT_THAT(said, HasSubstr("and not its own library"));
+}
+
+TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {
+  EXPECT_EQ(pytest("base", {"-n1", dir / "test_speed.py"}), 1);
+  EXPECT_THAT(said, HasSubstr("from the new checkout"));
+  write("base/test_speed.py", "import nothing_of_the_kind");
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_THAT(entry("test_speed.py::test_it").message, HasSubstr("could not be compared"));
+}
+
+}  // namespace
+}  // namespace muster::testing_support

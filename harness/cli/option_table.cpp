@@ -267,7 +267,7 @@ Rows speed_rows() {
       {baseline_options, "--only-old", nullptr, nullptr, false,
        [](Options& o, Text v) { o.only_old = v == "1"; }},
       {baseline_options, "--against-time", "S",
-       "Time for each measurement, after which the estimate decides. Default 8", true,
+       "Time for each measurement, after which the estimate decides. Default 7", true,
        [](Options& o, Text v) { o.settings.gate.budget = Seconds(read_amount(v)); }},
       {tolerance_option, "--tolerance", "PERCENT",
        "The slowdown that passes. Default 2 with --against, else 5 or more for noise", true,

@@ -16,7 +16,7 @@ struct GateSettings {
   double tolerance = 5;           ///< in percent
   int processes = 1;              ///< to sample every measurement in: more than one for a baseline
   bool is_being_renewed = false;  ///< the run saves to `baseline`, and so fills what that lacks
-  Seconds budget{8};              ///< under --against, for each measurement
+  Seconds budget{7};              ///< under --against, for each measurement
   bool can_trace = false;         ///< the ranks can tell which kernels a measurement runs
 };
 

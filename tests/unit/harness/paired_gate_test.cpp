@@ -114,7 +114,7 @@ TEST(SimulatedGate, SeesTenPercentInASmallKernelAndMarksItsFalseAlarms) {
 }
 
 TEST(SimulatedGate, KeepsToItsBudgetOnceItHasThreePairs) {
-  EXPECT_EQ(simulate(small_copy, 2, 2, Seconds(1.9)).most_pairs, 4);
+  EXPECT_EQ(simulate(small_copy, 2, 2, Seconds(1.7)).most_pairs, 4);
   EXPECT_EQ(simulate(small_copy, 2, 2, Seconds(60)).most_pairs, 3);
   EXPECT_EQ(simulate(gemm, 50, 2, Seconds(0.1)).most_pairs, 3);
 }

@@ -124,6 +124,16 @@ bool read_into(Options& options, const Subcommand& subcommand,
   return true;
 }
 
+/// A ctest entry's own MUSTER_FLAGS must not turn off the gate's --against or --require-gpus.
+std::string flags_in_variables(const Subcommand& subcommand,
+                               const std::vector<std::string>& words) {
+  const std::string own = variable("MUSTER_FLAGS").value_or("");
+  const bool is_entry = &subcommand == &ctest_entries_subcommand ||
+                        (!words.empty() && words.front().starts_with("--entry="));
+  const std::string outer = is_entry ? variable("MUSTER_CTEST_FLAGS").value_or("") : "";
+  return own.find(outer) == std::string::npos ? outer + " " + own : own;
+}
+
 }  // namespace
 
 std::string long_name_of(const OptionSpec& spec) {
@@ -175,7 +185,7 @@ std::optional<Options> parse_options(const Subcommand& subcommand,
   // One variable serves every subcommand, so it may hold options that this one has no use for.
   read("in MUSTER_FLAGS: ", [&] {
     const Subcommand any{"run", "", nullptr, "", all_run_options, nullptr};
-    const auto flags = read_words(variable("MUSTER_FLAGS").value_or(""));
+    const auto flags = read_words(flags_in_variables(subcommand, words));
     goes_on = flags.empty() || read_into(options, any, flags, subcommand.option_sets);
   });
   read("",

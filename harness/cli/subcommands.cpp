@@ -141,7 +141,7 @@ const std::vector<Subcommand>& public_subcommands() {
 const Subcommand ctest_entries_subcommand = {
     "ctest-entries",
     "Print the ctest entries of a binary, for muster_discover_tests",
-    "SUITE|TEST|BINARY BINARY",
+    "SUITE|TEST|BINARY|REACH BINARY",
     "",
     all_run_options,
     print_ctest_entries};

@@ -224,7 +224,7 @@ std::string fault_of_old_test(const PairEvidence& evidence) {
   if (const Names names = old_names_in(evidence); !names.empty()) {
     return "the old build measures " + quoted_names(names) + " in this test at " +
            counted(std::ssize(evidence.result.ranks), "rank") +
-           ", which this build does not run. " + way_out;
+           ", a run that this build has dropped. " + way_out;
   }
   if (!is_bad(evidence.result.outcome)) return {};
   return "only the old build runs this test, and what it measures is unknown, since " +

@@ -6,6 +6,7 @@ muster_library(muster_session
   compare.cpp
   ctest/discovery.cpp
   ctest/entries.cpp
+  ctest/reach.cpp
   ctest/registrations.cpp
   ctest/properties.cpp
   ctest/resources.cpp

@@ -57,13 +57,16 @@ std::optional<std::string> namesake_in(const fs::path& folder, const fs::path& p
                    " could be the old " + program.string() + ". Name one, or a smaller folder");
 }
 
-/// The top of the git checkout around the working directory, or else that directory.
-fs::path checkout_here() {
-  for (fs::path folder = fs::current_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
-    if (std::error_code ignored; fs::exists(folder / ".git", ignored)) return folder;
+/// The top of the git checkout around the working directory, or else of ctest's project, or else
+/// that directory.
+fs::path checkout_here(const Options& options) {
+  fs::path top = fs::current_path();
+  std::error_code ignored;
+  for (fs::path folder = top; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git", ignored)) return folder;
+    if (fs::equivalent(folder, options.project, ignored)) top = folder;
   }
-  return fs::current_path();
+  return top;
 }
 
 /// Points the options at the old counterpart of a program. Returns why there is none, if so.
@@ -75,13 +78,14 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
   if (!is_folder && options.operands.size() > 1)
     throw UsageError("for several binaries, name the folder that holds the old ones");
   if (options.pytest && is_folder) {
-    const fs::path ours = checkout_here();
+    const fs::path ours = checkout_here(options);
     const fs::path theirs = fs::canonical(given);
     if (theirs == ours || theirs == fs::current_path())
       throw UsageError(given + " holds the new tests. Name the top of the old checkout");
     const fs::path folder = theirs / fs::current_path().lexically_relative(ours);
     if (!fs::is_directory(folder, error)) return "there is no folder " + folder.string();
     old.variables = {{"MUSTER_NEW_CHECKOUT", ours}, {"MUSTER_OLD_CHECKOUT", theirs}};
+    if (!options.project.empty()) old.variables["MUSTER_MAY_ADD_PATHS"] = "1";
     options.settings.variables.insert(old.variables.begin(), old.variables.end());
     return {};
   }
@@ -91,7 +95,7 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
            " that could be its old build";
   }
   if (options.pytest) {
-    old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here()}};
+    old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here(options)}};
     options.settings.variables.insert(old.variables.begin(), old.variables.end());
   }
   options.operands = {*program};
@@ -161,6 +165,7 @@ void list_old_program(Suite& suite, std::size_t index, const Plan& whole) {
         !(within.matches(name) || selection.no_entry_covers(name)) ||
         suite.options.googletest.shard_index > 0)
       continue;
+    if (options.only_old && selection.entries && selection.entries->contains(name)) continue;
     if (!suite.settings.quarantine.date_for(name).empty()) {
       suite.lost_in_quarantine.insert(name);
       continue;

@@ -63,7 +63,9 @@ struct Options {
   std::optional<std::string> save_baseline;
   int baseline_processes = 7;
   std::optional<std::string> against;
-  bool only_old = false;  ///< the operand is a program of that build, which the new one lacks
+  bool only_old = false;  ///< the operand is a program of that build, from a call that has changed
+  std::vector<std::string> reaches;  ///< files of such calls, and of those that replace them
+  std::string project;               ///< under ctest: the top of the sources
   std::optional<std::string> quarantine;
   std::optional<std::string> timings;
   bool rerun_failed = false;

@@ -84,9 +84,13 @@ add_subdirectory(tests)
   }
 };
 
+std::string call_for(const std::string& filter, const std::string& more = "") {
+  return "muster_discover_tests(other EXTRA_ARGS --gtest_filter=" + filter + " " + more + ")\n";
+}
+
 TEST_F(AgainstUnderCtest, ALostProgramRunsWithItsOldOptionsWhereverItsBuildHasMoved) {
   configure("new", "");
-  configure("old", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.*)");
+  configure("old", call_for("Unit.*"));
   EXPECT_TRUE(passes("old"));
   configure("old", "muster_discover_tests(other)");
   fs::rename(dir / "old", dir / "moved");
@@ -95,18 +99,16 @@ TEST_F(AgainstUnderCtest, ALostProgramRunsWithItsOldOptionsWhereverItsBuildHasMo
 }
 
 TEST_F(AgainstUnderCtest, OfSeveralCallsForOneProgramTheLostOneRunsWhereverItStood) {
-  const std::string speed = "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Other.*)\n";
-  const std::string unit = "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.*)\n";
+  const std::string speed = call_for("Other.*");
+  const std::string unit = call_for("Unit.*");
   for (const std::string& old : {speed + unit, unit + speed}) {
     configure("old", old);
     for (const char* options : {"", "--retries=1"}) {
-      configure("new", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=Unit.* " +
-                           std::string(options) + ")");
+      configure("new", call_for("Unit.*", options));
       EXPECT_FALSE(passes("old"));
       EXPECT_THAT(said, HasSubstr("(old Other.o)"));
     }
-    // It is as like the one as the other.
-    configure("new", "muster_discover_tests(other EXTRA_ARGS --gtest_filter=U*)");
+    configure("new", call_for("U*"));
     EXPECT_FALSE(passes("old"));
     EXPECT_THAT(said, HasSubstr("(old Other.o)"));
 
@@ -114,6 +116,120 @@ TEST_F(AgainstUnderCtest, OfSeveralCallsForOneProgramTheLostOneRunsWhereverItSto
     build("new/build/other", "Other.o:y=100 Unit.u:");
     EXPECT_TRUE(passes("old"));
   }
+}
+
+TEST_F(AgainstUnderCtest, ATestThatNoCallSelectsAnyMoreIsRed) {
+  const std::vector<std::pair<std::string, std::string>> changes = {
+      {call_for("*"), call_for("Unit.*")},
+      {call_for("Other.*") + call_for("Unit.*"), call_for("Unit.*") + call_for("Added.*")},
+      {call_for("*"), call_for("*", "--exclude-label speed")},
+      {call_for("*", "--exclude-label slow --label speed"),
+       call_for("*", "--exclude-label speed --label slow") + call_for("Unit.*")},
+      {call_for("*"), call_for("*", "PROPERTIES DISABLED on")},
+      {call_for("*", "RANKS 2"), call_for("*", "RANKS 1")}};
+  for (const auto& [old, now] : changes) {
+    SCOPED_TRACE(old + now);
+    configure("old", old);
+    configure("new", now);
+    build("old/build/other", "Other.o:y=100 Unit.u: @Other.*");
+    build("new/build/other", "Other.o:y=100 Unit.u: Added.a: @Other.*");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, AllOf(HasSubstr("old-other"), HasSubstr("(old Other.o)")));
+  }
+}
+
+TEST_F(AgainstUnderCtest, OnlyTheTestsThatAreLeftOutRunInTheOldEntry) {
+  configure("old", call_for("*"));
+  configure("new", call_for("Other.*"));
+  build("new/build/other", "Other.o:y=100 Unit.u:");
+  EXPECT_TRUE(passes("old"));
+  EXPECT_THAT(said, HasSubstr("old-other"));
+}
+
+TEST_F(AgainstUnderCtest, AFlagFileThatSelectsLessIsRed) {
+  for (const std::string side : {"old", "new"}) {
+    configure(side,
+              "muster_discover_tests(other TEST_PREFIX perf. EXTRA_ARGS "
+              "--gtest_flagfile=${CMAKE_SOURCE_DIR}/flags)");
+    write(side + "/flags", "--gtest_filter=*\n");
+  }
+  build("new/build/other", "Other.o:y=100 Unit.u:");
+  EXPECT_TRUE(passes("old"));
+  EXPECT_THAT(said, Not(HasSubstr("old-")));
+  write("new/flags", "--gtest_filter=Unit.*\n");
+  EXPECT_FALSE(passes("old", "", {"-R", "perf"}));
+  EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+}
+
+TEST_F(AgainstUnderCtest, TheNewQuarantineAcceptsALoss) {
+  for (const std::string option : {"--quarantine=", "--quarantine "}) {
+    configure("old", call_for("*", option + "${CMAKE_SOURCE_DIR}/list"));
+    configure("new", call_for("Unit.*", option + "${CMAKE_SOURCE_DIR}/list"));
+    for (const char* file : {"old/list", "new/list"}) write(file, "");
+    EXPECT_FALSE(passes("old"));
+    write("new/list", "Other.o until 2999-01-01\n");
+    EXPECT_TRUE(passes("old"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, ATargetsOwnFlagsLeaveTheGateOn) {
+  for (const std::string property :
+       {"ENVIRONMENT [[$<$<BOOL:1>:MUSTER_FLAGS=--tolerance 20>;A=1]]",
+        "ENVIRONMENT_MODIFICATION [[MUSTER_FLAGS=set:--tolerance 20]]"}) {
+    for (const char* side : {"old", "new"})
+      configure(side, "muster_discover_tests(other PROPERTIES " + property + ")");
+    build("new/build/other", "Other.o:y=110 Unit.u:");
+    EXPECT_TRUE(passes("old", "--tolerance 1"));
+    build("new/build/other", "Other.o:y=150 Unit.u:");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, CallsMayBeMergedSplitAndEdited) {
+  const std::string split = call_for("Other.*") + call_for("Unit.*");
+  const std::vector<std::pair<std::string, std::string>> changes = {
+      {split, call_for("*")},
+      {call_for("*"), split},
+      {call_for("*"),
+       call_for("*", "--retries=1 PER TEST PROPERTIES ENVIRONMENT A=1 DISABLED OFF")}};
+  for (const auto& [old, now] : changes) {
+    SCOPED_TRACE(old + now);
+    configure("old", old);
+    configure("new", now);
+    build("old/build/other", "Other.o:y=100 Unit.u:z=100");
+    build("new/build/other", "Other.o:y=100 Unit.u:z=100");
+    EXPECT_TRUE(passes("old"));
+    EXPECT_THAT(said, Not(HasSubstr("old-")));
+    build("new/build/other", "Other.o:y=150 Unit.u:z=100");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, OneCallDoesNotAnswerForTwoThatRanATestDifferently) {
+  const auto with = [](const std::string& type) {
+    return call_for("*", "PROPERTIES ENVIRONMENT TYPE=" + type);
+  };
+  configure("old", with("fp16") + with("fp32"));
+  for (const char* type : {"fp16", "bf16"}) {
+    configure("new", with(type));
+    build("new/build/other", "Other.o:y=100 Unit.u:");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+  }
+}
+
+TEST_F(AgainstUnderCtest, ADirectorysLabelStillSelectsToo) {
+  const std::string labelled = "set_directory_properties(PROPERTIES LABELS speed)\n";
+  configure("old", labelled + call_for("*"));
+  configure("new", call_for("*"));
+  build("new/build/other", "Other.o:y=150 Unit.u:");
+  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
+  EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
+  configure("new", "");
+  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
+  EXPECT_THAT(said, HasSubstr("(old Other.o)"));
 }
 
 TEST_F(AgainstUnderCtest, OfProgramsOfOneNameTheLostOneRunsWhereverItStood) {
@@ -147,8 +263,7 @@ TEST_F(AgainstUnderCtest, ALabelThatWasAPropertyStillSelectsToo) {
   EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
 
   const auto part = [](const std::string& filter, const std::string& label) {
-    return "muster_discover_tests(other EXTRA_ARGS --gtest_filter=" + filter +
-           " PROPERTIES LABELS " + label + ")\n";
+    return call_for(filter, "PROPERTIES LABELS " + label);
   };
   for (const std::string& old :
        {part("*", "speed"), part("Unit.*", "unit") + part("Other.*", "speed")}) {
@@ -215,6 +330,35 @@ TEST_F(AgainstUnderCtest, ALostPytestSuiteIsRed) {
   EXPECT_TRUE(passes("old"));
   write("old/tests/test_it.py",
         "import muster\ndef test_it(): muster.measure('z', lambda: sum(range(999)), max_time=0)\n");
+  EXPECT_FALSE(passes("old"));
+  EXPECT_THAT(said, AllOf(HasSubstr("old-py"), HasSubstr("measures \"z\"")));
+}
+
+TEST_F(AgainstUnderCtest, PytestsTestsAreKnownByTheirFileWhicheverCallRunsThem) {
+  if (const std::string why = why_no_pytest(); !why.empty()) GTEST_SKIP() << why;
+  env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1";
+  const auto suite = [](const std::string& name, const std::string& words) {
+    return "muster_discover_pytest(" + name + " PYTHON " + python_for_tests() + " ARGS " + words +
+           ")\n";
+  };
+  for (const std::string folder : {"old/tests/a", "old/tests/b", "new/tests/a", "new/tests/b"}) {
+    fs::create_directories(dir / folder);
+    write(folder + "/pytest.ini", "[pytest]\n");
+    write(folder + "/test_it.py", R"(
+import itertools, muster, muster._timers
+def test_it(monkeypatch):
+    monkeypatch.setattr(muster._timers, "perf_counter", itertools.count(0, 0.01).__next__)
+    muster.measure("z", lambda: None, max_time=0)
+)");
+  }
+  configure("old", suite("py", "a"));
+  configure("new", suite("renamed", "a --rootdir=."));
+  EXPECT_TRUE(passes("old"));
+  EXPECT_THAT(said, Not(HasSubstr("old-")));
+  write("new/tests/a/test_added.py", "def test_added(): pass\n");
+  configure("new", suite("py", "a/test_it.py a/test_added.py") + suite("more", "a/test_added.py"));
+  EXPECT_TRUE(passes("old"));
+  configure("new", suite("py", "b"));
   EXPECT_FALSE(passes("old"));
   EXPECT_THAT(said, AllOf(HasSubstr("old-py"), HasSubstr("measures \"z\"")));
 }

@@ -47,6 +47,24 @@ TEST_F(AgainstInPython, AFolderIsTheOldCheckout) {
   EXPECT_EQ(pytest("."), 2);
 }
 
+TEST_F(AgainstInPython, OutsideGitASubfolderIsNotComparedWithItself) {
+  fs::remove(dir / ".git");
+  fs::create_directory(dir / "tests");
+  fs::copy_file(dir / "test_speed.py", dir / "tests/test_speed.py");
+  EXPECT_EQ(call({"sh", "-c", "cd tests && exec \"$@\"", "sh", program("muster"), "pytest", "-n1",
+                  "--python", python, "--against", "../base", "--against-time=0", "-o", out}),
+            1);
+  EXPECT_THAT(said, HasSubstr("Run muster in " + dir.string()));
+}
+
+TEST_F(AgainstInPython, ARenamedFileIsNoPass) {
+  write("src/library.py", "COST = 100");
+  for (const char* file : {"base/test_before.py", "test_after.py"})
+    fs::copy_file(dir / "test_speed.py", dir / file);
+  EXPECT_EQ(pytest("base", {"-n1", "test_speed.py", "test_after.py"}), 2);
+  EXPECT_THAT(said, HasSubstr("test_after.py"));
+}
+
 TEST_F(AgainstInPython, AFileIsTheOldPython) {
   write("old_python", "#!/bin/sh\nPYTHONPATH=base/src exec " + python + " \"$@\"\n");
   fs::permissions(dir / "old_python", fs::perms::owner_all);

@@ -26,6 +26,7 @@ Words environment_with(const Variables& changes) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     const bool steers = text.starts_with("GTEST_") || text.starts_with("MUSTER_FLAGS=") ||
+                        text.starts_with("MUSTER_CTEST_FLAGS=") ||
                         text.starts_with("GITHUB_ACTIONS=");
     if (!steers && !changes.contains(text.substr(0, text.find('=')))) variables.push_back(text);
   }

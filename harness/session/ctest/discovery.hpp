@@ -11,9 +11,10 @@
 namespace muster {
 
 struct Discovery {
-  std::vector<std::string> entries;  ///< the suites or tests that have one
-  int world_size = 0;                ///< that the binary was listed for; 0 if that was a guess
-  std::string stamp;                 ///< of the binary; empty if each entry must list it anew
+  /// The suites or tests that have one. For an old build's call, those that have a new one.
+  std::vector<std::string> entries;
+  int world_size = 0;  ///< that the binary was listed for; 0 if that was a guess
+  std::string stamp;   ///< of the binary; empty if each entry must list it anew
   Listing listing;
 };
 

@@ -10,6 +10,7 @@
 #include "harness/session/against.hpp"
 #include "harness/session/commands.hpp"
 #include "harness/session/ctest/discovery.hpp"
+#include "harness/session/ctest/reach.hpp"
 #include "harness/session/ctest/registrations.hpp"
 #include "harness/session/preparation.hpp"
 #include "harness/session/pytest.hpp"
@@ -149,33 +150,74 @@ void add_those_that_lost_labels(std::vector<Entry>& entries, std::vector<Entry> 
   }
 }
 
+std::string use_discovery(const std::string& file) {
+  return "set(_muster_discovery " + quoted("--discovery=" + file) + ")\n";
+}
+
+/// A call without entries answers for nothing.
+std::string reach_of(const Options& options, const Survey& found, const Machine& machine) {
+  if (found.selected.tests.empty() || !(options.only_old || options.against)) return "";
+  const std::optional<Survey> old = options.only_old ? found : survey_of_old(options, machine);
+  if (!old) return "";
+  return "set_property(GLOBAL APPEND PROPERTY _muster_reaches " +
+         muster::quoted("--reach=" + write_reach(options, *old, machine).string()) + ")\n";
+}
+
+std::string other_calls(const ChangedRegistrations& changed) {
+  std::string text;
+  const auto add = [&](const Registration& one, const std::string& how) {
+    text += "_muster_other(" + muster::quoted(one.script.string()) + " " +
+            muster::quoted(one.made_in) + " " + muster::quoted(one.found_in.string()) + " " +
+            muster::quoted(one.made_from) + " " +
+            muster::quoted(harmless(join({one.labels.begin(), one.labels.end()}, ";"))) + " " +
+            how + ")\n";
+  };
+  for (const Registration& heir : changed.heirs) add(heir, "REACH");
+  for (const Registration& gone : changed.gone) {
+    if (std::ranges::count(changed.heirs, gone.name, &Registration::name) > 0)
+      add(gone, "REACH --only-old");
+  }
+  for (const Registration& gone : changed.gone) add(gone, "BINARY --only-old");
+  return text;
+}
+
 }  // namespace
 
 int print_ctest_entries(const Options& given) {
   if (given.operands.size() != (given.pytest ? 1 : 2))
-    throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY BINARY");
+    throw UsageError("usage: muster ctest-entries SUITE|TEST|BINARY|REACH BINARY");
   const std::string& per = given.operands[0];
   Options options = given;
   options.operands.erase(options.operands.begin());
   if (options.pytest) options = pytest_options(options);
   const std::optional<Machine> machine = machine_if_known(options);
-  Survey found = survey(options, machine.value_or(Machine{}), nullptr);
+  const Machine assumed = machine.value_or(Machine{});
+  Survey found = survey(options, assumed, nullptr);
   require_listings(found.binaries);
+  if (per == "REACH") {
+    print(reach_of(options, found, assumed));
+    return 0;
+  }
 
   std::vector<Entry> entries = entries_of(found, per, options);
   // A binary without tests must not vanish from the run: this entry fails, as empty.
   if (found.binaries[0].listing.tests.empty()) entries.push_back({found.binaries[0].name, "*"});
   const bool has_old_build = options.against && !options.only_old;
-  LostRegistrations lost;
+  ChangedRegistrations changed;
   if (has_old_build && !options.discovery.empty())
-    lost = lost_registrations(*options.against, options.discovery, entries.empty());
+    changed = changed_registrations(*options.against, options.discovery, entries.empty());
   // Any entry reports an old build that cannot be listed.
   if (has_old_build && !entries.empty()) {
-    if (const auto old = survey_of_old(options, machine.value_or(Machine{})))
-      add_those_that_lost_labels(entries, entries_of(*old, per, options), lost.labels);
+    if (const auto old = survey_of_old(options, assumed))
+      add_those_that_lost_labels(entries, entries_of(*old, per, options), changed.labels);
   }
 
   std::string text;
+  if (!options.reaches.empty() && !found.selected.tests.empty()) {
+    const Discovery answered{answered_tests(options, found, assumed)};
+    if (answered.entries.size() == found.selected.tests.size()) entries.clear();
+    text = use_discovery(write_discovery(answered, options.discovery));
+  }
   for (const Entry& entry : entries) {
     const Demand demand = machine ? demand_of(entry, found, *machine, options) : Demand{};
     constexpr double longest_for_ctest = 9'000'000;
@@ -187,15 +229,9 @@ int print_ctest_entries(const Options& given) {
             std::to_string(demand.gpus) + " " + std::to_string(demand.ranks) + " " +
             quoted(waiting_words) + ")\n";
   }
-  if (per != "BINARY" && !found.selected.tests.empty() && !options.discovery.empty()) {
-    const std::string file = save_discovery(options, entries, found, machine.has_value());
-    text.insert(0, "set(_muster_discovery " + quoted("--discovery=" + file) + ")\n");
-  }
-  for (const Registration& gone : lost.gone) {
-    text += "_muster_gone(" + muster::quoted(gone.script.string()) + " " +
-            muster::quoted(gone.made_in) + " " + muster::quoted(gone.found_in.string()) + ")\n";
-  }
-  print(text);
+  if (per != "BINARY" && !found.selected.tests.empty() && !options.discovery.empty())
+    text.insert(0, use_discovery(save_discovery(options, entries, found, machine.has_value())));
+  print(text + other_calls(changed));
   return 0;
 }
 

@@ -1,6 +1,8 @@
 #include "harness/session/ctest/registrations.hpp"
 
 #include <algorithm>
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 #include <iterator>
@@ -68,12 +70,22 @@ void read_words(Registration& one) {
     at += opening.size();
     const std::string word = text.substr(at, text.find("]======]", at) - at);
     // That file is numbered by the call's place among the others.
-    if (!word.starts_with("--discovery=")) one.words.insert(word);
+    if (!word.starts_with("--discovery=")) one.words.push_back(word);
     if (previous == "LABELS") {
       for (const std::string& label : split(word, ';')) one.labels.insert(label);
     }
     previous = word;
   }
+}
+
+/// By ctest's property, with the values that it takes for true.
+bool is_turned_off(const Registration& one) {
+  const auto says_so = [](const std::string& name, const std::string& value) {
+    const auto is_value = [&](const char* truth) { return boost::iequals(value, truth); };
+    return name == "DISABLED" &&
+           std::ranges::any_of(std::array{"1", "ON", "YES", "TRUE", "Y"}, is_value);
+  };
+  return std::ranges::adjacent_find(one.words, says_so) != one.words.end();
 }
 
 /// ctest includes a file that includes the script of one configuration. Takes one that is built.
@@ -84,14 +96,12 @@ void add_registration(const fs::path& included, Registration one, Registrations&
     const fs::path program = setting_in(script, "binary");
     if (program.empty()) continue;
     one.script = script;
-    one.name = program.is_absolute() ? program.filename().string()
-                                     : "pytest " + setting_in(script, "target");
-    one.program = program.lexically_relative(one.made_in);
-    if (is_there(one.found_in / one.program)) break;
+    one.name = program.filename();
+    if (is_there(one.found_in / program.lexically_relative(one.made_in))) break;
   }
   if (one.script.empty()) return;
   read_words(one);
-  all.push_back(std::move(one));
+  if (!is_turned_off(one)) all.push_back(std::move(one));
 }
 
 /// Follows ctest's own files, since those of a deleted target stay in the build folder.
@@ -102,8 +112,13 @@ void add_registrations(const fs::path& folder, const Registration& build, Regist
       if (!is_there(child / "CMakeCache.txt")) add_registrations(child, build, all);
     }
   }
+  Registration here = build;
+  for (const std::string& labels :
+       values_in(tests, "set_directory_properties(PROPERTIES LABELS \"", "\")")) {
+    for (const std::string& label : split(labels, ';')) here.labels.insert(label);
+  }
   for (const fs::path included : values_in(tests, "include(\"", "\")"))
-    add_registration(folder / included.filename(), build, all);
+    add_registration(folder / included.filename(), here, all);
   for (const std::string& child : values_in(tests, "subdirs(\"", "\")"))
     add_registrations(folder / child, build, all);
 }
@@ -118,25 +133,6 @@ Registrations registrations_of(const fs::path& top) {
   return all;
 }
 
-/// The lower, the more alike.
-std::pair<bool, std::size_t> distance(const Registration& a, const Registration& b) {
-  const std::size_t shared =
-      std::ranges::count_if(a.words, [&](const std::string& one) { return b.words.contains(one); });
-  return {a.program != b.program, a.words.size() + b.words.size() - 2 * shared};
-}
-
-/// The closest two, as their places among ours and theirs.
-std::pair<int, int> closest(const Registrations& ours, const Registrations& theirs) {
-  std::pair best(0, 0);
-  for (int a = 0; a < std::ssize(ours); ++a) {
-    for (int b = 0; b < std::ssize(theirs); ++b) {
-      if (distance(ours[a], theirs[b]) < distance(ours[best.first], theirs[best.second]))
-        best = {a, b};
-    }
-  }
-  return best;
-}
-
 std::map<std::string, Registrations> by_name(Registrations all) {
   std::map<std::string, Registrations> named;
   for (Registration& one : all) named[one.name].push_back(std::move(one));
@@ -147,56 +143,57 @@ bool is_asking(const Registration& one, const fs::path& discovery) {
   return one.script.parent_path() == discovery.parent_path() && is_of(one.script, discovery);
 }
 
-/// A call that has changed may have taken over the tests of any that is no longer as it was.
-void add_lost_labels(const Registration& one, const Registrations& ours,
-                     const Registrations& theirs, std::set<std::string>& labels) {
-  if (std::ranges::count(theirs, one.words, &Registration::words) > 0) return;
-  for (const Registration& old : theirs) {
-    if (std::ranges::count(ours, old.words, &Registration::words) == 0)
-      std::ranges::set_difference(old.labels, one.labels, std::inserter(labels, labels.end()));
-  }
+bool reads_flag_file(const Registration& one) {
+  return std::ranges::any_of(
+      one.words, [](const std::string& word) { return boost::icontains(word, "gtest_flagfile"); });
 }
 
-/// For those of one name. Each of ours answers for the most alike of theirs. If some are gone and
-/// it cannot tell which, it answers for none, since a guess could pass over the one that measures.
-void add_lost(Registrations ours, Registrations theirs, const fs::path& discovery,
-              LostRegistrations& lost) {
-  for (const Registration& one : ours) {
-    if (is_asking(one, discovery)) add_lost_labels(one, ours, theirs, lost.labels);
+/// For those of one name. A call that both builds have alike answers for itself, unless a file that
+/// may have changed holds its filter.
+void add_changed(Registrations ours, const Registrations& theirs, const fs::path& discovery,
+                 ChangedRegistrations& changed) {
+  std::set<std::string> labels;
+  const std::size_t before = changed.gone.size();
+  for (const Registration& old : theirs) {
+    const auto twin = std::ranges::find_if(ours, [&](const Registration& one) {
+      return one.words == old.words && one.labels == old.labels;
+    });
+    if (twin == ours.end()) labels.insert(old.labels.begin(), old.labels.end());
+    if (twin != ours.end() && !reads_flag_file(old)) {
+      ours.erase(twin);
+    } else {
+      changed.gone.push_back(old);
+    }
   }
-  while (!ours.empty() && !theirs.empty()) {
-    const std::pair<int, int> places = closest(ours, theirs);
-    const auto one = ours.begin() + places.first;
-    const auto old = theirs.begin() + places.second;
-    const auto is_as_close = [&](const Registration& other) {
-      return other.words != old->words && distance(*one, other) == distance(*one, *old);
-    };
-    if (theirs.size() <= ours.size() || std::ranges::none_of(theirs, is_as_close))
-      theirs.erase(old);
-    ours.erase(one);
+  if (changed.gone.size() == before) return;
+  for (Registration& one : ours) {
+    if (is_asking(one, discovery)) {
+      std::ranges::set_difference(labels, one.labels,
+                                  std::inserter(changed.labels, changed.labels.end()));
+    }
+    changed.heirs.push_back(std::move(one));
   }
-  lost.gone.insert(lost.gone.end(), theirs.begin(), theirs.end());
 }
 
 }  // namespace
 
-LostRegistrations lost_registrations(const fs::path& old_folder, const fs::path& discovery,
-                                     bool has_no_entries) {
+ChangedRegistrations changed_registrations(const fs::path& old_folder, const fs::path& discovery,
+                                           bool has_no_entries) {
   fs::path top = fs::absolute(discovery);
   while (top.has_relative_path() && !is_there(top / "CMakeCache.txt")) top = top.parent_path();
   Registrations ours = registrations_of(top);
   std::erase_if(
       ours, [&](const Registration& one) { return has_no_entries && is_asking(one, discovery); });
   std::map<std::string, Registrations> ours_by_name = by_name(std::move(ours));
-  LostRegistrations lost;
+  ChangedRegistrations changed;
   std::vector<fs::path> folders = {fs::weakly_canonical(old_folder)};
   for (std::size_t at = 0; at < folders.size(); ++at) {
     std::ranges::move(children_of(folders[at]), std::back_inserter(folders));
     if (std::error_code ignored; fs::equivalent(folders[at], top, ignored)) continue;
-    for (auto& [name, theirs] : by_name(registrations_of(folders[at])))
-      add_lost(ours_by_name[name], std::move(theirs), discovery, lost);
+    for (const auto& [name, theirs] : by_name(registrations_of(folders[at])))
+      add_changed(ours_by_name[name], theirs, discovery, changed);
   }
-  return lost;
+  return changed;
 }
 
 }  // namespace muster

@@ -13,22 +13,23 @@ struct Registration {
   std::string made_in;             ///< the top of the build when it was configured
   std::string made_from;           ///< the top of its sources then
   std::filesystem::path found_in;  ///< the top of the build now
-  std::string name;                ///< of its program's file, or of its pytest suite
-  std::filesystem::path program;   ///< from the top of the build
-  std::set<std::string> words;     ///< its folder, options and properties
-  std::set<std::string> labels;    ///< of those properties
+  std::string name;                ///< of its program's file. One for all pytest suites
+  std::vector<std::string> words;  ///< its program, folder, options and properties
+  std::set<std::string> labels;    ///< of those properties, and of its directory
 };
 
-/// What the builds in an old folder have, and the new build has not.
-struct LostRegistrations {
-  std::vector<Registration> gone;  ///< for which the new build has no entries
+/// The calls that the builds in an old folder and the new build do not have alike.
+struct ChangedRegistrations {
+  std::vector<Registration> gone;   ///< the old ones
+  std::vector<Registration> heirs;  ///< the new ones that may run their tests
   /// What the property LABELS may have given to the tests of the one that asks.
   std::set<std::string> labels;
 };
 
 /// `discovery` is the file of one of the new build's registrations, which `has_no_entries` speaks
 /// of.
-LostRegistrations lost_registrations(const std::filesystem::path& old_folder,
-                                     const std::filesystem::path& discovery, bool has_no_entries);
+ChangedRegistrations changed_registrations(const std::filesystem::path& old_folder,
+                                           const std::filesystem::path& discovery,
+                                           bool has_no_entries);
 
 }  // namespace muster

@@ -30,6 +30,15 @@ void drop_rounds_that_missed_memory(TrialsByCase& trials) {
   }
 }
 
+std::string place_of(const command::Entry& fault) {
+  std::string place = fault.step.name();
+  for (const RankResult& rank : fault.ranks) {
+    place += ";" + std::to_string(static_cast<int>(rank.outcome));
+    for (const Note& note : rank.notes) place += " " + note.file + ":" + std::to_string(note.line);
+  }
+  return place;
+}
+
 bool is_companion(const Job& job, const Attempt& attempt) {
   return std::cmp_less(attempt.number, job.companions);
 }
@@ -45,8 +54,11 @@ std::vector<Attempt> ShakenCases::Held::companions() const {
 
 shake::Conclusion ShakenCases::Held::conclusion() const {
   shake::Conclusion found = search().conclusion();
-  if (after_earlier && !found.fails_alone)
+  if (!after_earlier || found.fails_alone) return found;
+  if (earlier_count > 0)
     found.record.leave_out("by itself", "it fails without the tests before it");
+  if (!usual_fault.empty())
+    found.record.leave_out("a tear-down or the exit", "it goes wrong without the later tests");
   return found;
 }
 
@@ -124,6 +136,7 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   std::vector<Ran>& ran = ran_[&job];
   // A set-up's fault reaches its tests by itself.
   if (entry.step.kind < StepKind::test || ran.empty() || ran.back().trial.failure) return;
+  if (held_.at(ran.back().case_index).usual_fault == place_of(entry)) return;
   AttemptResult result{entry.ranks, outcome_of(entry.ranks, false)};
   explain(result, "the test itself passed, and then " + entry.step.name() + " went wrong");
   std::vector<AttemptResult>& failures = held_.at(ran.back().case_index).failures;
@@ -131,6 +144,7 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
   failures.push_back(std::move(result));
   const std::size_t last = ran.back().case_index;
+  held_.at(last).faults_outside[failures.size() - 1] = place_of(entry);
   for (const Ran& one : ran) {
     if (one.case_index == last) continue;
     held_.at(one.case_index).search().isolate();
@@ -193,6 +207,21 @@ void ShakenCases::take_trials(const Job& job) {
   if (ended_unasked) held_.at(ran.back().case_index).search().cool_down();
 }
 
+/// It may need the tests before it, and its tear-down those after it.
+void ShakenCases::search_again_if_it_fails_alone(Held& held) const {
+  const shake::Conclusion& found = held.search().conclusion();
+  if (!found.fails_alone) return;
+  if (held.earlier_count == 0 || held.after_earlier) {
+    const auto fault = std::ranges::find_if(
+        held.faults_outside, [&](const auto& one) { return one.first == found.failure; });
+    const bool has_later_tests = held.earlier->size() > held.earlier_count + 1;
+    if (fault == held.faults_outside.end() || !has_later_tests || !held.usual_fault.empty()) return;
+    held.usual_fault = fault->second;
+  }
+  // GoogleTest would repeat the earlier tests in each round, so there are no rounds.
+  held.after_earlier.emplace(settings_, held.first_run, false).isolate();
+}
+
 ShakenCases::Sequel ShakenCases::finish(const Job& job) {
   passed_.erase(&job);
   take_trials(job);
@@ -202,9 +231,7 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
   for (const std::size_t index : take_cases_of(job)) {
     reports_.erase(index);
     Held& held = held_.at(index);
-    // GoogleTest would repeat the earlier tests in each round, so there are no rounds.
-    if (held.alone.conclusion().fails_alone && held.earlier_count > 0 && !held.after_earlier)
-      held.after_earlier.emplace(settings_, held.first_run, false).isolate();
+    search_again_if_it_fails_alone(held);
     if (held.search().is_done()) {
       sequel.concluded.push_back(std::move(held_.extract(index).mapped()));
     } else if (held.search().may_have_company()) {

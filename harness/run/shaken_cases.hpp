@@ -43,6 +43,10 @@ class ShakenCases {
     std::vector<AttemptResult> failures;
     /// Of those, a fault outside the tests that another in its processes may have caused.
     std::optional<std::size_t> shared_fault;
+    /// The step, outcome and lines of each of those that was outside the tests.
+    std::map<std::size_t, std::string> faults_outside;
+    /// That of one which always comes without the later tests, and so says nothing of a variation.
+    std::string usual_fault;
 
     shake::Search& search() { return after_earlier ? *after_earlier : alone; }
     const shake::Search& search() const { return after_earlier ? *after_earlier : alone; }
@@ -87,6 +91,7 @@ class ShakenCases {
   shake::Trial trial_of(const Attempt& attempt, const AttemptResult& result);
   std::shared_ptr<std::vector<std::size_t>> passed_at(const Job& job, const Place& place);
   void take_trials(const Job& job);
+  void search_again_if_it_fails_alone(Held& held) const;
   std::vector<std::size_t> take_cases_of(const Job& job);
   Job job_for(const Lease& lease, const std::vector<std::size_t>& cases) const;
 

@@ -93,6 +93,17 @@ void Search::plan_more() {
   if (to_try_.empty()) conclude_explored();
 }
 
+/// A test's streams can grow in number, as when a fixture's set-up falls to it from an earlier
+/// test.
+void Search::plan_new_streams(const Reports& reports) {
+  const int known = count_of_streams(survey_);
+  if (settings_.replay || count_of_streams(reports) <= known) return;
+  survey_ = reports;
+  for (const Variation& one : delay_variations(settings_, survey_, took_)) {
+    if (one.kind == Kind::streams && one.stream > known) add_within_budget({one});
+  }
+}
+
 void Search::learn_from(const Reports& reports) {
   for (const Report& report : reports) {
     shared_sizes_.insert(report.shared_sizes.begin(), report.shared_sizes.end());
@@ -163,6 +174,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       took_ = std::min(took_, trial.took);
     }
     if (is_as_is) continue;
+    if (trial.variation.delays()) plan_new_streams(trial.reports);
     to_try_.pop_front();
     note_tried(trial);
   }

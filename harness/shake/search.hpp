@@ -76,6 +76,7 @@ class Search {
 
   void start_exploring();
   void plan_more();
+  void plan_new_streams(const Reports& reports);
   void add_within_budget(const std::vector<Variation>& variations);
   bool lacks_survey() const;
   void learn_from(const Reports& reports);

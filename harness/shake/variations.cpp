@@ -62,6 +62,12 @@ bool has_used_a_gpu(const Reports& reports) {
                      [](const Report& one) { return !one.streams.empty(); });
 }
 
+int count_of_streams(const Reports& reports) {
+  std::size_t most = 0;
+  for (const Report& report : reports) most = std::max(most, report.streams.size());
+  return static_cast<int>(most);
+}
+
 int most_of(const Reports& reports, std::int32_t Report::*count, const Range& ranks) {
   int most = 0;
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
@@ -94,13 +100,11 @@ std::vector<Variation> block_variations(const Settings& settings, const Reports&
 
 std::vector<Variation> delay_variations(const Settings& settings, const Reports& reports,
                                         Duration took) {
-  std::size_t streams = 0;
-  for (const Report& report : reports) streams = std::max(streams, report.streams.size());
+  const int streams = count_of_streams(reports);
   std::vector<Variation> all;
   // In turns, so that a small budget tries some of each.
-  for (int turn = 0; turn < std::max(static_cast<int>(streams), static_cast<int>(reports.size()));
-       ++turn) {
-    if (settings.kinds.contains(Kind::streams) && turn < static_cast<int>(streams))
+  for (int turn = 0; turn < std::max(streams, static_cast<int>(reports.size())); ++turn) {
+    if (settings.kinds.contains(Kind::streams) && turn < streams)
       all.push_back(with_delay({.kind = Kind::streams, .stream = turn + 1}, reports, took));
     if (settings.kinds.contains(Kind::ranks) && reports.size() > 1 && turn < std::ssize(reports) &&
         !reports[turn].streams.empty())

@@ -18,6 +18,8 @@ void merge_into(Report& sum, Report more);
 
 bool has_used_a_gpu(const Reports& reports);
 
+int count_of_streams(const Reports& reports);
+
 /// The largest such count on these ranks.
 int most_of(const Reports& reports, std::int32_t Report::*count, const Range& ranks = {});
 

@@ -99,6 +99,12 @@ TEST_F(PytestHabits, WhatCannotWorkIsRefusedByName) {
   EXPECT_EQ(pytest({}, {"--python=no-such-python"}), 2);
 }
 
+TEST_F(PytestHabits, AFileMayHoldBothADoctestAndATest) {
+  write("test_both.py", "'''\n>>> 1\n1\n'''\ndef test_it(): pass\n");
+  EXPECT_EQ(pytest({"--doctest-modules", "test_both.py"}, {"-n1"}), 0);
+  EXPECT_THAT(said, HasSubstr("2 tests: 2 passed"));
+}
+
 TEST_F(PytestHabits, UnderExecAFailureAndAnErrorInTearDownAreOneTest) {
   write("twice.py",
         "import os, pytest\nBAD = os.environ['RANK'] == '1'\n@pytest.fixture\ndef f():\n  yield\n  "

@@ -1,39 +1,11 @@
 // --shake from end to end, on the stand-in driver.
 
-#include <nlohmann/json.hpp>
-
-#include "tests/support/muster_run.hpp"
+#include "tests/shake/shake.hpp"
 
 namespace muster::testing_support {
 namespace {
 
 using namespace testing;
-
-class Shake : public MusterRun {
- protected:
-  Shake() { env["LD_LIBRARY_PATH"] = DRIVER_FOLDER; }
-
-  /// Null if the test was not shaken.
-  nlohmann::json shaken(const std::string& name) const {
-    const auto result = nlohmann::json::parse(contents(out / "result.json"));
-    for (const auto& test : result.at("tests")) {
-      if (test.at("name") == name) return test.value("shaken", nlohmann::json());
-    }
-    throw std::out_of_range("there is no test " + name);
-  }
-  Words listed(const std::string& name, const char* field) const { return shaken(name).at(field); }
-
-  /// The line of lucky.cpp that holds this text, where the build can tell lines.
-  static std::string line_of(const std::string& text) {
-    const std::string source = contents(PROJECT_FOLDER "/tests/shake/lucky.cpp");
-    const auto line = std::count(source.begin(), source.begin() + source.find(text), '\n') + 1;
-#ifdef MUSTER_HAS_LIBBACKTRACE
-    return "lucky.cpp:" + std::to_string(line);
-#else
-    return line > 0 ? "TestBody in lucky" : "";
-#endif
-  }
-};
 
 class ShakeBinary : public Shake, public WithParamInterface<const char*> {
  protected:
@@ -296,71 +268,6 @@ TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {
   ASSERT_EQ(run("lucky", "Lucky.TakesMemoryForZero", {"--shake"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-only=streams"}, 1), 1);
-}
-
-TEST_F(Shake, APytestFailureHasItsLineOfPython) {
-  if (const std::string why = why_no_pytest(); !why.empty()) GTEST_SKIP() << why;
-  write("test_lucky.py", R"(import ctypes, pytest
-cuda = ctypes.CDLL("libcuda.so.1")
-
-@pytest.mark.parametrize("waits", [False, True])
-def test_reads(waits):
-    memory, stream = ctypes.c_void_p(), ctypes.c_void_p()
-    cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(4))
-    cuda.cuStreamCreate(ctypes.byref(stream))
-    ctypes.memset(memory, 0, 4)
-    cuda.cuMemsetD8Async(memory, 7, ctypes.c_size_t(4), stream)
-    if waits:
-        cuda.cuStreamSynchronize(stream)
-    assert ctypes.string_at(memory, 1) == b"\7"
-)");
-  ASSERT_EQ(muster("pytest", {"--python", python_for_tests(), "-n1", "--shake", "-o", out}), 1);
-  EXPECT_THAT(entry("test_lucky.py::test_reads[False]").message,
-              HasSubstr("a memset on stream 1, launched at test_lucky.py:10"));
-  EXPECT_THAT(listed("test_lucky.py::test_reads[True]", "tried"), Contains("stream 1"));
-}
-
-TEST_F(Shake, PytestsTestsShareProcessesHoweverManyVariationsEachHas) {
-  if (const std::string why = why_no_pytest(); !why.empty()) GTEST_SKIP() << why;
-  write("test_streams.py", R"(import ctypes, os, pytest
-cuda = ctypes.CDLL("libcuda.so.1")
-
-def fill(count, late_stream_matters=False):
-    memory, streams = ctypes.c_void_p(), [ctypes.c_void_p() for _ in range(count)]
-    cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(4))
-    for stream in streams:
-        ctypes.memset(memory, 0, 4)
-        cuda.cuStreamCreate(ctypes.byref(stream))
-        cuda.cuMemsetD8Async(memory, 7, ctypes.c_size_t(4), stream)
-        if not (late_stream_matters and stream is streams[-1]):
-            cuda.cuStreamSynchronize(stream)
-        assert ctypes.string_at(memory, 1) == b"\7"
-
-@pytest.fixture(scope="class")
-def used():
-    uses = []
-    yield uses
-    assert uses
-
-class TestFew:
-    def test_one(self, used):
-        used.append(fill(1))
-
-@pytest.mark.parametrize("count", [2, 4, 3])
-def test_many(count):
-    fill(count, count == 4 and "BUG" in os.environ)
-)");
-  const Words options = {"--python", python_for_tests(), "-n1", "--shake", "-o", out};
-  ASSERT_EQ(muster("pytest", options), 0);
-  // As they are, for memory, and for the delays.
-  EXPECT_THAT(log(0), Not(ContainsRegex("(==== muster starts.*){4}")));
-  EXPECT_THAT(listed("test_streams.py::TestFew::test_one", "tried"), SizeIs(3 + 1));
-  EXPECT_THAT(listed("test_streams.py::test_many[4]", "tried"), SizeIs(3 + 4));
-
-  env["BUG"] = "1";
-  ASSERT_EQ(muster("pytest", options), 1);
-  EXPECT_THAT(entry("test_streams.py::test_many[4]").message, HasSubstr("a memset on stream 4"));
-  EXPECT_THAT(said, HasSubstr("4 tests: 3 passed, 1 failed; 4 shaken"));
 }
 
 TEST_F(Shake, BadOptionsAreRefusedByName) {

@@ -73,6 +73,40 @@ TEST_F(PytestHabits, NeitherARetryNorAnXfailClearsAModulesFailedTearDown) {
   }
 }
 
+TEST_F(PytestHabits, NorDoTheyClearATearDownForTheNextParameter) {
+  const std::string tear_down =
+      "def wide(request):\n  yield\n  assert request.param != 'a', 'the real cause'\n";
+  const std::string direct = "@pytest.mark.parametrize('wide', ['a', 'b'], indirect=True";
+  for (const std::string& fixture :
+       {"@pytest.fixture(scope='module', params='ab')\n" + tear_down,
+        "@pytest.fixture(scope='session')\n" + tear_down + direct + ")\n",
+        "@pytest.fixture\n" + tear_down + direct + ", scope='module')\n"}) {
+    for (const char* mark : {"", "@pytest.mark.xfail\n"}) {
+      SCOPED_TRACE(fixture + mark);
+      write("wide.py", "import pytest\n" + fixture + mark + "def test_it(wide): pass\n");
+      EXPECT_EQ(pytest({"wide.py"}, {"-n2", "--retries=1"}), 1);
+      EXPECT_THAT(entry("wide.py.TearDownTestSuite()").message, HasSubstr("the real cause"));
+      EXPECT_EQ(entry("wide.py::test_it[b]").outcome, "passed");
+    }
+  }
+}
+
+TEST_F(PytestHabits, AFixtureIsSetUpOnceForEachParameter) {
+  write("wide.py", R"(import pytest
+def tell(text): print(text, end=" ", file=open("told", "a"), flush=True)
+@pytest.fixture(scope="session")
+def base(): tell("+base"); yield; tell("-base")
+@pytest.fixture(scope="module", params="ab")
+def wide(base, request): tell("+" + request.param); yield; tell("-" + request.param)
+@pytest.fixture(scope="module")
+def user(wide): tell("+user"); yield; tell("-user")
+def test_one(user): tell(1)
+def test_two(wide): tell(2)
+)");
+  EXPECT_EQ(pytest({"wide.py"}, {"-n1"}), 0);
+  EXPECT_EQ(contents(dir / "told"), "+base +a +user 1 2 -user -a +b +user 1 2 -user -b -base ");
+}
+
 TEST_F(PytestHabits, AnExpectedFailureExcusesPeersThatWaitButNotOneThatHangs) {
   write("known.py",
         "import time, pytest\npytestmark = pytest.mark.xfail\n"

@@ -121,6 +121,30 @@ def test_it(results):
   }
 }
 
+TEST_F(ShakePytest, ARaceThatAParametersTearDownChecksFailsItsOwnTestDespiteRetries) {
+  write("test_it.py", R"(from streams import *
+
+@pytest.fixture(scope=os.environ["SCOPE"], params="ab")
+def results(request):
+    found = {"has a bug": request.param == os.environ["BUG"]}
+    yield found
+    assert found["is right"]
+
+def test_it(results):
+    results["is right"] = fill(2, results["has a bug"])
+)");
+  env["MUSTER_FLAGS"] = "--retries=1";
+  for (const auto& [scope, bug, other] :
+       {std::tuple("module", "a", "b"), std::tuple("session", "b", "a")}) {
+    env["SCOPE"] = scope;
+    env["BUG"] = bug;
+    ASSERT_EQ(shake("--shake-only=streams"), 1);
+    const auto test = [](const std::string& id) { return "test_it.py::test_it[" + id + "]"; };
+    EXPECT_THAT(entry(test(bug)).message, HasSubstr("a memset on stream 2"));
+    EXPECT_EQ(entry(test(other)).outcome, "passed");
+  }
+}
+
 TEST_F(ShakePytest, ATearDownThatNeedsTheLaterTestsIsNoFindingAndHidesNone) {
   write("test_it.py", R"(from streams import *
 

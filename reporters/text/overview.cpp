@@ -120,6 +120,7 @@ std::string setting_of(const Manifest& manifest) {
   if (machine && !machine->topology_file.empty()) {
     parts.push_back("topology from the file " + machine->topology_file);
   }
+  if (!manifest.against.empty()) parts.push_back("timed against " + manifest.against);
   if (manifest.seed) parts.push_back(fmt::format("seed {}", *manifest.seed));
   if (manifest.shuffle_seed)
     parts.push_back(fmt::format("shuffle seed {}", *manifest.shuffle_seed));

@@ -20,6 +20,7 @@ TEST_F(Against, JudgesByTwoPercentAndBlamesTheStraggler) {
   EXPECT_THAT(log(2), HasSubstr("muster starts the old new"));
   for (const bool is_rebuilt : {false, true}) {
     if (is_rebuilt) muster("report", {out});
+    EXPECT_THAT(contents(out / "summary.md"), HasSubstr("timed against old"));
     EXPECT_THAT((Words{kind("a"), kind("b"), kind("c")}),
                 ElementsAre("unchanged", "faster", "slower"));
     const nlohmann::json standing = measurement("c").at("standing");

@@ -69,6 +69,10 @@ void Scheduler::go_on_shaking(const Job& job) {
   ShakenCases::Sequel sequel = shaken_.finish(job);
   std::ranges::reverse(sequel.jobs);
   for (Job& next : sequel.jobs) queue_.push_front(std::move(next));
+  for (command::Noted& noted : sequel.findings) {
+    noted.attempt = cases_.in_journal(noted.attempt);
+    results_.add(std::move(noted));
+  }
   for (ShakenCases::Held& held : sequel.concluded) conclude_shaken(std::move(held));
   announce();
 }

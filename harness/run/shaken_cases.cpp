@@ -39,6 +39,20 @@ std::string place_of(const command::Entry& fault) {
   return place;
 }
 
+void note_finding(const ShakenCases::Held& held, const shake::Conclusion& found,
+                  std::vector<command::Noted>& notes) {
+  std::string text = found.cause + ". That is not narrowed down yet";
+  if (!held.after_earlier) text += ". To repeat it, add --shake-replay " + found.record.replay;
+  const std::vector<RankResult>& ranks = held.failures.at(found.failure.value_or(0)).ranks;
+  const auto is_blamed = [](const RankResult& one) { return is_bad(one.outcome) && !one.held_up; };
+  const bool any_blamed = std::ranges::any_of(ranks, is_blamed);
+  for (int rank = 0; rank < std::ssize(ranks); ++rank) {
+    if (any_blamed && !is_blamed(ranks[rank])) continue;
+    notes.push_back({held.attempt, rank, {.text = text}});
+    for (const Note& note : ranks[rank].notes) notes.push_back({held.attempt, rank, note});
+  }
+}
+
 bool is_companion(const Job& job, const Attempt& attempt) {
   return std::cmp_less(attempt.number, job.companions);
 }
@@ -232,6 +246,9 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
     reports_.erase(index);
     Held& held = held_.at(index);
     search_again_if_it_fails_alone(held);
+    if (const auto found = held.search().confirmed();
+        found && !std::exchange(held.has_told_of_finding, true))
+      note_finding(held, *found, sequel.findings);
     if (held.search().is_done()) {
       sequel.concluded.push_back(std::move(held_.extract(index).mapped()));
     } else if (held.search().may_have_company()) {

@@ -47,6 +47,7 @@ class ShakenCases {
     std::map<std::size_t, std::string> faults_outside;
     /// That of one which always comes without the later tests, and so says nothing of a variation.
     std::string usual_fault;
+    bool has_told_of_finding = false;
 
     shake::Search& search() { return after_earlier ? *after_earlier : alone; }
     const shake::Search& search() const { return after_earlier ? *after_earlier : alone; }
@@ -74,6 +75,9 @@ class ShakenCases {
   struct Sequel {
     std::vector<Job> jobs;
     std::vector<Held> concluded;
+    /// Failures that have just been confirmed. Narrowing takes long, and the run may not see its
+    /// end.
+    std::vector<command::Noted> findings;
   };
   /// For any job that has ended.
   Sequel finish(const Job& job);

@@ -302,6 +302,12 @@ Conclusion Search::finding() const {
   return found;
 }
 
+std::optional<Conclusion> Search::confirmed() const {
+  if (phase_ != Phase::narrow && phase_ != Phase::watch && phase_ != Phase::watch_sham)
+    return std::nullopt;
+  return finding();
+}
+
 /// A late operation that nothing overtakes may only have held back the two that race. Delaying the
 /// stream of one of those names them.
 void Search::conclude_found() {

@@ -57,6 +57,9 @@ class Search {
   /// Processes that it shared have gone wrong after their tests, so its runs there prove nothing.
   void isolate() { is_isolated_ = true; }
 
+  /// A failure that is known to be a variation's, while it is being narrowed down.
+  std::optional<Conclusion> confirmed() const;
+
   Duration added_time(const Variation& variation) const;
   const Conclusion& conclusion() const {
     return indirect_finding_ ? *indirect_finding_ : conclusion_;

@@ -13,6 +13,7 @@ namespace {
 constexpr std::string_view held_up = ", held up";
 constexpr std::string_view excused = ", excused";
 constexpr std::string_view case_prefix = "muster.case.";
+constexpr std::string_view shaking_prefix = "shaking.";
 constexpr std::string_view user_prefix = "property.";
 constexpr int any_int = std::numeric_limits<int>::max();
 
@@ -43,6 +44,20 @@ void add_messages(const std::string& prefix, const RankResult& result, Propertie
   for (const Note& note : result.notes) {
     properties.emplace_back(prefix + "note",
                             note.file + ":" + std::to_string(note.line) + "\n" + note.text);
+  }
+}
+
+void read_shaking(std::string_view field, const std::string& value, RankResult& result) {
+  result.shaking.resize(1);
+  shake::Record& record = result.shaking.front();
+  if (field == "tried") {
+    record.tried.push_back(value);
+  } else if (field == "left_out") {
+    record.left_out.push_back(value);
+  } else if (field == "unfenced") {
+    record.unfenced = number(field, value, any_int);
+  } else if (field == "replay") {
+    record.replay = value;
   }
 }
 
@@ -79,6 +94,8 @@ void read_case_property(std::string_view field, const std::string& value, RankCa
     attempt.cause = value;
   } else if (field == "note") {
     attempt.notes.push_back(located_note(value).value_or(Note{.text = value}));
+  } else if (field.starts_with(shaking_prefix)) {
+    read_shaking(field.substr(shaking_prefix.size()), value, last);
   } else if (field.starts_with(user_prefix)) {
     last.properties.emplace_back(field.substr(user_prefix.size()), value);
   }
@@ -147,6 +164,12 @@ void add_case_properties(std::size_t nth, const RankCase& entry, Properties& pro
   if (const std::string type = type_of(result); type != "passed") add("outcome", type);
   for (const auto& [name, value] : result.properties) {
     properties.emplace_back(std::string(prefix).append(user_prefix).append(name), value);
+  }
+  for (const shake::Record& record : result.shaking) {
+    for (const std::string& one : record.tried) add("shaking.tried", one);
+    for (const std::string& one : record.left_out) add("shaking.left_out", one);
+    if (record.unfenced > 0) add("shaking.unfenced", std::to_string(record.unfenced));
+    add("shaking.replay", record.replay);
   }
   add_messages(prefix, result, properties);
   for (const RankResult& attempt : result.earlier) {

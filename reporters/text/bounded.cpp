@@ -40,6 +40,14 @@ RankResult bounded_attempt(const RankResult& result) {
           .host = result.host.empty() ? "" : printable_line(result.host)};
 }
 
+/// Without its time lines.
+shake::Record bounded_record(const shake::Record& record) {
+  shake::Record kept{.unfenced = record.unfenced, .replay = printable_line(record.replay)};
+  for (const std::string& one : record.tried) kept.tried.push_back(printable_line(one));
+  for (const std::string& one : record.left_out) kept.left_out.push_back(printable_line(one));
+  return kept;
+}
+
 }  // namespace
 
 CaseInfo bounded(const CaseInfo& info) {
@@ -65,6 +73,7 @@ CaseInfo bounded(const CaseInfo& info) {
 RankResult bounded(const RankResult& result) {
   RankResult kept = bounded_attempt(result);
   kept.properties = bounded(result.properties);
+  for (const shake::Record& record : result.shaking) kept.shaking.push_back(bounded_record(record));
   for (std::size_t i = 0; i < std::min(result.earlier.size(), max_earlier_attempts); ++i) {
     kept.earlier.push_back(bounded_attempt(result.earlier[i]));
   }

@@ -2,10 +2,13 @@
 
 #include "tests/shake/shake.hpp"
 
+#include <csignal>
+
 namespace muster::testing_support {
 namespace {
 
 using namespace testing;
+using namespace std::chrono_literals;
 
 class ShakeBinary : public Shake, public WithParamInterface<const char*> {
  protected:
@@ -268,6 +271,38 @@ TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {
   ASSERT_EQ(run("lucky", "Lucky.TakesMemoryForZero", {"--shake"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-only=streams"}, 1), 1);
+}
+
+TEST_F(Shake, AMergeOfTheRanksFilesKeepsWhatWasShaken) {
+  ASSERT_EQ(run("lucky", "*ForZero:*SharesMemory:*UsesNoGpu", {"--shake", "--shake-budget=3"}, 2),
+            1);
+  const std::vector before = {shaken("Lucky.TakesMemoryForZero"), shaken("Odd.SharesMemory")};
+  const std::string ranks = out / "ranks";
+  out = dir / "merged";
+  ASSERT_EQ(muster("merge", {ranks + "/rank-0.xml", ranks + "/rank-1.xml", "-o", out}), 1);
+  EXPECT_THAT(said, AllOf(HasSubstr("when shaken"), HasSubstr("2 shaken (2 in part), 1 not")));
+  EXPECT_EQ(before, (std::vector{shaken("Lucky.TakesMemoryForZero"), shaken("Odd.SharesMemory")}));
+}
+
+TEST_F(Shake, AConfirmedFailureOutlivesARunThatEndsWhileItIsNarrowedDown) {
+  write("waits", R"(case $MUSTER_SHAKE in *watch*) touch narrowing; exec sleep 600 ;; esac
+exec "$@" --gtest_filter=Lucky.MissesAWait)");
+  const Words command = {"-n2", "--shake", "-o", out, "--", "sh", "waits", program("lucky_plain")};
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    remove(dir / "narrowing");
+    Words words = {program("muster"), "exec"};
+    words.insert(words.end(), command.begin(), command.end());
+    Process runner(words, dir, env);
+    ASSERT_TRUE(eventually([&] { return exists(dir / "narrowing"); }, 60s));
+    kill(runner.pid(), signal);
+    EXPECT_EQ(runner.wait(30s).code, 128 + signal);
+    EXPECT_TRUE(eventually([&] { return live_processes().empty(); }, 20s));
+    ASSERT_EQ(muster("report", {out}), 1);
+    const Entry found = entry("exec.sh");
+    EXPECT_EQ(found.outcome, "failed");
+    EXPECT_THAT(found.blamed, ElementsAre(1));
+    EXPECT_THAT(found.message, AllOf(HasSubstr("fails when shaken"), HasSubstr("--shake-replay ")));
+  }
 }
 
 TEST_F(Shake, BadOptionsAreRefusedByName) {

@@ -11,12 +11,20 @@ namespace muster {
 
 /// What --against names, for one of the run's programs.
 struct OldProgram {
-  Binary binary;          ///< under the new one's name
-  Environment variables;  ///< that only its ranks get
+  Binary binary;                                 ///< under the new one's name
+  Environment variables;                         ///< that its ranks get in place of the new one's
+  std::map<std::string, std::string> arguments;  ///< likewise, by the new one's word
   /// Its plan for the tests that it shares with the new program, by name and world size.
   std::map<std::pair<std::string, int>, PlannedCase> cases;
   /// Why it cannot run the tests whose names begin with the key.
   std::map<std::string, std::string> obstacles;
+
+  std::vector<std::string> arguments_for(std::vector<std::string> words) const {
+    for (std::string& word : words) {
+      if (const auto own = arguments.find(word); own != arguments.end()) word = own->second;
+    }
+    return words;
+  }
 
   /// Null unless it runs this case of either program's.
   const PlannedCase* counterpart_of(const PlannedCase& one) const {

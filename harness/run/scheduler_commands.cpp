@@ -56,19 +56,21 @@ GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment, 
   }
   const std::vector<std::string>& own_words = binary.own_words;
   launch.command.insert(launch.command.end(), own_words.begin(), own_words.end());
-  launch.command.insert(launch.command.end(), settings_.arguments.begin(),
-                        settings_.arguments.end());
+  const std::vector<std::string> arguments =
+      is_old ? old_program_of(job).arguments_for(settings_.arguments) : settings_.arguments;
+  launch.command.insert(launch.command.end(), arguments.begin(), arguments.end());
   // A binary's own arguments come first, and pytest's come last.
   const std::vector<std::string> shuffle = shuffle_flags(first);
   const bool is_python = traits_of(binary.listing.kind).is_python;
-  launch.command.insert(launch.command.end() - (is_python ? std::ssize(settings_.arguments) : 0),
+  launch.command.insert(launch.command.end() - (is_python ? std::ssize(arguments) : 0),
                         shuffle.begin(), shuffle.end());
   launch.program.preload = settings_.preload;
+  for (const auto& [name, value] : is_old ? old_program_of(job).variables : Environment())
+    launch.variables[name] = value;
   const PlannedCase& own = cases_.planned(assignment.cases.front().attempt);
   for (const auto& [name, value] :
        (is_old ? *old_program_of(job).counterpart_of(own) : own).needs.env)
     launch.variables[name] = value;
-  if (is_old) launch.variables.merge(Environment(old_program_of(job).variables));
   launch.world = {.world_size = lead.placement.world_size,
                   .gpus = gpus_of(lead, work_.machine),
                   .master_port = free_port(),

@@ -9,6 +9,8 @@
 #include "core/model/error.hpp"
 #include "core/model/old_build_tally.hpp"
 #include "core/text/filter.hpp"
+#include "harness/launch/keeper.hpp"
+#include "harness/session/old_paths.hpp"
 
 namespace muster {
 namespace {
@@ -69,6 +71,21 @@ fs::path checkout_here(const Options& options) {
   return top;
 }
 
+/// Also gives the options all that `old.variables` already holds.
+void move_paths(const OldPaths& paths, Options& options, OldProgram& old) {
+  Environment& given = options.settings.variables;
+  Environment all = given;
+  all.merge(inherited_environment());
+  for (const auto& [name, value] : all) {
+    if (name == "HOME" || name.starts_with("MUSTER_")) continue;
+    if (std::string moved = paths.moved(value); moved != value)
+      old.variables.emplace(name, std::move(moved));
+  }
+  for (const auto& [name, value] : old.variables) given[name] = value;
+  for (std::string& word : options.arguments)
+    word = old.arguments.emplace(word, paths.moved(word)).first->second;
+}
+
 /// Points the options at the old counterpart of a program. Returns why there is none, if so.
 std::string aim_at_old(Options& options, const std::string& path, OldProgram& old) {
   if (options.only_old) return {};
@@ -86,7 +103,7 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     if (!fs::is_directory(folder, error)) return "there is no folder " + folder.string();
     old.variables = {{"MUSTER_NEW_CHECKOUT", ours}, {"MUSTER_OLD_CHECKOUT", theirs}};
     if (!options.project.empty()) old.variables["MUSTER_MAY_ADD_PATHS"] = "1";
-    options.settings.variables.insert(old.variables.begin(), old.variables.end());
+    move_paths(OldPaths::of_checkouts(ours, theirs), options, old);
     return {};
   }
   const auto program = is_folder ? namesake_in(given, path) : given;
@@ -94,12 +111,15 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     return given + " holds no program named " + fs::path(path).filename().string() +
            " that could be its old build";
   }
-  if (options.pytest) {
-    old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here(options)}};
-    options.settings.variables.insert(old.variables.begin(), old.variables.end());
-  }
+  const OldPaths paths = options.pytest ? OldPaths() : OldPaths::of_programs(path, *program);
   options.operands = {*program};
   options.python = *program;
+  if (options.pytest) old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here(options)}};
+  if (const fs::path folder = paths.folder_for(fs::current_path()); folder != fs::current_path()) {
+    old.variables = {{start_folder_variable, folder}, {"PWD", folder}};
+    options.operands = {fs::absolute(*program).lexically_normal()};
+  }
+  move_paths(paths, options, old);
   return {};
 }
 
@@ -261,8 +281,10 @@ void tell_of_old_programs(const Suite& suite, Console& console) {
     console.notice(*suite.options.against + " is timed against itself");
   if (suite.options.pytest) return;
   for (const OldProgram& old : suite.work.old_programs) {
-    if (!old.binary.path.empty() && old.binary.path != *suite.options.against)
-      console.notice("the old " + old.binary.name + " is " + old.binary.path);
+    const auto folder = old.variables.find(start_folder_variable);
+    const std::string where = folder == old.variables.end() ? "" : ", run in " + folder->second;
+    if (!old.binary.path.empty() && old.binary.path + where != *suite.options.against)
+      console.notice("the old " + old.binary.name + " is " + old.binary.path + where);
   }
 }
 

@@ -186,6 +186,24 @@ TEST_F(AgainstUnderCtest, ATargetsOwnFlagsLeaveTheGateOn) {
   }
 }
 
+TEST_F(AgainstUnderCtest, TheOldBuildLoadsFromItsOwnBuildAndSources) {
+  for (const auto& [properties, folder] :
+       {std::pair("", "build/tests"),
+        {"PROPERTIES WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests", "tests"},
+        {"PROPERTIES ENVIRONMENT KERNELS=${CMAKE_BINARY_DIR}", "build"}}) {
+    SCOPED_TRACE(properties);
+    for (const std::string side : {"old", "new"}) {
+      configure(side, "muster_discover_tests(other " + std::string(properties) + ")");
+      build(side + "/build/other", "Other.o:loads");
+      write(side + "/" + folder + "/kernel", "100");
+    }
+    EXPECT_TRUE(passes("old"));
+    write(std::string("new/") + folder + "/kernel", "150");
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("\"loaded\" is slower: +50.0%"));
+  }
+}
+
 TEST_F(AgainstUnderCtest, CallsMayBeMergedSplitAndEdited) {
   const std::string split = call_for("Other.*") + call_for("Unit.*");
   const std::vector<std::pair<std::string, std::string>> changes = {

@@ -83,8 +83,43 @@ TEST_F(AgainstInPython, TheCheckoutMustNotHideTheOldPythonsPackage) {
   EXPECT_THAT(said, HasSubstr("and not its own library"));
 }
 
-TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {
+TEST_F(AgainstInPython, PathsInVariablesAndArgumentsLeadToTheOldCheckout) {
+  for (const std::string checkout : {"", "base/"}) {
+    write(checkout + "src/cost", checkout.empty() ? "103" : "100");
+    write(checkout + "src/library.py", "import os\nCOST = int(open(os.environ['COST']).read())");
+  }
+  env["COST"] = dir / "src/cost";
   EXPECT_EQ(pytest("base", {"-n1", dir / "test_speed.py"}), 1);
+  EXPECT_NEAR(change("x"), 0.03, 1e-6);
+}
+
+TEST_F(AgainstInPython, AChildFindsTheOldCopyOfAnEditableInstall) {
+  fs::create_directories(dir / "hook/site-packages");
+  write("hook/site-packages/sitecustomize.py",
+        "import sys\nsys.path.append('" + (dir / "src").string() + "')");
+  env["PYTHONPATH"] = dir / "hook/site-packages";
+  for (const std::string checkout : {"", "base/"}) {
+    fs::rename(dir / checkout / "src/library.py", dir / checkout / "src/inner.py");
+    write(checkout + "src/library.py", R"py(import subprocess, sys
+COST = int(subprocess.check_output([sys.executable, "-c", "import inner; print(inner.COST)"])))py");
+  }
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_NEAR(change("x"), 0.03, 1e-6);
+}
+
+TEST_F(AgainstInPython, APackageThatWasInstalledFromTheNewCheckoutIsNoPass) {
+  fs::create_directories(dir / "venv/site-packages");
+  env["PYTHONPATH"] = dir / "venv/site-packages";
+  write("venv/site-packages/library.py", "COST = 7  # a namesake");
+  EXPECT_EQ(pytest("base"), 0);
+  write("venv/site-packages/library.py", contents(dir / "src/library.py"));
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_THAT(said, HasSubstr("was installed from the new checkout"));
+}
+
+TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {
+  write("base/conftest.py", "import sys\nsys.path.insert(0, '" + (dir / "src").string() + "')");
+  EXPECT_EQ(pytest("base"), 1);
   EXPECT_THAT(said, HasSubstr("from the new checkout"));
   write("base/test_speed.py", "import nothing_of_the_kind");
   EXPECT_EQ(pytest("base"), 1);

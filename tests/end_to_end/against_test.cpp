@@ -32,6 +32,38 @@ TEST_F(Against, JudgesByTwoPercentAndBlamesTheStraggler) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=103", {"--tolerance=4"}), 0);
 }
 
+TEST_F(Against, TheOldBuildLoadsItsOwnFiles) {
+  for (const auto& [top, time] :
+       {std::pair<std::string, const char*>{"a b/", "150"}, {"a b/base/", "100"}}) {
+    build(top + "bin/tests", "A.a:loads");
+    for (const char* file : {"kernel", "bin/kernel"}) write(top + file, time);
+  }
+  fs::create_directory_symlink(dir / "a b", dir / "link");
+  const std::string top = dir / "a b";
+  const auto run_in = [&](const std::string& folder, const Words& options) {
+    Words words = {"env", "-C", folder, program("muster"), "run", top + "/bin/tests"};
+    words.insert(words.end(), {"--against", top + "/base", "-n1", "-o", out});
+    words.insert(words.end(), options.begin(), options.end());
+    return call(words);
+  };
+  for (const auto& [folder, options] : std::vector<std::pair<std::string, Words>>{
+           {top, {}},
+           {top + "/bin", {}},
+           {dir, {"--env", "KERNELS=/usr/lib:" + top + "/bin"}},
+           {dir, {"--env", "KERNELS=" + (dir / "link").string()}},
+           {dir, {"--", "--kernel=" + top + "/bin/kernel"}}}) {
+    SCOPED_TRACE(folder + PrintToString(options));
+    EXPECT_EQ(run_in(folder, options), 1);
+    EXPECT_NEAR(change("loaded"), 0.5, 1e-9);
+  }
+  // What the old build lacks is shared, as data is. A folder to run in is not.
+  fs::create_directory(dir / "a b/data");
+  write("a b/data/kernel", "300");
+  EXPECT_EQ(run_in(dir, {"--env", "KERNELS=" + top + "/data"}), 0);
+  EXPECT_EQ(run_in(top + "/data", {}), 1);
+  EXPECT_THAT(said, HasSubstr(", run in " + top + "/base\n"));
+}
+
 TEST_F(Against, TheEstimateDecidesWhenTimeIsUp) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=110/95", {"--against-time=0"}), 1);
   EXPECT_EQ(measurement("x").at("standing").at("uncertain"), true);

@@ -124,10 +124,10 @@ void add_registrations(const fs::path& folder, const Registration& build, Regist
 }
 
 Registrations registrations_of(const fs::path& top) {
-  const fs::path cache = top / "CMakeCache.txt";
-  const Registration build{.made_in = value_in(cache, "CMAKE_CACHEFILE_DIR:INTERNAL=", ""),
-                           .made_from = value_in(cache, "CMAKE_HOME_DIRECTORY:INTERNAL=", ""),
-                           .found_in = top};
+  const Registration build{
+      .made_in = value_in(top / "CMakeCache.txt", "CMAKE_CACHEFILE_DIR:INTERNAL=", ""),
+      .made_from = sources_of(top),
+      .found_in = top};
   Registrations all;
   if (!build.made_in.empty()) add_registrations(top, build, all);
   return all;
@@ -177,10 +177,20 @@ void add_changed(Registrations ours, const Registrations& theirs, const fs::path
 
 }  // namespace
 
+fs::path build_around(const fs::path& file) {
+  for (fs::path top = fs::absolute(file); top.has_relative_path(); top = top.parent_path()) {
+    if (is_there(top / "CMakeCache.txt")) return top;
+  }
+  return {};
+}
+
+std::string sources_of(const fs::path& build) {
+  return value_in(build / "CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=", "");
+}
+
 ChangedRegistrations changed_registrations(const fs::path& old_folder, const fs::path& discovery,
                                            bool has_no_entries) {
-  fs::path top = fs::absolute(discovery);
-  while (top.has_relative_path() && !is_there(top / "CMakeCache.txt")) top = top.parent_path();
+  const fs::path top = build_around(discovery);
   Registrations ours = registrations_of(top);
   std::erase_if(
       ours, [&](const Registration& one) { return has_no_entries && is_asking(one, discovery); });

@@ -26,6 +26,12 @@ struct ChangedRegistrations {
   std::set<std::string> labels;
 };
 
+/// The top of CMake's build that holds the file. Empty if there is none.
+std::filesystem::path build_around(const std::filesystem::path& file);
+
+/// The top of its sources when it was configured.
+std::string sources_of(const std::filesystem::path& build);
+
 /// `discovery` is the file of one of the new build's registrations, which `has_no_entries` speaks
 /// of.
 ChangedRegistrations changed_registrations(const std::filesystem::path& old_folder,

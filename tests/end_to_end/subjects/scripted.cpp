@@ -76,6 +76,21 @@ void measure(const std::string& name, std::string time) {
                           {.max_time = std::chrono::seconds(0)});
 }
 
+/// From the file `kernel`: here, in the last folder of KERNELS, or where --kernel says.
+std::string loaded_time() {
+  std::string file = "kernel";
+  for (const std::string& word : testing::internal::GetArgvs()) {
+    if (word.starts_with("--kernel=")) file = word.substr(word.find('=') + 1);
+  }
+  if (const char* path = std::getenv("KERNELS")) {
+    std::istringstream folders(path);
+    for (std::string folder; std::getline(folders, folder, ':');) file = folder + "/kernel";
+  }
+  std::string time;
+  std::ifstream(file) >> time;
+  return time;
+}
+
 /// Never rests, and leaves a sign of that.
 void tick() {
   for (std::ofstream file("ticks", std::ios::app); file << '.' << std::flush;)
@@ -95,6 +110,7 @@ void start_ticking_daemon() {
 void perform(const std::string& action) {
   if (const auto equals = action.find('='); equals != std::string::npos)
     return measure(action.substr(0, equals), action.substr(equals + 1));
+  if (action == "loads") return measure("loaded", loaded_time());
   if (action == "unsteady") return measure("in " + std::to_string(process_number()), "100");
   if (action == "skip") GTEST_SKIP() << "not today";
   if (!is_last_rank()) return;

@@ -1,0 +1,37 @@
+#pragma once
+
+// Under --against: what the old build has in place of a path of the new one's. Kernels that it
+// loaded from the new build would always pass against themselves.
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace muster {
+
+class OldPaths {
+ public:
+  static OldPaths of_checkouts(const std::filesystem::path& ours,
+                               const std::filesystem::path& theirs);
+  /// Goes by CMake's build and source folders, or else by where the two paths begin to differ.
+  static OldPaths of_programs(const std::filesystem::path& ours,
+                              const std::filesystem::path& theirs);
+
+  /// If the old build lacks that, it is the nearest above it.
+  std::filesystem::path folder_for(const std::filesystem::path& ours) const;
+
+  /// Replaces each absolute path in a variable or argument for which the old build has its own.
+  std::string moved(const std::string& text) const;
+
+ private:
+  void add(const std::filesystem::path& ours, const std::filesystem::path& theirs);
+  void add_from_first_difference(std::filesystem::path ours, std::filesystem::path theirs);
+  std::optional<std::filesystem::path> counterpart(const std::filesystem::path& ours) const;
+  std::string moved_word(const std::string& word) const;
+
+  /// An old tree may lie within a new one, so it is listed as its own counterpart.
+  std::map<std::filesystem::path, std::filesystem::path> tops_;
+};
+
+}  // namespace muster

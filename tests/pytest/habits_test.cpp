@@ -91,6 +91,53 @@ TEST_F(PytestHabits, NorDoTheyClearATearDownForTheNextParameter) {
   }
 }
 
+TEST_F(PytestHabits, NorOneThatFallsWithinATest) {
+  write("wide.py", R"(import os, pytest
+@pytest.fixture(scope=os.environ["SCOPE"])
+def wide(request):
+    yield
+    assert not hasattr(request, "param"), "the real cause"
+excuse = pytest.mark.xfail("XFAIL" in os.environ, reason="")
+@excuse
+@pytest.mark.parametrize("wide", "a", indirect=True)
+def test_one(wide): pass
+@excuse
+def test_two(request): request.getfixturevalue("wide")
+)");
+  for (const char* excuse : {"RETRY", "XFAIL"}) {
+    env[excuse] = "1";
+    for (const char* scope : {"module", "class"}) {
+      for (const char* ranks : {"-n1", "-n2"}) {
+        SCOPED_TRACE(std::string(excuse) + scope + ranks);
+        env["SCOPE"] = scope;
+        EXPECT_EQ(pytest({"wide.py"}, {ranks, "--retries=1"}), 1);
+        EXPECT_THAT(entries(),
+                    Contains(AllOf(Field(&Entry::name, "wide.py.TearDownTestSuite()"),
+                                   Field(&Entry::message, HasSubstr("the real cause")))));
+      }
+    }
+  }
+}
+
+TEST_F(PytestHabits, ASkippedTestsParameterTearsNothingDown) {
+  for (const std::string mark :
+       {"skip", "skipif(True, reason='')", "skipif('1')", "xfail(run=0)"}) {
+    write("wide.py", R"(import pytest
+@pytest.fixture(scope="module")
+def store(): return []
+def of(kind): return pytest.mark.parametrize("store", [kind], indirect=True)
+@of("a")
+def test_save(store): store.append(1)
+@pytest.mark.)" + mark + R"(
+@of("b")
+def test_other(store): pass
+@of("a")
+def test_load(store): assert store
+)");
+    EXPECT_EQ(pytest({"wide.py"}, {"-n1"}), 0) << mark;
+  }
+}
+
 TEST_F(PytestHabits, AFixtureIsSetUpOnceForEachParameter) {
   write("wide.py", R"(import pytest
 def tell(text): print(text, end=" ", file=open("told", "a"), flush=True)

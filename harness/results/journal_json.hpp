@@ -136,7 +136,7 @@ void fields(record::Repeated& v, auto&& field) {
 void fields(record::Noted& v, auto&& field) {
   fields(v.attempt, field);
   fields(v.note, field);
-  MEMBERS(rank)
+  MEMBERS(rank, shaking)
 }
 void fields(record::Ended& v, auto&& field) {
   fields(v.attempt, field);

@@ -90,6 +90,7 @@ void RunState::apply(Record record) {
             require(static_cast<std::size_t>(noted.rank) < rank_count(one),
                     "a rank is out of range");
             one.failures.emplace_back(noted.rank, std::move(noted.note));
+            if (!noted.shaking.empty()) one.shaking = std::move(noted.shaking);
           },
           [&](record::Ended& ended) {
             Case& one = case_of(ended.attempt);
@@ -119,9 +120,11 @@ std::string RunState::why_cut_short() const {
 std::vector<RankResult> RunState::results_of(const Case& one) const {
   if (!one.attempts.empty())
     return final_results(one.attempts, policy_for(one.info.id.binary).allow_partial_skips);
-  return unfinished_results(
+  std::vector<RankResult> ranks = unfinished_results(
       static_cast<int>(rank_count(one)),
       why_cut_short() + (one.running ? " during this test" : " before this test"), one.failures);
+  ranks.at(0).shaking = one.shaking;
+  return ranks;
 }
 
 CaseResult RunState::result(std::size_t index) const {

@@ -57,6 +57,7 @@ class RunState {
     bool running = false;
     bool superseded = false;                     ///< in every attempt
     std::vector<std::pair<int, Note>> failures;  ///< of the attempt that is running
+    std::vector<shake::Record> shaking;          ///< likewise
   };
 
   Case& case_of(const Attempt& attempt);

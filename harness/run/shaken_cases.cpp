@@ -48,7 +48,7 @@ void note_finding(const ShakenCases::Held& held, const shake::Conclusion& found,
   const bool any_blamed = std::ranges::any_of(ranks, is_blamed);
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
     if (any_blamed && !is_blamed(ranks[rank])) continue;
-    notes.push_back({held.attempt, rank, {.text = text}});
+    notes.push_back({held.attempt, rank, {.text = text}, {found.record}});
     for (const Note& note : ranks[rank].notes) notes.push_back({held.attempt, rank, note});
   }
 }

@@ -89,6 +89,7 @@ struct Noted {
   Attempt attempt;
   int rank = 0;
   Note note;
+  std::vector<shake::Record> shaking;  ///< at most one, if a variation has caused it
 };
 
 struct Result {

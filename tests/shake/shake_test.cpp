@@ -302,6 +302,7 @@ exec "$@" --gtest_filter=Lucky.MissesAWait)");
     EXPECT_EQ(found.outcome, "failed");
     EXPECT_THAT(found.blamed, ElementsAre(1));
     EXPECT_THAT(found.message, AllOf(HasSubstr("fails when shaken"), HasSubstr("--shake-replay ")));
+    EXPECT_THAT(shaken("exec.sh").at("replay").get<std::string>(), HasSubstr(".s1"));
   }
 }
 

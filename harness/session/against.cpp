@@ -131,6 +131,25 @@ std::vector<PlannedCase> cases_of(const Suite& suite, const Binary& binary,
   return plan_for(suite.options, old, suite.work.machine).cases;
 }
 
+/// CMake's gtest_discover_tests names one test, and asks for disabled ones although it is not.
+bool is_one_of_cmakes_entries(const Suite& suite) {
+  const std::vector<SelectedTest>& tests = suite.found.selected.tests;
+  const Selection& selection = suite.found.selection;
+  return suite.options.entry.empty() && suite.options.googletest.also_disabled &&
+         tests.size() == 1 && !tests[0].disabled && selection.filter == tests[0].test.name();
+}
+
+/// Such entries exist for the tests that the new program lists. Each answers for the others too.
+Selection selection_of_cmakes_entry(const Selection& given, const Binary& ours) {
+  Selection selection{.within = given.filter.value_or("*"),
+                      .entries = std::unordered_set<std::string>(),
+                      .labels = given.labels,
+                      .excluded_labels = given.excluded_labels,
+                      .needs = given.needs};
+  for (const ListedTest& test : ours.listing.tests) selection.entries->insert(test.name());
+  return selection;
+}
+
 void list_old_program(Suite& suite, std::size_t index, const Plan& whole) {
   const Binary& ours = suite.found.binaries[index];
   OldProgram& old = suite.work.old_programs.emplace_back();
@@ -161,12 +180,12 @@ void list_old_program(Suite& suite, std::size_t index, const Plan& whole) {
     old.obstacles[""] = "the old build has none of the tests of " + ours.name;
 
   // A test is compared even if the old build's labels or filter would leave it out.
-  const Selection& selection = suite.found.selection;
+  const Selection& given = suite.found.selection;
   const bool can_measure = traits_of(ours.listing.kind).is_linked;
-  const Selection shared{.filter = selection.filter.value_or(ours.listing.default_filter),
-                         .within = selection.within,
-                         .also_disabled = selection.also_disabled,
-                         .needs = selection.needs};
+  const Selection shared{.filter = given.filter.value_or(ours.listing.default_filter),
+                         .within = given.within,
+                         .also_disabled = given.also_disabled,
+                         .needs = given.needs};
   for (PlannedCase& one : cases_of(suite, old.binary, shared)) {
     if (can_measure) old.cases[{one.info.id.name, one.placement.world_size}] = std::move(one);
   }
@@ -175,6 +194,8 @@ void list_old_program(Suite& suite, std::size_t index, const Plan& whole) {
   for (const PlannedCase& one : whole.cases) {
     if (can_measure && !one.placement.skip) runs.insert(one.info.id);
   }
+  const Selection selection =
+      is_one_of_cmakes_entries(suite) ? selection_of_cmakes_entry(given, ours) : given;
   Selection everywhere = selection;
   everywhere.within = "*";
   const Filter within(selection.within);
@@ -222,6 +243,7 @@ void check_against(const Options& options) {
 void list_old_build(Suite& suite) {
   if (!suite.options.against) return;
   if (suite.options.only_old) suite.found.selected.tests.clear();
+  suite.found.selection.is_part |= is_one_of_cmakes_entries(suite);
   const Plan whole = plan_for(suite.options, suite.found, suite.work.machine);
   try {
     for (std::size_t index = 0; index < suite.found.binaries.size(); ++index)

@@ -204,6 +204,23 @@ TEST_F(AgainstUnderCtest, TheOldBuildLoadsFromItsOwnBuildAndSources) {
   }
 }
 
+TEST_F(AgainstUnderCtest, CMakesOwnDiscoveryNoticesALostTestAndAllowsANewOne) {
+  const std::string call =
+      "include(GoogleTest)\ngtest_discover_tests(other DISCOVERY_MODE PRE_TEST)";
+  for (const char* side : {"old", "new"}) configure(side, call);
+  env["MUSTER_RUNNER"] = program("muster");
+  build("old/build/other", "Other.o:y=100 Unit.u: Unit.gone: Unit.DISABLED_d:d=1");
+  build("new/build/other", "Other.o:y=100 Unit.u: Added.a:z=1");
+  EXPECT_TRUE(passes("old"));
+  EXPECT_THAT(said, HasSubstr("Added.a"));
+  for (const char* script : {"Unit.u:", "Other.DISABLED_o:y=100 Unit.u:"}) {
+    fs::remove(dir / "new/build/other");
+    build("new/build/other", script);
+    EXPECT_FALSE(passes("old"));
+    EXPECT_THAT(said, HasSubstr("(old Other.o)"));
+  }
+}
+
 TEST_F(AgainstUnderCtest, CallsMayBeMergedSplitAndEdited) {
   const std::string split = call_for("Other.*") + call_for("Unit.*");
   const std::vector<std::pair<std::string, std::string>> changes = {

@@ -16,6 +16,7 @@ muster_library(muster_session
   manifest.cpp
   merge.cpp
   old_paths.cpp
+  old_program.cpp
   plan.cpp
   prefix.cpp
   preparation.cpp

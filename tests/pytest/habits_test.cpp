@@ -77,10 +77,10 @@ TEST_F(PytestHabits, NorDoTheyClearATearDownForTheNextParameter) {
   const std::string tear_down =
       "def wide(request):\n  yield\n  assert request.param != 'a', 'the real cause'\n";
   const std::string direct = "@pytest.mark.parametrize('wide', ['a', 'b'], indirect=True";
-  for (const std::string& fixture :
-       {"@pytest.fixture(scope='module', params='ab')\n" + tear_down,
-        "@pytest.fixture(scope='session')\n" + tear_down + direct + ")\n",
-        "@pytest.fixture\n" + tear_down + direct + ", scope='module')\n"}) {
+  const Words fixtures = {"@pytest.fixture(scope='module', params='ab')\n" + tear_down,
+                          "@pytest.fixture(scope='session')\n" + tear_down + direct + ")\n",
+                          "@pytest.fixture\n" + tear_down + direct + ", scope='module')\n"};
+  for (const std::string& fixture : fixtures) {
     for (const char* mark : {"", "@pytest.mark.xfail\n"}) {
       SCOPED_TRACE(fixture + mark);
       write("wide.py", "import pytest\n" + fixture + mark + "def test_it(wide): pass\n");

@@ -51,13 +51,11 @@ int start(char** command, bool background) {
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  std::string program = command[0];
   if (const char* folder = std::getenv(start_folder_variable)) {
-    if (program.find('/') != std::string::npos) program = std::filesystem::absolute(program);
-    if (::chdir(folder) != 0) fail_to_start((program + " in " + folder).c_str());
+    if (::chdir(folder) != 0) fail_to_start((command[0] + std::string(" in ") + folder).c_str());
     ::unsetenv(start_folder_variable);
   }
-  ::execvp(program.c_str(), command);
+  ::execvp(command[0], command);
   fail_to_start(command[0]);
 }
 

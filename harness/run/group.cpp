@@ -13,8 +13,8 @@
 namespace muster {
 namespace {
 
-bool names_scratch(const GroupLaunch& launch, const Settings& settings) {
-  std::string all = join(launch.command, " ") + join(settings.wrapper, " ");
+bool names_scratch(const GroupLaunch& launch) {
+  std::string all = join(launch.command, " ") + join(launch.wrapper, " ");
   for (const auto& [name, value] : launch.variables) all += value;
   return all.find("{scratch}") != std::string::npos;
 }
@@ -31,8 +31,7 @@ Group::Group(Context context, Assignment assignment, GroupLaunch launch,
           launch.program, [this](int rank, Event event) { take_event(rank, std::move(event)); },
           [this](int rank, Observation seen) { observe(rank, std::move(seen)); })),
       exited_(launch.world.world_size) {
-  if (names_scratch(launch, context_.settings))
-    launch.world.scratch = scratch_.emplace(launch.world.output).path();
+  if (names_scratch(launch)) launch.world.scratch = scratch_.emplace(launch.world.output).path();
   processes_->complete_world(launch.world);
   const Environment inherited = processes_->base_environment();
   for (int rank = 0; rank < launch.world.world_size; ++rank) {
@@ -61,7 +60,7 @@ Launch Group::launch_of(const GroupLaunch& launch, const Environment& inherited,
     for (const std::string& word : words)
       own.command.push_back(fill_placeholders(word, launch.world, rank));
   };
-  if (settings.wrapped_ranks.contains(rank)) add(settings.wrapper);
+  if (settings.wrapped_ranks.contains(rank)) add(launch.wrapper);
   if (settings.debugged_rank == rank) {
     add(settings.debugger);
     context_.console.notice("rank " + std::to_string(rank) + " starts under " +

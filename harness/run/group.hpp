@@ -24,6 +24,7 @@ struct GroupLaunch {
   Program program;
   WorldSetup world;
   Environment variables;
+  std::vector<std::string> wrapper;
 };
 
 /// The live processes of one job, as the runner's loop drives them.

@@ -56,8 +56,11 @@ GroupLaunch Scheduler::launch_for(const Job& job, const Assignment& assignment, 
   }
   const std::vector<std::string>& own_words = binary.own_words;
   launch.command.insert(launch.command.end(), own_words.begin(), own_words.end());
-  const std::vector<std::string> arguments =
-      is_old ? old_program_of(job).arguments_for(settings_.arguments) : settings_.arguments;
+  const auto of_this_build = [&](const std::vector<std::string>& words) {
+    return is_old ? old_program_of(job).arguments_for(words) : words;
+  };
+  launch.wrapper = of_this_build(settings_.wrapper);
+  const std::vector<std::string> arguments = of_this_build(settings_.arguments);
   launch.command.insert(launch.command.end(), arguments.begin(), arguments.end());
   // A binary's own arguments come first, and pytest's come last.
   const std::vector<std::string> shuffle = shuffle_flags(first);

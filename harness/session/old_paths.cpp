@@ -15,6 +15,16 @@ fs::path real(const fs::path& path) {
   return fs::weakly_canonical(fs::absolute(path), ignored);
 }
 
+fs::path as_written(const fs::path& path) {
+  return (fs::absolute(path) / "").lexically_normal().parent_path();
+}
+
+bool is_built(const fs::path& path) {
+  const fs::path build = build_around(as_written(path));
+  std::error_code ignored;
+  return !build.empty() && !fs::equivalent(build, sources_of(build), ignored);
+}
+
 template <class Change>
 std::string with_each_part(const std::string& text, std::string_view separators,
                            const Change& change) {
@@ -40,7 +50,9 @@ OldPaths OldPaths::of_programs(const fs::path& ours, const fs::path& theirs) {
   const fs::path our_build = build_around(real(ours));
   const fs::path their_build = build_around(real(theirs));
   if (our_build.empty() || their_build.empty() || our_build == their_build) {
-    if (ours.filename() == theirs.filename())
+    if (ours.filename() != theirs.filename()) return paths;
+    paths.add_from_first_difference(as_written(ours), as_written(theirs));
+    if (real(ours).filename() == real(theirs).filename())
       paths.add_from_first_difference(real(ours), real(theirs));
     return paths;
   }
@@ -64,16 +76,18 @@ void OldPaths::add_from_first_difference(fs::path ours, fs::path theirs) {
     ours = ours.parent_path();
     theirs = theirs.parent_path();
   }
-  add(ours, theirs);
+  add(real(ours), real(theirs));
 }
 
+/// Links below a top keep their names, since libk.so may lead to another version in each tree.
 std::optional<fs::path> OldPaths::counterpart(const fs::path& ours) const {
-  const fs::path path = real(ours);
-  for (fs::path above = path; above.has_relative_path(); above = above.parent_path()) {
-    const auto top = tops_.find(above);
-    if (top == tops_.end()) continue;
-    if (top->second == above) break;
-    return above == path ? top->second : top->second / path.lexically_relative(above);
+  for (const fs::path& path : {as_written(ours), real(ours)}) {
+    for (fs::path above = path; above.has_relative_path(); above = above.parent_path()) {
+      const auto top = tops_.find(real(above));
+      if (top == tops_.end()) continue;
+      if (top->second == top->first) return std::nullopt;
+      return above == path ? top->second : top->second / path.lexically_relative(above);
+    }
   }
   return std::nullopt;
 }
@@ -85,11 +99,21 @@ fs::path OldPaths::folder_for(const fs::path& ours) const {
   return folder;
 }
 
-/// The path may follow an option, as in -I/path.
+std::optional<fs::path> OldPaths::replacement(const fs::path& ours) const {
+  std::error_code ignored;
+  const auto theirs = fs::exists(ours, ignored) ? counterpart(ours) : std::nullopt;
+  if (!theirs || !(fs::exists(*theirs, ignored) || is_built(ours))) return std::nullopt;
+  const bool leads_there = as_written(folder_for(fs::current_path()) / ours) == *theirs;
+  return leads_there ? std::nullopt : theirs;
+}
+
+/// The path may follow a name or an option, as in --lib=path and -I/path.
 std::string OldPaths::moved_word(const std::string& word) const {
-  const std::size_t start = word.find('/');
-  const auto theirs = start == std::string::npos ? std::nullopt : counterpart(word.substr(start));
-  if (std::error_code ignored; !theirs || !fs::exists(*theirs, ignored)) return word;
+  const std::size_t slash = word.find('/');
+  const std::size_t value = word.rfind('=', slash) + 1;
+  const std::size_t start = word[value] == '-' ? std::min(slash, word.size()) : value;
+  const auto theirs = replacement(word.substr(start));
+  if (!theirs) return word;
   return word.substr(0, start) + (word.ends_with('/') ? *theirs / "" : *theirs).string();
 }
 

@@ -21,13 +21,14 @@ class OldPaths {
   /// If the old build lacks that, it is the nearest above it.
   std::filesystem::path folder_for(const std::filesystem::path& ours) const;
 
-  /// Replaces each absolute path in a variable or argument for which the old build has its own.
+  /// Replaces the paths in a variable or argument. Data that only the new tree has stays shared.
   std::string moved(const std::string& text) const;
 
  private:
   void add(const std::filesystem::path& ours, const std::filesystem::path& theirs);
   void add_from_first_difference(std::filesystem::path ours, std::filesystem::path theirs);
   std::optional<std::filesystem::path> counterpart(const std::filesystem::path& ours) const;
+  std::optional<std::filesystem::path> replacement(const std::filesystem::path& ours) const;
   std::string moved_word(const std::string& word) const;
 
   /// An old tree may lie within a new one, so it is listed as its own counterpart.

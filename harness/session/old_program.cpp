@@ -81,6 +81,11 @@ void move_paths(const OldPaths& paths, Options& options, OldProgram& old) {
       old.variables.emplace(name, std::move(moved));
   }
   for (const auto& [name, value] : old.variables) given[name] = value;
+  for (const std::string& word : options.settings.wrapper) {
+    const bool is_file =
+        &word == options.settings.wrapper.data() && word.find('/') != std::string::npos;
+    old.arguments.emplace(word, paths.moved(is_file ? fs::absolute(word).string() : word));
+  }
   for (std::string& word : options.arguments)
     word = old.arguments.emplace(word, paths.moved(word)).first->second;
 }

@@ -204,6 +204,19 @@ TEST_F(AgainstUnderCtest, TheOldBuildLoadsFromItsOwnBuildAndSources) {
   }
 }
 
+TEST_F(AgainstUnderCtest, WhatOnlyTheNewBuildHasMadeIsNotLentToTheOld) {
+  for (const std::string side : {"old", "new"}) {
+    configure(
+        side,
+        "muster_discover_tests(other PROPERTIES ENVIRONMENT KERNELS=${CMAKE_BINARY_DIR}/lib)");
+    build(side + "/build/other", "Other.o:loads");
+  }
+  fs::create_directory(dir / "new/build/lib");
+  write("new/build/lib/kernel", "150");
+  EXPECT_FALSE(passes("old"));
+  EXPECT_THAT(said, HasSubstr("could not be compared"));
+}
+
 TEST_F(AgainstUnderCtest, CMakesOwnDiscoveryNoticesALostTestAndAllowsANewOne) {
   const std::string call =
       "include(GoogleTest)\ngtest_discover_tests(other DISCOVERY_MODE PRE_TEST)";

@@ -114,7 +114,19 @@ TEST_F(AgainstInPython, APackageThatWasInstalledFromTheNewCheckoutIsNoPass) {
   EXPECT_EQ(pytest("base"), 0);
   write("venv/site-packages/library.py", contents(dir / "src/library.py"));
   EXPECT_EQ(pytest("base"), 1);
-  EXPECT_THAT(said, HasSubstr("was installed from the new checkout"));
+  EXPECT_THAT(said, HasSubstr("was installed from " + (dir / "src/library.py").string()));
+  write("base/src/library.py", contents(dir / "src/library.py"));
+  EXPECT_EQ(pytest("base"), 0);
+
+  // As for an extension, of which no checkout holds a copy.
+  const std::string notes = "venv/site-packages/library-1.dist-info/";
+  fs::create_directory(dir / notes);
+  write(notes + "METADATA", "Name: library\n");
+  write(notes + "RECORD", "library.py,,\n");
+  for (const std::string& source : {dir.string(), std::string("/elsewhere")}) {
+    write(notes + "direct_url.json", R"({"dir_info": {}, "url": "file://)" + source + "\"}");
+    EXPECT_EQ(pytest("base"), source == dir ? 1 : 0);
+  }
 }
 
 TEST_F(AgainstInPython, NewCodeInTheOldBuildIsNoPass) {

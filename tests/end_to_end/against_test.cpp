@@ -37,6 +37,10 @@ TEST_F(Against, TheOldBuildLoadsItsOwnFiles) {
        {std::pair<std::string, const char*>{"a b/", "150"}, {"a b/base/", "100"}}) {
     build(top + "bin/tests", "A.a:loads");
     for (const char* file : {"kernel", "bin/kernel"}) write(top + file, time);
+    write(top + "version" + time, time);
+    fs::create_symlink(std::string("version") + time, dir / top / "latest");
+    write(top + "wrap", "#!/bin/sh\nKERNELS=${0%/*}/bin exec \"$@\"\n");
+    fs::permissions(dir / top / "wrap", fs::perms::owner_all);
   }
   fs::create_directory_symlink(dir / "a b", dir / "link");
   const std::string top = dir / "a b";
@@ -51,6 +55,10 @@ TEST_F(Against, TheOldBuildLoadsItsOwnFiles) {
            {top + "/bin", {}},
            {dir, {"--env", "KERNELS=/usr/lib:" + top + "/bin"}},
            {dir, {"--env", "KERNELS=" + (dir / "link").string()}},
+           {dir, {"--env", "KERNELS=a b/bin"}},
+           {dir, {"--wrap", "env 'KERNELS=" + top + "/bin'"}},
+           {top, {"--wrap", "./wrap"}},
+           {dir, {"--", "--kernel=" + top + "/latest"}},
            {dir, {"--", "--kernel=" + top + "/bin/kernel"}}}) {
     SCOPED_TRACE(folder + PrintToString(options));
     EXPECT_EQ(run_in(folder, options), 1);

@@ -18,17 +18,21 @@ class OldPaths {
   static OldPaths of_programs(const std::filesystem::path& ours,
                               const std::filesystem::path& theirs);
 
+  bool has_trees() const { return !tops_.empty(); }
+
   /// If the old build lacks that, it is the nearest above it.
   std::filesystem::path folder_for(const std::filesystem::path& ours) const;
 
-  /// Replaces the paths in a variable or argument. Data that only the new tree has stays shared.
+  /// Nothing if both builds may use it, as they do data that only the new tree has.
+  std::optional<std::filesystem::path> replacement(const std::filesystem::path& ours) const;
+
+  /// Replaces the paths in a variable or argument.
   std::string moved(const std::string& text) const;
 
  private:
   void add(const std::filesystem::path& ours, const std::filesystem::path& theirs);
   void add_from_first_difference(std::filesystem::path ours, std::filesystem::path theirs);
   std::optional<std::filesystem::path> counterpart(const std::filesystem::path& ours) const;
-  std::optional<std::filesystem::path> replacement(const std::filesystem::path& ours) const;
   std::string moved_word(const std::string& word) const;
 
   /// An old tree may lie within a new one, so it is listed as its own counterpart.

@@ -3,11 +3,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "core/model/error.hpp"
+#include "core/text/phrases.hpp"
+#include "harness/launch/capture.hpp"
 #include "harness/launch/keeper.hpp"
 #include "harness/session/old_paths.hpp"
 
@@ -90,6 +94,34 @@ void move_paths(const OldPaths& paths, Options& options, OldProgram& old) {
     word = old.arguments.emplace(word, paths.moved(word)).first->second;
 }
 
+bool have_equal_bytes(const fs::path& one, const fs::path& other) {
+  using Bytes = std::istreambuf_iterator<char>;
+  std::ifstream first(one, std::ios::binary);
+  std::ifstream second(other, std::ios::binary);
+  return std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
+}
+
+/// A build that was copied or moved keeps its RPATH, which may now lead to the new one.
+void refuse_new_libraries(const OldPaths& paths, const Options& options) {
+  Environment environment = options.settings.variables;
+  environment.merge(inherited_environment());
+  const std::string& program = options.operands.front();
+  // A static program ignores the variable.
+  const Captured loaded =
+      capture({"/bin/sh", "-c", R"(LD_TRACE_LOADED_OBJECTS=1 exec "$0" --gtest_list_tests >&3)",
+               as_command(program)},
+              std::move(environment), Seconds(60));
+  for (const std::string& line : split(loaded.channel, '\n')) {
+    const std::size_t arrow = line.find(" => /");
+    if (arrow == std::string::npos) continue;
+    const fs::path library = line.substr(arrow + 4, line.rfind(" (") - arrow - 4);
+    if (const auto own = paths.replacement(library); own && !have_equal_bytes(library, *own)) {
+      throw UsageError(program + " would load the new build's " + library.string() +
+                       ". Build it in a folder of its own, and leave it there");
+    }
+  }
+}
+
 }  // namespace
 
 std::string aim_at_old(Options& options, const std::string& path, OldProgram& old) {
@@ -125,6 +157,7 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     options.operands = {fs::absolute(*program).lexically_normal()};
   }
   move_paths(paths, options, old);
+  if (paths.has_trees()) refuse_new_libraries(paths, options);
   return {};
 }
 

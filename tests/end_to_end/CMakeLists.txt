@@ -77,7 +77,8 @@ muster_test_program(scripted subjects/scripted.cpp)
 target_link_libraries(scripted PRIVATE muster::muster)
 muster_unit_test(against_tests against_ctest_test.cpp against_pytest_test.cpp against_test.cpp)
 target_link_libraries(against_tests PRIVATE muster_test_run nlohmann_json::nlohmann_json)
-target_compile_definitions(against_tests PRIVATE ${cmake_definitions})
+target_compile_definitions(against_tests PRIVATE ${cmake_definitions}
+                           "COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 add_dependencies(against_tests scripted)
 
 # A sanitized build runs under neither valgrind nor another sanitizer.

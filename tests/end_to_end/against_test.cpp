@@ -72,6 +72,25 @@ TEST_F(Against, TheOldBuildLoadsItsOwnFiles) {
   EXPECT_THAT(said, HasSubstr(", run in " + top + "/base\n"));
 }
 
+TEST_F(Against, ACopyThatIsLinkedToTheNewLibraryIsRefused) {
+  write("kernel.cpp", "int work() { return 1; }");
+  write("main.cpp", "int work(); int main() { return work(); }");
+  build("build/tests", "A.a:x=100");
+  fs::create_directory(dir / "copy");
+  ASSERT_EQ(call({COMPILER, "-shared", "-fPIC", "kernel.cpp", "-o", "build/libkernel.so"}), 0);
+  ASSERT_EQ(call({COMPILER, "main.cpp", "-Lbuild", "-lkernel",
+                  "-Wl,-rpath," + (dir / "build").string(), "-o", "copy/tests"}),
+            0);
+  const Words words = {"build/tests", "--against", "copy", "-n1", "-o", out};
+  const auto refusal = HasSubstr("load the new build's " + (dir / "build/libkernel.so").string());
+  fs::copy_file(dir / "build/libkernel.so", dir / "copy/libkernel.so");
+  muster("run", words);
+  EXPECT_THAT(said, Not(refusal));
+  write("copy/libkernel.so", "another");
+  EXPECT_EQ(muster("run", words), 2);
+  EXPECT_THAT(said, refusal);
+}
+
 TEST_F(Against, TheEstimateDecidesWhenTimeIsUp) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=110/95", {"--against-time=0"}), 1);
   EXPECT_EQ(measurement("x").at("standing").at("uncertain"), true);

@@ -65,6 +65,10 @@ TEST_F(EightGpus, HonestTimesPassWithOrWithoutATracer) {
   }
 }
 
+TEST_F(EightGpus, RanksThatPreemptEachOtherAreNotTakenForEscapedWork) {
+  EXPECT_EQ(run_on(8, "OneGpuEach.TheTimerOpensNoOther", {"--gtest_repeat=100"}), 0);
+}
+
 TEST_F(EightGpus, ATimeThatCannotBeTrueFailsOnItsRank) {
   env["MUSTER_CUPTI"] = "";
   EXPECT_EQ(run_on(2, "Lying.*"), 1);

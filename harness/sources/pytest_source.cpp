@@ -109,8 +109,10 @@ void PytestSource::take(int rank, Event event) {
   if (auto* stacks = std::get_if<event::Stacks>(&event)) {
     // The signal may have ended the wait, so only the dump shows where the rank was.
     if (const std::string dumped = python_stack_in(self.dump.content(), false);
-        self.signalled && !dumped.empty())
+        self.signalled && !dumped.empty()) {
+      stacks->waits_for_a_peer &= stacks->text.starts_with(dumped.substr(0, dumped.find('\n')));
       stacks->text = dumped;
+    }
     // The plugin sends Python's stacks and a null byte, and then the same with the native ones.
     if (stacks->text.ends_with('\0')) {
       stacks->text.pop_back();

@@ -51,6 +51,19 @@ TEST_P(PytestFaults, BlamesJustThatRank) {
 
 using PytestStacks = PytestRun;
 
+TEST_F(PytestStacks, ARankThatTheirSignalSendsOnToAWaitIsStillBlamed) {
+  write("test_it.py", R"(import ctypes, socket, sys
+def test_it(world):
+    ours, theirs = socket.socketpair()
+    if world.rank == 1:
+        sys.setswitchinterval(100)  # so that it keeps the lock until it waits again
+        ctypes.PyDLL(None).sigwaitinfo((ctypes.c_char * 128)(), None)
+    ours.recv(1)
+)");
+  EXPECT_EQ(pytest({"test_it.py"}, {"--needs=timeout=2"}), 1);
+  EXPECT_THAT(entry("test_it.py::test_it").blamed, ElementsAre(1));
+}
+
 TEST_F(PytestStacks, TakeNoFolderOfTheUsersForALibraryOfTheSameName) {
   std::filesystem::create_directories(dir / "mpi4py/unittest");
   std::filesystem::create_directories(dir / "torch/distributed");

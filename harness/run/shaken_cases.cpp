@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/merge.hpp"
 #include "harness/supervise/case_results.hpp"
 #include "harness/supervise/shaken_result.hpp"
 
@@ -44,10 +45,9 @@ void note_finding(const ShakenCases::Held& held, const shake::Conclusion& found,
   std::string text = found.cause + ". That is not narrowed down yet";
   if (!held.after_earlier) text += ". To repeat it, add --shake-replay " + found.record.replay;
   const std::vector<RankResult>& ranks = held.failures.at(found.failure.value_or(0)).ranks;
-  const auto is_blamed = [](const RankResult& one) { return is_bad(one.outcome) && !one.held_up; };
-  const bool any_blamed = std::ranges::any_of(ranks, is_blamed);
+  const std::vector<int> blamed = merge_case({}, {ranks.begin(), ranks.end()}, {}).blamed_ranks;
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
-    if (any_blamed && !is_blamed(ranks[rank])) continue;
+    if (!blamed.empty() && std::ranges::count(blamed, rank) == 0) continue;
     notes.push_back({held.attempt, rank, {.text = text}, {found.record}});
     for (const Note& note : ranks[rank].notes) notes.push_back({held.attempt, rank, note});
   }
@@ -246,9 +246,10 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
     reports_.erase(index);
     Held& held = held_.at(index);
     search_again_if_it_fails_alone(held);
-    if (const auto found = held.search().confirmed();
-        found && !std::exchange(held.has_told_of_finding, true))
+    if (const auto found = held.has_told_of_finding ? std::nullopt : held.search().confirmed()) {
+      held.has_told_of_finding = true;
       note_finding(held, *found, sequel.findings);
+    }
     if (held.search().is_done()) {
       sequel.concluded.push_back(std::move(held_.extract(index).mapped()));
     } else if (held.search().may_have_company()) {

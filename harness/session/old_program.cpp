@@ -74,17 +74,20 @@ fs::path checkout_here(const Options& options) {
   return top;
 }
 
+Environment all_variables(const Options& options) {
+  Environment all = options.settings.variables;
+  all.merge(inherited_environment());
+  return all;
+}
+
 /// Also gives the options all that `old.variables` already holds.
 void move_paths(const OldPaths& paths, Options& options, OldProgram& old) {
-  Environment& given = options.settings.variables;
-  Environment all = given;
-  all.merge(inherited_environment());
-  for (const auto& [name, value] : all) {
+  for (const auto& [name, value] : all_variables(options)) {
     if (name == "HOME" || name.starts_with("MUSTER_")) continue;
     if (std::string moved = paths.moved(value); moved != value)
       old.variables.emplace(name, std::move(moved));
   }
-  for (const auto& [name, value] : old.variables) given[name] = value;
+  for (const auto& [name, value] : old.variables) options.settings.variables[name] = value;
   for (const std::string& word : options.settings.wrapper) {
     const bool is_file =
         &word == options.settings.wrapper.data() && word.find('/') != std::string::npos;
@@ -103,14 +106,12 @@ bool have_equal_bytes(const fs::path& one, const fs::path& other) {
 
 /// A build that was copied or moved keeps its RPATH, which may now lead to the new one.
 void refuse_new_libraries(const OldPaths& paths, const Options& options) {
-  Environment environment = options.settings.variables;
-  environment.merge(inherited_environment());
   const std::string& program = options.operands.front();
   // A static program ignores the variable.
   const Captured loaded =
       capture({"/bin/sh", "-c", R"(LD_TRACE_LOADED_OBJECTS=1 exec "$0" --gtest_list_tests >&3)",
                as_command(program)},
-              std::move(environment), Seconds(60));
+              all_variables(options), Seconds(60));
   for (const std::string& line : split(loaded.channel, '\n')) {
     const std::size_t arrow = line.find(" => /");
     if (arrow == std::string::npos) continue;

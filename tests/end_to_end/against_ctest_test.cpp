@@ -1,6 +1,6 @@
-// --against, under ctest.
+// --against under ctest: which of the old build's tests get an entry.
 
-#include "tests/end_to_end/against.hpp"
+#include "tests/end_to_end/against_ctest.hpp"
 
 namespace muster::testing_support {
 namespace {
@@ -49,43 +49,6 @@ TEST_F(Against, CtestsEntriesFindTheirOldProgramInAFolder) {
   fs::remove_all(dir / "base");
   EXPECT_FALSE(passes());
   EXPECT_THAT(said, HasSubstr("holds no program named tests"));
-}
-
-/// Projects in `old` and `new`, each with its build folder.
-class AgainstUnderCtest : public Against {
- protected:
-  void configure(const std::string& side, const std::string& calls) {
-    build(side + "/build/kept", "Kept.k:x=100");
-    build(side + "/build/other", side == "old" ? "Other.o:y=100 Unit.u:" : "Unit.u:");
-    std::string text =
-        "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\n"
-        "include([[" PROJECT_FOLDER
-        "/cmake/MusterDiscoverTests.cmake]])\n"
-        "add_executable(muster::runner IMPORTED)\n"
-        "set_property(TARGET muster::runner PROPERTY IMPORTED_LOCATION [[" +
-        program("muster") + "]])\n";
-    write(side + "/CMakeLists.txt", text + R"(foreach(name kept other)
-  add_executable(${name} IMPORTED)
-  set_property(TARGET ${name} PROPERTY IMPORTED_LOCATION ${CMAKE_BINARY_DIR}/${name})
-endforeach()
-add_subdirectory(tests)
-)");
-    fs::create_directories(dir / side / "tests");
-    write(side + "/tests/CMakeLists.txt",
-          "enable_testing()\nmuster_discover_tests(kept)\n" + calls);
-    ASSERT_EQ(call({CMAKE_PROGRAM, "-G", GENERATOR, "-S", side, "-B", side + "/build"}), 0);
-  }
-
-  bool passes(const std::string& old, const std::string& flags = "", Words for_ctest = {}) {
-    env["MUSTER_FLAGS"] = "-n1 --against " + (dir / old).string() + " " + flags;
-    for_ctest.insert(for_ctest.begin(),
-                     {CTEST_PROGRAM, "--test-dir", "new/build/tests", "--output-on-failure"});
-    return call(for_ctest) == 0;
-  }
-};
-
-std::string call_for(const std::string& filter, const std::string& more = "") {
-  return "muster_discover_tests(other EXTRA_ARGS --gtest_filter=" + filter + " " + more + ")\n";
 }
 
 TEST_F(AgainstUnderCtest, ALostProgramRunsWithItsOldOptionsWhereverItsBuildHasMoved) {
@@ -186,37 +149,6 @@ TEST_F(AgainstUnderCtest, ATargetsOwnFlagsLeaveTheGateOn) {
   }
 }
 
-TEST_F(AgainstUnderCtest, TheOldBuildLoadsFromItsOwnBuildAndSources) {
-  for (const auto& [properties, folder] :
-       {std::pair("", "build/tests"),
-        {"PROPERTIES WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests", "tests"},
-        {"PROPERTIES ENVIRONMENT KERNELS=${CMAKE_BINARY_DIR}", "build"}}) {
-    SCOPED_TRACE(properties);
-    for (const std::string side : {"old", "new"}) {
-      configure(side, "muster_discover_tests(other " + std::string(properties) + ")");
-      build(side + "/build/other", "Other.o:loads");
-      write(side + "/" + folder + "/kernel", "100");
-    }
-    EXPECT_TRUE(passes("old"));
-    write(std::string("new/") + folder + "/kernel", "150");
-    EXPECT_FALSE(passes("old"));
-    EXPECT_THAT(said, HasSubstr("\"loaded\" is slower: +50.0%"));
-  }
-}
-
-TEST_F(AgainstUnderCtest, WhatOnlyTheNewBuildHasMadeIsNotLentToTheOld) {
-  for (const std::string side : {"old", "new"}) {
-    configure(
-        side,
-        "muster_discover_tests(other PROPERTIES ENVIRONMENT KERNELS=${CMAKE_BINARY_DIR}/lib)");
-    build(side + "/build/other", "Other.o:loads");
-  }
-  fs::create_directory(dir / "new/build/lib");
-  write("new/build/lib/kernel", "150");
-  EXPECT_FALSE(passes("old"));
-  EXPECT_THAT(said, HasSubstr("could not be compared"));
-}
-
 TEST_F(AgainstUnderCtest, CMakesOwnDiscoveryNoticesALostTestAndAllowsANewOne) {
   const std::string call =
       "include(GoogleTest)\ngtest_discover_tests(other DISCOVERY_MODE PRE_TEST)";
@@ -268,18 +200,6 @@ TEST_F(AgainstUnderCtest, OneCallDoesNotAnswerForTwoThatRanATestDifferently) {
   }
 }
 
-TEST_F(AgainstUnderCtest, ADirectorysLabelStillSelectsToo) {
-  const std::string labelled = "set_directory_properties(PROPERTIES LABELS speed)\n";
-  configure("old", labelled + call_for("*"));
-  configure("new", call_for("*"));
-  build("new/build/other", "Other.o:y=150 Unit.u:");
-  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
-  EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
-  configure("new", "");
-  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
-  EXPECT_THAT(said, HasSubstr("(old Other.o)"));
-}
-
 TEST_F(AgainstUnderCtest, OfProgramsOfOneNameTheLostOneRunsWhereverItStood) {
   const auto declare = [&](const std::string& side, const std::string& variants) {
     configure(side, "foreach(name " + variants + R"()
@@ -300,34 +220,6 @@ endforeach())");
   }
 }
 
-TEST_F(AgainstUnderCtest, ALabelThatWasAPropertyStillSelectsToo) {
-  const std::string call =
-      "muster_discover_tests(kept PROPERTIES LABELS speed)\n"
-      "muster_discover_tests(other PROPERTIES LABELS ";
-  configure("old", call + "[[gpu;speed]])");
-  configure("new", call + "gpu)");
-  build("new/build/other", "Other.o:y=150");
-  EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
-  EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
-
-  const auto part = [](const std::string& filter, const std::string& label) {
-    return call_for(filter, "PROPERTIES LABELS " + label);
-  };
-  for (const std::string& old :
-       {part("*", "speed"), part("Unit.*", "unit") + part("Other.*", "speed")}) {
-    configure("old", old);
-    configure("new", part("Unit.*", "speed") + part("Other.*", "unit"));
-    build("new/build/other", "Other.o:y=150 Unit.u:");
-    EXPECT_FALSE(passes("old", "", {"-L", "speed"}));
-    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
-  }
-
-  for (const char* side : {"old", "new"}) configure(side, call + "[[gpu;speed]])");
-  build("new/build/other", "Other.o:y=100 Unit.u:");
-  EXPECT_TRUE(passes("old", "", {"-L", "speed"}));
-  EXPECT_THAT(said, Not(HasSubstr("old-")));
-}
-
 TEST_F(AgainstUnderCtest, ALostWorldSizeIsRed) {
   configure("new", "");
   configure("old", "muster_discover_tests(kept RANKS 2)");
@@ -340,34 +232,6 @@ TEST_F(AgainstUnderCtest, AProgramThatHasLostAllOfTheSelectionIsRed) {
   EXPECT_TRUE(passes("old", "--gtest_filter=Kept.*"));
   EXPECT_FALSE(passes("old", "--gtest_filter=Kept.*:Other.*"));
   EXPECT_THAT(said, HasSubstr("(old Other.o)"));
-}
-
-TEST_F(AgainstUnderCtest, ALabelStillSelectsWhatHadItInTheOldBuild) {
-  for (const std::string per : {"SUITE", "TEST", "BINARY"}) {
-    SCOPED_TRACE(per);
-    for (const char* side : {"old", "new"}) {
-      configure(side, "muster_discover_tests(other PER " + per + ")");
-      build(side + std::string("/build/kept"), "Kept.k:x=100 @Kept.*");
-    }
-    const auto passes_by_label = [&](const std::string& old_script, const std::string& script) {
-      build("old/build/other", old_script);
-      build("new/build/other", script);
-      return passes("old", "", {"-L", "speed"});
-    };
-    EXPECT_TRUE(passes_by_label("A.a:y=100 @A.a", "A.a:y=100 @A.a"));
-    EXPECT_THAT(said, Not(HasSubstr("old-")));
-    EXPECT_FALSE(passes_by_label("A.a:y=100 @A.a", "A.a:y=150"));
-    EXPECT_THAT(said, HasSubstr("\"y\" is slower"));
-    for (const std::string lost : {"A.b", "B.b"}) {
-      EXPECT_TRUE(passes_by_label("A.a: " + lost + ": @*.b", "A.a:"));
-      EXPECT_FALSE(passes_by_label("A.a: " + lost + ":y=100 @*.b", "A.a:"));
-      EXPECT_THAT(said, HasSubstr("(old " + lost + ")"));
-    }
-    build("old/build/other", "A.a: A.b: @A.b");
-    build("new/build/other", "A.a:fail");
-    EXPECT_FALSE(passes("old", "", {"-LE", "speed"}));
-    EXPECT_THAT(said, HasSubstr("wrong sum"));
-  }
 }
 
 TEST_F(AgainstUnderCtest, ALostPytestSuiteIsRed) {

@@ -32,65 +32,6 @@ TEST_F(Against, JudgesByTwoPercentAndBlamesTheStraggler) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=103", {"--tolerance=4"}), 0);
 }
 
-TEST_F(Against, TheOldBuildLoadsItsOwnFiles) {
-  for (const auto& [top, time] :
-       {std::pair<std::string, const char*>{"a b/", "150"}, {"a b/base/", "100"}}) {
-    build(top + "bin/tests", "A.a:loads");
-    for (const char* file : {"kernel", "bin/kernel"}) write(top + file, time);
-    write(top + "version" + time, time);
-    fs::create_symlink(std::string("version") + time, dir / top / "latest");
-    write(top + "wrap", "#!/bin/sh\nKERNELS=${0%/*}/bin exec \"$@\"\n");
-    fs::permissions(dir / top / "wrap", fs::perms::owner_all);
-  }
-  fs::create_directory_symlink(dir / "a b", dir / "link");
-  const std::string top = dir / "a b";
-  const auto run_in = [&](const std::string& folder, const Words& options) {
-    Words words = {"env", "-C", folder, program("muster"), "run", top + "/bin/tests"};
-    words.insert(words.end(), {"--against", top + "/base", "-n1", "-o", out});
-    words.insert(words.end(), options.begin(), options.end());
-    return call(words);
-  };
-  for (const auto& [folder, options] : std::vector<std::pair<std::string, Words>>{
-           {top, {}},
-           {top + "/bin", {}},
-           {dir, {"--env", "KERNELS=/usr/lib:" + top + "/bin"}},
-           {dir, {"--env", "KERNELS=" + (dir / "link").string()}},
-           {dir, {"--env", "KERNELS=a b/bin"}},
-           {dir, {"--wrap", "env 'KERNELS=" + top + "/bin'"}},
-           {top, {"--wrap", "./wrap"}},
-           {dir, {"--", "--kernel=" + top + "/latest"}},
-           {dir, {"--", "--kernel=" + top + "/bin/kernel"}}}) {
-    SCOPED_TRACE(folder + PrintToString(options));
-    EXPECT_EQ(run_in(folder, options), 1);
-    EXPECT_NEAR(change("loaded"), 0.5, 1e-9);
-  }
-  // What the old build lacks is shared, as data is. A folder to run in is not.
-  fs::create_directory(dir / "a b/data");
-  write("a b/data/kernel", "300");
-  EXPECT_EQ(run_in(dir, {"--env", "KERNELS=" + top + "/data"}), 0);
-  EXPECT_EQ(run_in(top + "/data", {}), 1);
-  EXPECT_THAT(said, HasSubstr(", run in " + top + "/base\n"));
-}
-
-TEST_F(Against, ACopyThatIsLinkedToTheNewLibraryIsRefused) {
-  write("kernel.cpp", "int work() { return 1; }");
-  write("main.cpp", "int work(); int main() { return work(); }");
-  build("build/tests", "A.a:x=100");
-  fs::create_directory(dir / "copy");
-  ASSERT_EQ(call({COMPILER, "-shared", "-fPIC", "kernel.cpp", "-o", "build/libkernel.so"}), 0);
-  ASSERT_EQ(call({COMPILER, "main.cpp", "-Lbuild", "-lkernel",
-                  "-Wl,-rpath," + (dir / "build").string(), "-o", "copy/tests"}),
-            0);
-  const Words words = {"build/tests", "--against", "copy", "-n1", "-o", out};
-  const auto refusal = HasSubstr("load the new build's " + (dir / "build/libkernel.so").string());
-  fs::copy_file(dir / "build/libkernel.so", dir / "copy/libkernel.so");
-  muster("run", words);
-  EXPECT_THAT(said, Not(refusal));
-  write("copy/libkernel.so", "another");
-  EXPECT_EQ(muster("run", words), 2);
-  EXPECT_THAT(said, refusal);
-}
-
 TEST_F(Against, TheEstimateDecidesWhenTimeIsUp) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=110/95", {"--against-time=0"}), 1);
   EXPECT_EQ(measurement("x").at("standing").at("uncertain"), true);

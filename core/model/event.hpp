@@ -167,6 +167,7 @@ struct AwaitsTurn {
   bool is_first = false;   ///< the ranks have just warmed up
   double sample_time = 0;  ///< with all its overhead
   std::vector<Timed> timed;
+  std::string maps{};  ///< /proc/self/maps, after the first order only
 };
 
 /// Under --shake, at the end of a test, from each process that has used CUDA or run the test.

@@ -17,7 +17,8 @@ struct Standing {
   /// Against the old build: the 95% confidence interval of `change`.
   std::optional<double> low;
   std::optional<double> high;
-  bool uncertain = false;  ///< that interval holds `allowed`, so the estimate alone gave `kind`
+  bool uncertain = false;  ///< sampling ended in doubt, so the estimate alone gave `kind`
+  bool of_mean = false;    ///< the figures compare means, since the medians hide the slowdown
   bool operator==(const Standing&) const = default;
 };
 

@@ -67,7 +67,9 @@ auto fields(Is<event::GpuWork> auto& m) {
 }
 auto fields(Is<event::Traced> auto& m) { return std::tie(m.work, m.obstacle); }
 auto fields(Is<event::Timed> auto& m) { return std::tie(m.name, m.batch, m.seconds, m.traced); }
-auto fields(Is<event::AwaitsTurn> auto& m) { return std::tie(m.is_first, m.sample_time, m.timed); }
+auto fields(Is<event::AwaitsTurn> auto& m) {
+  return std::tie(m.is_first, m.sample_time, m.timed, m.maps);
+}
 auto fields(Is<shake::Operation> auto& m) {
   return std::tie(m.name, m.place, m.stream, m.is_chosen, m.start, m.end);
 }

@@ -16,7 +16,7 @@
 namespace muster::protocol {
 
 /// It leads the greeting and the listing in every version. A runner serves only its own.
-inline constexpr std::uint32_t version = 3;
+inline constexpr std::uint32_t version = 4;
 
 inline constexpr std::size_t largest_frame = std::size_t{1} << 30;
 

@@ -29,20 +29,18 @@ double student_within(double angle, int degrees) {
   return is_odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
 }
 
-}  // namespace
+double mean_of(const std::vector<double>& values) { return mean_without(0, values); }
 
-double student_bound(double probability, int degrees) {
-  double low = 0;
-  double high = std::numbers::pi / 2;
-  for (int halving = 0; halving < 50; ++halving) {
-    const double middle = (low + high) / 2;
-    (student_within(middle, degrees) < 1 - probability ? low : high) = middle;
-  }
-  return std::sqrt(degrees) * std::tan(low);
+double median_of(const std::vector<double>& values) { return summarise(values).median; }
+
+std::vector<double> each_turns(double (&figure)(const std::vector<double>&), const Turns& turns) {
+  std::vector<double> figures(turns.size());
+  std::transform(turns.begin(), turns.end(), figures.begin(), figure);
+  return figures;
 }
 
-PairResult compare_turns(const std::vector<double>& old_times,
-                         const std::vector<double>& new_times) {
+PairResult compare_medians(const std::vector<double>& old_times,
+                           const std::vector<double>& new_times) {
   std::vector<double> changes;
   changes.reserve(old_times.size());
   for (std::size_t round = 0; round < old_times.size(); ++round)
@@ -55,6 +53,34 @@ PairResult compare_turns(const std::vector<double>& old_times,
   return {mean_without(changes.size() / 4, changes),
           error_over_width * width / std::sqrt(static_cast<double>(changes.size())),
           summarise(old_times).median};
+}
+
+PairResult compare_means(const std::vector<double>& old_times,
+                         const std::vector<double>& new_times) {
+  const double old_mean = mean_of(old_times);
+  const double new_mean = mean_of(new_times);
+  double squares = 0;
+  for (std::size_t round = 0; round < old_times.size(); ++round)
+    squares += std::pow(new_times[round] / new_mean - old_times[round] / old_mean, 2);
+  const auto rounds = static_cast<double>(old_times.size());
+  return {std::log(new_mean / old_mean), std::sqrt(squares / (rounds - 1) / rounds), old_mean};
+}
+
+}  // namespace
+
+double student_bound(double probability, int degrees) {
+  double low = 0;
+  double high = std::numbers::pi / 2;
+  for (int halving = 0; halving < 50; ++halving) {
+    const double middle = (low + high) / 2;
+    (student_within(middle, degrees) < 1 - probability ? low : high) = middle;
+  }
+  return std::sqrt(degrees) * std::tan(low);
+}
+
+PairResults compare_turns(const Turns& old_turns, const Turns& new_turns) {
+  return {compare_medians(each_turns(median_of, old_turns), each_turns(median_of, new_turns)),
+          compare_means(each_turns(mean_of, old_turns), each_turns(mean_of, new_turns))};
 }
 
 Standing stand_in_pairs(const std::vector<PairResult>& pairs, double tolerance) {
@@ -91,6 +117,21 @@ Standing stand_in_pairs(const std::vector<PairResult>& pairs, double tolerance) 
   if (std::abs(standing.change) > tolerance)
     standing.kind = standing.change > 0 ? Standing::Kind::slower : Standing::Kind::faster;
   return standing;
+}
+
+Standing stand_by_median_and_mean(const std::vector<PairResults>& pairs, double tolerance) {
+  const auto stand_by = [&](PairResult PairResults::*figure) {
+    std::vector<PairResult> results;
+    results.reserve(pairs.size());
+    for (const PairResults& pair : pairs) results.push_back(pair.*figure);
+    return stand_in_pairs(results, tolerance);
+  };
+  Standing median = stand_by(&PairResults::median);
+  Standing mean = stand_by(&PairResults::mean);
+  if (median.kind == Standing::Kind::slower || mean.kind != Standing::Kind::slower) return median;
+  median.uncertain = true;
+  mean.of_mean = true;
+  return mean.uncertain ? median : mean;
 }
 
 }  // namespace muster::stats

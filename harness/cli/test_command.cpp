@@ -9,6 +9,7 @@
 #include "harness/cli/suite_keys.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/session/commands.hpp"
+#include "harness/session/old_program.hpp"
 #include "harness/session/pytest.hpp"
 #include "harness/session/session.hpp"
 #include "reporters/text/encoding.hpp"
@@ -39,22 +40,66 @@ const SuiteTable& table_named(const std::vector<SuiteTable>& tables, const std::
   throw UsageError(missing + " " + name + suggestion(name, names));
 }
 
+using Keys = std::vector<std::pair<std::string, std::vector<std::string>>>;
+
 /// Puts the file's tables and the command line together.
 class SuiteOptions {
  public:
-  explicit SuiteOptions(const Options& given)
+  SuiteOptions(const Options& given, fs::path path)
       : given_(given),
-        path_(given.config ? fs::path(*given.config) : find_suite_file()),
+        path_(std::move(path)),
         file_(parse_suite_file(read_text_file(path_), path_)),
         folder_(fs::canonical(fs::absolute(path_).parent_path())) {
-    if (given.preset)
-      preset_ = table_named(file_.presets, *given.preset, path_.string() + " has no preset");
+    for (const SuiteTable& preset : file_.presets) {
+      if (preset.name == given.preset) preset_ = preset;
+    }
   }
 
   /// Where the programs run.
   const fs::path& folder() const { return folder_; }
 
-  Options whole() const { return with_command_line(from_file({}, preset_)); }
+  Options whole() const {
+    if (given_.preset)
+      table_named(file_.presets, *given_.preset, path_.string() + " has no preset");
+    return with_command_line(from_file({}, preset_));
+  }
+
+  /// This file in the old checkout that is, or holds, the folder.
+  std::optional<SuiteOptions> in_old_checkout(const fs::path& folder) const {
+    std::error_code ignored;
+    if (!fs::is_directory(folder, ignored)) return std::nullopt;
+    const fs::path ours = folder_ / path_.filename();
+    const fs::path inner = ours.lexically_relative(checkout_around(folder_));
+    for (fs::path top = fs::canonical(folder); *ours.lexically_relative(top).begin() == "..";
+         top = top.parent_path()) {
+      if (!fs::exists(top / inner, ignored)) continue;
+      fs::current_path(start_);
+      return SuiteOptions(given_, top / inner);
+    }
+    return std::nullopt;
+  }
+
+  /// By name, the keys of each suite that the command would choose.
+  std::map<std::string, Keys> definitions() const {
+    std::map<std::string, Keys> all;
+    if (given_.preset && preset_.name.empty()) return all;
+    const std::set<const SuiteTable*> usual = suites_of(preset_);
+    for (const SuiteTable& suite : file_.suites) {
+      if (given_.operands.empty() ? !usual.contains(&suite)
+                                  : std::ranges::count(given_.operands, suite.name) == 0)
+        continue;
+      for (const SuiteTable* table : {&file_.defaults, &suite, &preset_}) {
+        for (const SuiteKey& key : table->keys) {
+          if (key.name != "suites") all[suite.name].emplace_back(key.name, key.values);
+        }
+      }
+    }
+    return all;
+  }
+
+  Options named(const std::string& name) const {
+    return options_of(table_named(file_.suites, name, ""), {});
+  }
 
   /// Also finds the mistakes in suites and presets that are not chosen.
   std::vector<Options> chosen() const {
@@ -184,16 +229,38 @@ class SuiteOptions {
   SuiteTable preset_;
 };
 
+/// A suite that is gone, or selects less, may have been all that measured something.
+void add_old_suites(const SuiteOptions& file, const Options& whole, std::vector<Options>& suites) {
+  const auto gated =
+      std::ranges::find_if(suites, [](const Options& one) { return one.against.has_value(); });
+  const Options gate = whole.against || gated == suites.end() ? whole : *gated;
+  fs::current_path(file.folder());
+  const auto old_file = gate.against ? file.in_old_checkout(*gate.against) : std::nullopt;
+  if (!old_file) return;
+  auto ours = file.definitions();
+  auto theirs = old_file->definitions();
+  for (Options& one : suites)
+    one.suite->has_changed =
+        !theirs.contains(one.suite->name) || theirs[one.suite->name] != ours[one.suite->name];
+  for (const auto& [name, keys] : theirs) {
+    if (keys == ours[name]) continue;
+    Options old = old_file->named(name);
+    if (old.against && (old.pytest || !old.kind))
+      suites.push_back(as_old_suite(std::move(old), gate, file.folder(), old_file->folder()));
+  }
+}
+
 }  // namespace
 
 int run_suite_file(const Options& given) {
   if (given.in_process) throw UsageError("--in-process is for one binary, not for muster test");
-  const SuiteOptions options(given);
+  const SuiteOptions options(given, given.config ? fs::path(*given.config) : find_suite_file());
   const Options whole = options.whole();
   if (!whole.googletest.list_tests) withdraw_earlier_results(whole, true);
-  const std::vector<Options> suites = options.chosen();
+  std::vector<Options> suites = options.chosen();
   if (whole.settings.debugged_rank && suites.size() > 1)
     throw UsageError("--debug needs one suite. Name it");
+  if (!whole.googletest.list_tests) add_old_suites(options, whole, suites);
   fs::current_path(options.folder());
   if (whole.googletest.list_tests) {
     for (const Options& suite : suites) list_tests(suite);

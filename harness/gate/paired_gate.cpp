@@ -71,6 +71,25 @@ std::vector<SpeedFault> faults_without_times(bool has_times, const Names& names,
   return faults;
 }
 
+/// A smaller problem would hide a slowdown. The same flops with fewer bytes are no smaller problem.
+std::optional<SpeedFault> loss_of_rate(const MeasurementRecord& ours, const Standing& standing,
+                                       const std::vector<MeasurementRecord>& old_records) {
+  const auto old = std::find_if(old_records.begin(), old_records.end(),
+                                [&](const auto& one) { return one.name == ours.name; });
+  if (old == old_records.end()) return std::nullopt;
+  const bool by_flops = ours.flops > 0 && old->flops > 0;
+  const double work = by_flops ? ours.flops : ours.bytes;
+  const double old_work = by_flops ? old->flops : old->bytes;
+  if (work <= 0 || work >= old_work) return std::nullopt;
+  const double change = (1 + standing.change) * old_work / work - 1;
+  if (change <= standing.allowed) return std::nullopt;
+  return SpeedFault{quoted_names({ours.name}) + " is slower for its work: " + change_text(change) +
+                    " (" + percent_text(standing.allowed) + " allowed). It states " +
+                    percent_text(work / old_work) + " of the old build's " +
+                    (by_flops ? "flops" : "bytes") + ", and its time changed by " +
+                    change_text(standing.change) + ". " + way_out};
+}
+
 }  // namespace
 
 bool PairedGate::Measured::is_open() const {
@@ -141,6 +160,7 @@ std::optional<SpeedFindings> PairedGate::check(std::size_t case_index, const Bas
   Case& one = entry->second;
   if (is_first) {
     one.old_names = old_names;
+    one.old_records = evidence.result.measurements();
     for (const MeasurementRecord& record : records)
       one.measurements.push_back({record, old_names.contains(record.name)});
   } else {
@@ -175,7 +195,7 @@ void PairedGate::add_pair(Case& one, const std::vector<MeasurementRecord>& recor
       return own.name == measured.first.name;
     }));
     if (measured.pairs.size() < stats::fewest_pairs) continue;
-    measured.standing = stats::stand_in_pairs(
+    measured.standing = stats::stand_by_median_and_mean(
         measured.pairs, measured.first.tolerance.value_or(settings_.tolerance) / 100);
   }
 }
@@ -213,6 +233,8 @@ SpeedFindings PairedGate::findings_of(const Case& one, const PairEvidence& evide
         findings.faults.back().cause += "; " + describe_work(evidence.old_work.at(record.name),
                                                              evidence.new_work.at(record.name));
       }
+    } else if (auto fault = loss_of_rate(record, standing, one.old_records)) {
+      findings.faults.push_back(std::move(*fault));
     }
   }
   for (SpeedFault& fault : dropped(one.old_names, names))

@@ -27,7 +27,8 @@ struct PairEvidence {
   std::string obstacle;             ///< as "the old build has no program named x"
   CaseResult result;                ///< the old build's, if it ran
   std::set<std::string> old_names;  ///< of the measurements that it began
-  std::map<std::string, stats::PairResult> compared;
+  std::string old_maps;             ///< see event::AwaitsTurn
+  std::map<std::string, stats::PairResults> compared;
   std::map<std::string, event::Traced> old_work;
   std::map<std::string, event::Traced> new_work;
   bool pair_compared_any = false;  ///< in any of its cases
@@ -61,7 +62,7 @@ class PairedGate {
   struct Measured {
     MeasurementRecord first;
     bool is_shared = false;  ///< the old build makes it too
-    std::vector<stats::PairResult> pairs;
+    std::vector<stats::PairResults> pairs;
     std::vector<MeasurementRecord> records;  ///< from the same processes
     std::optional<Standing> standing;
 
@@ -72,6 +73,7 @@ class PairedGate {
   struct Case {
     std::vector<Measured> measurements;
     std::set<std::string> old_names;
+    std::vector<MeasurementRecord> old_records;
     bool is_judged = false;  ///< a last pair only traces what is slower
     int later_pairs = 0;
     int idle_pairs = 0;  ///< of those, the ones that compared nothing

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/stats/summary.hpp"
-
 namespace muster {
 namespace {
 
@@ -16,12 +14,12 @@ int samples_in_turn(double sample_time) {
   return static_cast<int>(std::clamp(longest_turn / std::max(1e-9, sample_time), 1.0, 5.0));
 }
 
-double time_of_turn(std::vector<double> samples) {
+std::vector<double> samples_that_count(std::vector<double> samples) {
   constexpr double shortest = 1e-12;  // a ratio must exist
   for (double& sample : samples) sample = std::max(shortest, sample);
   // The first finds the caches, and the GPU, as the other build has left them.
   if (samples.size() > 1) samples.erase(samples.begin());
-  return stats::summarise(std::move(samples)).median;
+  return samples;
 }
 
 }  // namespace
@@ -123,7 +121,7 @@ void TurnSchedule::note_times(Build build) {
     if (!rounds_->batches.contains(timed.name) || timed.seconds.empty()) continue;
     rounds_->times[timed.name]
         .at(static_cast<std::size_t>(build))
-        .push_back(time_of_turn(timed.seconds));
+        .push_back(samples_that_count(timed.seconds));
     ++noted;
   }
   if (noted != rounds_->batches.size()) rounds_.reset();
@@ -138,7 +136,9 @@ bool TurnSchedule::rounds_suffice(Time now) const {
   if (rounds >= most_rounds || now - rounds_->began >= rules_.time) return true;
   return rounds >= rounds_to_know_the_error &&
          std::all_of(rounds_->times.begin(), rounds_->times.end(), [&](const auto& entry) {
-           return stats::compare_turns(entry.second[1], entry.second[0]).error <= rules_.error;
+           const auto [median, mean] = stats::compare_turns(entry.second[1], entry.second[0]);
+           return median.error <= rules_.error &&
+                  (mean.error <= rules_.error || mean.change <= rules_.tolerance);
          });
 }
 
@@ -153,9 +153,13 @@ void TurnSchedule::end_rounds() {
 /// the machine keeps falling on one build.
 TurnSchedule::Grant TurnSchedule::next_turn() {
   const int place = rounds_->turns++ % 4;
-  if (place == 0) rounds_->first = builds.at(random_() % 2);
+  if (place == 0) {
+    rounds_->first = builds.at(random_() % 2);
+    // In turns of one length, a cost with that period could always fall on the dropped sample.
+    rounds_->extra_sample = rounds_->samples > 1 ? static_cast<int>(random_() % 2) : 0;
+  }
   const Build build = place == 0 || place == 3 ? rounds_->first : other_than(rounds_->first);
-  order::Turn turn{order::Turn::Kind::sample, rounds_->samples};
+  order::Turn turn{order::Turn::Kind::sample, rounds_->samples + rounds_->extra_sample};
   for (const event::Timed& timed : side(build).request.timed) {
     const auto agreed = rounds_->batches.find(timed.name);
     turn.batches.push_back(agreed == rounds_->batches.end() ? timed.batch : agreed->second);

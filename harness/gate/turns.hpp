@@ -33,6 +33,8 @@ class TurnSchedule {
     /// A measurement's turns end once the change has this standard error, or have taken this long.
     double error = 0;
     Seconds time{};
+    /// A mean that is slower by more than this share must reach that error too.
+    double tolerance = 0;
     /// The tests have all run before, so they may set up side by side, and their times are known.
     bool is_later_pair = false;
     std::uint64_t seed = 0;
@@ -63,7 +65,7 @@ class TurnSchedule {
   bool is_running(Build build) const { return side(build).is_alive && !side(build).is_waiting; }
 
   /// By case, then by measurement.
-  using Compared = std::map<std::size_t, std::map<std::string, stats::PairResult>>;
+  using Compared = std::map<std::size_t, std::map<std::string, stats::PairResults>>;
   const Compared& compared() const { return compared_; }
 
   /// The measurements that the build has begun in this case.
@@ -93,8 +95,9 @@ class TurnSchedule {
     int samples = 0;  ///< in a turn
     int turns = 0;    ///< given so far
     Build first = Build::new_one;
+    int extra_sample = 0;
     std::map<std::string, int> batches;
-    std::map<std::string, std::array<std::vector<double>, 2>> times;  ///< then by build, by round
+    std::map<std::string, std::array<stats::Turns, 2>> times;  ///< then by build
   };
 
   Side& side(Build build) { return sides_.at(static_cast<std::size_t>(build)); }

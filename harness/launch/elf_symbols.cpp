@@ -22,6 +22,18 @@ std::vector<T> read_array(int fd, std::uint64_t offset, std::uint64_t bytes) {
   return items;
 }
 
+/// None unless it is a 64-bit ELF file.
+std::vector<Elf64_Shdr> sections_of(const Descriptor& file) {
+  if (!file) return {};
+  const auto header = read_array<Elf64_Ehdr>(file.get(), 0, sizeof(Elf64_Ehdr));
+  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
+      header[0].e_ident[EI_CLASS] != ELFCLASS64) {
+    return {};
+  }
+  return read_array<Elf64_Shdr>(file.get(), header[0].e_shoff,
+                                header[0].e_shnum * sizeof(Elf64_Shdr));
+}
+
 bool starts_mpi(std::string_view symbol) {
   return symbol == "MPI_Init" || symbol == "MPI_Init_thread" || symbol == "MPI_Session_init" ||
          symbol == "mpi_init_" || symbol == "mpi_init_thread_";
@@ -36,14 +48,7 @@ bool is_mpi_library(const std::string& file_name) {
 
 MpiUse mpi_use_of(const std::string& program) {
   const Descriptor file(::open(program.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return {};
-  const auto header = read_array<Elf64_Ehdr>(file.get(), 0, sizeof(Elf64_Ehdr));
-  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
-      header[0].e_ident[EI_CLASS] != ELFCLASS64) {
-    return {};
-  }
-  const auto sections =
-      read_array<Elf64_Shdr>(file.get(), header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
+  const std::vector<Elf64_Shdr> sections = sections_of(file);
   MpiUse use;
   for (const Elf64_Shdr& table : sections) {
     // A statically linked MPI appears only in the full symbol table.
@@ -67,6 +72,17 @@ MpiUse mpi_use_of(const std::string& program) {
     }
   }
   return use;
+}
+
+std::vector<std::size_t> hashes_of_code(const std::string& library) {
+  const Descriptor file(::open(library.c_str(), O_RDONLY | O_CLOEXEC));
+  std::vector<std::size_t> hashes;
+  for (const Elf64_Shdr& part : sections_of(file)) {
+    if (part.sh_type != SHT_PROGBITS || (part.sh_flags & SHF_ALLOC) == 0) continue;
+    hashes.push_back(std::hash<std::string>()(
+        read_at(file.get(), part.sh_offset, std::min(part.sh_size, size_of_file(file.get())))));
+  }
+  return hashes;
 }
 
 }  // namespace muster

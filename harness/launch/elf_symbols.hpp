@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
+#include <vector>
 
 namespace muster {
 
@@ -15,5 +17,8 @@ MpiUse mpi_use_of(const std::string& program);
 
 /// As libmpi.so.40 or libmpich.so.12.
 bool is_mpi_library(const std::string& file_name);
+
+/// Of its code and data, which stripping it or changing its RPATH leaves as they are.
+std::vector<std::size_t> hashes_of_code(const std::string& library);
 
 }  // namespace muster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,6 +19,10 @@ struct OldProgram {
   std::map<std::pair<std::string, int>, PlannedCase> cases;
   /// Why it cannot run the tests whose names begin with the key.
   std::map<std::string, std::string> obstacles;
+  /// Given a rank's /proc/self/maps: how it has loaded the new build's code. Empty if it has not.
+  std::function<std::string(const std::string&)> new_code_in = [](const std::string&) {
+    return std::string();
+  };
 
   std::vector<std::string> arguments_for(std::vector<std::string> words) const {
     for (std::string& word : words) {

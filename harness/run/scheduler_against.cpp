@@ -36,6 +36,7 @@ TurnSchedule::Rules Scheduler::turn_rules_for(const Job& job) const {
   return {
       .error = settings_.gate.tolerance / 100 / errors_in_tolerance,
       .time = settings_.gate.budget / turn_times_in_budget,
+      .tolerance = settings_.gate.tolerance / 100,
       .is_later_pair = is_later_pair(job),
       .seed = seed_of_repeat(settings_.seed, job.number),
       .pairs_of = [this](std::size_t index,
@@ -50,6 +51,9 @@ void Scheduler::take_paired_result(const Job& job, command::Result result, PairE
     evidence.obstacle = old_program_of(job).obstacle_to(one);
     evidence.old =
         evidence.obstacle.empty() ? PairEvidence::Old::lacks_test : PairEvidence::Old::cannot_run;
+  } else if (evidence.obstacle = old_program_of(job).new_code_in(evidence.old_maps);
+             !evidence.obstacle.empty()) {
+    evidence.old = PairEvidence::Old::cannot_run;
   } else if (evidence.old == PairEvidence::Old::ran && is_bad(evidence.result.outcome)) {
     // A test that measures nothing still passes, or no change could mend one.
     announce();

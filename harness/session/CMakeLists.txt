@@ -15,6 +15,7 @@ muster_library(muster_session
   launching.cpp
   manifest.cpp
   merge.cpp
+  old_libraries.cpp
   old_paths.cpp
   old_program.cpp
   plan.cpp

@@ -19,12 +19,6 @@ fs::path as_written(const fs::path& path) {
   return (fs::absolute(path) / "").lexically_normal().parent_path();
 }
 
-bool is_built(const fs::path& path) {
-  const fs::path build = build_around(as_written(path));
-  std::error_code ignored;
-  return !build.empty() && !fs::equivalent(build, sources_of(build), ignored);
-}
-
 template <class Change>
 std::string with_each_part(const std::string& text, std::string_view separators,
                            const Change& change) {
@@ -38,6 +32,12 @@ std::string with_each_part(const std::string& text, std::string_view separators,
 }
 
 }  // namespace
+
+bool is_built(const fs::path& path) {
+  const fs::path build = build_around(as_written(path));
+  std::error_code ignored;
+  return !build.empty() && !fs::equivalent(build, sources_of(build), ignored);
+}
 
 OldPaths OldPaths::of_checkouts(const fs::path& ours, const fs::path& theirs) {
   OldPaths paths;

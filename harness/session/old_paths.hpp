@@ -10,6 +10,9 @@
 
 namespace muster {
 
+/// Whether it lies in a CMake build folder that is apart from its sources.
+bool is_built(const std::filesystem::path& path);
+
 class OldPaths {
  public:
   static OldPaths of_checkouts(const std::filesystem::path& ours,
@@ -18,13 +21,14 @@ class OldPaths {
   static OldPaths of_programs(const std::filesystem::path& ours,
                               const std::filesystem::path& theirs);
 
-  bool has_trees() const { return !tops_.empty(); }
+  /// The top of each tree, with that of its counterpart.
+  const std::map<std::filesystem::path, std::filesystem::path>& tops() const { return tops_; }
+
+  /// Nothing unless it lies in a new tree. It need not exist.
+  std::optional<std::filesystem::path> counterpart(const std::filesystem::path& ours) const;
 
   /// If the old build lacks that, it is the nearest above it.
   std::filesystem::path folder_for(const std::filesystem::path& ours) const;
-
-  /// Nothing if both builds may use it, as they do data that only the new tree has.
-  std::optional<std::filesystem::path> replacement(const std::filesystem::path& ours) const;
 
   /// Replaces the paths in a variable or argument.
   std::string moved(const std::string& text) const;
@@ -32,7 +36,8 @@ class OldPaths {
  private:
   void add(const std::filesystem::path& ours, const std::filesystem::path& theirs);
   void add_from_first_difference(std::filesystem::path ours, std::filesystem::path theirs);
-  std::optional<std::filesystem::path> counterpart(const std::filesystem::path& ours) const;
+  /// Nothing if both builds may use it, as they do data that only the new tree has.
+  std::optional<std::filesystem::path> replacement(const std::filesystem::path& ours) const;
   std::string moved_word(const std::string& word) const;
 
   /// An old tree may lie within a new one, so it is listed as its own counterpart.

@@ -3,16 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <iterator>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "core/model/error.hpp"
-#include "core/text/phrases.hpp"
-#include "harness/launch/capture.hpp"
 #include "harness/launch/keeper.hpp"
+#include "harness/session/old_libraries.hpp"
 #include "harness/session/old_paths.hpp"
 
 namespace muster {
@@ -62,27 +60,11 @@ std::optional<std::string> namesake_in(const fs::path& folder, const fs::path& p
                    " could be the old " + program.string() + ". Name one, or a smaller folder");
 }
 
-/// The top of the git checkout around the working directory, or else of ctest's project, or else
-/// that directory.
-fs::path checkout_here(const Options& options) {
-  fs::path top = fs::current_path();
-  std::error_code ignored;
-  for (fs::path folder = top; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (fs::exists(folder / ".git", ignored)) return folder;
-    if (fs::equivalent(folder, options.project, ignored)) top = folder;
-  }
-  return top;
-}
-
-Environment all_variables(const Options& options) {
-  Environment all = options.settings.variables;
-  all.merge(inherited_environment());
-  return all;
-}
-
 /// Also gives the options all that `old.variables` already holds.
 void move_paths(const OldPaths& paths, Options& options, OldProgram& old) {
-  for (const auto& [name, value] : all_variables(options)) {
+  Environment all = options.settings.variables;
+  all.merge(inherited_environment());
+  for (const auto& [name, value] : all) {
     if (name == "HOME" || name.starts_with("MUSTER_")) continue;
     if (std::string moved = paths.moved(value); moved != value)
       old.variables.emplace(name, std::move(moved));
@@ -97,33 +79,42 @@ void move_paths(const OldPaths& paths, Options& options, OldProgram& old) {
     word = old.arguments.emplace(word, paths.moved(word)).first->second;
 }
 
-bool have_equal_bytes(const fs::path& one, const fs::path& other) {
-  using Bytes = std::istreambuf_iterator<char>;
-  std::ifstream first(one, std::ios::binary);
-  std::ifstream second(other, std::ios::binary);
-  return std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
-}
-
-/// A build that was copied or moved keeps its RPATH, which may now lead to the new one.
-void refuse_new_libraries(const OldPaths& paths, const Options& options) {
-  const std::string& program = options.operands.front();
-  // A static program ignores the variable.
-  const Captured loaded =
-      capture({"/bin/sh", "-c", R"(LD_TRACE_LOADED_OBJECTS=1 exec "$0" --gtest_list_tests >&3)",
-               as_command(program)},
-              all_variables(options), Seconds(60));
-  for (const std::string& line : split(loaded.channel, '\n')) {
-    const std::size_t arrow = line.find(" => /");
-    if (arrow == std::string::npos) continue;
-    const fs::path library = line.substr(arrow + 4, line.rfind(" (") - arrow - 4);
-    if (const auto own = paths.replacement(library); own && !have_equal_bytes(library, *own)) {
-      throw UsageError(program + " would load the new build's " + library.string() +
-                       ". Build it in a folder of its own, and leave it there");
-    }
-  }
-}
-
 }  // namespace
+
+fs::path checkout_around(const fs::path& folder, const std::string& project) {
+  fs::path top = folder;
+  std::error_code ignored;
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    if (fs::exists(above / ".git", ignored)) return above;
+    if (fs::equivalent(above, project, ignored)) top = above;
+  }
+  return top;
+}
+
+Options as_old_suite(Options suite, const Options& gate, const fs::path& new_folder,
+                     const fs::path& old_folder) {
+  suite.only_old = true;
+  suite.against = gate.against;
+  suite.quarantine = gate.quarantine;
+  suite.settings.axes.clear();
+  SuiteOrigin& origin = suite.suite.value();
+  origin.name.insert(0, "old-");
+  origin.is_narrowed = true;
+  Environment& variables = suite.settings.variables;
+  if (suite.pytest) {
+    const fs::path top = checkout_around(new_folder);
+    variables["MUSTER_NEW_CHECKOUT"] = top;
+    variables["MUSTER_OLD_CHECKOUT"] =
+        fs::canonical(old_folder / top.lexically_relative(new_folder));
+    return suite;
+  }
+  variables[start_folder_variable] = variables["PWD"] = old_folder;
+  for (std::string& program : suite.operands) {
+    program = (old_folder / program).lexically_normal();
+    origin.shared_names.insert(fs::path(program).filename());
+  }
+  return suite;
+}
 
 std::string aim_at_old(Options& options, const std::string& path, OldProgram& old) {
   if (options.only_old) return {};
@@ -133,7 +124,7 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
   if (!is_folder && options.operands.size() > 1)
     throw UsageError("for several binaries, name the folder that holds the old ones");
   if (options.pytest && is_folder) {
-    const fs::path ours = checkout_here(options);
+    const fs::path ours = checkout_around(fs::current_path(), options.project);
     const fs::path theirs = fs::canonical(given);
     if (theirs == ours || theirs == fs::current_path())
       throw UsageError(given + " holds the new tests. Name the top of the old checkout");
@@ -141,7 +132,9 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     if (!fs::is_directory(folder, error)) return "there is no folder " + folder.string();
     old.variables = {{"MUSTER_NEW_CHECKOUT", ours}, {"MUSTER_OLD_CHECKOUT", theirs}};
     if (!options.project.empty()) old.variables["MUSTER_MAY_ADD_PATHS"] = "1";
-    move_paths(OldPaths::of_checkouts(ours, theirs), options, old);
+    const OldPaths paths = OldPaths::of_checkouts(ours, theirs);
+    move_paths(paths, options, old);
+    old.new_code_in = LibraryCheck(paths, true);
     return {};
   }
   const auto program = is_folder ? namesake_in(given, path) : given;
@@ -152,13 +145,14 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
   const OldPaths paths = options.pytest ? OldPaths() : OldPaths::of_programs(path, *program);
   options.operands = {*program};
   options.python = *program;
-  if (options.pytest) old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_here(options)}};
+  if (options.pytest)
+    old.variables = {{"MUSTER_NEW_CHECKOUT", checkout_around(fs::current_path(), options.project)}};
   if (const fs::path folder = paths.folder_for(fs::current_path()); folder != fs::current_path()) {
     old.variables = {{start_folder_variable, folder}, {"PWD", folder}};
     options.operands = {fs::absolute(*program).lexically_normal()};
   }
   move_paths(paths, options, old);
-  if (paths.has_trees()) refuse_new_libraries(paths, options);
+  old.new_code_in = LibraryCheck(paths, false);
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 // What --against names for a program: which file, and how it is to be started.
 
+#include <filesystem>
 #include <string>
 
 #include "harness/run/old_build.hpp"
@@ -11,5 +12,13 @@ namespace muster {
 
 /// Points the options at the old counterpart of a program. Returns why there is none, if so.
 std::string aim_at_old(Options& options, const std::string& path, OldProgram& old);
+
+/// The top of the git checkout around the folder, or else the project, or else the folder.
+std::filesystem::path checkout_around(const std::filesystem::path& folder,
+                                      const std::string& project = "");
+
+/// Makes a suite of the old muster.toml run only what the new file has lost, as `gate` would.
+Options as_old_suite(Options suite, const Options& gate, const std::filesystem::path& new_folder,
+                     const std::filesystem::path& old_folder);
 
 }  // namespace muster

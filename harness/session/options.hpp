@@ -23,6 +23,7 @@ struct SuiteOrigin {
   std::set<std::string> shared_names;        ///< file names that several suites' programs have
   std::vector<std::string> given_arguments;  ///< what follows -- on the command line
   bool is_narrowed = false;  ///< by a filter or label from outside, so it may well select nothing
+  bool has_changed = false;  ///< since the file of the old checkout that --against names
 };
 
 /// All that MUSTER_FLAGS, the environment and the command line say, for any subcommand.
@@ -63,7 +64,7 @@ struct Options {
   std::optional<std::string> save_baseline;
   int baseline_processes = 7;
   std::optional<std::string> against;
-  bool only_old = false;  ///< the operand is a program of that build, from a call that has changed
+  bool only_old = false;  ///< the operand is a program of that build, from a changed call or suite
   std::vector<std::string> reaches;  ///< files of such calls, and of those that replace them
   std::string project;               ///< under ctest: the top of the sources
   std::optional<std::string> quarantine;

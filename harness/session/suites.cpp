@@ -86,6 +86,7 @@ void PlannedRun::plan() {
   std::optional<EarlierRuns> earlier;
   if (whole.rerun_failed) earlier = prepare_rerun(*this);
   for (Suite& suite : suites) within(suite, [&] { list_suite(suite); });
+  pair_old_suites(suites);
   override_axes(*this);
   if (whole.googletest.shard_count > 1) keep_shard(*this);
   if (earlier) keep_failures(*earlier, *this);

@@ -83,6 +83,7 @@ MeasurementCell remarks_cell(const Measured& entry) {
   if (is_bad(entry.test->outcome)) parts.push_back("test " + in_words(entry.test->outcome));
   if (has_moved(*entry.record)) parts.emplace_back(name_of(entry.record->standing->kind));
   if (entry.record->standing && entry.record->standing->uncertain) parts.emplace_back("uncertain");
+  if (entry.record->standing && entry.record->standing->of_mean) parts.emplace_back("by the mean");
   MeasurementRecord uncompared = *entry.record;
   uncompared.pairing.reset();
   uncompared.standing.reset();

@@ -88,11 +88,11 @@ std::string remarks_text(const MeasurementRecord& record) {
 std::string standing_text(const Standing& standing) {
   if (standing.kind == Standing::Kind::no_baseline) return "no baseline";
   if (standing.low && standing.high) {
-    return fmt::format("{}{}: {} [{}, {}] against the old build's {} ({} allowed)",
+    return fmt::format("{}{}: {} [{}, {}] against the old build's {}{} ({} allowed)",
                        name_of(standing.kind), standing.uncertain ? " (uncertain)" : "",
                        change_text(standing.change), change_text(*standing.low),
-                       change_text(*standing.high), time_text(standing.baseline),
-                       percent_text(standing.allowed));
+                       change_text(*standing.high), standing.of_mean ? "mean of " : "",
+                       time_text(standing.baseline), percent_text(standing.allowed));
   }
   return fmt::format("{}: {} against the baseline's {} ({} allowed)", name_of(standing.kind),
                      change_text(standing.change), time_text(standing.baseline),

@@ -74,9 +74,9 @@ target_link_libraries(daily_tests PRIVATE muster_test_run)
 add_dependencies(daily_tests looping)
 
 muster_test_program(scripted subjects/scripted.cpp)
-target_link_libraries(scripted PRIVATE muster::muster)
+target_link_libraries(scripted PRIVATE muster::muster ${CMAKE_DL_LIBS})
 muster_unit_test(against_tests against_ctest_test.cpp against_labels_test.cpp against_paths_test.cpp
-                 against_pytest_test.cpp against_test.cpp)
+                 against_pytest_test.cpp against_suites_test.cpp against_test.cpp)
 target_link_libraries(against_tests PRIVATE muster_test_run nlohmann_json::nlohmann_json)
 target_compile_definitions(against_tests PRIVATE ${cmake_definitions}
                            "COMPILER=\"${CMAKE_CXX_COMPILER}\"")

@@ -20,6 +20,12 @@ class Against : public MusterRun {
     write(path + ".script", script);
   }
 
+  void build_library(const std::string& path, int result, const std::string& option = "-g") {
+    std::filesystem::create_directories((dir / path).parent_path());
+    write("kernel.cpp", "int work() { return " + std::to_string(result) + "; }");
+    ASSERT_EQ(call({COMPILER, "-shared", "-fPIC", option, "kernel.cpp", "-o", path}), 0);
+  }
+
   int against(const std::string& old_script, const std::string& new_script,
               const Words& options = {}) {
     build("old", old_script);

@@ -48,23 +48,26 @@ TEST_F(Against, TheOldBuildLoadsItsOwnFiles) {
   EXPECT_THAT(said, HasSubstr(", run in " + top + "/base\n"));
 }
 
-TEST_F(Against, ACopyThatIsLinkedToTheNewLibraryIsRefused) {
-  write("kernel.cpp", "int work() { return 1; }");
-  write("main.cpp", "int work(); int main() { return work(); }");
-  build("build/tests", "A.a:x=100");
-  fs::create_directory(dir / "copy");
-  ASSERT_EQ(call({COMPILER, "-shared", "-fPIC", "kernel.cpp", "-o", "build/libkernel.so"}), 0);
-  ASSERT_EQ(call({COMPILER, "main.cpp", "-Lbuild", "-lkernel",
-                  "-Wl,-rpath," + (dir / "build").string(), "-o", "copy/tests"}),
-            0);
-  const Words words = {"build/tests", "--against", "copy", "-n1", "-o", out};
-  const auto refusal = HasSubstr("load the new build's " + (dir / "build/libkernel.so").string());
-  fs::copy_file(dir / "build/libkernel.so", dir / "copy/libkernel.so");
-  muster("run", words);
-  EXPECT_THAT(said, Not(refusal));
-  write("copy/libkernel.so", "another");
-  EXPECT_EQ(muster("run", words), 2);
-  EXPECT_THAT(said, refusal);
+TEST_F(Against, ALibraryOfTheNewBuildIsNotComparedWithItself) {
+  const auto run_with = [&](const std::string& library) {
+    for (const char* tests : {"new/tests", "old/tests"})
+      build(tests, "A.a:opens" + (dir / library).string() + ",x=100");
+    return muster("run", {"new/tests", "--against", "old", "-n1", "-o", out});
+  };
+  build_library("new/libkernel.so.2", 2);
+  build_library("installed/libkernel.so.2", 2, "-s");
+  EXPECT_EQ(run_with("new/libkernel.so.2"), 0) << "what the old tree lacks is shared";
+
+  build_library("old/libkernel.so.1", 1);
+  const std::string source = "the new build's " + (dir / "new/libkernel.so.2").string();
+  EXPECT_EQ(run_with("new/libkernel.so.2"), 1);
+  EXPECT_THAT(said, HasSubstr("could not be compared, since the old build has loaded " + source));
+  EXPECT_EQ(run_with("installed/libkernel.so.2"), 1);
+  EXPECT_THAT(said, HasSubstr("installed/libkernel.so.2, a copy of " + source));
+  EXPECT_EQ(run_with("old/libkernel.so.1"), 0);
+
+  build_library("old/libkernel.so.1", 2);
+  EXPECT_EQ(run_with("installed/libkernel.so.2"), 0) << "it has not changed";
 }
 
 TEST_F(AgainstUnderCtest, TheOldBuildLoadsFromItsOwnBuildAndSources) {

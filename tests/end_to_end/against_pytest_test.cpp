@@ -57,6 +57,44 @@ TEST_F(AgainstInPython, OutsideGitASubfolderIsNotComparedWithItself) {
   EXPECT_THAT(said, HasSubstr("Run muster in " + dir.string()));
 }
 
+TEST_F(AgainstInPython, AnUnbuiltCheckoutIsNotLentTheNewLibrary) {
+  build_library("lib/libkernel.so", 1);
+  env["KERNEL"] = dir / "lib/libkernel.so";
+  for (const std::string checkout : {"", "base/"})
+    write(checkout + "src/library.py",
+          "import ctypes, os; ctypes.CDLL(os.environ['KERNEL']); COST = 1");
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_THAT(said, HasSubstr("has loaded the new build's " + (dir / "lib/libkernel.so").string()));
+  fs::create_directory_symlink("../lib", dir / "base/lib");
+  EXPECT_EQ(pytest("base"), 0);
+}
+
+TEST_F(AgainstInPython, EachBuildHasItsOwnCacheOfTorchExtensions) {
+  env["TORCH_EXTENSIONS_DIR"] = dir / "cache";
+  for (const std::string checkout : {"", "base/"}) {
+    write(checkout + "src/library.py", R"(
+import os, pathlib
+built = pathlib.Path(os.environ["TORCH_EXTENSIONS_DIR"], "kernel")
+built.parent.mkdir(parents=True, exist_ok=True)
+built.exists() or built.write_text("100" if "base" in __file__ else "103")
+COST = int(built.read_text())
+)");
+  }
+  EXPECT_EQ(pytest("base"), 1);
+  EXPECT_NEAR(change("x"), 0.03, 1e-6);
+}
+
+TEST_F(AgainstInPython, ASuiteThatLeavesMusterTomlIsMissed) {
+  for (const std::string checkout : {"", "base/"})
+    write(checkout + "test_other.py", "def test_it(): assert 1 + 1 == 2");
+  fs::remove(dir / "test_speed.py");
+  write("base/muster.toml", "[suites.all]\npytest = ['test_speed.py', 'test_other.py']");
+  write("muster.toml", "[suites.all]\npytest = ['test_other.py']");
+  EXPECT_EQ(muster("test", {"--python", python, "--against", "base", "-n1", "-o", out}), 1);
+  EXPECT_THAT(said, HasSubstr("(old test_speed.py::test_it)"));
+  EXPECT_THAT(said, HasSubstr("the old build measures \"x\""));
+}
+
 TEST_F(AgainstInPython, ARenamedFileIsNoPass) {
   write("src/library.py", "COST = 100");
   for (const char* file : {"base/test_before.py", "test_after.py"})

@@ -32,6 +32,23 @@ TEST_F(Against, JudgesByTwoPercentAndBlamesTheStraggler) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=103", {"--tolerance=4"}), 0);
 }
 
+TEST_F(Against, ACostOnEveryTenthCallIsSlowerByTheMean) {
+  EXPECT_EQ(against("A.a:x=100", "A.a:x=100+500"), 1);
+  EXPECT_NEAR(change("x"), 0.5, 0.1);
+  EXPECT_EQ(measurement("x").at("standing").at("of_mean"), true);
+  EXPECT_THAT(said, HasSubstr("against the old build's mean of 100.0 µs"));
+  EXPECT_EQ(against("A.a:x=100+500", "A.a:x=100+500"), 0);
+  EXPECT_EQ(against("A.a:x=100", "A.a:x=100+10"), 0);
+}
+
+TEST_F(Against, ASmallerProblemHidesNoSlowdown) {
+  EXPECT_EQ(against("A.a:x=100F8B8", "A.a:x=60F4B8"), 1);
+  EXPECT_THAT(said, HasSubstr("\"x\" is slower for its work: +20.0%"));
+  EXPECT_EQ(against("A.a:x=100B8", "A.a:x=60B4"), 1);
+  EXPECT_EQ(against("A.a:x=100F8", "A.a:x=50F4"), 0);
+  EXPECT_EQ(against("A.a:x=100F8B8", "A.a:x=100F8B4"), 0);
+}
+
 TEST_F(Against, TheEstimateDecidesWhenTimeIsUp) {
   EXPECT_EQ(against("A.a:x=100", "A.a:x=110/95", {"--against-time=0"}), 1);
   EXPECT_EQ(measurement("x").at("standing").at("uncertain"), true);

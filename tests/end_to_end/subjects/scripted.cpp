@@ -2,6 +2,7 @@
 // different builds: one named `old` reads old.script, as "A.b:x=100,crash A.c:". See `perform`.
 // The word "@A.*" gives those tests the label `speed`.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,11 +31,19 @@ bool anything_ticks() {
   return fs::file_size("ticks") > size;
 }
 
+double number_after(char mark, const std::string& text) {
+  const auto at = text.find(mark);
+  return at == std::string::npos ? 0 : std::stod(text.substr(at + 1));
+}
+
 /// Only the last rank takes the time. It takes ten times as long while any process is `busy`, or
 /// any thread `ticks`.
 class ScriptedTimer : public muster::detail::Timer {
  public:
-  ScriptedTimer(double microseconds, bool dies) : microseconds_(microseconds), dies_(dies) {}
+  explicit ScriptedTimer(const std::string& time)
+      : microseconds_(std::stod(time)),
+        stall_(number_after('+', time)),
+        dies_(time.ends_with('!')) {}
   void first_call() override {}
   int batch_for(double /*seconds*/) const override { return 1; }
   void set_batch(int /*calls*/) override {}
@@ -46,7 +55,8 @@ class ScriptedTimer : public muster::detail::Timer {
       if (++samples_ == 6) std::abort();
     }
     if (!is_last_rank()) return {1e-6};
-    return {microseconds_ * (fs::exists("busy") || anything_ticks() ? 1e-5 : 1e-6)};
+    const double stall = ++calls_ % 10 == 0 ? stall_ : 0;
+    return {(microseconds_ + stall) * (fs::exists("busy") || anything_ticks() ? 1e-5 : 1e-6)};
   }
   muster::rank::TimedCalls calls() override {
     return {[] {}};
@@ -55,7 +65,9 @@ class ScriptedTimer : public muster::detail::Timer {
 
  private:
   double microseconds_;
+  double stall_;
   bool dies_;
+  int calls_ = 0;
   int samples_ = 0;
 };
 
@@ -67,13 +79,16 @@ int process_number() {
 }
 
 /// NAME=100 measures that many microseconds. NAME=100/120 gives these in alternate processes, and
-/// NAME=100! dies in one of its turns.
+/// NAME=100! dies in one of its turns. NAME=100+50 takes 50 more in every tenth call, and
+/// NAME=100F8B4 states 8 flops and 4 bytes.
 void measure(const std::string& name, std::string time) {
   if (const auto slash = time.find('/'); slash != std::string::npos && process_number() % 2 == 0)
     time.erase(0, slash + 1);
-  auto timer = std::make_shared<ScriptedTimer>(std::stod(time), time.ends_with('!'));
+  auto timer = std::make_shared<ScriptedTimer>(time);
   muster::detail::measure(name, [&](const muster::MeasureOptions&) { return timer; },
-                          {.max_time = std::chrono::seconds(0)});
+                          {.bytes = number_after('B', time),
+                           .flops = number_after('F', time),
+                           .max_time = std::chrono::seconds(0)});
 }
 
 /// From the file `kernel`: here, in the last folder of KERNELS, or where --kernel says.
@@ -111,6 +126,9 @@ void perform(const std::string& action) {
   if (const auto equals = action.find('='); equals != std::string::npos)
     return measure(action.substr(0, equals), action.substr(equals + 1));
   if (action == "loads") return measure("loaded", loaded_time());
+  if (action.starts_with("opens/")) {
+    EXPECT_NE(::dlopen(action.substr(action.find('/')).c_str(), RTLD_NOW), nullptr);
+  }
   if (action == "unsteady") return measure("in " + std::to_string(process_number()), "100");
   if (action == "skip") GTEST_SKIP() << "not today";
   if (!is_last_rank()) return;

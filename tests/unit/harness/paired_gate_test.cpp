@@ -19,8 +19,45 @@ TEST(PairedStatistics, StudentsBoundIsThatOfTheTables) {
 }
 
 TEST(PairedStatistics, NeitherADisturbedTurnNorGoingFirstMovesAPair) {
-  EXPECT_NEAR(stats::compare_turns({1, 1, 1, 1}, {2, 2, 90, 2}).change, std::log(2), 1e-12);
-  EXPECT_NEAR(stats::compare_turns({1, 2, 1, 2}, {2, 1, 2, 1}).change, 0, 1e-12);
+  EXPECT_NEAR(stats::compare_turns({{1}, {1}, {1}, {1}}, {{2}, {2}, {90}, {2}}).median.change,
+              std::log(2), 1e-12);
+  EXPECT_NEAR(stats::compare_turns({{1}, {2}, {1}, {2}}, {{2}, {1}, {2}, {1}}).median.change, 0,
+              1e-12);
+}
+
+/// Of 500 verdicts, how many are slower. One sample in 200 of each build is disturbed, by up to 20
+/// times its time, and one in `period` of the new build's takes `cost` more.
+int slower_by_the_mean(int period, double cost) {
+  std::mt19937_64 random(3);
+  const auto turns_with = [&](double more) {
+    stats::Turns turns(200, std::vector<double>(4, 1));
+    for (std::vector<double>& turn : turns) {
+      for (double& sample : turn) {
+        if (random() % 200 == 0) sample += std::uniform_real_distribution(0.0, 20.0)(random);
+        if (random() % period == 0) sample += more;
+      }
+    }
+    return turns;
+  };
+  int slower = 0;
+  for (int run = 0; run < 500; ++run) {
+    std::vector<stats::PairResults> pairs;
+    Standing standing{.uncertain = true};
+    while (standing.uncertain && pairs.size() < 6) {
+      const stats::Turns old_turns = turns_with(0);
+      pairs.push_back(stats::compare_turns(old_turns, turns_with(cost)));
+      if (pairs.size() >= stats::fewest_pairs)
+        standing = stats::stand_by_median_and_mean(pairs, 0.02);
+    }
+    slower += standing.kind == Standing::Kind::slower ? 1 : 0;
+  }
+  return slower;
+}
+
+TEST(PairedStatistics, TheMeanSeesACostOnAFewCallsAndIsNotFooledByDisturbances) {
+  EXPECT_EQ(slower_by_the_mean(4, 5), 500);
+  EXPECT_EQ(slower_by_the_mean(20, 10), 500);
+  EXPECT_EQ(slower_by_the_mean(20, 0), 0);
 }
 
 TEST(PairedStatistics, ADisturbedProcessMakesItUncertainButNotSlower) {
@@ -78,8 +115,9 @@ Rates simulate(double range, double slowdown, double tolerance, Seconds pair_tim
     std::optional<SpeedFindings> findings;
     for (int pairs = 1; !findings; ++pairs) {
       const double ours = noise(random);
-      evidence.compared["x"] = {std::log1p(slowdown / 100) + ours - noise(random), tolerance / 2000,
-                                1};
+      const stats::PairResult pair{std::log1p(slowdown / 100) + ours - noise(random),
+                                   tolerance / 2000, 1};
+      evidence.compared["x"] = {pair, pair};
       findings = gate.check(0, {}, Outcome::passed, records, evidence);
       rates.most_pairs = std::max(rates.most_pairs, pairs);
     }
@@ -126,7 +164,7 @@ TEST(PairedGate, ASlowdownStandsWhateverHappensInThePairThatTracesIt) {
   const PairEvidence evidence{
       .old = PairEvidence::Old::ran,
       .result = {.outcome = Outcome::passed, .ranks = {RankResult{.measurements = records}}},
-      .compared = {{"x", {0.5, 0, 1}}},
+      .compared = {{"x", {{0.5, 0, 1}, {0.5, 0, 1}}}},
       .pair_compared_any = true};
   for (const bool crashes : {false, true}) {
     for (int pair = 0; pair < 3; ++pair) {

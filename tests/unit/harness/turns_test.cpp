@@ -98,7 +98,7 @@ TEST(Turns, EachBuildGoesFirstEquallyOftenInAnOrderThatTheSeedDecides) {
     TwoBuilds builds("a", "a", usual_rules(seed));
     builds.run(0);
     EXPECT_THAT(builds.order, testing::MatchesRegex("(noon|onno){8}"));
-    EXPECT_NEAR(builds.schedule.compared().at(0).at("a").change, std::log(1.5), 1e-9);
+    EXPECT_NEAR(builds.schedule.compared().at(0).at("a").median.change, std::log(1.5), 1e-9);
     orders.insert(builds.order);
   }
   EXPECT_EQ(orders.size(), 3U);
@@ -112,8 +112,19 @@ TEST(Turns, DriftFallsOnBothBuildsAndNoiseGetsMoreTurnsWithinTheTime) {
     return (build == 0 ? 1.03e-3 : 1e-3) * (1 + now.count() / 2) * noise;
   };
   builds.run(0);
-  EXPECT_NEAR(builds.schedule.compared().at(0).at("a").change, 0.03, 0.005);
+  EXPECT_NEAR(builds.schedule.compared().at(0).at("a").median.change, 0.03, 0.005);
   EXPECT_THAT(builds.order.size(), testing::AllOf(testing::Gt(100U), testing::Lt(130U)));
+}
+
+TEST(Turns, ACostWithATurnsPeriodDoesNotHideInTheDroppedSample) {
+  TwoBuilds builds("a", "a", usual_rules(1));
+  int calls = 0;
+  builds.time = [&](std::size_t build, Seconds) {
+    return build == 0 && calls++ % 5 == 0 ? 2e-4 : 1e-4;
+  };
+  builds.run(0);
+  EXPECT_NEAR(builds.schedule.compared().at(0).at("a").median.change, 0, 1e-9);
+  EXPECT_NEAR(builds.schedule.compared().at(0).at("a").mean.change, std::log(1.2), 0.03);
 }
 
 TEST(Turns, ABuildThatDiesAtAnyMomentLeavesTheOtherToFinish) {

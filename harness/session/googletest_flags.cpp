@@ -161,8 +161,8 @@ void GoogleTestFlags::choose_shard() {
 
 void GoogleTestFlags::read_environment() {
   // Bazel's variables. GoogleTest's own take precedence.
-  filter = variable("TESTBRIDGE_TEST_ONLY");
-  fail_fast = variable("TESTBRIDGE_TEST_RUNNER_FAIL_FAST") == "1";
+  if (auto only = variable("TESTBRIDGE_TEST_ONLY")) filter = std::move(only);
+  fail_fast |= variable("TESTBRIDGE_TEST_RUNNER_FAIL_FAST") == "1";
   if (const auto path = variable("XML_OUTPUT_FILE")) output = "xml:" + *path;
   for (const std::string name : {"gtest_filter", "gtest_also_run_disabled_tests", "gtest_repeat",
                                  "gtest_shuffle", "gtest_random_seed", "gtest_fail_fast",

@@ -58,6 +58,13 @@ TEST_F(Suites, APresetWinsOverASuiteAndTheCommandLineOverBoth) {
   EXPECT_THAT(entries(), Each(Field(&Entry::world_size, 4)));
 }
 
+TEST_F(Suites, APresetsFilterPicksAmongTheTestsOfASuitesOwn) {
+  suites(
+      "[suites.unit]\nrun = 'looping'\ngtest_filter = '-*T0'\n[presets.p]\ngtest_filter = '-*T1'");
+  EXPECT_EQ(test({"--preset=p", "-n1"}), 0);
+  EXPECT_THAT(outcomes(), ElementsAre(testing::Key(testing::EndsWith("T2"))));
+}
+
 TEST_F(Suites, TheFileIsFoundFromBelowAndTheRerunLineWorksThere) {
   suites("[suites.unit]\nrun = ['looping']\nenv = { FAILS = 'T0 T1' }\nquarantine = 'known.txt'");
   write("project/known.txt", "S0.T0 until 2999-01-01");

@@ -19,6 +19,7 @@ struct Standing {
   std::optional<double> high;
   bool uncertain = false;  ///< sampling ended in doubt, so the estimate alone gave `kind`
   bool of_mean = false;    ///< the figures compare means, since the medians hide the slowdown
+  std::optional<double> doubtful_mean;  ///< the mean's change, if that alone leaves it uncertain
   bool operator==(const Standing&) const = default;
 };
 

@@ -66,6 +66,35 @@ PairResult compare_means(const std::vector<double>& old_times,
   return {std::log(new_mean / old_mean), std::sqrt(squares / (rounds - 1) / rounds), old_mean};
 }
 
+struct Average {
+  double change = 0;
+  double error = 0;
+};
+
+Average average_of(const std::vector<PairResult>& pairs) {
+  const auto count = static_cast<double>(pairs.size());
+  double mean = 0;
+  double within = 0;
+  for (const PairResult& pair : pairs) {
+    mean += pair.change / count;
+    within += pair.error * pair.error / count;
+  }
+  double between = 0;
+  for (const PairResult& pair : pairs) between += std::pow(pair.change - mean, 2) / (count - 1);
+  // A few pairs may agree by luck more closely than their own turns allow.
+  return {mean, std::sqrt(std::max(between, within) / count)};
+}
+
+/// Disturbances fall on either build, so they seldom make every pair slower, and by this much.
+bool is_consistently_slower(const std::vector<PairResult>& pairs, double tolerance) {
+  constexpr double errors = 2.5;
+  const double allowed = std::log1p(tolerance);
+  const Average average = average_of(pairs);
+  return average.change - errors * average.error > allowed &&
+         std::all_of(pairs.begin(), pairs.end(),
+                     [&](const PairResult& pair) { return pair.change > allowed; });
+}
+
 }  // namespace
 
 double student_bound(double probability, int degrees) {
@@ -87,23 +116,17 @@ Standing stand_in_pairs(const std::vector<PairResult>& pairs, double tolerance) 
   const auto count = static_cast<double>(pairs.size());
   std::vector<double> changes;
   std::vector<double> old_times;
-  double within = 0;
   for (const PairResult& pair : pairs) {
     changes.push_back(pair.change);
     old_times.push_back(pair.old_seconds);
-    within += pair.error * pair.error / count;
   }
   std::sort(changes.begin(), changes.end());
-  const double mean = mean_without(0, changes);
-  double between = 0;
-  for (const double change : changes) between += std::pow(change - mean, 2) / (count - 1);
+  const auto [mean, error] = average_of(pairs);
 
   // Each look at the interval is another chance to be wrong. These chances add up to 5%.
   const double look = count - fewest_pairs + 1;
   const double chance = 0.05 / (look * (look + 1));
-  // A few pairs may agree by luck more closely than their own turns allow.
-  const double margin = student_bound(chance, static_cast<int>(pairs.size()) - 1) *
-                        std::sqrt(std::max(between, within) / count);
+  const double margin = student_bound(chance, static_cast<int>(pairs.size()) - 1) * error;
   // A disturbed process widens the interval, but must not carry the estimate that then decides.
   const double estimate = mean_without(std::max<std::size_t>(1, pairs.size() / 5), changes);
 
@@ -120,18 +143,20 @@ Standing stand_in_pairs(const std::vector<PairResult>& pairs, double tolerance) 
 }
 
 Standing stand_by_median_and_mean(const std::vector<PairResults>& pairs, double tolerance) {
-  const auto stand_by = [&](PairResult PairResults::*figure) {
-    std::vector<PairResult> results;
-    results.reserve(pairs.size());
-    for (const PairResults& pair : pairs) results.push_back(pair.*figure);
-    return stand_in_pairs(results, tolerance);
-  };
-  Standing median = stand_by(&PairResults::median);
-  Standing mean = stand_by(&PairResults::mean);
+  std::vector<PairResult> medians;
+  std::vector<PairResult> means;
+  for (const PairResults& pair : pairs) {
+    medians.push_back(pair.median);
+    means.push_back(pair.mean);
+  }
+  Standing median = stand_in_pairs(medians, tolerance);
+  Standing mean = stand_in_pairs(means, tolerance);
   if (median.kind == Standing::Kind::slower || mean.kind != Standing::Kind::slower) return median;
-  median.uncertain = true;
   mean.of_mean = true;
-  return mean.uncertain ? median : mean;
+  if (!mean.uncertain || is_consistently_slower(means, tolerance)) return mean;
+  median.uncertain = true;
+  median.doubtful_mean = mean.change;
+  return median;
 }
 
 }  // namespace muster::stats

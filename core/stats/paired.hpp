@@ -36,7 +36,7 @@ inline constexpr std::size_t fewest_pairs = 3;
 /// change at once, with 95% confidence, so the caller may stop at whichever it likes.
 Standing stand_in_pairs(const std::vector<PairResult>& pairs, double tolerance);
 
-/// The medians decide, unless the means are slower beyond doubt: one disturbed sample can carry a
+/// The medians decide, unless the means are clearly slower: one disturbed sample can carry a
 /// mean's estimate. While that alone is slower, the standing is uncertain.
 Standing stand_by_median_and_mean(const std::vector<PairResults>& pairs, double tolerance);
 

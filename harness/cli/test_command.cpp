@@ -9,7 +9,7 @@
 #include "harness/cli/suite_keys.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/session/commands.hpp"
-#include "harness/session/old_program.hpp"
+#include "harness/session/old_suites.hpp"
 #include "harness/session/pytest.hpp"
 #include "harness/session/session.hpp"
 #include "reporters/text/encoding.hpp"
@@ -40,6 +40,10 @@ const SuiteTable& table_named(const std::vector<SuiteTable>& tables, const std::
   throw UsageError(missing + " " + name + suggestion(name, names));
 }
 
+bool has(const std::vector<SuiteTable>& tables, const std::string& name) {
+  return std::ranges::count(tables, name, &SuiteTable::name) > 0;
+}
+
 using Keys = std::vector<std::pair<std::string, std::vector<std::string>>>;
 
 /// Puts the file's tables and the command line together.
@@ -66,17 +70,22 @@ class SuiteOptions {
 
   /// This file in the old checkout that is, or holds, the folder.
   std::optional<SuiteOptions> in_old_checkout(const fs::path& folder) const {
-    std::error_code ignored;
-    if (!fs::is_directory(folder, ignored)) return std::nullopt;
-    const fs::path ours = folder_ / path_.filename();
-    const fs::path inner = ours.lexically_relative(checkout_around(folder_));
-    for (fs::path top = fs::canonical(folder); *ours.lexically_relative(top).begin() == "..";
-         top = top.parent_path()) {
-      if (!fs::exists(top / inner, ignored)) continue;
-      fs::current_path(start_);
-      return SuiteOptions(given_, top / inner);
+    const std::optional<fs::path> path = old_suite_file(folder_ / path_.filename(), folder);
+    if (!path) return std::nullopt;
+    fs::current_path(start_);
+    SuiteOptions old(given_, *path);
+    // What the command names may have been renamed from anything that is gone.
+    for (const SuiteTable& preset : old.file_.presets) {
+      if (given_.preset && old.preset_.name.empty() && !has(file_.presets, preset.name))
+        old.preset_ = preset;
     }
-    return std::nullopt;
+    if (!std::ranges::all_of(named_,
+                             [&](const auto& name) { return has(old.file_.suites, name); })) {
+      for (const SuiteTable& suite : old.file_.suites) {
+        if (!has(file_.suites, suite.name)) old.named_.insert(suite.name);
+      }
+    }
+    return old;
   }
 
   /// By name, the keys of each suite that the command would choose.
@@ -85,9 +94,7 @@ class SuiteOptions {
     if (given_.preset && preset_.name.empty()) return all;
     const std::set<const SuiteTable*> usual = suites_of(preset_);
     for (const SuiteTable& suite : file_.suites) {
-      if (given_.operands.empty() ? !usual.contains(&suite)
-                                  : std::ranges::count(given_.operands, suite.name) == 0)
-        continue;
+      if (named_.empty() ? !usual.contains(&suite) : !named_.contains(suite.name)) continue;
       for (const SuiteTable* table : {&file_.defaults, &suite, &preset_}) {
         for (const SuiteKey& key : table->keys) {
           if (key.name != "suites") all[suite.name].emplace_back(key.name, key.values);
@@ -97,28 +104,17 @@ class SuiteOptions {
     return all;
   }
 
-  Options named(const std::string& name) const {
-    return options_of(table_named(file_.suites, name, ""), {});
+  Options of_suite(const std::string& name) const {
+    return options_of(table_named(file_.suites, name, ""), shared_names());
   }
 
   /// Also finds the mistakes in suites and presets that are not chosen.
   std::vector<Options> chosen() const {
-    std::map<std::string, int> namesakes;
-    for (const SuiteTable& suite : file_.suites) {
-      from_file(suite, {});
-      const SuiteProgram program = program_of(suite);
-      std::set<std::string> names;
-      for (const std::string& path : program.kind ? std::vector{suite.name} : program.operands)
-        names.insert(fs::path(path).filename());
-      for (const std::string& name : names) ++namesakes[name];
-    }
+    for (const SuiteTable& suite : file_.suites) from_file(suite, {});
+    const std::set<std::string> shared = shared_names();
     for (const SuiteTable& preset : file_.presets) {
       from_file({}, preset);
       suites_of(preset);
-    }
-    std::set<std::string> shared_names;
-    for (const auto& [name, count] : namesakes) {
-      if (count > 1) shared_names.insert(name);
     }
     std::set<const SuiteTable*> tables;
     for (const std::string& name : given_.operands)
@@ -126,11 +122,25 @@ class SuiteOptions {
     if (tables.empty()) tables = suites_of(preset_);
     std::vector<Options> suites;
     suites.reserve(tables.size());
-    for (const SuiteTable* table : tables) suites.push_back(options_of(*table, shared_names));
+    for (const SuiteTable* table : tables) suites.push_back(options_of(*table, shared));
     return suites;
   }
 
  private:
+  std::set<std::string> shared_names() const {
+    std::set<std::string> seen;
+    std::set<std::string> shared;
+    for (const SuiteTable& suite : file_.suites) {
+      const SuiteProgram program = program_of(suite);
+      std::set<std::string> names;
+      for (const std::string& path : program.kind ? std::vector{suite.name} : program.operands)
+        names.insert(fs::path(path).filename());
+      seen.merge(names);
+      shared.merge(names);  // what is left was seen before
+    }
+    return shared;
+  }
+
   std::set<const SuiteTable*> suites_of(const SuiteTable& preset) const {
     std::set<const SuiteTable*> tables;
     if (const SuiteKey* key = key_named(preset, "suites")) {
@@ -227,6 +237,7 @@ class SuiteOptions {
   SuiteFile file_;
   fs::path folder_;
   SuiteTable preset_;
+  std::set<std::string> named_{given_.operands.begin(), given_.operands.end()};
 };
 
 /// A suite that is gone, or selects less, may have been all that measured something.
@@ -244,7 +255,7 @@ void add_old_suites(const SuiteOptions& file, const Options& whole, std::vector<
         !theirs.contains(one.suite->name) || theirs[one.suite->name] != ours[one.suite->name];
   for (const auto& [name, keys] : theirs) {
     if (keys == ours[name]) continue;
-    Options old = old_file->named(name);
+    Options old = old_file->of_suite(name);
     if (old.against && (old.pytest || !old.kind))
       suites.push_back(as_old_suite(std::move(old), gate, file.folder(), old_file->folder()));
   }

@@ -1,6 +1,7 @@
 #include "harness/gate/paired_gate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/text/phrases.hpp"
@@ -71,23 +72,16 @@ std::vector<SpeedFault> faults_without_times(bool has_times, const Names& names,
   return faults;
 }
 
-/// A smaller problem would hide a slowdown. The same flops with fewer bytes are no smaller problem.
-std::optional<SpeedFault> loss_of_rate(const MeasurementRecord& ours, const Standing& standing,
-                                       const std::vector<MeasurementRecord>& old_records) {
-  const auto old = std::find_if(old_records.begin(), old_records.end(),
-                                [&](const auto& one) { return one.name == ours.name; });
-  if (old == old_records.end()) return std::nullopt;
-  const bool by_flops = ours.flops > 0 && old->flops > 0;
-  const double work = by_flops ? ours.flops : ours.bytes;
-  const double old_work = by_flops ? old->flops : old->bytes;
-  if (work <= 0 || work >= old_work) return std::nullopt;
-  const double change = (1 + standing.change) * old_work / work - 1;
-  if (change <= standing.allowed) return std::nullopt;
-  return SpeedFault{quoted_names({ours.name}) + " is slower for its work: " + change_text(change) +
-                    " (" + percent_text(standing.allowed) + " allowed). It states " +
-                    percent_text(work / old_work) + " of the old build's " +
-                    (by_flops ? "flops" : "bytes") + ", and its time changed by " +
-                    change_text(standing.change) + ". " + way_out};
+/// The share of the old build's work that a measurement states, up to 1. It is 0 if it no longer
+/// says. The same flops with fewer bytes are no smaller problem.
+double share_of_old_work(const MeasurementRecord& ours,
+                         const std::vector<MeasurementRecord>& old_records) {
+  for (const MeasurementRecord& old : old_records) {
+    if (old.name != ours.name || (old.flops == 0 && old.bytes == 0)) continue;
+    if (ours.flops > 0 && old.flops > 0) return std::min(1.0, ours.flops / old.flops);
+    return old.bytes > 0 ? std::min(1.0, ours.bytes / old.bytes) : 0;
+  }
+  return 1;
 }
 
 }  // namespace
@@ -160,9 +154,9 @@ std::optional<SpeedFindings> PairedGate::check(std::size_t case_index, const Bas
   Case& one = entry->second;
   if (is_first) {
     one.old_names = old_names;
-    one.old_records = evidence.result.measurements();
     for (const MeasurementRecord& record : records)
-      one.measurements.push_back({record, old_names.contains(record.name)});
+      one.measurements.push_back({record, old_names.contains(record.name),
+                                  share_of_old_work(record, evidence.result.measurements())});
   } else {
     ++one.later_pairs;
     one.idle_pairs += evidence.pair_compared_any ? 0 : 1;
@@ -190,7 +184,14 @@ void PairedGate::add_pair(Case& one, const std::vector<MeasurementRecord>& recor
   for (Measured& measured : one.measurements) {
     const auto pair = evidence.compared.find(measured.first.name);
     if (pair == evidence.compared.end() || !measured.is_open()) continue;
-    measured.pairs.push_back(pair->second);
+    stats::PairResults& results = measured.pairs.emplace_back(pair->second);
+    // A smaller problem would hide a slowdown, so the old time is scaled down to it.
+    if (measured.share_of_work > 0) {
+      for (stats::PairResult* result : {&results.median, &results.mean}) {
+        result->change -= std::log(measured.share_of_work);
+        result->old_seconds *= measured.share_of_work;
+      }
+    }
     measured.records.push_back(*std::find_if(records.begin(), records.end(), [&](const auto& own) {
       return own.name == measured.first.name;
     }));
@@ -225,16 +226,24 @@ SpeedFindings PairedGate::findings_of(const Case& one, const PairEvidence& evide
     if (measured.is_shared && !measured.standing) {
       findings.faults.push_back(
           {name + " could not be compared, since the builds took no turns at it"});
+    } else if (measured.share_of_work == 0) {
+      findings.faults.push_back(
+          {name +
+           " no longer states the old build's flops or bytes, so its problem may be smaller. " +
+           way_out});
     } else if (standing.kind == Standing::Kind::slower) {
       findings.faults.push_back({name + " is " + standing_text(standing) + ", over " +
                                      counted(std::ssize(measured.pairs), "pair") + " of processes",
                                  record.straggler});
+      if (measured.share_of_work < 1) {
+        findings.faults.back().cause += ". That old time is scaled to the " +
+                                        percent_text(measured.share_of_work) +
+                                        " of its flops or bytes that this build states";
+      }
       if (evidence.old_work.contains(record.name) && evidence.new_work.contains(record.name)) {
         findings.faults.back().cause += "; " + describe_work(evidence.old_work.at(record.name),
                                                              evidence.new_work.at(record.name));
       }
-    } else if (auto fault = loss_of_rate(record, standing, one.old_records)) {
-      findings.faults.push_back(std::move(*fault));
     }
   }
   for (SpeedFault& fault : dropped(one.old_names, names))

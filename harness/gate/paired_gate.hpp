@@ -15,6 +15,12 @@
 
 namespace muster {
 
+/// Each build's /proc/self/maps when it measured.
+struct LoadedFiles {
+  std::string ours;
+  std::string theirs;
+};
+
 /// What one pair of groups found out about a case, besides the new build's result.
 struct PairEvidence {
   enum class Old {
@@ -27,7 +33,7 @@ struct PairEvidence {
   std::string obstacle;             ///< as "the old build has no program named x"
   CaseResult result;                ///< the old build's, if it ran
   std::set<std::string> old_names;  ///< of the measurements that it began
-  std::string old_maps;             ///< see event::AwaitsTurn
+  LoadedFiles loaded;
   std::map<std::string, stats::PairResults> compared;
   std::map<std::string, event::Traced> old_work;
   std::map<std::string, event::Traced> new_work;
@@ -62,6 +68,7 @@ class PairedGate {
   struct Measured {
     MeasurementRecord first;
     bool is_shared = false;  ///< the old build makes it too
+    double share_of_work = 1;
     std::vector<stats::PairResults> pairs;
     std::vector<MeasurementRecord> records;  ///< from the same processes
     std::optional<Standing> standing;
@@ -73,7 +80,6 @@ class PairedGate {
   struct Case {
     std::vector<Measured> measurements;
     std::set<std::string> old_names;
-    std::vector<MeasurementRecord> old_records;
     bool is_judged = false;  ///< a last pair only traces what is slower
     int later_pairs = 0;
     int idle_pairs = 0;  ///< of those, the ones that compared nothing

@@ -129,12 +129,15 @@ void TurnSchedule::note_times(Build build) {
 
 bool TurnSchedule::rounds_suffice(Time now) const {
   constexpr int fewest_rounds = 4;
-  constexpr int rounds_to_know_the_error = 16;
+  constexpr int many_samples = 128;
   constexpr int most_rounds = 200;
   const int rounds = rounds_->turns / 2;
   if (rounds_->turns % 4 != 0 || rounds < fewest_rounds) return false;
-  if (rounds >= most_rounds || now - rounds_->began >= rules_.time) return true;
-  return rounds >= rounds_to_know_the_error &&
+  // A cost on a few calls shows only among many samples, which are worth twice the time.
+  const bool has_many = rounds * std::max(1, rounds_->samples - 1) >= many_samples;
+  if (rounds >= most_rounds || now - rounds_->began >= rules_.time * (has_many ? 1 : 2))
+    return true;
+  return has_many &&
          std::all_of(rounds_->times.begin(), rounds_->times.end(), [&](const auto& entry) {
            const auto [median, mean] = stats::compare_turns(entry.second[1], entry.second[0]);
            return median.error <= rules_.error &&

@@ -100,7 +100,7 @@ FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)
 FIELDS(Axis, name, kind, declared, chosen)
 FIELDS(Pairing, other, speedup, low, high)
-FIELDS(Standing, kind, baseline, change, allowed, low, high, uncertain, of_mean)
+FIELDS(Standing, kind, baseline, change, allowed, low, high, uncertain, of_mean, doubtful_mean)
 FIELDS(MeasurementRecord, name, mode, samples, median, p95, spread, low, high, bytes, flops,
        bus_factor, peak_bytes_per_second, peak_flops_per_second, peak_memory, straggler, throttled,
        includes_launch, tolerance, pairing, gpu, processor, shared, process_medians, standing)

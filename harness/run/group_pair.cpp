@@ -48,7 +48,8 @@ void GroupPair::start(Build build) {
 
 void GroupPair::take(Build build, Command command) {
   if (auto* wanted = std::get_if<command::TurnWanted>(&command)) {
-    if (build == Build::old_one) old_maps_[wanted->attempt.case_index] += wanted->request.maps;
+    LoadedFiles& loaded = loaded_[wanted->attempt.case_index];
+    (build == Build::new_one ? loaded.ours : loaded.theirs) += wanted->request.maps;
     schedule_.waits(build, wanted->attempt.case_index, std::move(wanted->request));
     return give_turns();
   }
@@ -121,7 +122,7 @@ void GroupPair::conclude() {
   const auto evidence_for = [&](std::size_t index) {
     PairEvidence evidence{.old = PairEvidence::Old::unfinished,
                           .old_names = schedule_.begun(Build::old_one, index),
-                          .old_maps = old_maps_[index],
+                          .loaded = loaded_[index],
                           .old_work = schedule_.traced(Build::old_one, index),
                           .new_work = schedule_.traced(Build::new_one, index),
                           .pair_compared_any = !schedule_.compared().empty()};

@@ -59,7 +59,7 @@ class GroupPair final : public RunningJob {
   TurnSchedule schedule_;
   Commands withheld_;
   std::map<std::size_t, std::vector<RankResult>> old_results_;  ///< by case
-  std::map<std::size_t, std::string> old_maps_;
+  std::map<std::size_t, LoadedFiles> loaded_;
   bool interrupted_ = false;
   bool over_ = false;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/gate/paired_gate.hpp"
 #include "harness/launch/environment.hpp"
 #include "harness/plan/plan.hpp"
 
@@ -19,8 +20,8 @@ struct OldProgram {
   std::map<std::pair<std::string, int>, PlannedCase> cases;
   /// Why it cannot run the tests whose names begin with the key.
   std::map<std::string, std::string> obstacles;
-  /// Given a rank's /proc/self/maps: how it has loaded the new build's code. Empty if it has not.
-  std::function<std::string(const std::string&)> new_code_in = [](const std::string&) {
+  /// Says how one build has loaded the other's code. Empty if neither has.
+  std::function<std::string(const LoadedFiles&)> mix_up_in = [](const LoadedFiles&) {
     return std::string();
   };
 

@@ -51,7 +51,7 @@ void Scheduler::take_paired_result(const Job& job, command::Result result, PairE
     evidence.obstacle = old_program_of(job).obstacle_to(one);
     evidence.old =
         evidence.obstacle.empty() ? PairEvidence::Old::lacks_test : PairEvidence::Old::cannot_run;
-  } else if (evidence.obstacle = old_program_of(job).new_code_in(evidence.old_maps);
+  } else if (evidence.obstacle = old_program_of(job).mix_up_in(evidence.loaded);
              !evidence.obstacle.empty()) {
     evidence.old = PairEvidence::Old::cannot_run;
   } else if (evidence.old == PairEvidence::Old::ran && is_bad(evidence.result.outcome)) {

@@ -18,6 +18,7 @@ muster_library(muster_session
   old_libraries.cpp
   old_paths.cpp
   old_program.cpp
+  old_suites.cpp
   plan.cpp
   prefix.cpp
   preparation.cpp

@@ -148,29 +148,6 @@ void list_old_build(Suite& suite) {
   }
 }
 
-void pair_old_suites(std::vector<Suite>& suites) {
-  const auto key_of = [](const Suite& suite, const PlannedCase& one) {
-    const std::string& path = suite.work.old_programs[one.binary].binary.path;
-    const fs::path program = suite.options.pytest ? "pytest" : fs::weakly_canonical(path);
-    return std::tuple(program, one.info.id.name, one.placement.world_size);
-  };
-  std::multiset<std::tuple<fs::path, std::string, int>> answered;
-  for (const Suite& suite : suites) {
-    const Options& options = suite.options;
-    if (!options.against || !options.suite || !options.suite->has_changed) continue;
-    for (const PlannedCase& one : plan_for(options, suite.found, suite.work.machine).cases) {
-      if (!one.placement.skip) answered.insert(key_of(suite, one));
-    }
-    for (const PlannedCase& one : suite.old_only) answered.insert(key_of(suite, one));
-  }
-  for (Suite& suite : suites) {
-    if (!suite.options.only_old) continue;
-    std::erase_if(suite.old_only, [&](const PlannedCase& one) {
-      return !answered.extract(key_of(suite, one)).empty();
-    });
-  }
-}
-
 std::optional<Survey> survey_of_old(Options options, const Machine& machine) {
   try {
     OldProgram old;

@@ -16,10 +16,6 @@ void check_against(const Options& options);
 /// Call it once the suite is listed, and before a shard or a rerun narrows it. Throws UsageError.
 void list_old_build(Suite& suite);
 
-/// Call it once all suites are listed. An old suite of muster.toml keeps only the cases for which
-/// no changed suite answers.
-void pair_old_suites(std::vector<Suite>& suites);
-
 /// The old counterpart of the one program, if it has one that can be listed.
 std::optional<Survey> survey_of_old(Options options, const Machine& machine);
 

@@ -1,20 +1,23 @@
 #include "harness/session/old_libraries.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
 #include "core/text/phrases.hpp"
 #include "harness/launch/elf_symbols.hpp"
+#include "harness/session/ctest/registrations.hpp"
 
 namespace muster {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Without its version. Empty for other files, and for muster's own, which the runner chooses.
+/// Up to its first dot. Empty for other files, and for muster's own, which the runner chooses.
 std::string library_name(const fs::path& file) {
   const std::string name = file.filename().string() + ".";
-  const std::size_t end = name.rfind(".so.");
-  return end == std::string::npos || name.starts_with("libmuster_") ? "" : name.substr(0, end);
+  const bool counts = name.find(".so.") != std::string::npos && !name.starts_with("libmuster_");
+  return counts ? name.substr(0, name.find('.')) : "";
 }
 
 /// Both builds share an environment's packages, though it may lie in a tree.
@@ -22,6 +25,31 @@ bool holds_no_build(const fs::path& folder) {
   std::error_code ignored;
   return folder.filename() == ".git" || folder.filename() == "site-packages" ||
          fs::exists(folder / "pyvenv.cfg", ignored) || fs::exists(folder / "conda-meta", ignored);
+}
+
+std::vector<fs::path> files_in(const std::string& maps) {
+  std::vector<fs::path> files;
+  for (const std::string& line : split(maps, '\n')) {
+    if (const std::size_t slash = line.find('/'); slash != std::string::npos)
+      files.emplace_back(line.substr(slash));
+  }
+  return files;
+}
+
+/// The library itself, or one with the same code.
+std::optional<fs::path> original_among(const std::set<fs::path>& files, const fs::path& library) {
+  if (files.empty()) return std::nullopt;
+  if (files.contains(library)) return library;
+  const auto code = hashes_of_code(library);
+  const auto alike = std::ranges::find(files, code, hashes_of_code);
+  return alike == files.end() ? std::nullopt : std::optional(*alike);
+}
+
+std::string has_loaded(const std::string& who, const fs::path& loaded, const std::string& whose,
+                       const fs::path& source) {
+  return who + " has loaded " + (source == loaded ? "" : loaded.string() + ", a copy of ") + whose +
+         " " + source.string() +
+         ". Make each build in a folder of its own, leave it there, and let it load its own";
 }
 
 }  // namespace
@@ -43,32 +71,53 @@ void LibraryCheck::search_trees() {
   }
 }
 
-std::string LibraryCheck::fault_of(const fs::path& loaded) {
+std::string LibraryCheck::fault_of_old_build(const fs::path& loaded) {
   auto [ours, theirs] = by_name_[library_name(loaded)];
-  if (ours.empty() || theirs.contains(loaded)) return {};
-  const auto code = hashes_of_code(loaded);
-  const auto is_alike = [&](const fs::path& other) { return hashes_of_code(other) == code; };
-  const auto source =
-      ours.contains(loaded) ? ours.find(loaded) : std::ranges::find_if(ours, is_alike);
-  if (source == ours.end()) return {};
+  if (theirs.contains(loaded)) return {};
+  // The new sources may have been built outside their tree.
+  if (is_built(loaded) && paths_.counterpart(sources_of(build_around(loaded)))) ours.insert(loaded);
+  const auto source = original_among(ours, loaded);
+  if (!source) return {};
   // The search follows no link to a folder.
   const fs::path own = paths_.counterpart(*source).value_or("");
-  if (std::error_code ignored; fs::exists(own, ignored)) theirs.insert(own);
-  if (std::ranges::any_of(theirs, is_alike)) return {};
+  if (std::error_code ignored; fs::exists(own, ignored)) theirs = {own};
+  if (original_among(theirs, loaded)) return {};
   if (theirs.empty() && !may_be_unbuilt_ && !is_built(*source)) return {};
-  return "the old build has loaded " + (*source == loaded ? "" : loaded.string() + ", a copy of ") +
-         "the new build's " + source->string() +
-         ". Build the old one in a folder of its own, leave it there, and let it load its own. "
-         "If both are meant to use that library, give the old tree a link to it";
+  return has_loaded("the old build", loaded, "the new build's", *source) +
+         ". If both are meant to use that library, give the old tree a link to it";
 }
 
-std::string LibraryCheck::operator()(const std::string& maps) {
-  for (const std::string& line : split(maps, '\n')) {
-    const fs::path loaded = line.substr(std::min(line.find('/'), line.size()));
-    if (library_name(loaded).empty()) continue;
-    if (faults_.empty()) search_trees();
-    if (!faults_.contains(loaded)) faults_[loaded] = fault_of(loaded);
-    if (!faults_[loaded].empty()) return faults_[loaded];
+std::string LibraryCheck::fault_of_new_build(const fs::path& loaded) {
+  const auto& [ours, theirs] = by_name_[library_name(loaded)];
+  if (ours.empty() || original_among(ours, loaded)) return {};
+  const auto source = original_among(theirs, loaded);
+  return source ? has_loaded("this build", loaded, "the old build's", *source) : "";
+}
+
+std::string LibraryCheck::operator()(const LoadedFiles& loaded) {
+  for (const bool is_old : {true, false}) {
+    for (const fs::path& file : files_in(is_old ? loaded.theirs : loaded.ours)) {
+      if (library_name(file).empty()) continue;
+      if (faults_.empty()) search_trees();
+      const auto [entry, is_new] = faults_.try_emplace({is_old, file});
+      if (is_new) entry->second = is_old ? fault_of_old_build(file) : fault_of_new_build(file);
+      if (!entry->second.empty()) return entry->second;
+    }
+  }
+  return {};
+}
+
+std::string library_newer_than_old_program(const LoadedFiles& loaded, const fs::path& tree) {
+  const std::vector<fs::path> ours = files_in(loaded.ours);
+  const std::vector<fs::path> theirs = files_in(loaded.theirs);
+  // A program is mapped first. A script may start the new one with other variables.
+  if (ours.empty() || theirs.empty() || ours.front() == theirs.front()) return {};
+  for (const fs::path& file : theirs) {
+    std::error_code ignored;
+    if (!library_name(file).empty() && file.string().starts_with(tree.string() + "/") &&
+        std::ranges::count(ours, file) > 0 &&
+        fs::last_write_time(file, ignored) > fs::last_write_time(theirs.front(), ignored))
+      return has_loaded("the old build", file, "the new build's", file);
   }
   return {};
 }

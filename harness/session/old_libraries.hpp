@@ -1,7 +1,7 @@
 #pragma once
 
-// Under --against: finds a library of the new build's among those that an old rank has loaded,
-// whatever way led there.
+// Under --against: finds a library of one build's among those that the other has loaded, whatever
+// way led there.
 
 #include <filesystem>
 #include <map>
@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "harness/gate/paired_gate.hpp"
 #include "harness/session/old_paths.hpp"
 
 namespace muster {
@@ -20,8 +21,8 @@ class LibraryCheck {
   LibraryCheck(OldPaths paths, bool may_be_unbuilt)
       : paths_(std::move(paths)), may_be_unbuilt_(may_be_unbuilt) {}
 
-  /// See OldProgram::new_code_in.
-  std::string operator()(const std::string& maps);
+  /// See OldProgram::mix_up_in.
+  std::string operator()(const LoadedFiles& loaded);
 
  private:
   using Files = std::set<std::filesystem::path>;
@@ -31,12 +32,19 @@ class LibraryCheck {
   };
 
   void search_trees();
-  std::string fault_of(const std::filesystem::path& loaded);
+  std::string fault_of_old_build(const std::filesystem::path& loaded);
+  std::string fault_of_new_build(const std::filesystem::path& loaded);
 
   OldPaths paths_;
   bool may_be_unbuilt_;
   std::map<std::string, Namesakes> by_name_;  ///< filled when the first rank measures
-  std::map<std::filesystem::path, std::string> faults_;
+  std::map<std::pair<bool, std::filesystem::path>, std::string>
+      faults_;  ///< true for the old build
 };
+
+/// For an old program without a tree, as a copy is: says which library in the new tree both have
+/// loaded, although it was made after that program. Empty if none.
+std::string library_newer_than_old_program(const LoadedFiles& loaded,
+                                           const std::filesystem::path& tree);
 
 }  // namespace muster

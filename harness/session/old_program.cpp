@@ -10,6 +10,7 @@
 
 #include "core/model/error.hpp"
 #include "harness/launch/keeper.hpp"
+#include "harness/session/ctest/registrations.hpp"
 #include "harness/session/old_libraries.hpp"
 #include "harness/session/old_paths.hpp"
 
@@ -91,31 +92,6 @@ fs::path checkout_around(const fs::path& folder, const std::string& project) {
   return top;
 }
 
-Options as_old_suite(Options suite, const Options& gate, const fs::path& new_folder,
-                     const fs::path& old_folder) {
-  suite.only_old = true;
-  suite.against = gate.against;
-  suite.quarantine = gate.quarantine;
-  suite.settings.axes.clear();
-  SuiteOrigin& origin = suite.suite.value();
-  origin.name.insert(0, "old-");
-  origin.is_narrowed = true;
-  Environment& variables = suite.settings.variables;
-  if (suite.pytest) {
-    const fs::path top = checkout_around(new_folder);
-    variables["MUSTER_NEW_CHECKOUT"] = top;
-    variables["MUSTER_OLD_CHECKOUT"] =
-        fs::canonical(old_folder / top.lexically_relative(new_folder));
-    return suite;
-  }
-  variables[start_folder_variable] = variables["PWD"] = old_folder;
-  for (std::string& program : suite.operands) {
-    program = (old_folder / program).lexically_normal();
-    origin.shared_names.insert(fs::path(program).filename());
-  }
-  return suite;
-}
-
 std::string aim_at_old(Options& options, const std::string& path, OldProgram& old) {
   if (options.only_old) return {};
   const std::string given = *options.against;
@@ -131,10 +107,11 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     const fs::path folder = theirs / fs::current_path().lexically_relative(ours);
     if (!fs::is_directory(folder, error)) return "there is no folder " + folder.string();
     old.variables = {{"MUSTER_NEW_CHECKOUT", ours}, {"MUSTER_OLD_CHECKOUT", theirs}};
-    if (!options.project.empty()) old.variables["MUSTER_MAY_ADD_PATHS"] = "1";
+    if (!options.project.empty() || (options.suite && options.suite->has_changed))
+      old.variables["MUSTER_MAY_ADD_PATHS"] = "1";
     const OldPaths paths = OldPaths::of_checkouts(ours, theirs);
     move_paths(paths, options, old);
-    old.new_code_in = LibraryCheck(paths, true);
+    old.mix_up_in = LibraryCheck(paths, true);
     return {};
   }
   const auto program = is_folder ? namesake_in(given, path) : given;
@@ -152,7 +129,16 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
     options.operands = {fs::absolute(*program).lexically_normal()};
   }
   move_paths(paths, options, old);
-  old.new_code_in = LibraryCheck(paths, false);
+  if (!paths.tops().empty()) {
+    old.mix_up_in = LibraryCheck(paths, false);
+  } else if (!options.pytest) {
+    const fs::path ours = fs::canonical(path);
+    const fs::path build = build_around(ours);
+    old.mix_up_in = [tree = build.empty() ? checkout_around(ours.parent_path())
+                                          : build](const LoadedFiles& loaded) {
+      return library_newer_than_old_program(loaded, tree);
+    };
+  }
   return {};
 }
 

@@ -17,8 +17,4 @@ std::string aim_at_old(Options& options, const std::string& path, OldProgram& ol
 std::filesystem::path checkout_around(const std::filesystem::path& folder,
                                       const std::string& project = "");
 
-/// Makes a suite of the old muster.toml run only what the new file has lost, as `gate` would.
-Options as_old_suite(Options suite, const Options& gate, const std::filesystem::path& new_folder,
-                     const std::filesystem::path& old_folder);
-
 }  // namespace muster

@@ -241,7 +241,9 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
 }
 
 void keep_failures(const EarlierRuns& earlier, PlannedRun& run) {
-  for (Suite& suite : run.suites) keep_failures_of(earlier, suite, run.failures_left_out);
+  for (Suite& suite : run.suites) {
+    if (!suite.options.only_old) keep_failures_of(earlier, suite, run.failures_left_out);
+  }
   std::set<std::string> folders;
   for (const auto& [name, one] : earlier) folders.insert(one->folder);
   run.manifest.rerun_of = join({folders.begin(), folders.end()}, ", ");

@@ -99,7 +99,7 @@ void announce(const PlannedRun& run, Results& results, Console& console) {
   for (const Suite& suite : run.suites) {
     for (const PlannedCase& one : suite.work.plan.cases)
       cases += one.is_old_only ? 0 : std::abs(suite.settings.repeat);
-    any_selected = any_selected || !suite.found.selected.tests.empty();
+    any_selected = any_selected || !suite.found.selected.tests.empty() || !suite.old_only.empty();
     const std::vector<std::string>& lines = suite.settings.quarantine.expired();
     expired.insert(lines.begin(), lines.end());
   }

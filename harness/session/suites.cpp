@@ -8,6 +8,7 @@
 #include "harness/session/against.hpp"
 #include "harness/session/axes.hpp"
 #include "harness/session/launching.hpp"
+#include "harness/session/old_suites.hpp"
 #include "harness/session/shaking.hpp"
 
 namespace muster {

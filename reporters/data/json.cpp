@@ -183,10 +183,15 @@ Json measurement_json(const MeasurementRecord& record) {
   }
   json["standing"] = nullptr;
   if (const auto& standing = record.standing) {
-    json["standing"] = {{"kind", name_of(standing->kind)},  {"baseline", standing->baseline},
-                        {"change", standing->change},       {"allowed", standing->allowed},
-                        {"low", or_null(standing->low)},    {"high", or_null(standing->high)},
-                        {"uncertain", standing->uncertain}, {"of_mean", standing->of_mean}};
+    json["standing"] = {{"kind", name_of(standing->kind)},
+                        {"baseline", standing->baseline},
+                        {"change", standing->change},
+                        {"allowed", standing->allowed},
+                        {"low", or_null(standing->low)},
+                        {"high", or_null(standing->high)},
+                        {"uncertain", standing->uncertain},
+                        {"of_mean", standing->of_mean},
+                        {"doubtful_mean", or_null(standing->doubtful_mean)}};
   }
   return json;
 }

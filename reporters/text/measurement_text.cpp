@@ -88,11 +88,15 @@ std::string remarks_text(const MeasurementRecord& record) {
 std::string standing_text(const Standing& standing) {
   if (standing.kind == Standing::Kind::no_baseline) return "no baseline";
   if (standing.low && standing.high) {
-    return fmt::format("{}{}: {} [{}, {}] against the old build's {}{} ({} allowed)",
+    const std::string doubt = !standing.doubtful_mean ? ""
+                                                      : ", but the mean may be " +
+                                                            change_text(*standing.doubtful_mean) +
+                                                            " and needs more --against-time";
+    return fmt::format("{}{}: {} [{}, {}] against the old build's {}{} ({} allowed){}",
                        name_of(standing.kind), standing.uncertain ? " (uncertain)" : "",
                        change_text(standing.change), change_text(*standing.low),
                        change_text(*standing.high), standing.of_mean ? "mean of " : "",
-                       time_text(standing.baseline), percent_text(standing.allowed));
+                       time_text(standing.baseline), percent_text(standing.allowed), doubt);
   }
   return fmt::format("{}: {} against the baseline's {} ({} allowed)", name_of(standing.kind),
                      change_text(standing.change), time_text(standing.baseline),

@@ -64,10 +64,23 @@ TEST_F(Against, ALibraryOfTheNewBuildIsNotComparedWithItself) {
   EXPECT_THAT(said, HasSubstr("could not be compared, since the old build has loaded " + source));
   EXPECT_EQ(run_with("installed/libkernel.so.2"), 1);
   EXPECT_THAT(said, HasSubstr("installed/libkernel.so.2, a copy of " + source));
-  EXPECT_EQ(run_with("old/libkernel.so.1"), 0);
+  EXPECT_EQ(run_with("old/libkernel.so.1"), 1);
+  EXPECT_THAT(said, HasSubstr("since this build has loaded the old build's"));
+  build("old/tests", "A.a:opens" + (dir / "old/libkernel.so.1").string() + ",x=100");
+  build("new/tests", "A.a:opens" + (dir / "new/libkernel.so.2").string() + ",x=100");
+  EXPECT_EQ(muster("run", {"new/tests", "--against", "old", "-n1", "-o", out}), 0);
 
   build_library("old/libkernel.so.1", 2);
   EXPECT_EQ(run_with("installed/libkernel.so.2"), 0) << "it has not changed";
+}
+
+TEST_F(Against, ACopyOfTheProgramDoesNotKeepItsLibraries) {
+  build_library("libkernel.so", 1);
+  const std::string script = "A.a:opens" + (dir / "libkernel.so").string() + ",x=100";
+  EXPECT_EQ(against(script, script), 0);
+  build_library("libkernel.so", 2);
+  EXPECT_EQ(against(script, script), 1);
+  EXPECT_THAT(said, HasSubstr("has loaded the new build's " + (dir / "libkernel.so").string()));
 }
 
 TEST_F(AgainstUnderCtest, TheOldBuildLoadsFromItsOwnBuildAndSources) {

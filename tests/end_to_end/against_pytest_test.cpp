@@ -95,6 +95,15 @@ TEST_F(AgainstInPython, ASuiteThatLeavesMusterTomlIsMissed) {
   EXPECT_THAT(said, HasSubstr("the old build measures \"x\""));
 }
 
+TEST_F(AgainstInPython, MusterTomlMayNameANewFile) {
+  write("test_other.py", "def test_it(): assert 1 + 1 == 2");
+  write("base/muster.toml", "[suites.all]\npytest = ['test_speed.py']");
+  write("muster.toml", "[suites.all]\npytest = ['test_speed.py', 'test_other.py']");
+  EXPECT_EQ(
+      muster("test", {"--python", python, "--against=base", "--tolerance=5", "-n1", "-o", out}), 0);
+  EXPECT_NEAR(change("x"), 0.03, 1e-6);
+}
+
 TEST_F(AgainstInPython, ARenamedFileIsNoPass) {
   write("src/library.py", "COST = 100");
   for (const char* file : {"base/test_before.py", "test_after.py"})

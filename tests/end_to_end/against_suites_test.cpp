@@ -51,6 +51,23 @@ TEST_F(AgainstSuites, AMeasurementThatNoSuiteMakesAnyMoreIsRed) {
   EXPECT_EQ(test(suite("speed"), "", {"--against", "base/bin"}), 1);
 }
 
+TEST_F(AgainstSuites, RenamingWhatTheCommandNamesHidesNothing) {
+  EXPECT_EQ(test(suite("speed"), only("fast", "A.a"), {"fast"}), 1);
+  EXPECT_THAT(said, HasSubstr("(old A.b)"));
+  EXPECT_EQ(test(suite("speed") + "[presets.ci]", "[presets.gate]", {"--preset", "gate"}), 1);
+  EXPECT_THAT(said, HasSubstr("(old A.b)"));
+  std::filesystem::rename(dir / "muster.toml", dir / "other.toml");
+  EXPECT_EQ(muster("test", {"--config", "other.toml", "--against", "base", "-o", out}), 1);
+  EXPECT_THAT(said, HasSubstr("(old A.b)"));
+}
+
+TEST_F(AgainstSuites, ARerunIsRedUntilTheSuiteIsBack) {
+  EXPECT_EQ(test(suite("speed"), ""), 1);
+  EXPECT_EQ(test(suite("speed"), "", {"--rerun-failed"}), 1);
+  EXPECT_EQ(test(suite("speed"), suite("speed"), {"--rerun-failed"}), 0);
+  EXPECT_EQ(kind("y"), "unchanged");
+}
+
 TEST_F(AgainstSuites, SuitesMayBeRenamedSplitAndMergedAndLoseOtherTests) {
   EXPECT_EQ(test(suite("speed"), suite("fast")), 0);
   EXPECT_EQ(test(suite("speed"), only("one", "A.a") + only("two", "A.b")), 0);

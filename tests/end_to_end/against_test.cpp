@@ -43,7 +43,10 @@ TEST_F(Against, ACostOnEveryTenthCallIsSlowerByTheMean) {
 
 TEST_F(Against, ASmallerProblemHidesNoSlowdown) {
   EXPECT_EQ(against("A.a:x=100F8B8", "A.a:x=60F4B8"), 1);
-  EXPECT_THAT(said, HasSubstr("\"x\" is slower for its work: +20.0%"));
+  EXPECT_THAT(said, AllOf(HasSubstr("\"x\" is slower: +20.0%"), HasSubstr("scaled to the 50")));
+  EXPECT_EQ(against("A.a:x=100F8", "A.a:x=50+500F4"), 1);
+  EXPECT_EQ(against("A.a:x=100F8", "A.a:x=60"), 1);
+  EXPECT_THAT(said, HasSubstr("no longer states the old build's flops or bytes"));
   EXPECT_EQ(against("A.a:x=100B8", "A.a:x=60B4"), 1);
   EXPECT_EQ(against("A.a:x=100F8", "A.a:x=50F4"), 0);
   EXPECT_EQ(against("A.a:x=100F8B8", "A.a:x=100F8B4"), 0);

@@ -60,6 +60,19 @@ TEST(PairedStatistics, TheMeanSeesACostOnAFewCallsAndIsNotFooledByDisturbances) 
   EXPECT_EQ(slower_by_the_mean(20, 0), 0);
 }
 
+TEST(PairedStatistics, AnUncertainMeanDecidesOnlyIfEveryPairAgrees) {
+  const auto stand = [](double third) {
+    const stats::PairResult same{0, 0, 1};
+    return stats::stand_by_median_and_mean(
+        {{same, {0.4, 0.2, 1}}, {same, {0.4, 0.2, 1}}, {same, {third, 0.2, 1}}}, 0.02);
+  };
+  EXPECT_EQ(stand(0.4).kind, Standing::Kind::slower);
+  EXPECT_TRUE(stand(0.4).uncertain);
+  EXPECT_EQ(stand(0).kind, Standing::Kind::unchanged);
+  EXPECT_TRUE(stand(0).uncertain);
+  EXPECT_NEAR(stand(0).doubtful_mean.value(), std::expm1(0.4), 1e-9);
+}
+
 TEST(PairedStatistics, ADisturbedProcessMakesItUncertainButNotSlower) {
   const Standing standing = stats::stand_in_pairs({{0, 0, 1}, {0.7, 0, 1}, {0, 0, 1}}, 0.02);
   EXPECT_EQ(standing.kind, Standing::Kind::unchanged);

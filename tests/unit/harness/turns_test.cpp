@@ -97,7 +97,7 @@ TEST(Turns, EachBuildGoesFirstEquallyOftenInAnOrderThatTheSeedDecides) {
   for (const int seed : {1, 2, 3, 1}) {
     TwoBuilds builds("a", "a", usual_rules(seed));
     builds.run(0);
-    EXPECT_THAT(builds.order, testing::MatchesRegex("(noon|onno){8}"));
+    EXPECT_THAT(builds.order, testing::MatchesRegex("(noon|onno){16}"));
     EXPECT_NEAR(builds.schedule.compared().at(0).at("a").median.change, std::log(1.5), 1e-9);
     orders.insert(builds.order);
   }

@@ -41,7 +41,7 @@ TEST_F(AgainstSuites, AMeasurementThatNoSuiteMakesAnyMoreIsRed) {
            {suite("speed"), only("speed", "A.a")},
            {suite("speed", "ranks = 2"), suite("speed")},
            {suite("speed") + suite("fp8", "ranks = 1\nenv = {FP8 = '1'}"), suite("speed")}}) {
-    SCOPED_TRACE(before + "became\n" + now);
+    SCOPED_TRACE(Message() << before << "became\n" << now);
     EXPECT_EQ(test(before, now), 1);
     EXPECT_THAT(said, HasSubstr("(old A.b)"));
   }

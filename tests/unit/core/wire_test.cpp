@@ -23,9 +23,9 @@ TEST(Wire, AnEventSurvivesInAnyPieces) {
 }
 
 // Binaries keep the version that they were linked with, so other bytes need a new version.
-TEST(Wire, VersionThreeIsFixed) {
+TEST(Wire, VersionFourIsFixed) {
   EXPECT_EQ(encode(Greeting{"t", 2, 3, 4, 5}),
-            "\x1d\0\0\0\3\0\0\0\1\0\0\0t\2\0\0\0\3\0\0\0\4\0\0\0\0\0\0\0\5\0\0\0"s);
+            "\x1d\0\0\0\4\0\0\0\1\0\0\0t\2\0\0\0\3\0\0\0\4\0\0\0\0\0\0\0\5\0\0\0"s);
   EXPECT_EQ(body_of(encode(Event(event::Finished{{StepKind::test, "T"}, true, {}}))),
             "\7\3\1\0\0\0T\1\0\0\0\0"s);
   EXPECT_EQ(body_of(encode(Order(order::Cancel{"x"}))), "\3\1\0\0\0x"s);

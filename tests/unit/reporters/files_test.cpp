@@ -130,7 +130,8 @@ TEST(ResultJson, HoldsEveryFieldOfAMeasurementAndItsRates) {
     "includes_launch": true, "tolerance": 2.0, "processor": "Xeon",
     "pairing": {"other": "tree", "speedup": 1.5, "low": 1.4, "high": 1.6},
     "standing": {"kind": "faster", "baseline": 0.004, "change": -0.5, "allowed": 0.05,
-                 "low": null, "high": null, "uncertain": false}})")
+                 "low": null, "high": null, "uncertain": false, "of_mean": false,
+                 "doubtful_mean": null}})")
                                         .dump());
   for (const char* field : {"straggler", "tolerance", "pairing", "standing"}) {
     EXPECT_TRUE(measurements[1].at(field).is_null()) << field;

@@ -39,7 +39,7 @@ if (($# > 1)); then
   trial "${@:2}"
   exit
 fi
-trial 10 Gemm:LargeCopy 3.125
+trial 10 Gemm 3.125
 trial 10 LargeCopy 2.34375
 trial 10 Attention 2.34375
 trial 10 Gemm 1.5625 --tolerance 1

@@ -1,6 +1,7 @@
 #include "harness/session/old_libraries.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <optional>
 #include <vector>
 
@@ -43,6 +44,16 @@ std::optional<fs::path> original_among(const std::set<fs::path>& files, const fs
   const auto code = hashes_of_code(library);
   const auto alike = std::ranges::find(files, code, hashes_of_code);
   return alike == files.end() ? std::nullopt : std::optional(*alike);
+}
+
+/// A namesake alone shows too little: a tree may hold a mock of a system library.
+bool was_installed_from(const fs::path& built, const fs::path& library) {
+  std::ifstream manifest(build_around(built) / "install_manifest.txt");
+  std::error_code ignored;
+  for (std::string installed; std::getline(manifest, installed);) {
+    if (fs::equivalent(installed, library, ignored)) return true;
+  }
+  return false;
 }
 
 std::string has_loaded(const std::string& who, const fs::path& loaded, const std::string& whose,
@@ -90,8 +101,16 @@ std::string LibraryCheck::fault_of_old_build(const fs::path& loaded) {
 std::string LibraryCheck::fault_of_new_build(const fs::path& loaded) {
   const auto& [ours, theirs] = by_name_[library_name(loaded)];
   if (ours.empty() || original_among(ours, loaded)) return {};
-  const auto source = original_among(theirs, loaded);
-  return source ? has_loaded("this build", loaded, "the old build's", *source) : "";
+  if (const auto source = original_among(theirs, loaded))
+    return has_loaded("this build", loaded, "the old build's", *source);
+  for (const Files* tree : {&ours, &theirs}) {
+    for (const fs::path& built : *tree) {
+      if (was_installed_from(built, loaded))
+        return "this build has loaded " + loaded.string() + ", an outdated installation of " +
+               built.string() + ". Let each build load its own";
+    }
+  }
+  return {};
 }
 
 std::string LibraryCheck::operator()(const LoadedFiles& loaded) {

@@ -74,6 +74,24 @@ TEST_F(Against, ALibraryOfTheNewBuildIsNotComparedWithItself) {
   EXPECT_EQ(run_with("installed/libkernel.so.2"), 0) << "it has not changed";
 }
 
+TEST_F(Against, AnOutdatedInstallationIsNotComparedWithItself) {
+  const std::string installed = dir / "installed/libkernel.so";
+  build_library("installed/libkernel.so", 3);
+  for (const std::string side : {"old", "new"}) {
+    build(side + "/tests", "A.a:opens" + installed + ",x=100");
+    build_library(side + "/libkernel.so", side == "old" ? 1 : 2);
+    write(side + "/CMakeCache.txt", "");
+  }
+  const Words words = {"new/tests", "--against", "old", "-n1", "-o", out};
+  EXPECT_EQ(muster("run", words), 0) << "the trees may hold mocks of it";
+  for (const std::string side : {"old", "new"}) {
+    write(side + "/install_manifest.txt", installed);
+    EXPECT_EQ(muster("run", words), 1);
+    EXPECT_THAT(said, HasSubstr("an outdated installation of " + (dir / side).string()));
+    fs::remove(dir / side / "install_manifest.txt");
+  }
+}
+
 TEST_F(Against, ACopyOfTheProgramDoesNotKeepItsLibraries) {
   build_library("libkernel.so", 1);
   const std::string script = "A.a:opens" + (dir / "libkernel.so").string() + ",x=100";

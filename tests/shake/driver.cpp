@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -16,6 +17,7 @@
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "fixtures/shake/own_kernels.hpp"
 #include "tests/shake/kernel.hpp"
@@ -109,6 +111,14 @@ void hold(const muster::shake::Holding& holding, unsigned blocks, unsigned bytes
     signals.outwaited = holding.number;
   free_parts += parts;
 }
+
+/// A graph's kernel, which serves as its own stream.
+struct Node {
+  const Kernel* kernel = nullptr;
+  std::array<char, sizeof(Kernel::Arguments)> argument{};
+  std::vector<Node*> earlier;
+};
+using Graph = std::vector<Node*>;
 
 }  // namespace
 
@@ -229,6 +239,45 @@ int cuStreamWaitEvent(void* stream, Done* event) {
   return 0;
 }
 
+int cuGraphCreate(Graph** graph) { return (*graph = new Graph) == nullptr ? invalid_value : 0; }
+int cuGraphAddKernelNode_v2(Node** node, Graph* graph, Node** earlier, std::size_t count,
+                            const muster::shake::KernelNode* launch) {
+  const auto* kernel = static_cast<const Kernel*>(launch->function);
+  *node = graph->emplace_back(new Node{kernel, {}, {earlier, earlier + count}});
+  std::memcpy((*node)->argument.data(), launch->arguments[0],
+              kernel == &delay_kernel ? sizeof(std::int64_t) : sizeof(Kernel::Arguments));
+  return 0;
+}
+/// The stand-in has no other type of node than a kernel, and takes this one for empty.
+int cuGraphAddNode_v2(Node** node) { return (*node = nullptr) != nullptr ? invalid_value : 0; }
+int cuGraphAddDependencies(Graph* /*graph*/, Node** from, Node** to) {
+  (*to)->earlier.push_back(*from);
+  return 0;
+}
+int cuGraphNodeGetType(Node* node, int* type) {
+  return *type = node == nullptr ? invalid_value : 0;
+}
+int cuGraphKernelNodeGetParams_v2(Node* node, const Kernel** kernel) {
+  *kernel = node->kernel;
+  return 0;
+}
+/// In the order in which its nodes were added, as far as their edges allow.
+int cuGraphLaunch(Graph* graph, void* stream) {
+  std::map<Node*, Done> ends;
+  const std::function<Done*(Node*)> start = [&](Node* node) {
+    const auto [end, is_new] = ends.try_emplace(node);
+    if (!is_new) return &end->second;
+    for (Node* earlier : node->earlier) cuStreamWaitEvent(node, start(earlier));
+    void* argument = node->argument.data();
+    cuLaunchKernel(node->kernel, 1, 1, 1, 1, 1, 1, 0, node, &argument);
+    cuEventRecord(&end->second, node);
+    return &end->second;
+  };
+  cuStreamSynchronize(stream);
+  for (Node* node : *graph) cuStreamWaitEvent(stream, start(node));
+  return 0;
+}
+
 /// With zeros, and room to overrun. Unless REUSES is set, none is used twice.
 int cuMemAlloc_v2(Address* memory, std::size_t size) {
   const std::lock_guard lock(device().mutex);
@@ -238,6 +287,7 @@ int cuMemAlloc_v2(Address* memory, std::size_t size) {
   device().blocks[*memory] = size;
   return 0;
 }
+int cuMemAllocManaged(Address* memory, std::size_t size) { return cuMemAlloc_v2(memory, size); }
 int cuMemFree_v2(Address memory) {
   cuCtxSynchronize();
   const std::lock_guard lock(device().mutex);

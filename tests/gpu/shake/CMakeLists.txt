@@ -1,4 +1,4 @@
-muster_test_program(lucky_on_gpu declarations.cpp lucky.cu reported.cu)
+muster_test_program(lucky_on_gpu declarations.cpp graphs.cu lucky.cu reported.cu)
 target_compile_options(lucky_on_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1>")
 target_link_libraries(lucky_on_gpu PRIVATE muster::main muster::cuda)
 

@@ -56,6 +56,19 @@ static_assert(offsetof(LaunchAttribute, value) == offsetof(CUlaunchAttribute, va
 static_assert(offsetof(LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream));
 static_assert(offsetof(LaunchConfig, attributes) == offsetof(CUlaunchConfig, attrs));
 static_assert(offsetof(LaunchConfig, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
+static_assert(sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+static_assert(offsetof(KernelNode, arguments) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kernelParams));
+static_assert(offsetof(KernelNode, kernel) == offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kern));
+static_assert(CU_GRAPH_NODE_TYPE_KERNEL == 0 && CU_GRAPH_NODE_TYPE_MEMCPY == 1 &&
+              CU_GRAPH_NODE_TYPE_MEMSET == 2 && CU_GRAPH_NODE_TYPE_HOST == 3 &&
+              CU_GRAPH_NODE_TYPE_GRAPH == 4);
+#if CUDA_VERSION >= 12030
+static_assert(AnyNode::conditional == CU_GRAPH_NODE_TYPE_CONDITIONAL);
+static_assert(AnyNode::while_loop == CU_GRAPH_COND_TYPE_WHILE);
+static_assert(offsetof(AnyNode, type_of_condition) ==
+              offsetof(CUgraphNodeParams, conditional.type));
+#endif
 static_assert(sizeof(AllocationProperties) == sizeof(CUmemAllocationProp));
 static_assert(offsetof(AllocationProperties, location) == offsetof(CUmemAllocationProp, location));
 static_assert(offsetof(AllocationProperties, for_rdma) ==

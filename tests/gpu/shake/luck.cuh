@@ -51,6 +51,10 @@ class WithLuck : public testing::Test {
   std::vector<void*> allocated_;
 };
 
+static __global__ void spin(long long cycles) {
+  for (const long long began = clock64(); clock64() - began < cycles;) {
+  }
+}
 static __global__ void set_to(float* out, float value) { out[threadIdx.x] = value; }
 static __global__ void doubled(const float* in, float* out) {
   out[threadIdx.x] = 2 * in[threadIdx.x];

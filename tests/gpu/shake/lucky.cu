@@ -1,5 +1,6 @@
 // Each Lucky test reaches the GPU in a way of its own. The Sound ones could notice the shaker.
 
+#include <algorithm>
 #include <muster/trace.hpp>
 
 #include "tests/gpu/shake/luck.cuh"
@@ -9,11 +10,6 @@ namespace {
 class Lucky : public WithLuck {};
 class Sound : public WithLuck {};
 MUSTER_NEEDS_MATCHING("Lucky.*:Sound.*").gpu().max_ranks(1);
-
-__global__ void spin(long long cycles) {
-  for (const long long began = clock64(); clock64() - began < cycles;) {
-  }
-}
 
 __global__ void set_late(float* out, float value) {
 #if __CUDA_ARCH__ >= 900
@@ -57,38 +53,6 @@ int multiprocessors() {
   MUSTER_CUDA_CHECK(
       cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, muster::device()));
   return count;
-}
-
-template <class Queue>
-cudaGraph_t captured(cudaStream_t stream, const Queue& queue) {
-  cudaGraph_t graph = nullptr;
-  MUSTER_CUDA_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  queue();
-  MUSTER_CUDA_CHECK(cudaStreamEndCapture(stream, &graph));
-  return graph;
-}
-
-void run_once(cudaGraph_t graph, cudaStream_t stream) {
-  cudaGraphExec_t replay = nullptr;
-  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
-  MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, stream));
-  MUSTER_CUDA_CHECK(cudaStreamSynchronize(stream));
-  MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
-  MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
-}
-
-TEST_F(Lucky, MissesAnEdgeInAGraph) {
-  Floats x = all(0), y = all(0);
-  const auto queue = [&] {
-    order(first, second);
-    set_to<<<1, width, 0, second>>>(x.data(), 1);
-    spin<<<1, 1, 0, first>>>(500'000);
-    if (is_mended) order(second, first);
-    doubled<<<1, width, 0, first>>>(x.data(), y.data());
-    order(second, first);
-  };
-  run_once(captured(first, queue), first);
-  expect_all(y, 2);
 }
 
 TEST_F(Lucky, MissesAWaitForThePerThreadStream) {
@@ -186,34 +150,21 @@ TEST_F(Lucky, ReadsMemoryThatItGaveBackToAPool) {
   expect_all(y, 2);
 }
 
+TEST_F(Lucky, TakesManagedMemoryForZero) {
+  Floats y = all(1);
+  float* x = nullptr;
+  MUSTER_CUDA_CHECK(cudaMallocManaged(&x, 8 << 20));
+  if (is_mended) std::fill_n(x, width, 0);
+  doubled<<<1, width, 0, first>>>(x, y.data());
+  expect_all(y, 0);
+  MUSTER_CUDA_CHECK(cudaFree(x));
+}
+
 TEST_F(Sound, TracesItsKernels) {
   Floats x = all(0);
   const muster::Trace seen = muster::trace([&] { set_to<<<1, width, 0, first>>>(x.data(), 1); });
   EXPECT_THAT(seen.kernels, testing::SizeIs(1));
   expect_all(x, 1);
-}
-
-TEST_F(Sound, CountsTheNodesOfItsGraph) {
-  Floats x = all(0);
-  cudaGraph_t graph = captured(first, [&] { set_to<<<1, width, 0, first>>>(x.data(), 1); });
-  std::size_t nodes = 0;
-  MUSTER_CUDA_CHECK(cudaGraphGetNodes(graph, nullptr, &nodes));
-  EXPECT_EQ(nodes, 1U);
-  run_once(graph, first);
-  expect_all(x, 1);
-}
-
-TEST_F(Sound, AllocatesAndFreesInAGraph) {
-  Floats y = all(0);
-  const auto queue = [&] {
-    float* x = nullptr;
-    MUSTER_CUDA_CHECK(cudaMallocAsync(&x, width * sizeof(float), first));
-    set_to<<<1, width, 0, first>>>(x, 1);
-    doubled<<<1, width, 0, first>>>(x, y.data());
-    MUSTER_CUDA_CHECK(cudaFreeAsync(x, first));
-  };
-  run_once(captured(first, queue), first);
-  expect_all(y, 2);
 }
 
 TEST_F(Sound, BlocksOfAnySizeTakeTurns) {

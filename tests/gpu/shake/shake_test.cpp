@@ -10,7 +10,12 @@ using namespace testing;
 class ShakenBug : public OnGpu, public WithParamInterface<std::pair<std::string, std::string>> {};
 
 const std::vector<ShakenBug::ParamType> findings = {
-    {"Lucky.MissesAnEdgeInAGraph", "late:\n  set_to on stream"},
+    {"LuckyGraph.MissesACapturedEdge", "late:\n  set_to on stream"},
+    {"LuckyGraph.MissesAnEdgeFromAKernelNode", "late:\n  set_to on stream"},
+    {"LuckyGraph.MissesAnEdgeFromACopyNode", "late:\n  a copy on stream"},
+    {"LuckyGraph.ReadsSharedMemory", "NaN:\n  the shared memory of a graph"},
+    {"LuckyGraph.TakesItsOwnMemoryForZero", "NaN:\n  the new allocation of 1024 bytes"},
+    {"Lucky.TakesManagedMemoryForZero", "NaN:\n  the new allocation of 8388608 bytes"},
     {"Lucky.MissesAWaitForThePerThreadStream", "late:\n  set_to on stream"},
     {"Lucky.MissesAWaitForACopyOfRows", "late:\n  a copy on stream"},
     {"Lucky.MissesAWaitForABusyStream", "this starts 10 ms late:\n  set_to on stream"},
@@ -44,7 +49,9 @@ TEST_F(OnGpu, SoundTestsPassWhenShaken) {
   EXPECT_EQ(run("lucky_on_gpu", "*", {"--shake"}, 1), 0);
   std::cout << said;
   EXPECT_THAT(outcomes(), Each(Pair(_, AnyOf("passed", "skipped"))));
-  EXPECT_THAT(said, AllOf(HasSubstr("(1 in part), 1 not"), HasSubstr("it is a speed case")));
+  const bool has_loop = outcomes().contains("SoundGraph.Loops");
+  EXPECT_THAT(said, HasSubstr(has_loop ? "(2 in part), 1 not" : "(1 in part), 1 not"));
+  EXPECT_THAT(said, HasSubstr("it is a speed case"));
 }
 
 }  // namespace

@@ -1,0 +1,189 @@
+// Graphs with a bug that an ordinary run does not show, and sound ones that could notice the
+// shaker.
+
+#include <array>
+#include <type_traits>
+#include <vector>
+
+#include "tests/gpu/shake/luck.cuh"
+
+namespace {
+
+class LuckyGraph : public WithLuck {};
+class SoundGraph : public WithLuck {};
+MUSTER_NEEDS_MATCHING("LuckyGraph.*:SoundGraph.*").gpu().max_ranks(1);
+
+__global__ void one_from_shared(float* out, bool clears) {
+  __shared__ volatile unsigned tile[256];
+  if (clears) tile[threadIdx.x] = 0;
+  out[threadIdx.x] = tile[threadIdx.x] == ~0U ? 0 : 1;
+}
+
+cudaGraph_t empty_graph() {
+  cudaGraph_t graph = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphCreate(&graph, 0));
+  return graph;
+}
+
+template <class... Parameters>
+cudaGraphNode_t add(cudaGraph_t graph, const std::vector<cudaGraphNode_t>& earlier, int threads,
+                    void (*kernel)(Parameters...), std::decay_t<Parameters>... arguments) {
+  std::array<void*, sizeof...(arguments)> pointers = {&arguments...};
+  const cudaKernelNodeParams launch{
+      reinterpret_cast<void*>(kernel), 1, dim3(threads), 0, pointers.data(), nullptr};
+  cudaGraphNode_t node = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphAddKernelNode(&node, graph, earlier.data(), earlier.size(), &launch));
+  return node;
+}
+
+template <class Queue>
+cudaGraph_t captured(cudaStream_t stream, const Queue& queue) {
+  cudaGraph_t graph = nullptr;
+  MUSTER_CUDA_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  queue();
+  MUSTER_CUDA_CHECK(cudaStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+void run_once(cudaGraph_t graph, cudaStream_t stream) {
+  cudaGraphExec_t replay = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, stream));
+  MUSTER_CUDA_CHECK(cudaStreamSynchronize(stream));
+  MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
+  MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
+}
+
+TEST_F(LuckyGraph, MissesACapturedEdge) {
+  Floats x = all(0), y = all(0);
+  const auto queue = [&] {
+    order(first, second);
+    set_to<<<1, width, 0, second>>>(x.data(), 1);
+    spin<<<1, 1, 0, first>>>(500'000);
+    if (is_mended) order(second, first);
+    doubled<<<1, width, 0, first>>>(x.data(), y.data());
+    order(second, first);
+  };
+  run_once(captured(first, queue), first);
+  expect_all(y, 2);
+}
+
+TEST_F(LuckyGraph, MissesAnEdgeFromAKernelNode) {
+  Floats x = all(0), y = all(0);
+  cudaGraph_t graph = empty_graph();
+  cudaGraphNode_t root = add(graph, {}, 1, spin, 1);
+  cudaGraphNode_t writer = add(graph, {root}, width, set_to, x.data(), 1);
+  std::vector earlier = {add(graph, {root}, 1, spin, 500'000)};
+  if (is_mended) earlier.push_back(writer);
+  add(graph, earlier, width, doubled, x.data(), y.data());
+  run_once(graph, first);
+  expect_all(y, 2);
+}
+
+TEST_F(LuckyGraph, MissesAnEdgeFromACopyNode) {
+  Floats x = all(0), y = all(0), ones = all(1);
+  cudaGraph_t graph = empty_graph();
+  cudaGraphNode_t copy = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphAddMemcpyNode1D(&copy, graph, nullptr, 0, x.data(), ones.data(),
+                                             width * sizeof(float), cudaMemcpyDeviceToDevice));
+  std::vector earlier = {add(graph, {}, 1, spin, 500'000)};
+  if (is_mended) earlier.push_back(copy);
+  add(graph, earlier, width, doubled, x.data(), y.data());
+  run_once(graph, first);
+  expect_all(y, 2);
+}
+
+TEST_F(LuckyGraph, ReadsSharedMemory) {
+  Floats y = all(0);
+  run_once(captured(first, [&] { one_from_shared<<<1, width, 0, first>>>(y.data(), is_mended); }),
+           first);
+  expect_all(y, 1);
+}
+
+TEST_F(LuckyGraph, TakesItsOwnMemoryForZero) {
+  Floats y = all(1);
+  const auto queue = [&] {
+    float* x = nullptr;
+    MUSTER_CUDA_CHECK(cudaMallocAsync(&x, width * sizeof(float), first));
+    if (is_mended) set_to<<<1, width, 0, first>>>(x, 0);
+    doubled<<<1, width, 0, first>>>(x, y.data());
+    set_to<<<1, width, 0, first>>>(x, 0);
+    MUSTER_CUDA_CHECK(cudaFreeAsync(x, first));
+  };
+  run_once(captured(first, queue), first);
+  expect_all(y, 0);
+}
+
+TEST_F(SoundGraph, CountsItsNodes) {
+  Floats x = all(0);
+  cudaGraph_t graph = captured(first, [&] { set_to<<<1, width, 0, first>>>(x.data(), 1); });
+  std::size_t nodes = 0;
+  MUSTER_CUDA_CHECK(cudaGraphGetNodes(graph, nullptr, &nodes));
+  EXPECT_EQ(nodes, 1U);
+  run_once(graph, first);
+  expect_all(x, 1);
+}
+
+TEST_F(SoundGraph, AllocatesAndFrees) {
+  Floats y = all(0);
+  const auto queue = [&] {
+    float* x = nullptr;
+    MUSTER_CUDA_CHECK(cudaMallocAsync(&x, width * sizeof(float), first));
+    set_to<<<1, width, 0, first>>>(x, 1);
+    doubled<<<1, width, 0, first>>>(x, y.data());
+    MUSTER_CUDA_CHECK(cudaFreeAsync(x, first));
+  };
+  run_once(captured(first, queue), first);
+  expect_all(y, 2);
+}
+
+TEST_F(SoundGraph, ChangesANodeBetweenLaunches) {
+  Floats x = all(0), y = all(0);
+  cudaGraph_t graph = empty_graph();
+  cudaGraphNode_t writer = add(graph, {}, width, set_to, x.data(), 1);
+  add(graph, {writer}, width, doubled, x.data(), y.data());
+  cudaGraphExec_t replay = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  cudaKernelNodeParams launch{};
+  MUSTER_CUDA_CHECK(cudaGraphKernelNodeGetParams(writer, &launch));
+  for (float value : {3, 4}) {
+    float* out = x.data();
+    std::array<void*, 2> arguments = {&out, &value};
+    launch.kernelParams = arguments.data();
+    MUSTER_CUDA_CHECK(cudaGraphExecKernelNodeSetParams(replay, writer, &launch));
+    MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, first));
+    expect_all(y, 2 * value);
+  }
+  MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
+  MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
+}
+
+#if CUDART_VERSION >= 13000
+__global__ void count_up(cudaGraphConditionalHandle goes_on, float* count, float last) {
+  cudaGraphSetConditional(goes_on, ++*count < last ? 1 : 0);
+}
+
+// A delay in each turn would outlast the time-out.
+TEST_F(SoundGraph, Loops) {
+  constexpr float turns = 50'000;
+  Floats count = all(0, 1);
+  cudaGraph_t graph = empty_graph();
+  cudaGraphNodeParams loop = {};
+  loop.type = cudaGraphNodeTypeConditional;
+  loop.conditional.type = cudaGraphCondTypeWhile;
+  loop.conditional.size = 1;
+  MUSTER_CUDA_CHECK(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
+                                                     cudaGraphCondAssignDefault));
+  cudaGraphNode_t node = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+  MUSTER_CUDA_CHECK(cudaStreamBeginCaptureToGraph(first, loop.conditional.phGraph_out[0], nullptr,
+                                                  nullptr, 0, cudaStreamCaptureModeGlobal));
+  count_up<<<1, 1, 0, first>>>(loop.conditional.handle, count.data(), turns);
+  cudaGraph_t body = nullptr;
+  MUSTER_CUDA_CHECK(cudaStreamEndCapture(first, &body));
+  run_once(graph, first);
+  expect_all(count, turns);
+}
+#endif
+
+}  // namespace

@@ -38,6 +38,8 @@ void Scheduler::take_shaken_report(const Job& job, Command command) {
     shaken_.take_result(job, result->attempt, std::move(judged), is_excused);
   } else if (const auto* entry = std::get_if<command::Entry>(&command)) {
     shaken_.take_entry(job, *entry);
+  } else if (const auto* began = std::get_if<command::StepBegan>(&command)) {
+    if (began->step.kind == StepKind::exit) shaken_.reached_exit(job);
   }
 }
 
@@ -87,8 +89,7 @@ void Scheduler::conclude_shaken(ShakenCases::Held held) {
   if (found.failure) {
     using enum shake::Conclusion::Finding;
     const bool is_flaky =
-        (found.finding == unexplained && found.failure == held.shared_fault) ||
-        (settings_.retries > 0 && (found.finding == unexplained || found.finding == intermittent));
+        settings_.retries > 0 && (found.finding == unexplained || found.finding == intermittent);
     AttemptResult& failure = held.failures.at(*found.failure);
     explain(failure, found.cause);
     if (!is_flaky) add_record_of_failure(failure, found.record);

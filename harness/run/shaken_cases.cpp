@@ -68,6 +68,9 @@ std::vector<Attempt> ShakenCases::Held::companions() const {
 
 shake::Conclusion ShakenCases::Held::conclusion() const {
   shake::Conclusion found = search().conclusion();
+  if (is_cleared_of_shared_fault && found.failure == shared_fault &&
+      found.finding == shake::Conclusion::Finding::unexplained)
+    found.failure.reset();
   if (!after_earlier || found.fails_alone) return found;
   if (earlier_count > 0)
     found.record.leave_out("by itself", "it fails without the tests before it");
@@ -158,13 +161,33 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
   failures.push_back(std::move(result));
   const std::size_t last = ran.back().case_index;
-  held_.at(last).faults_outside[failures.size() - 1] = place_of(entry);
+  Held& held = held_.at(last);
+  held.faults_outside[failures.size() - 1] = place_of(entry);
   for (const Ran& one : ran) {
     if (one.case_index == last) continue;
     held_.at(one.case_index).search().isolate();
-    held_.at(last).shared_fault = ran.back().trial.failure;
+    held.suspects.insert(one.case_index);
+    held.shared_fault = ran.back().trial.failure;
   }
-  std::erase_if(ran, [&](const Ran& one) { return one.case_index != last; });
+  if (std::erase_if(ran, [&](const Ran& one) { return one.case_index != last; }) == 0)
+    own_faults_.emplace(last, place_of(entry));
+}
+
+/// A case waits for its suspects, one of which may turn out to cause its fault.
+std::vector<ShakenCases::Held> ShakenCases::take_concluded() {
+  const auto is_being_shaken = [&](std::size_t index) {
+    return held_.contains(index) && !searched_.contains(index);
+  };
+  std::vector<Held> concluded;
+  for (const std::size_t index : std::set(searched_)) {
+    if (std::ranges::any_of(held_.at(index).suspects, is_being_shaken)) continue;
+    searched_.erase(index);
+    Held& held = concluded.emplace_back(std::move(held_.extract(index).mapped()));
+    held.is_cleared_of_shared_fault = std::ranges::any_of(held.suspects, [&](std::size_t other) {
+      return own_faults_.contains({other, held.faults_outside.at(held.shared_fault.value_or(0))});
+    });
+  }
+  return concluded;
 }
 
 std::vector<std::size_t> ShakenCases::take_cases_of(const Job& job) {
@@ -201,6 +224,7 @@ Job ShakenCases::job_for(const Lease& lease, const std::vector<std::size_t>& cas
 void ShakenCases::take_trials(const Job& job) {
   std::vector<Ran> ran = std::move(ran_[&job]);
   ran_.erase(&job);
+  const bool has_exited = at_exit_.erase(&job) > 0;
   // Then all that is known is that it fails alone.
   if (with_failed_companion_.erase(&job) > 0 || (job.companions > 0 && ran.empty())) {
     Held& held = held_.at(job.attempts.back().case_index);
@@ -208,11 +232,14 @@ void ShakenCases::take_trials(const Job& job) {
     held.earlier_count = 0;
     return;
   }
+  const bool has_failed =
+      std::ranges::any_of(ran, [](const Ran& one) { return one.trial.failure.has_value(); });
   const bool ended_unasked =
-      !ran.empty() && job.companions + ran.size() < job.variations.size() &&
-      std::none_of(ran.begin(), ran.end(), [](const Ran& one) { return one.trial.failure; });
+      !ran.empty() && job.companions + ran.size() < job.variations.size() && !has_failed;
   TrialsByCase trials;
   for (Ran& one : ran) {
+    // The last would end them in the same way again.
+    one.trial.is_unchecked = (has_failed || !has_exited) && &one != &ran.back();
     std::vector<shake::Trial>& own = trials[one.case_index];
     if (own.empty() || !own.back().failure) own.push_back(std::move(one.trial));
   }
@@ -251,7 +278,7 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
       note_finding(held, *found, sequel.findings);
     }
     if (held.search().is_done()) {
-      sequel.concluded.push_back(std::move(held_.extract(index).mapped()));
+      searched_.insert(index);
     } else if (held.search().may_have_company()) {
       const std::size_t rounds = held.rounds == Rounds::any ? 0 : held.search().next().size();
       together[{held.repeat, rounds}].push_back(index);
@@ -260,6 +287,7 @@ ShakenCases::Sequel ShakenCases::finish(const Job& job) {
     }
   }
   for (const auto& [key, cases] : together) sequel.jobs.push_back(job_for(job.lease, cases));
+  sequel.concluded = take_concluded();
   return sequel;
 }
 

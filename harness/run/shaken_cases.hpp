@@ -41,13 +41,15 @@ class ShakenCases {
     shake::Search alone;
     std::optional<shake::Search> after_earlier;  ///< if it fails without them
     std::vector<AttemptResult> failures;
-    /// Of those, a fault outside the tests that another in its processes may have caused.
+    /// Of those, a fault outside the tests that the `suspects` in its processes may have caused.
     std::optional<std::size_t> shared_fault;
+    std::set<std::size_t> suspects;
     /// The step, outcome and lines of each of those that was outside the tests.
     std::map<std::size_t, std::string> faults_outside;
     /// That of one which always comes without the later tests, and so says nothing of a variation.
     std::string usual_fault;
     bool has_told_of_finding = false;
+    bool is_cleared_of_shared_fault = false;
 
     shake::Search& search() { return after_earlier ? *after_earlier : alone; }
     const shake::Search& search() const { return after_earlier ? *after_earlier : alone; }
@@ -71,6 +73,7 @@ class ShakenCases {
   void take_result(const Job& job, const Attempt& attempt, AttemptResult result, bool is_excused);
   /// A fault outside the tests, which any of them may have caused.
   void take_entry(const Job& job, const command::Entry& entry);
+  void reached_exit(const Job& job) { at_exit_.insert(&job); }
 
   struct Sequel {
     std::vector<Job> jobs;
@@ -96,6 +99,7 @@ class ShakenCases {
   std::shared_ptr<std::vector<std::size_t>> passed_at(const Job& job, const Place& place);
   void take_trials(const Job& job);
   void search_again_if_it_fails_alone(Held& held) const;
+  std::vector<Held> take_concluded();
   std::vector<std::size_t> take_cases_of(const Job& job);
   Job job_for(const Lease& lease, const std::vector<std::size_t>& cases) const;
 
@@ -106,6 +110,10 @@ class ShakenCases {
   std::map<const Job*, std::map<Place, std::shared_ptr<std::vector<std::size_t>>>> passed_;
   std::map<const Job*, std::vector<Ran>> ran_;
   std::set<const Job*> with_failed_companion_;
+  std::set<const Job*> at_exit_;
+  std::set<std::size_t> searched_;  ///< held cases whose search is done
+  /// A case, and a fault outside the tests that has come when it had its processes to itself.
+  std::set<std::pair<std::size_t, std::string>> own_faults_;
 };
 
 }  // namespace muster

@@ -55,6 +55,7 @@ void Search::start_exploring() {
   enter(Phase::explore);
   conclusion_.record = {};
   to_try_.clear();
+  unchecked_.clear();
   planned_ = 0;
   has_warm_survey_ = false;
   has_planned_delays_ =
@@ -78,6 +79,7 @@ void Search::add_within_budget(const std::vector<Variation>& variations) {
 bool Search::lacks_survey() const { return !has_planned_delays_ && is_warm_ && !has_warm_survey_; }
 
 void Search::plan_more() {
+  if (to_try_.empty()) to_try_.swap(unchecked_);
   std::erase_if(to_try_, [this](const Variation& one) {
     const bool cannot =
         one.fences() && (has_peer_access_ || shared_sizes_.size() > most_shared_sizes);
@@ -175,6 +177,8 @@ void Search::explore(const std::vector<Trial>& trials) {
     }
     if (is_as_is) continue;
     if (trial.variation.delays()) plan_new_streams(trial.reports);
+    if (trial.is_unchecked && most_of(trial.reports, &Report::applied) > 0)
+      unchecked_.push_back(to_try_.front());
     to_try_.pop_front();
     note_tried(trial);
   }
@@ -183,6 +187,7 @@ void Search::explore(const std::vector<Trial>& trials) {
 
 void Search::note_tried(const Trial& trial) {
   Record& record = conclusion_.record;
+  if (std::ranges::count(record.tried, name_of(trial.variation)) > 0) return;
   if (settings_.kinds.contains(Kind::bounds_end))
     record.unfenced = std::max(record.unfenced, most_of(trial.reports, &Report::unfenced));
   const auto hindered = std::find_if(trial.reports.begin(), trial.reports.end(),
@@ -291,6 +296,7 @@ Conclusion Search::finding() const {
   if (replay.items.is_single() && replay.ranks.is_single()) replay.unfenced_sizes.clear();
   Conclusion found = conclusion_;
   Record& record = found.record;
+  std::erase(record.tried, name_of(suspect_));
   record.tried.push_back(name_of(suspect_));
   if (!settings_.replay && (to_try_.size() > 1 || !has_planned_delays_))
     record.left_out.emplace_back("the rest: the first failure ends the search");
@@ -327,6 +333,7 @@ void Search::conclude_found() {
                                  return one.kind != Kind::streams || one.items.first > 1;
                                }),
                 to_try_.end());
+  unchecked_.clear();
   pass_over_suspect();
 }
 

@@ -22,6 +22,8 @@ struct Trial {
   std::optional<std::size_t> failure;  ///< the caller's number for it, if it has failed
   bool was_skipped = false;
   bool was_not_run = false;  ///< which is a failure too
+  /// A later test or round kept its processes from a tear-down and exit that speak for it.
+  bool is_unchecked = false;
 };
 
 struct Conclusion {
@@ -107,6 +109,7 @@ class Search {
   Phase phase_ = Phase::explore;
 
   std::deque<Variation> to_try_;
+  std::deque<Variation> unchecked_;  ///< which have passed, and come again after those
   int planned_ = 0;
   bool has_warm_survey_ = false;
   bool has_planned_delays_ = false;

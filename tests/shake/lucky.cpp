@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "fixtures/shake/driver.hpp"
 #include "tests/shake/kernel.hpp"
 
 namespace {
@@ -80,6 +81,12 @@ class Device : public testing::Test {
     float* x = allocate();
     launch(set_ones, first, {nullptr, x, count});
     expect_all(x, 1);
+  }
+  void count_launches() {
+    const auto launches = reinterpret_cast<int (*)()>(dlsym(library(), "standin_launches"));
+    const int before = launches();
+    set_and_check();
+    EXPECT_EQ(launches() - before, 1);
   }
 
   const bool has_bug = std::getenv("MENDED") == nullptr &&
@@ -208,6 +215,86 @@ TEST_F(Sly, SkipsAtNaN) {
   if (*allocate(5) != 0) GTEST_SKIP();
 }
 
+TEST_F(Sly, TrustsManagedMemory) {
+  float *x = nullptr, *y = allocate();
+  driver("cuMemAllocManaged", &x, 15 * sizeof(float), 1);
+  if (!has_bug) std::fill_n(x, 15, 0);
+  launch(add_one, first, {x, y, 15});
+  expect_all(y, 1, 15);
+}
+
+/// Only the tear-down, or with AT_EXIT the exit, shows the first one's bug.
+class Company : public Device {
+ protected:
+  static void TearDownTestSuite() {
+    if (std::getenv("AT_EXIT") != nullptr && faults > 0) std::atexit([] { std::_Exit(9); });
+    if (std::getenv("AT_EXIT") == nullptr) {
+      EXPECT_EQ(std::exchange(faults, 0), 0);
+    }
+  }
+  bool wins_a_race() {
+    float* x = zeros();
+    launch(set_ones, first, {nullptr, x, count});
+    const bool has_won = x[0] == 1;
+    expect_all(x, 1);
+    return has_won;
+  }
+  static inline int faults = 0;
+  static inline bool has_lost = false;
+};
+
+TEST_F(Company, Races) { faults += wins_a_race() ? 0 : 1; }
+TEST_F(Company, IsSound) { set_and_check(); }
+TEST_F(Company, NoticesTheShaker) { count_launches(); }
+TEST_F(Company, IsKnownToFail) { EXPECT_TRUE(wins_a_race()); }
+TEST_F(Company, LosesForTheNext) { has_lost = !wins_a_race(); }
+TEST_F(Company, PassesItOn) {
+  set_and_check();
+  faults += has_lost ? 1 : 0;
+}
+
+class NodeByNode : public Device {
+ protected:
+  NodeByNode() { driver("cuGraphCreate", &graph, 0); }
+
+  void* add(const Kernel& kernel, Kernel::Arguments arguments, std::vector<void*> earlier) const {
+    void *node = nullptr, *argument = &arguments;
+    const muster::shake::KernelNode launch{.function = const_cast<Kernel*>(&kernel),
+                                           .arguments = &argument};
+    driver("cuGraphAddKernelNode", &node, graph, earlier.data(), earlier.size(), &launch);
+    return node;
+  }
+
+  void* graph = nullptr;
+};
+
+TEST_F(NodeByNode, MissesAnEdge) {
+  float *x = zeros(), *y = zeros(), *other = zeros();
+  void* root = add(add_one, {other, other, count}, {});
+  void* writer = add(set_ones, {nullptr, x, count}, {root});
+  add(add_one, {x, y, count}, has_bug ? std::vector{root} : std::vector{root, writer});
+  driver("cuGraphLaunch", graph, first);
+  expect_all(y, 2);
+}
+
+TEST_F(NodeByNode, ReadsSharedMemory) {
+  float* y = zeros();
+  add(has_bug ? ones_from_shared : set_ones, {nullptr, y, count}, {});
+  driver("cuGraphLaunch", graph, first);
+  expect_all(y, 1);
+}
+
+TEST_F(NodeByNode, HasALoop) {
+  using muster::shake::AnyNode;
+  const AnyNode loop{.type = AnyNode::conditional, .type_of_condition = AnyNode::while_loop};
+  void* node = nullptr;
+  driver("cuGraphAddNode", &node, graph, nullptr, nullptr, std::size_t{0}, &loop);
+  float* y = zeros();
+  add(set_ones, {nullptr, y, count}, {});
+  driver("cuGraphLaunch", graph, first);
+  expect_all(y, 1);
+}
+
 class InOrder : public Device {
  protected:
   static inline bool is_prepared = false;
@@ -236,12 +323,7 @@ TEST_F(Odd, SharesMemory) {
   set_and_check();
 }
 
-TEST_F(Odd, CountsLaunches) {
-  const auto launches = reinterpret_cast<int (*)()>(dlsym(library(), "standin_launches"));
-  const int before = launches();
-  set_and_check();
-  EXPECT_EQ(launches() - before, 1);
-}
+TEST_F(Odd, CountsLaunches) { count_launches(); }
 
 TEST_F(Odd, RunsOncePerProcess) {
   static int runs = 0;

@@ -145,6 +145,31 @@ def test_it(results):
   }
 }
 
+TEST_F(ShakePytest, ALaterTestThatFailsAsExpectedDoesNotHideATearDownsFinding) {
+  write("test_it.py", R"(from streams import *
+
+@pytest.fixture(scope="module")
+def results():
+    found = []
+    yield found
+    assert all(found)
+
+def test_bug(results):
+    results.append(fill(1, True))
+
+@pytest.mark.xfail
+def test_known(results):
+    assert fill(1, True)
+
+def test_counts(results):
+    before = cuda.standin_launches()
+    assert fill(1) and cuda.standin_launches() == before
+)");
+  ASSERT_EQ(shake("--shake-only=streams"), 1);
+  EXPECT_THAT(entry("test_it.py::test_bug").message, HasSubstr("a memset on stream 1"));
+  EXPECT_THAT(said, HasSubstr("3 tests: 2 passed, 1 failed"));
+}
+
 TEST_F(ShakePytest, ATearDownThatNeedsTheLaterTestsIsNoFindingAndHidesNone) {
   write("test_it.py", R"(from streams import *
 

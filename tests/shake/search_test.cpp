@@ -60,6 +60,7 @@ struct SimulatedTest {
         if (trials.empty() || !trials.back().failure)
           trials.push_back(run(one, static_cast<int>(trials.size())));
       }
+      for (Trial& trial : trials) trial.is_unchecked = trials.back().failure && !trial.failure;
       search.take(trials);
     }
     return search.conclusion();
@@ -103,6 +104,16 @@ TEST(ShakeSearch, ASoundTestTakesTwoGroupsAndEveryStreamAndRankInTurn) {
   EXPECT_EQ(test.groups, 2);
   EXPECT_THAT(found.record.tried, ElementsAre("memory", "bounds at the end", "bounds at the start",
                                               "stream 1", "rank 0", "stream 2", "rank 1"));
+}
+
+TEST(ShakeSearch, WhatPassedBeforeAnExcusedFailureComesAgainForItsTearDown) {
+  SimulatedTest test{1, {1, 1}};
+  test.fails = [](const Variation& one, int) { return one.stream == 2; };
+  const Conclusion found = test.shake({.kinds = {Kind::streams}});
+  EXPECT_FALSE(found.failure);
+  EXPECT_THAT(found.record.tried, ElementsAre("stream 1"));
+  EXPECT_EQ(std::ranges::count(test.runs, 1, &Variation::stream), 2);
+  EXPECT_EQ(test.runs.back().stream, 1);
 }
 
 TEST(ShakeSearch, MemoryAloneCostsOneMoreRun) {

@@ -171,6 +171,26 @@ TEST_F(Shake, BugsThatReachPastOneRunAreFound) {
   }
 }
 
+TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {
+  const std::string tests = "*ManagedMemory*:NodeByNode.*";
+  ASSERT_EQ(run("lucky", tests, {}, 1), 0);
+  ASSERT_EQ(run("lucky", tests, {"--shake"}, 1), 1);
+  EXPECT_THAT(entry("Sly.TrustsManagedMemory").message,
+              HasSubstr("holds NaN:\n  the new allocation of 60 bytes"));
+  EXPECT_THAT(entry("NodeByNode.MissesAnEdge").message,
+              AllOf(HasSubstr("this starts 10 ms late:\n  set_ones on stream 1"),
+                    HasSubstr(line_of("void* writer"))));
+  EXPECT_THAT(entry("NodeByNode.ReadsSharedMemory").message,
+              HasSubstr("the shared memory of a graph"));
+  env["MENDED"] = "1";
+  ASSERT_EQ(run("lucky", tests, {"--shake"}, 1), 0);
+  // Its nodes are now one chain, and its launch has a stream.
+  EXPECT_THAT(listed("NodeByNode.MissesAnEdge", "tried"),
+              ElementsAre("memory", _, _, "stream 1", "stream 2"));
+  EXPECT_THAT(listed("NodeByNode.HasALoop", "left_out"),
+              ElementsAre(StartsWith("stream 1: a loop in its graph")));
+}
+
 TEST_F(Shake, ARunWithoutTheVariationDoesNotClearItsFailure) {
   const std::string test = "Lucky.TakesMemoryForZero";
   EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/1"}, 1), 1);
@@ -269,6 +289,8 @@ TEST_F(Shake, ACommandIsShakenWhole) {
 
 TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {
   ASSERT_EQ(run("lucky", "Lucky.TakesMemoryForZero", {"--shake"}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-replay=0.e"}, 1), 2);
+  EXPECT_THAT(said, HasSubstr("cannot go with --rerun-failed"));
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-only=streams"}, 1), 1);
 }

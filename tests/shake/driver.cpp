@@ -248,7 +248,11 @@ int cuGraphAddKernelNode_v2(Node** node, Graph* graph, Node** earlier, std::size
               kernel == &delay_kernel ? sizeof(std::int64_t) : sizeof(Kernel::Arguments));
   return 0;
 }
-/// The stand-in has no other type of node than a kernel, and takes this one for empty.
+int cuGraphAddEmptyNode(Node** node, Graph* graph, Node** earlier, std::size_t count) {
+  *node = graph->emplace_back(new Node{nullptr, {}, {earlier, earlier + count}});
+  return 0;
+}
+/// Such a node does nothing here.
 int cuGraphAddNode_v2(Node** node) { return (*node = nullptr) != nullptr ? invalid_value : 0; }
 int cuGraphAddDependencies(Graph* /*graph*/, Node** from, Node** to) {
   (*to)->earlier.push_back(*from);
@@ -269,7 +273,7 @@ int cuGraphLaunch(Graph* graph, void* stream) {
     if (!is_new) return &end->second;
     for (Node* earlier : node->earlier) cuStreamWaitEvent(node, start(earlier));
     void* argument = node->argument.data();
-    cuLaunchKernel(node->kernel, 1, 1, 1, 1, 1, 1, 0, node, &argument);
+    if (node->kernel != nullptr) cuLaunchKernel(node->kernel, 1, 1, 1, 1, 1, 1, 0, node, &argument);
     cuEventRecord(&end->second, node);
     return &end->second;
   };

@@ -11,6 +11,7 @@ namespace muster {
 Assignment Scheduler::shaken_assignment_for(const Job& job) const {
   Assignment assignment = rules_for(job, Build::new_one);
   assignment.fail_fast = true;  // a fault may have spoiled the processes for the other tests
+  assignment.expects_a_fault = shaken_.expects_a_fault(job);
   assignment.is_unlisted = nullptr;
   std::map<std::size_t, int> rounds;
   for (const Attempt& attempt : job.attempts) {

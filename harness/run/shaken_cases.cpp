@@ -31,15 +31,6 @@ void drop_rounds_that_missed_memory(TrialsByCase& trials) {
   }
 }
 
-std::string place_of(const command::Entry& fault) {
-  std::string place = fault.step.name();
-  for (const RankResult& rank : fault.ranks) {
-    place += ";" + std::to_string(static_cast<int>(rank.outcome));
-    for (const Note& note : rank.notes) place += " " + note.file + ":" + std::to_string(note.line);
-  }
-  return place;
-}
-
 void note_finding(const ShakenCases::Held& held, const shake::Conclusion& found,
                   std::vector<command::Noted>& notes) {
   std::string text = found.cause + ". That is not narrowed down yet";
@@ -67,15 +58,18 @@ std::vector<Attempt> ShakenCases::Held::companions() const {
 }
 
 shake::Conclusion ShakenCases::Held::conclusion() const {
+  using enum shake::Conclusion::Finding;
   shake::Conclusion found = search().conclusion();
-  if (is_cleared_of_shared_fault && found.failure == shared_fault &&
-      found.finding == shake::Conclusion::Finding::unexplained)
+  if (is_cleared_of_shared_fault && found.failure == shared_fault && found.finding == unexplained)
     found.failure.reset();
   if (!after_earlier || found.fails_alone) return found;
+  // Nothing has then been learnt about the failure that it had in company.
+  if (alone.conclusion().finding == unconfirmed && !found.failure && found.record.tried.empty())
+    return alone.conclusion();
   if (earlier_count > 0)
     found.record.leave_out("by itself", "it fails without the tests before it");
-  if (!usual_fault.empty())
-    found.record.leave_out("a tear-down or the exit", "it goes wrong without the later tests");
+  if (!usual_faults.empty())
+    found.record.leave_out("a tear-down or the exit", "it goes wrong without the other tests");
   return found;
 }
 
@@ -111,6 +105,7 @@ std::string ShakenCases::hold(const Job& job, const Attempt& attempt, const Plac
                                          as_is,
                                          earlier,
                                          earlier->size(),
+                                         job.attempts.size() > earlier->size() + 1,
                                          {settings_, as_is, rounds != Rounds::none}});
   newly_held_[&job].push_back(attempt.case_index);
   return "";
@@ -153,16 +148,16 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   std::vector<Ran>& ran = ran_[&job];
   // A set-up's fault reaches its tests by itself.
   if (entry.step.kind < StepKind::test || ran.empty() || ran.back().trial.failure) return;
-  if (held_.at(ran.back().case_index).usual_fault == place_of(entry)) return;
-  AttemptResult result{entry.ranks, outcome_of(entry.ranks, false)};
-  explain(result, "the test itself passed, and then " + entry.step.name() + " went wrong");
-  std::vector<AttemptResult>& failures = held_.at(ran.back().case_index).failures;
-  ran.back().trial.failure = failures.size();
-  ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
-  failures.push_back(std::move(result));
   const std::size_t last = ran.back().case_index;
   Held& held = held_.at(last);
-  held.faults_outside[failures.size() - 1] = place_of(entry);
+  const FaultSigns signs = signs_of(entry.step.name(), entry.ranks);
+  if (!held.usual_faults.empty() && std::ranges::includes(held.usual_faults, signs)) return;
+  AttemptResult result{entry.ranks, outcome_of(entry.ranks, false)};
+  explain(result, "the test itself passed, and then " + entry.step.name() + " went wrong");
+  ran.back().trial.failure = held.failures.size();
+  ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
+  held.faults_outside[held.failures.size()] = signs;
+  held.failures.push_back(std::move(result));
   for (const Ran& one : ran) {
     if (one.case_index == last) continue;
     held_.at(one.case_index).search().isolate();
@@ -170,7 +165,7 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
     held.shared_fault = ran.back().trial.failure;
   }
   if (std::erase_if(ran, [&](const Ran& one) { return one.case_index != last; }) == 0)
-    own_faults_.emplace(last, place_of(entry));
+    own_faults_[last].insert(signs.begin(), signs.end());
 }
 
 /// A case waits for its suspects, one of which may turn out to cause its fault.
@@ -183,9 +178,11 @@ std::vector<ShakenCases::Held> ShakenCases::take_concluded() {
     if (std::ranges::any_of(held_.at(index).suspects, is_being_shaken)) continue;
     searched_.erase(index);
     Held& held = concluded.emplace_back(std::move(held_.extract(index).mapped()));
-    held.is_cleared_of_shared_fault = std::ranges::any_of(held.suspects, [&](std::size_t other) {
-      return own_faults_.contains({other, held.faults_outside.at(held.shared_fault.value_or(0))});
-    });
+    if (!held.shared_fault) continue;
+    FaultSigns known;
+    for (const std::size_t other : held.suspects) known.merge(FaultSigns(own_faults_[other]));
+    held.is_cleared_of_shared_fault =
+        std::ranges::includes(known, held.faults_outside.at(*held.shared_fault));
   }
   return concluded;
 }
@@ -248,16 +245,18 @@ void ShakenCases::take_trials(const Job& job) {
   if (ended_unasked) held_.at(ran.back().case_index).search().cool_down();
 }
 
-/// It may need the tests before it, and its tear-down those after it.
+/// It may need the tests before it, and a tear-down any others.
 void ShakenCases::search_again_if_it_fails_alone(Held& held) const {
   const shake::Conclusion& found = held.search().conclusion();
   if (!found.fails_alone) return;
   if (held.earlier_count == 0 || held.after_earlier) {
     const auto fault = std::ranges::find_if(
         held.faults_outside, [&](const auto& one) { return one.first == found.failure; });
-    const bool has_later_tests = held.earlier->size() > held.earlier_count + 1;
-    if (fault == held.faults_outside.end() || !has_later_tests || !held.usual_fault.empty()) return;
-    held.usual_fault = fault->second;
+    constexpr int most_steps = 4;
+    if (fault == held.faults_outside.end() || !held.had_other_tests ||
+        ++held.usual_fault_count > most_steps)
+      return;
+    held.usual_faults.insert(fault->second.begin(), fault->second.end());
   }
   // GoogleTest would repeat the earlier tests in each round, so there are no rounds.
   held.after_earlier.emplace(settings_, held.first_run, false).isolate();
@@ -296,6 +295,10 @@ std::vector<Attempt> ShakenCases::give_up(const Job& job) {
   for (const std::size_t index : take_cases_of(job))
     attempts.push_back(held_.extract(index).mapped().attempt);
   return attempts;
+}
+
+bool ShakenCases::expects_a_fault(const Job& job) const {
+  return !held_.at(job.attempts.back().case_index).usual_faults.empty();
 }
 
 Seconds ShakenCases::limit_for(const Job& job, const Attempt& attempt, Seconds usual) const {

@@ -13,6 +13,7 @@
 #include "harness/run/queue.hpp"
 #include "harness/shake/search.hpp"
 #include "harness/supervise/attempt_result.hpp"
+#include "harness/supervise/shaken_result.hpp"
 
 namespace muster {
 
@@ -38,16 +39,17 @@ class ShakenCases {
     /// The first `earlier_count` of these cases of its place had passed before it in its processes.
     std::shared_ptr<const std::vector<std::size_t>> earlier;
     std::size_t earlier_count = 0;
+    bool had_other_tests = false;  ///< in those processes, besides these
     shake::Search alone;
     std::optional<shake::Search> after_earlier;  ///< if it fails without them
     std::vector<AttemptResult> failures;
     /// Of those, a fault outside the tests that the `suspects` in its processes may have caused.
     std::optional<std::size_t> shared_fault;
     std::set<std::size_t> suspects;
-    /// The step, outcome and lines of each of those that was outside the tests.
-    std::map<std::size_t, std::string> faults_outside;
-    /// That of one which always comes without the later tests, and so says nothing of a variation.
-    std::string usual_fault;
+    std::map<std::size_t, FaultSigns> faults_outside;  ///< for those that were outside the tests
+    /// Of faults that always come without the other tests, and so say nothing of a variation.
+    FaultSigns usual_faults;
+    int usual_fault_count = 0;
     bool has_told_of_finding = false;
     bool is_cleared_of_shared_fault = false;
 
@@ -87,6 +89,8 @@ class ShakenCases {
   /// Returns the attempts that were held for the job.
   std::vector<Attempt> give_up(const Job& job);
 
+  /// Whether a fault outside the tests is expected, which must not keep later steps from running.
+  bool expects_a_fault(const Job& job) const;
   Seconds limit_for(const Job& job, const Attempt& attempt, Seconds usual) const;
 
  private:
@@ -112,8 +116,8 @@ class ShakenCases {
   std::set<const Job*> with_failed_companion_;
   std::set<const Job*> at_exit_;
   std::set<std::size_t> searched_;  ///< held cases whose search is done
-  /// A case, and a fault outside the tests that has come when it had its processes to itself.
-  std::set<std::pair<std::size_t, std::string>> own_faults_;
+  /// By case: of the faults outside the tests that have come when it had its processes to itself.
+  std::map<std::size_t, FaultSigns> own_faults_;
 };
 
 }  // namespace muster

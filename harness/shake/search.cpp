@@ -241,6 +241,7 @@ void Search::take_answer(const Trial& trial) {
 
 /// Asks whether the test bears being run again at all, and within one process.
 void Search::take_check(const std::vector<Trial>& trials) {
+  if (trials.front().was_skipped) return conclude_unrepeatable(trials.front());
   const Trial& last = trials.back();
   if (last.failure) {
     if (trials.size() == 1 ? ++failures_as_is_ < every_time : ++failures_ < without_fail) {
@@ -355,7 +356,8 @@ void Search::conclude_explored() {
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
   phase_ = Phase::done;
-  if (as_is.was_not_run) {
+  if (as_is.was_not_run || as_is.was_skipped) {
+    conclusion_.fails_alone = as_is.was_skipped;
     conclusion_.failure = first_failure_->failure;
     conclusion_.finding = Conclusion::Finding::unconfirmed;
     if (first_failure_->was_not_run || suspect_.kind == Kind::as_is) {

@@ -38,7 +38,7 @@ struct Conclusion {
     unconfirmed
   } finding{};
   std::string cause;
-  bool fails_alone = false;  ///< every time, with nothing shaken
+  bool fails_alone = false;  ///< or skips itself, every time, with nothing shaken
 };
 
 class Search {

@@ -57,7 +57,8 @@ struct Assignment {
   /// The ranks are not linked with muster: no order releases or stops them, so after a fault they
   /// can only be killed.
   bool unpaced = false;
-  bool is_one_test = false;  ///< a rank's whole life is the test, and its exit code the result
+  bool expects_a_fault = false;  ///< in a tear-down, after which even those go on to their exit
+  bool is_one_test = false;      ///< a rank's whole life is the test, and its exit code the result
   /// The ranks mostly wait for each other by their own means, which a failure leaves out of step.
   bool has_unseen_waits = false;
   std::optional<LauncherFacts> launcher;

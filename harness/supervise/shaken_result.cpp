@@ -89,4 +89,18 @@ std::string compare_reported_cases(AttemptResult& as_is, const AttemptResult& sh
          (missed.size() > 1 ? ", first " : ", ") + missed.front();
 }
 
+FaultSigns signs_of(const std::string& step, const std::vector<RankResult>& ranks) {
+  FaultSigns signs = {step};
+  for (const RankResult& rank : ranks) {
+    if (!is_bad(rank.outcome) || rank.held_up) continue;
+    signs.insert(step + " " + std::to_string(static_cast<int>(rank.outcome)));
+    for (const Note& note : rank.notes) {
+      signs.insert(step + " " +
+                   (note.file.empty() ? note.text.substr(0, note.text.find('\n'))
+                                      : note.file + ":" + std::to_string(note.line)));
+    }
+  }
+  return signs;
+}
+
 }  // namespace muster

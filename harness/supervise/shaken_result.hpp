@@ -2,7 +2,9 @@
 
 // What shaking makes of a test's result.
 
+#include <set>
 #include <string>
+#include <vector>
 
 #include "harness/supervise/attempt_result.hpp"
 
@@ -26,5 +28,10 @@ void add_record_of_pass(AttemptResult& as_is, const shake::Record& record);
 /// a quarantine excused. Returns which other tests did not pass again, or nothing if all did.
 std::string compare_reported_cases(AttemptResult& as_is, const AttemptResult& shaken,
                                    const std::string& variation);
+
+/// What tells one fault of a step outside the tests from another, on whichever ranks it comes: the
+/// lines that failed, or how a rank ended. Never empty.
+using FaultSigns = std::set<std::string>;
+FaultSigns signs_of(const std::string& step, const std::vector<RankResult>& ranks);
 
 }  // namespace muster

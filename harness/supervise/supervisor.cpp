@@ -211,9 +211,10 @@ void Supervisor::conclude(Time now) {
   const Outcome outcome =
       outcome_of(results, kind == StepKind::test && assignment_.allow_partial_skips);
   const bool can_go_on = record_step(results, outcome);
+  const bool is_expected = assignment_.expects_a_fault && kind > StepKind::test;
   // A collective left over from a failed test would pair with the next test's.
   const bool fit = phase_ == Phase::running && judge_->group_is_fit() &&
-                   !(is_bad(outcome) && (lineup_.used() || assignment_.unpaced));
+                   !(is_bad(outcome) && (lineup_.used() || (assignment_.unpaced && !is_expected)));
   if (kind == StepKind::exit) return kill();
   const bool is_out_of_step = is_bad(outcome) && assignment_.has_unseen_waits &&
                               assignment_.world_size > 1 && resolved_count_ < resolved_.size();

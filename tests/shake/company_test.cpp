@@ -31,6 +31,28 @@ TEST_P(ShakenInCompany, TheTestThatCausesAFaultIsBlamedWhateverFollowsIt) {
   }
 }
 
+TEST_P(ShakenInCompany, TwoTestsThatCauseFaultsOfOneStepClearTheLast) {
+  ASSERT_EQ(shake("Races", "RacesToo:Company.IsSound"), 1);
+  EXPECT_THAT(outcomes(), UnorderedElementsAre(Pair("Company.Races", Ne("passed")),
+                                               Pair("Company.RacesToo", Ne("passed")),
+                                               Pair("Company.IsSound", "passed")));
+}
+
+TEST_P(ShakenInCompany, ATestThatSkipsByItselfIsShakenAfterTheEarlierOnes) {
+  ASSERT_EQ(shake("Prepares", "RacesIfPrepared"), 1);
+  EXPECT_THAT(entry("Company.RacesIfPrepared").message, HasSubstr("set_ones on stream 1"));
+  EXPECT_EQ(entry("Company.Prepares").outcome, "passed");
+}
+
+TEST_P(ShakenInCompany, FaultsThatComeWithoutTheOtherTestsHideNoFurtherOne) {
+  ASSERT_EQ(shake("OpensAndRaces", "ClosesAndSkips"), 1);
+  EXPECT_THAT(entry("Company.OpensAndRaces").message, HasSubstr("set_ones on stream 1"));
+  env["MENDED"] = "1";
+  ASSERT_EQ(shake("OpensAndRaces", "ClosesAndSkips"), 0);
+  EXPECT_THAT(listed("Company.OpensAndRaces", "left_out"),
+              ElementsAre(HasSubstr("without the other tests")));
+}
+
 TEST_P(ShakenInCompany, ASoundTestPassesBeforeOneThatFails) {
   ASSERT_EQ(shake("IsSound", "IsKnownToFail", "--fail-on-flaky"), 0);
   EXPECT_THAT(listed("Company.IsSound", "tried"), ElementsAre("stream 1"));

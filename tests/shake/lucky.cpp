@@ -223,34 +223,63 @@ TEST_F(Sly, TrustsManagedMemory) {
   expect_all(y, 1, 15);
 }
 
-/// Only the tear-down, or with AT_EXIT the exit, shows the first one's bug.
+/// Only the tear-down, or with AT_EXIT the exit, shows what these have noted.
 class Company : public Device {
  protected:
   static void TearDownTestSuite() {
-    if (std::getenv("AT_EXIT") != nullptr && faults > 0) std::atexit([] { std::_Exit(9); });
-    if (std::getenv("AT_EXIT") == nullptr) {
-      EXPECT_EQ(std::exchange(faults, 0), 0);
+    EXPECT_FALSE(std::exchange(is_open, false));
+    if (std::getenv("AT_EXIT") != nullptr) {
+      std::atexit(check_at_exit);
+      return;
     }
+    EXPECT_FALSE(std::exchange(has_fault, false));
+    EXPECT_FALSE(std::exchange(has_other_fault, false));
   }
-  bool wins_a_race() {
+  static void check_at_exit() {
+    if (has_fault) std::_Exit(9);
+    if (has_other_fault || owes_the_exit) std::_Exit(8);
+  }
+  bool loses_a_race() {
     float* x = zeros();
     launch(set_ones, first, {nullptr, x, count});
-    const bool has_won = x[0] == 1;
+    const bool has_lost = x[0] != 1;
     expect_all(x, 1);
-    return has_won;
+    return has_lost && has_bug;
   }
-  static inline int faults = 0;
-  static inline bool has_lost = false;
+
+  static inline bool has_fault = false;
+  static inline bool has_other_fault = false;
+  static inline bool is_open = false;
+  static inline bool owes_the_exit = false;
+  static inline bool is_prepared = false;
+  static inline bool predecessor_has_lost = false;
 };
 
-TEST_F(Company, Races) { faults += wins_a_race() ? 0 : 1; }
+TEST_F(Company, Prepares) {
+  set_and_check();
+  is_prepared = true;
+}
+TEST_F(Company, RacesIfPrepared) {
+  if (!is_prepared) GTEST_SKIP();
+  has_fault |= loses_a_race();
+}
+TEST_F(Company, Races) { has_fault |= loses_a_race(); }
+TEST_F(Company, RacesToo) { has_other_fault |= loses_a_race(); }
+TEST_F(Company, OpensAndRaces) {
+  is_open = owes_the_exit = true;
+  has_fault |= loses_a_race();
+}
+TEST_F(Company, ClosesAndSkips) {
+  is_open = owes_the_exit = false;
+  GTEST_SKIP();
+}
 TEST_F(Company, IsSound) { set_and_check(); }
 TEST_F(Company, NoticesTheShaker) { count_launches(); }
-TEST_F(Company, IsKnownToFail) { EXPECT_TRUE(wins_a_race()); }
-TEST_F(Company, LosesForTheNext) { has_lost = !wins_a_race(); }
+TEST_F(Company, IsKnownToFail) { EXPECT_FALSE(loses_a_race()); }
+TEST_F(Company, LosesForTheNext) { predecessor_has_lost = loses_a_race(); }
 TEST_F(Company, PassesItOn) {
   set_and_check();
-  faults += has_lost ? 1 : 0;
+  has_fault |= predecessor_has_lost;
 }
 
 class NodeByNode : public Device {

@@ -197,7 +197,7 @@ def test_close(opened):
   ASSERT_EQ(shake("--shake-only=streams"), 0);
   const std::string name = "test_it.py::TestFirst::test_open";
   EXPECT_THAT(listed(name, "tried"), ElementsAre("stream 1", "stream 2"));
-  EXPECT_THAT(listed(name, "left_out"), ElementsAre(HasSubstr("without the later tests")));
+  EXPECT_THAT(listed(name, "left_out"), ElementsAre(HasSubstr("without the other tests")));
   for (const auto& [bug, stream] : {std::pair("body", "1"), std::pair("tear-down", "2")}) {
     env["BUG"] = bug;
     ASSERT_EQ(shake("--shake-only=streams"), 1);

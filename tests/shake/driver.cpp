@@ -112,6 +112,20 @@ void hold(const muster::shake::Holding& holding, unsigned blocks, unsigned bytes
   free_parts += parts;
 }
 
+muster::shake::GraphSignals graph_signals;
+
+bool holds(const muster::shake::Delay& delay) {
+  if (delay.slot == 0) return true;
+  const unsigned launch = shared(graph_signals.launch);
+  unsigned& used = graph_signals.used.at(delay.slot - 1);
+  if (used > delay.launches_before && used >= launch) {
+    shared(graph_signals.passed_over) = launch;
+    return false;
+  }
+  used = std::max(used, delay.launches_before) + 1;
+  return true;
+}
+
 /// A graph's kernel, which serves as its own stream.
 struct Node {
   const Kernel* kernel = nullptr;
@@ -142,9 +156,11 @@ int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, un
                    unsigned, unsigned shared_bytes, void* stream, void** arguments) {
   ++launches;
   if (kernel == &delay_kernel) {
-    const std::chrono::nanoseconds span(*static_cast<std::int64_t*>(arguments[0]));
-    // A loaded machine can hold the host up for longer than the shaker allows for.
-    queue(stream, [span] { std::this_thread::sleep_for(10 * span); });
+    queue(stream, [delay = *static_cast<muster::shake::Delay*>(arguments[0])] {
+      // A loaded machine can hold the host up for longer than the shaker allows for.
+      if (holds(delay))
+        std::this_thread::sleep_for(std::chrono::nanoseconds(10 * delay.nanoseconds));
+    });
     return 0;
   }
   if (kernel == &fill_kernel) {
@@ -245,22 +261,18 @@ int cuGraphAddKernelNode_v2(Node** node, Graph* graph, Node** earlier, std::size
   const auto* kernel = static_cast<const Kernel*>(launch->function);
   *node = graph->emplace_back(new Node{kernel, {}, {earlier, earlier + count}});
   std::memcpy((*node)->argument.data(), launch->arguments[0],
-              kernel == &delay_kernel ? sizeof(std::int64_t) : sizeof(Kernel::Arguments));
+              kernel == &delay_kernel ? sizeof(muster::shake::Delay) : sizeof(Kernel::Arguments));
   return 0;
 }
 int cuGraphAddEmptyNode(Node** node, Graph* graph, Node** earlier, std::size_t count) {
   *node = graph->emplace_back(new Node{nullptr, {}, {earlier, earlier + count}});
   return 0;
 }
-/// Such a node does nothing here.
-int cuGraphAddNode_v2(Node** node) { return (*node = nullptr) != nullptr ? invalid_value : 0; }
 int cuGraphAddDependencies(Graph* /*graph*/, Node** from, Node** to) {
   (*to)->earlier.push_back(*from);
   return 0;
 }
-int cuGraphNodeGetType(Node* node, int* type) {
-  return *type = node == nullptr ? invalid_value : 0;
-}
+int cuGraphNodeGetType(Node* /*node*/, int* type) { return *type = 0; }
 int cuGraphKernelNodeGetParams_v2(Node* node, const Kernel** kernel) {
   *kernel = node->kernel;
   return 0;
@@ -281,6 +293,9 @@ int cuGraphLaunch(Graph* graph, void* stream) {
   for (Node* node : *graph) cuStreamWaitEvent(stream, start(node));
   return 0;
 }
+
+/// A launch that no hook sees, as a further turn of a loop is.
+int standin_turn(Graph* graph, void* stream) { return cuGraphLaunch(graph, stream); }
 
 /// With zeros, and room to overrun. Unless REUSES is set, none is used twice.
 int cuMemAlloc_v2(Address* memory, std::size_t size) {
@@ -319,6 +334,9 @@ int cuMemMap() { return 0; }
 int cuCtxGetCurrent(void** context) { return (*context = &device()) == nullptr ? 1 : 0; }
 int cuCtxGetId() { return 0; }
 int cuModuleLoadData() { return std::getenv("CANNOT_LOAD") != nullptr ? invalid_value : 0; }
+int cuModuleGetGlobal_v2(void** global) {
+  return (*global = &graph_signals) == nullptr ? invalid_value : 0;
+}
 int cuModuleGetFunction(const Kernel** kernel, void* /*module*/, const char* name) {
   for (const Kernel* own : {&delay_kernel, &fill_kernel, &hold_kernel}) {
     if (std::strcmp(name, own->name) == 0) *kernel = own;

@@ -313,15 +313,21 @@ TEST_F(NodeByNode, ReadsSharedMemory) {
   expect_all(y, 1);
 }
 
+TEST_F(NodeByNode, MissesAnEdgeInItsSecondLaunch) {
+  float *x = zeros(), *y = zeros();
+  void* writer = add(add_one, {x, x, count}, {});
+  add(add_one, {x, y, count}, has_bug ? std::vector<void*>{} : std::vector{writer});
+  for (int launch = 0; launch < 2; ++launch) driver("cuGraphLaunch", graph, first);
+  expect_all(y, 3);
+}
+
 TEST_F(NodeByNode, HasALoop) {
-  using muster::shake::AnyNode;
-  const AnyNode loop{.type = AnyNode::conditional, .type_of_condition = AnyNode::while_loop};
-  void* node = nullptr;
-  driver("cuGraphAddNode", &node, graph, nullptr, nullptr, std::size_t{0}, &loop);
+  constexpr int turns = 500;
   float* y = zeros();
-  add(set_ones, {nullptr, y, count}, {});
+  add(add_one, {y, y, count}, {});
   driver("cuGraphLaunch", graph, first);
-  expect_all(y, 1);
+  for (int turn = 1; turn < turns; ++turn) driver("standin_turn", graph, first);
+  expect_all(y, turns);
 }
 
 class InOrder : public Device {

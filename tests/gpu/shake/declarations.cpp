@@ -64,12 +64,6 @@ static_assert(offsetof(KernelNode, kernel) == offsetof(CUDA_KERNEL_NODE_PARAMS_v
 static_assert(CU_GRAPH_NODE_TYPE_KERNEL == 0 && CU_GRAPH_NODE_TYPE_MEMCPY == 1 &&
               CU_GRAPH_NODE_TYPE_MEMSET == 2 && CU_GRAPH_NODE_TYPE_HOST == 3 &&
               CU_GRAPH_NODE_TYPE_GRAPH == 4);
-#if CUDA_VERSION >= 12030
-static_assert(AnyNode::conditional == CU_GRAPH_NODE_TYPE_CONDITIONAL);
-static_assert(AnyNode::while_loop == CU_GRAPH_COND_TYPE_WHILE);
-static_assert(offsetof(AnyNode, type_of_condition) ==
-              offsetof(CUgraphNodeParams, conditional.type));
-#endif
 static_assert(sizeof(AllocationProperties) == sizeof(CUmemAllocationProp));
 static_assert(offsetof(AllocationProperties, location) == offsetof(CUmemAllocationProp, location));
 static_assert(offsetof(AllocationProperties, for_rdma) ==

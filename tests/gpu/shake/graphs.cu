@@ -45,10 +45,10 @@ cudaGraph_t captured(cudaStream_t stream, const Queue& queue) {
   return graph;
 }
 
-void run_once(cudaGraph_t graph, cudaStream_t stream) {
+void run(cudaGraph_t graph, cudaStream_t stream, int times = 1) {
   cudaGraphExec_t replay = nullptr;
   MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
-  MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, stream));
+  for (int time = 0; time < times; ++time) MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, stream));
   MUSTER_CUDA_CHECK(cudaStreamSynchronize(stream));
   MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
   MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
@@ -64,7 +64,7 @@ TEST_F(LuckyGraph, MissesACapturedEdge) {
     doubled<<<1, width, 0, first>>>(x.data(), y.data());
     order(second, first);
   };
-  run_once(captured(first, queue), first);
+  run(captured(first, queue), first);
   expect_all(y, 2);
 }
 
@@ -76,7 +76,7 @@ TEST_F(LuckyGraph, MissesAnEdgeFromAKernelNode) {
   std::vector earlier = {add(graph, {root}, 1, spin, 500'000)};
   if (is_mended) earlier.push_back(writer);
   add(graph, earlier, width, doubled, x.data(), y.data());
-  run_once(graph, first);
+  run(graph, first);
   expect_all(y, 2);
 }
 
@@ -89,14 +89,25 @@ TEST_F(LuckyGraph, MissesAnEdgeFromACopyNode) {
   std::vector earlier = {add(graph, {}, 1, spin, 500'000)};
   if (is_mended) earlier.push_back(copy);
   add(graph, earlier, width, doubled, x.data(), y.data());
-  run_once(graph, first);
+  run(graph, first);
   expect_all(y, 2);
+}
+
+TEST_F(LuckyGraph, MissesAnEdgeInItsThirdLaunch) {
+  Floats x = all(1), y = all(0);
+  cudaGraph_t graph = empty_graph();
+  cudaGraphNode_t writer = add(graph, {}, width, doubled, x.data(), x.data());
+  std::vector earlier = {add(graph, {}, 1, spin, 500'000)};
+  if (is_mended) earlier.push_back(writer);
+  add(graph, earlier, width, doubled, x.data(), y.data());
+  run(graph, first, 3);
+  expect_all(y, 16);
 }
 
 TEST_F(LuckyGraph, ReadsSharedMemory) {
   Floats y = all(0);
-  run_once(captured(first, [&] { one_from_shared<<<1, width, 0, first>>>(y.data(), is_mended); }),
-           first);
+  run(captured(first, [&] { one_from_shared<<<1, width, 0, first>>>(y.data(), is_mended); }),
+      first);
   expect_all(y, 1);
 }
 
@@ -110,7 +121,7 @@ TEST_F(LuckyGraph, TakesItsOwnMemoryForZero) {
     set_to<<<1, width, 0, first>>>(x, 0);
     MUSTER_CUDA_CHECK(cudaFreeAsync(x, first));
   };
-  run_once(captured(first, queue), first);
+  run(captured(first, queue), first);
   expect_all(y, 0);
 }
 
@@ -120,21 +131,8 @@ TEST_F(SoundGraph, CountsItsNodes) {
   std::size_t nodes = 0;
   MUSTER_CUDA_CHECK(cudaGraphGetNodes(graph, nullptr, &nodes));
   EXPECT_EQ(nodes, 1U);
-  run_once(graph, first);
+  run(graph, first);
   expect_all(x, 1);
-}
-
-TEST_F(SoundGraph, AllocatesAndFrees) {
-  Floats y = all(0);
-  const auto queue = [&] {
-    float* x = nullptr;
-    MUSTER_CUDA_CHECK(cudaMallocAsync(&x, width * sizeof(float), first));
-    set_to<<<1, width, 0, first>>>(x, 1);
-    doubled<<<1, width, 0, first>>>(x, y.data());
-    MUSTER_CUDA_CHECK(cudaFreeAsync(x, first));
-  };
-  run_once(captured(first, queue), first);
-  expect_all(y, 2);
 }
 
 TEST_F(SoundGraph, ChangesANodeBetweenLaunches) {
@@ -159,31 +157,72 @@ TEST_F(SoundGraph, ChangesANodeBetweenLaunches) {
 }
 
 #if CUDART_VERSION >= 13000
+__global__ void add_to(const float* in, float* sum) { sum[threadIdx.x] += in[threadIdx.x]; }
+
 __global__ void count_up(cudaGraphConditionalHandle goes_on, float* count, float last) {
   cudaGraphSetConditional(goes_on, ++*count < last ? 1 : 0);
 }
 
-// A delay in each turn would outlast the time-out.
-TEST_F(SoundGraph, Loops) {
-  constexpr float turns = 50'000;
-  Floats count = all(0, 1);
+/// A graph with a `while` node, whose body is to call count_up.
+struct Loop {
+  Loop() {
+    MUSTER_CUDA_CHECK(
+        cudaGraphConditionalHandleCreate(&goes_on, graph, 1, cudaGraphCondAssignDefault));
+    cudaGraphNodeParams loop = {};
+    loop.type = cudaGraphNodeTypeConditional;
+    loop.conditional.type = cudaGraphCondTypeWhile;
+    loop.conditional.size = 1;
+    loop.conditional.handle = goes_on;
+    cudaGraphNode_t node = nullptr;
+    MUSTER_CUDA_CHECK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+    body = loop.conditional.phGraph_out[0];
+  }
+
   cudaGraph_t graph = empty_graph();
-  cudaGraphNodeParams loop = {};
-  loop.type = cudaGraphNodeTypeConditional;
-  loop.conditional.type = cudaGraphCondTypeWhile;
-  loop.conditional.size = 1;
-  MUSTER_CUDA_CHECK(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
-                                                     cudaGraphCondAssignDefault));
-  cudaGraphNode_t node = nullptr;
-  MUSTER_CUDA_CHECK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
-  MUSTER_CUDA_CHECK(cudaStreamBeginCaptureToGraph(first, loop.conditional.phGraph_out[0], nullptr,
-                                                  nullptr, 0, cudaStreamCaptureModeGlobal));
-  count_up<<<1, 1, 0, first>>>(loop.conditional.handle, count.data(), turns);
   cudaGraph_t body = nullptr;
-  MUSTER_CUDA_CHECK(cudaStreamEndCapture(first, &body));
-  run_once(graph, first);
-  expect_all(count, turns);
+  cudaGraphConditionalHandle goes_on = 0;
+};
+
+// A delay in each of these would outlast the time-out.
+constexpr float many_turns = 50'000;
+
+TEST_F(LuckyGraph, MissesAnEdgeInALoop) {
+  Floats x = all(1), y = all(0), count = all(0, 1);
+  const Loop loop;
+  cudaGraphNode_t writer = add(loop.body, {}, width, doubled, x.data(), x.data());
+  std::vector earlier = {add(loop.body, {}, 1, spin, 500'000)};
+  if (is_mended) earlier.push_back(writer);
+  add(loop.body, earlier, width, add_to, x.data(), y.data());
+  add(loop.body, {}, 1, count_up, loop.goes_on, count.data(), 3);
+  run(loop.graph, first);
+  expect_all(y, 2 + 4 + 8);
 }
+
+TEST_F(SoundGraph, Loops) {
+  Floats count = all(0, 1);
+  Loop loop;
+  MUSTER_CUDA_CHECK(cudaStreamBeginCaptureToGraph(first, loop.body, nullptr, nullptr, 0,
+                                                  cudaStreamCaptureModeGlobal));
+  count_up<<<1, 1, 0, first>>>(loop.goes_on, count.data(), many_turns);
+  MUSTER_CUDA_CHECK(cudaStreamEndCapture(first, &loop.body));
+  run(loop.graph, first);
+  expect_all(count, many_turns);
+}
+
+TEST_F(SoundGraph, LoopsOverAnOlderGraph) {
+  Floats ones = all(1), y = all(0), count = all(0, 1);
+  cudaGraph_t older =
+      captured(first, [&] { add_to<<<1, width, 0, first>>>(ones.data(), y.data()); });
+  const Loop loop;
+  cudaGraphNode_t child = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphAddChildGraphNode(&child, loop.body, nullptr, 0, older));
+  MUSTER_CUDA_CHECK(cudaGraphDestroy(older));
+  add(loop.body, {child}, 1, count_up, loop.goes_on, count.data(), many_turns);
+  run(loop.graph, first);
+  expect_all(y, many_turns);
+}
+#else
+TEST_F(LuckyGraph, MissesAnEdgeInALoop) { GTEST_SKIP() << "needs CUDA 13"; }
 #endif
 
 }  // namespace

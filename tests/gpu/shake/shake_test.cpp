@@ -13,6 +13,8 @@ const std::vector<ShakenBug::ParamType> findings = {
     {"LuckyGraph.MissesACapturedEdge", "late:\n  set_to on stream"},
     {"LuckyGraph.MissesAnEdgeFromAKernelNode", "late:\n  set_to on stream"},
     {"LuckyGraph.MissesAnEdgeFromACopyNode", "late:\n  a copy on stream"},
+    {"LuckyGraph.MissesAnEdgeInItsThirdLaunch", "late:\n  doubled on stream"},
+    {"LuckyGraph.MissesAnEdgeInALoop", "late:\n  doubled on stream"},
     {"LuckyGraph.ReadsSharedMemory", "NaN:\n  the shared memory of a graph"},
     {"LuckyGraph.TakesItsOwnMemoryForZero", "NaN:\n  the new allocation of 1024 bytes"},
     {"Lucky.TakesManagedMemoryForZero", "NaN:\n  the new allocation of 8388608 bytes"},
@@ -49,8 +51,8 @@ TEST_F(OnGpu, SoundTestsPassWhenShaken) {
   EXPECT_EQ(run("lucky_on_gpu", "*", {"--shake"}, 1), 0);
   std::cout << said;
   EXPECT_THAT(outcomes(), Each(Pair(_, AnyOf("passed", "skipped"))));
-  const bool has_loop = outcomes().contains("SoundGraph.Loops");
-  EXPECT_THAT(said, HasSubstr(has_loop ? "(2 in part), 1 not" : "(1 in part), 1 not"));
+  const bool has_loops = outcomes().contains("SoundGraph.Loops");
+  EXPECT_THAT(said, HasSubstr(has_loops ? "(4 in part), 1 not" : "(1 in part), 1 not"));
   EXPECT_THAT(said, HasSubstr("it is a speed case"));
 }
 

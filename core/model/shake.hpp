@@ -44,6 +44,9 @@ struct Variation {
 };
 
 inline constexpr int longest_delay_microseconds = 1'000'000'000;
+/// A delay in a graph holds once for each launch of a graph by the host, and this many times more.
+/// Those are for short loops, and for a graph that is the child of several nodes.
+inline constexpr int spare_graph_delays = 32;
 
 /// As "1.s1.k4". docs/shaking.md has the syntax.
 std::string token_of(const Variation& variation);

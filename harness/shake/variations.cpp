@@ -142,9 +142,10 @@ Duration added_time(const Variation& variation, const Reports& reports) {
   if (variation.kind == Kind::blocks)
     return std::chrono::microseconds(variation.delay_microseconds);
   if (!variation.delays()) return {};
+  const double spare = double{spare_graph_delays} * most_of(reports, &Report::captured);
   // Ranks that share a GPU may wait out each other's delays.
   return std::chrono::microseconds(variation.delay_microseconds) *
-         (most_delays(variation, reports) + 1) * static_cast<double>(reports.size());
+         (most_delays(variation, reports) + spare + 1) * static_cast<double>(reports.size());
 }
 
 std::string name_of(const Variation& variation) {

@@ -116,10 +116,10 @@ muster::shake::GraphSignals graph_signals;
 
 bool holds(const muster::shake::Delay& delay) {
   if (delay.slot == 0) return true;
-  const unsigned launch = shared(graph_signals.launch);
+  const unsigned allowance = shared(graph_signals.allowance);
   unsigned& used = graph_signals.used.at(delay.slot - 1);
-  if (used > delay.launches_before && used >= launch) {
-    shared(graph_signals.passed_over) = launch;
+  if (used > delay.launches_before && used >= allowance) {
+    shared(graph_signals.passed_over) = allowance;
     return false;
   }
   used = std::max(used, delay.launches_before) + 1;

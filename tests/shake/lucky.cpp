@@ -313,12 +313,21 @@ TEST_F(NodeByNode, ReadsSharedMemory) {
   expect_all(y, 1);
 }
 
-TEST_F(NodeByNode, MissesAnEdgeInItsSecondLaunch) {
+TEST_F(NodeByNode, MissesAnEdgeInItsLastTurn) {
   float *x = zeros(), *y = zeros();
   void* writer = add(add_one, {x, x, count}, {});
   add(add_one, {x, y, count}, has_bug ? std::vector<void*>{} : std::vector{writer});
-  for (int launch = 0; launch < 2; ++launch) driver("cuGraphLaunch", graph, first);
+  driver("cuGraphLaunch", graph, first);
+  driver("standin_turn", graph, first);
   expect_all(y, 3);
+}
+
+TEST_F(NodeByNode, IsLaunchedOften) {
+  constexpr int launches = 50;
+  float* y = zeros();
+  add(add_one, {y, y, count}, {});
+  for (int launch = 0; launch < launches; ++launch) driver("cuGraphLaunch", graph, first);
+  expect_all(y, launches);
 }
 
 TEST_F(NodeByNode, HasALoop) {

@@ -130,6 +130,12 @@ TEST(ShakeSearch, ABusyStreamGetsShorterDelays) {
   EXPECT_GE(added_time(all[2], {Report{.streams = {2, 50, 5000}}}).count(), 5);
 }
 
+TEST(ShakeSearch, TimeOutsAllowForEachDelayThatAGraphCanRepeat) {
+  const Report report{.streams = {3, 5}, .captured = 3, .graph_launches = 5};
+  EXPECT_GE(added_time({.kind = Kind::streams, .stream = 1}, {report}).count(),
+            3 * (5 + spare_graph_delays) * 0.01);
+}
+
 TEST(ShakeSearch, ABugThatNeedsTwoItemsKeepsBoth) {
   SimulatedTest test{1};
   test.fails = [](const Variation& one, int) {

@@ -182,7 +182,7 @@ TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {
                     HasSubstr(line_of("void* writer"))));
   EXPECT_THAT(entry("NodeByNode.ReadsSharedMemory").message,
               HasSubstr("the shared memory of a graph"));
-  EXPECT_THAT(entry("NodeByNode.MissesAnEdgeInItsSecondLaunch").message,
+  EXPECT_THAT(entry("NodeByNode.MissesAnEdgeInItsLastTurn").message,
               HasSubstr("late:\n  add_one on stream 1"));
   env["MENDED"] = "1";
   ASSERT_EQ(run("lucky", tests, {"--shake"}, 1), 0);
@@ -191,7 +191,7 @@ TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {
               ElementsAre("memory", _, _, "stream 1", "stream 2"));
   EXPECT_THAT(listed("NodeByNode.HasALoop", "left_out"),
               ElementsAre(StartsWith("stream 1: in part, since a delay that its graph repeats")));
-  EXPECT_THAT(listed("NodeByNode.MissesAnEdgeInItsSecondLaunch", "left_out"), IsEmpty());
+  EXPECT_THAT(listed("NodeByNode.IsLaunchedOften", "left_out"), IsEmpty());
 }
 
 TEST_F(Shake, ARunWithoutTheVariationDoesNotClearItsFailure) {

@@ -93,15 +93,31 @@ TEST_F(LuckyGraph, MissesAnEdgeFromACopyNode) {
   expect_all(y, 2);
 }
 
-TEST_F(LuckyGraph, MissesAnEdgeInItsThirdLaunch) {
-  Floats x = all(1), y = all(0);
-  cudaGraph_t graph = empty_graph();
-  cudaGraphNode_t writer = add(graph, {}, width, doubled, x.data(), x.data());
+/// Doubles x, and then sets y to twice that. Only the last time shows in y.
+cudaGraph_t with_a_race(cudaGraph_t graph, float* x, float* y, bool is_mended) {
+  cudaGraphNode_t writer = add(graph, {}, 256, doubled, x, x);
   std::vector earlier = {add(graph, {}, 1, spin, 500'000)};
   if (is_mended) earlier.push_back(writer);
-  add(graph, earlier, width, doubled, x.data(), y.data());
-  run(graph, first, 3);
-  expect_all(y, 16);
+  add(graph, earlier, 256, doubled, x, y);
+  return graph;
+}
+
+TEST_F(LuckyGraph, MissesAnEdgeInItsLastLaunch) {
+  Floats x = all(1), y = all(0);
+  run(with_a_race(empty_graph(), x.data(), y.data(), is_mended), first, 50);
+  expect_all(y, 0x1p51F);
+}
+
+TEST_F(LuckyGraph, MissesAnEdgeInTheSecondCopyOfAChild) {
+  Floats x = all(1), y = all(0);
+  cudaGraph_t child = with_a_race(empty_graph(), x.data(), y.data(), is_mended);
+  cudaGraph_t graph = empty_graph();
+  cudaGraphNode_t one = nullptr, other = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphAddChildGraphNode(&one, graph, nullptr, 0, child));
+  MUSTER_CUDA_CHECK(cudaGraphAddChildGraphNode(&other, graph, &one, 1, child));
+  MUSTER_CUDA_CHECK(cudaGraphDestroy(child));
+  run(graph, first);
+  expect_all(y, 8);
 }
 
 TEST_F(LuckyGraph, ReadsSharedMemory) {
@@ -189,13 +205,10 @@ constexpr float many_turns = 50'000;
 TEST_F(LuckyGraph, MissesAnEdgeInALoop) {
   Floats x = all(1), y = all(0), count = all(0, 1);
   const Loop loop;
-  cudaGraphNode_t writer = add(loop.body, {}, width, doubled, x.data(), x.data());
-  std::vector earlier = {add(loop.body, {}, 1, spin, 500'000)};
-  if (is_mended) earlier.push_back(writer);
-  add(loop.body, earlier, width, add_to, x.data(), y.data());
+  with_a_race(loop.body, x.data(), y.data(), is_mended);
   add(loop.body, {}, 1, count_up, loop.goes_on, count.data(), 3);
   run(loop.graph, first);
-  expect_all(y, 2 + 4 + 8);
+  expect_all(y, 16);
 }
 
 TEST_F(SoundGraph, Loops) {

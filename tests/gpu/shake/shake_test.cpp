@@ -13,7 +13,8 @@ const std::vector<ShakenBug::ParamType> findings = {
     {"LuckyGraph.MissesACapturedEdge", "late:\n  set_to on stream"},
     {"LuckyGraph.MissesAnEdgeFromAKernelNode", "late:\n  set_to on stream"},
     {"LuckyGraph.MissesAnEdgeFromACopyNode", "late:\n  a copy on stream"},
-    {"LuckyGraph.MissesAnEdgeInItsThirdLaunch", "late:\n  doubled on stream"},
+    {"LuckyGraph.MissesAnEdgeInItsLastLaunch", "late:\n  doubled on stream"},
+    {"LuckyGraph.MissesAnEdgeInTheSecondCopyOfAChild", "late:\n  doubled on stream"},
     {"LuckyGraph.MissesAnEdgeInALoop", "late:\n  doubled on stream"},
     {"LuckyGraph.ReadsSharedMemory", "NaN:\n  the shared memory of a graph"},
     {"LuckyGraph.TakesItsOwnMemoryForZero", "NaN:\n  the new allocation of 1024 bytes"},
@@ -52,7 +53,7 @@ TEST_F(OnGpu, SoundTestsPassWhenShaken) {
   std::cout << said;
   EXPECT_THAT(outcomes(), Each(Pair(_, AnyOf("passed", "skipped"))));
   const bool has_loops = outcomes().contains("SoundGraph.Loops");
-  EXPECT_THAT(said, HasSubstr(has_loops ? "(4 in part), 1 not" : "(1 in part), 1 not"));
+  EXPECT_THAT(said, HasSubstr(has_loops ? "(3 in part), 1 not" : "(1 in part), 1 not"));
   EXPECT_THAT(said, HasSubstr("it is a speed case"));
 }
 

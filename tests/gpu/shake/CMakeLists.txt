@@ -6,4 +6,5 @@ muster_test_program(gpu_shake_tests shake_test.cpp)
 target_link_libraries(gpu_shake_tests PRIVATE muster_on_gpu)
 add_dependencies(gpu_shake_tests lucky_on_gpu)
 add_test(NAME gpu_shake_tests COMMAND gpu_shake_tests --gtest_brief=1)
-set_tests_properties(gpu_shake_tests PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)
+# Its races pass by luck, and its loops pass at all, only on a GPU that no other test uses.
+set_tests_properties(gpu_shake_tests PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 RUN_SERIAL TRUE)

@@ -116,7 +116,9 @@ void Search::learn_from(const Reports& reports) {
 Variation Search::question() const {
   if (phase_ == Phase::narrow) return narrowing_->question();
   Variation asked = phase_ == Phase::explore ? to_try_.front() : suspect_;
-  asked.is_sham = phase_ == Phase::control || phase_ == Phase::watch_sham;
+  const bool is_harmless = phase_ == Phase::control || phase_ == Phase::watch_sham;
+  asked.is_sham = is_harmless && !replaces_sham_;
+  if (is_harmless && replaces_sham_) asked.delay_microseconds = 1;
   asked.is_watched = phase_ == Phase::watch || phase_ == Phase::watch_sham;
   return asked;
 }
@@ -165,7 +167,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       suspect_ = trial.variation;
       failure_ = trial.failure;
       first_failure_ = trial;
-      has_sham_failed_ = false;
+      has_sham_failed_ = replaces_sham_ = false;
       if (is_isolated_) rare_failure_ = trial;
       enter(is_as_is ? Phase::check : settings_.replay ? Phase::watch : Phase::confirm);
       return;
@@ -221,6 +223,9 @@ void Search::take_answer(const Trial& trial) {
       enter(Phase::control);
     }
   } else if (phase_ == Phase::control) {
+    const bool delays_a_graph = suspect_.delays() && most_of(survey_, &Report::captured) > 0;
+    if (failures_ == without_fail && delays_a_graph && !std::exchange(replaces_sham_, true))
+      return enter(Phase::control);
     has_sham_failed_ = failures_ == without_fail;
     if (has_sham_failed_) enter(Phase::check);
     if (trial.failure) return;

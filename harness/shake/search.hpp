@@ -128,6 +128,8 @@ class Search {
   int failures_as_is_ = 0;
   std::optional<Trial> last_check_failure_;
   int interruptions_ = 0;  ///< of exploring, by a failure of the test as it is
+  /// With the shortest delay, since a graph that the device may launch refuses its empty nodes.
+  bool replaces_sham_ = false;
   bool has_sham_failed_ = false;
   std::optional<Narrowing> narrowing_;
   Reports watched_;

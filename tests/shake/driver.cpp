@@ -294,6 +294,12 @@ int cuGraphLaunch(Graph* graph, void* stream) {
   return 0;
 }
 
+/// Only for launches from the device, and so without empty nodes.
+int cuGraphInstantiateWithFlags(Graph** made, Graph* graph) {
+  *made = graph;
+  return std::ranges::count(*graph, nullptr, &Node::kernel) > 0 ? invalid_value : 0;
+}
+
 /// A launch that no hook sees, as a further turn of a loop is.
 int standin_turn(Graph* graph, void* stream) { return cuGraphLaunch(graph, stream); }
 

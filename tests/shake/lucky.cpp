@@ -322,6 +322,15 @@ TEST_F(NodeByNode, MissesAnEdgeInItsLastTurn) {
   expect_all(y, 3);
 }
 
+TEST_F(NodeByNode, MissesAnEdgeInAGraphForTheDevice) {
+  float *x = zeros(), *y = zeros();
+  void* writer = add(set_ones, {nullptr, x, count}, {});
+  add(add_one, {x, y, count}, has_bug ? std::vector<void*>{} : std::vector{writer});
+  ASSERT_EQ(driver("cuGraphInstantiateWithFlags", &graph, graph), 0);
+  driver("cuGraphLaunch", graph, first);
+  expect_all(y, 2);
+}
+
 TEST_F(NodeByNode, IsLaunchedOften) {
   constexpr int launches = 50;
   float* y = zeros();

@@ -116,6 +116,24 @@ TEST(ShakeSearch, WhatPassedBeforeAnExcusedFailureComesAgainForItsTearDown) {
   EXPECT_EQ(test.runs.back().stream, 1);
 }
 
+TEST(ShakeSearch, ARaceIsFoundInAGraphThatRefusesTheSham) {
+  SimulatedTest test{1};
+  test.adjust = [](const Variation&, Report& report) { report.captured = 3; };
+  test.fails = [](const Variation& one, int) {
+    return one.stream == 2 &&
+           (one.is_sham || (one.delay_microseconds > 300 && one.items.contains(2)));
+  };
+  const Conclusion found = test.shake();
+  ASSERT_TRUE(found.failure);
+  EXPECT_EQ(found.record.replay, "0.s2.k2");
+  EXPECT_TRUE(test.runs.back().is_watched && !test.runs.back().is_sham);
+
+  test.fails = [](const Variation& one, int) { return one.stream == 2; };
+  const Conclusion noticed = test.shake();
+  EXPECT_FALSE(noticed.failure);
+  EXPECT_THAT(noticed.record.left_out, ElementsAre(HasSubstr("even harmlessly")));
+}
+
 TEST(ShakeSearch, MemoryAloneCostsOneMoreRun) {
   SimulatedTest test;
   test.shake({.kinds = {Kind::memory}});

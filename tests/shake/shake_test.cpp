@@ -182,6 +182,8 @@ TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {
                     HasSubstr(line_of("void* writer"))));
   EXPECT_THAT(entry("NodeByNode.ReadsSharedMemory").message,
               HasSubstr("the shared memory of a graph"));
+  EXPECT_THAT(entry("NodeByNode.MissesAnEdgeInAGraphForTheDevice").message,
+              HasSubstr("late:\n  set_ones on stream 1"));
   EXPECT_THAT(entry("NodeByNode.MissesAnEdgeInItsLastTurn").message,
               HasSubstr("late:\n  add_one on stream 1"));
   env["MENDED"] = "1";

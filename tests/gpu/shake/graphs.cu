@@ -45,9 +45,9 @@ cudaGraph_t captured(cudaStream_t stream, const Queue& queue) {
   return graph;
 }
 
-void run(cudaGraph_t graph, cudaStream_t stream, int times = 1) {
+void run(cudaGraph_t graph, cudaStream_t stream, int times = 1, unsigned long long flags = 0) {
   cudaGraphExec_t replay = nullptr;
-  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, flags));
   for (int time = 0; time < times; ++time) MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, stream));
   MUSTER_CUDA_CHECK(cudaStreamSynchronize(stream));
   MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
@@ -106,6 +106,13 @@ TEST_F(LuckyGraph, MissesAnEdgeInItsLastLaunch) {
   Floats x = all(1), y = all(0);
   run(with_a_race(empty_graph(), x.data(), y.data(), is_mended), first, 50);
   expect_all(y, 0x1p51F);
+}
+
+TEST_F(LuckyGraph, MissesAnEdgeInAGraphForTheDevice) {
+  Floats x = all(1), y = all(0);
+  run(with_a_race(empty_graph(), x.data(), y.data(), is_mended), first, 1,
+      cudaGraphInstantiateFlagDeviceLaunch);
+  expect_all(y, 4);
 }
 
 TEST_F(LuckyGraph, MissesAnEdgeInTheSecondCopyOfAChild) {

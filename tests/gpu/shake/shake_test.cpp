@@ -15,6 +15,7 @@ const std::vector<ShakenBug::ParamType> findings = {
     {"LuckyGraph.MissesAnEdgeFromACopyNode", "late:\n  a copy on stream"},
     {"LuckyGraph.MissesAnEdgeInItsLastLaunch", "late:\n  doubled on stream"},
     {"LuckyGraph.MissesAnEdgeInTheSecondCopyOfAChild", "late:\n  doubled on stream"},
+    {"LuckyGraph.MissesAnEdgeInAGraphForTheDevice", "late:\n  doubled on stream"},
     {"LuckyGraph.MissesAnEdgeInALoop", "late:\n  doubled on stream"},
     {"LuckyGraph.ReadsSharedMemory", "NaN:\n  the shared memory of a graph"},
     {"LuckyGraph.TakesItsOwnMemoryForZero", "NaN:\n  the new allocation of 1024 bytes"},

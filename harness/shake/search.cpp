@@ -13,9 +13,11 @@ constexpr int twice = 2;
 constexpr int every_time = 3;
 /// The same where the conclusion excuses a failure, as a race that often loses would otherwise be.
 constexpr int without_fail = 6;
+constexpr int most_failures_in_a_proof = 40;
 constexpr int most_spoiled = 4;
 constexpr int most_interruptions = 10;
 constexpr std::size_t most_shared_sizes = 64;
+constexpr const char* too_often = "the rest: the test fails too often as it is";
 
 bool is_spoiled(const Trial& trial) {
   return trial.failure && std::any_of(trial.reports.begin(), trial.reports.end(),
@@ -113,12 +115,16 @@ void Search::learn_from(const Reports& reports) {
   }
 }
 
+bool Search::asks_for_sham() const {
+  if (phase_ == Phase::prove) return (passes_ + failures_) % 2 == 1;
+  return phase_ == Phase::control || phase_ == Phase::watch_sham;
+}
+
 Variation Search::question() const {
   if (phase_ == Phase::narrow) return narrowing_->question();
   Variation asked = phase_ == Phase::explore ? to_try_.front() : suspect_;
-  const bool is_harmless = phase_ == Phase::control || phase_ == Phase::watch_sham;
-  asked.is_sham = is_harmless && !replaces_sham_;
-  if (is_harmless && replaces_sham_) asked.delay_microseconds = 1;
+  asked.is_sham = asks_for_sham() && !replaces_sham_;
+  if (asks_for_sham() && replaces_sham_) asked.delay_microseconds = 1;
   asked.is_watched = phase_ == Phase::watch || phase_ == Phase::watch_sham;
   return asked;
 }
@@ -150,12 +156,15 @@ void Search::take(const std::vector<Trial>& trials) {
   // It shared memory that it had not been seen to share. That is known now.
   const bool is_void = is_spoiled(last) && ++spoiled_ <= most_spoiled;
   if (phase_ == Phase::explore && works_only_once(trials)) return cool_down();
+  if (last.failure && last.variation.kind == Kind::as_is) fails_by_chance_ = true;
   if (phase_ == Phase::explore) return explore({trials.begin(), trials.end() - (is_void ? 1 : 0)});
   if (is_void) return;
   if (phase_ == Phase::check) return take_check(trials);
   if (last.variation.kind != Kind::as_is) return take_answer(last);
-  if (!last.failure || ++failures_as_is_ < every_time) return;
-  if (phase_ != Phase::confirm && phase_ != Phase::control) return conclude_found();
+  if (!last.failure || ++failures_as_is_ < (phase_ == Phase::prove ? without_fail : every_time))
+    return;
+  if (phase_ == Phase::prove) return doubt_suspect();
+  if (phase_ != Phase::confirm && phase_ != Phase::control) return end_narrowing();
   conclude_unrepeatable(last);
 }
 
@@ -168,6 +177,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       failure_ = trial.failure;
       first_failure_ = trial;
       has_sham_failed_ = replaces_sham_ = false;
+      earlier_rare_failure_ = rare_failure_;
       if (is_isolated_) rare_failure_ = trial;
       enter(is_as_is ? Phase::check : settings_.replay ? Phase::watch : Phase::confirm);
       return;
@@ -208,6 +218,7 @@ void Search::leave_out(const Variation& variation, const std::string& why) {
 }
 
 void Search::take_answer(const Trial& trial) {
+  if (phase_ == Phase::prove) return take_proof(trial);
   ++(trial.failure ? failures_ : passes_);
   if (phase_ == Phase::confirm) {
     if (trial.failure) {
@@ -218,6 +229,7 @@ void Search::take_answer(const Trial& trial) {
     // A delay may leave a race to chance. The other kinds leave nothing, so a test that passes one
     // of them has failed for some other reason.
     if (passes_ == twice || (!suspect_.delays() && passes_ > 0 && failures_ > 0)) {
+      fails_by_chance_ = true;
       enter(Phase::check);
     } else if (failures_ == (suspect_.delays() ? twice : every_time)) {
       enter(Phase::control);
@@ -229,19 +241,32 @@ void Search::take_answer(const Trial& trial) {
     has_sham_failed_ = failures_ == without_fail;
     if (has_sham_failed_) enter(Phase::check);
     if (trial.failure) return;
+    if (failures_ > 0) fails_by_chance_ = true;
     narrowing_.emplace(suspect_, trial.reports);
     go_on_narrowing();
   } else if (phase_ == Phase::watch) {
     if (trial.failure) watched_ = trial.reports;
+    if (!trial.failure) fails_by_chance_ = true;
     if (trial.failure || passes_ == twice) enter(Phase::watch_sham);
   } else if (phase_ == Phase::watch_sham) {
     watched_sham_ = trial.reports;
-    conclude_found();
+    if (trial.failure) fails_by_chance_ = true;
+    end_narrowing();
   } else {
     if (trial.failure) failure_ = trial.failure;
     narrowing_->take(trial.failure.has_value());
     go_on_narrowing();
   }
+}
+
+/// The suspect and its sham take turns. Were chance alone at work, a pass would as likely be the
+/// one's as the other's, however often the test fails.
+void Search::take_proof(const Trial& trial) {
+  const bool has_suspect_passed = !asks_for_sham() && !trial.failure;
+  ++(trial.failure ? failures_ : passes_);
+  failures_as_is_ = 0;
+  if (has_suspect_passed || failures_ == most_failures_in_a_proof) return doubt_suspect();
+  if (passes_ == without_fail) conclude_found();
 }
 
 /// Asks whether the test bears being run again at all, and within one process.
@@ -256,7 +281,7 @@ void Search::take_check(const std::vector<Trial>& trials) {
     return trials.size() == 1 ? conclude_unrepeatable(last) : cool_down();
   }
   if (is_warm_ && trials.size() < 2) return;
-  if (has_sham_failed_) rare_failure_.reset();
+  if (has_sham_failed_) rare_failure_ = earlier_rare_failure_;
   if (failures_ + failures_as_is_ > 0) rare_failure_ = last_check_failure_;
   if (has_sham_failed_) {
     leave_out(suspect_, "the test fails as soon as the shaker acts, even harmlessly");
@@ -272,7 +297,7 @@ void Search::take_check(const std::vector<Trial>& trials) {
   } else if (++interruptions_ < most_interruptions) {
     enter(Phase::explore);
   } else {
-    conclusion_.record.left_out.emplace_back("the rest: the test fails too often as it is");
+    conclusion_.record.left_out.emplace_back(too_often);
     conclude_explored();
   }
 }
@@ -287,6 +312,7 @@ void Search::cool_down() {
   if (is_done() || !std::exchange(is_warm_, false)) return;
   stray_failure_.reset();
   rare_failure_.reset();
+  fails_by_chance_ = false;
   settings_.replay ? enter(Phase::explore) : start_exploring();
 }
 
@@ -294,6 +320,22 @@ void Search::go_on_narrowing() {
   suspect_ = narrowing_->result();
   if (!narrowing_->is_done()) return enter(Phase::narrow);
   enter(suspect_.delays() ? Phase::watch : Phase::watch_sham);
+}
+
+/// Bisection believes every failure. One that came by chance leads it to any item, which then
+/// mostly passes alone.
+void Search::end_narrowing() {
+  const bool is_sure = !fails_by_chance_ && suspect_.items.is_single();
+  is_sure || settings_.replay ? conclude_found() : enter(Phase::prove);
+}
+
+void Search::doubt_suspect() {
+  unproven_failure_ = failure_;
+  watched_.clear();
+  watched_sham_.clear();
+  std::vector<std::string>& tried = conclusion_.record.tried;
+  if (std::ranges::count(tried, name_of(suspect_)) == 0) tried.push_back(name_of(suspect_));
+  pass_over_suspect();
 }
 
 Conclusion Search::finding() const {
@@ -343,11 +385,20 @@ void Search::conclude_found() {
   pass_over_suspect();
 }
 
+void Search::conclude_unproven() {
+  conclusion_.failure = unproven_failure_;
+  conclusion_.finding = Conclusion::Finding::unproven;
+  conclusion_.cause =
+      "fails by chance too, so no launch or allocation can be named. Try an idle GPU";
+}
+
 void Search::conclude_explored() {
   phase_ = Phase::done;
   if (Record& record = conclusion_.record; record.tried.empty() && record.left_out.empty())
     record.left_out.emplace_back("it has no variation of these kinds");
-  if (rare_failure_) {
+  if (unproven_failure_) {
+    conclude_unproven();
+  } else if (rare_failure_) {
     conclusion_.failure = rare_failure_->failure;
     conclusion_.finding = Conclusion::Finding::intermittent;
     conclusion_.cause = "fails now and then, here with " + name_of(rare_failure_->variation) +
@@ -361,6 +412,10 @@ void Search::conclude_explored() {
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
   phase_ = Phase::done;
+  if (unproven_failure_) {
+    conclusion_.record.left_out.emplace_back(too_often);
+    return conclude_unproven();
+  }
   if (as_is.was_not_run || as_is.was_skipped) {
     conclusion_.fails_alone = as_is.was_skipped;
     conclusion_.failure = first_failure_->failure;
@@ -377,7 +432,7 @@ void Search::conclude_unrepeatable(const Trial& as_is) {
   conclusion_.failure = as_is.failure;
   conclusion_.finding = Conclusion::Finding::unexplained;
   conclusion_.fails_alone = true;
-  conclusion_.cause = "always fails when it runs again by itself, even as it is";
+  conclusion_.cause = "keeps failing when it runs again by itself, even as it is";
   conclusion_.record.left_out.push_back("it " + conclusion_.cause);
 }
 

@@ -31,8 +31,10 @@ struct Conclusion {
   std::optional<std::size_t> failure;  ///< the one to show
   /// What that failure says. It is `unexplained` if it may come from running the test again, or
   /// from the other tests in its processes, and `unconfirmed` if the test cannot run without them.
+  /// It is `unproven` if a variation kept failing the test, but chance may have done that.
   enum class Finding : std::uint8_t {
     repeatable,
+    unproven,
     intermittent,
     unexplained,
     unconfirmed
@@ -76,6 +78,7 @@ class Search {
     narrow,
     watch,
     watch_sham,
+    prove,  ///< what was narrowed down, against its sham, where chance may have misled
     done
   };
 
@@ -89,15 +92,20 @@ class Search {
   void note_tried(const Trial& trial);
   void leave_out(const Variation& variation, const std::string& why);
   void take_answer(const Trial& trial);
+  void take_proof(const Trial& trial);
   void take_check(const std::vector<Trial>& trials);
   void pass_over_suspect();
   void enter(Phase phase);
 
+  bool asks_for_sham() const;
   Variation question() const;
   void go_on_narrowing();
+  void end_narrowing();
+  void doubt_suspect();
 
   Conclusion finding() const;
   void conclude_found();
+  void conclude_unproven();
   void conclude_explored();
   void conclude_unrepeatable(const Trial& as_is);
 
@@ -119,9 +127,12 @@ class Search {
 
   Variation suspect_;
   std::optional<std::size_t> failure_;
-  std::optional<Trial> first_failure_;        ///< of the suspect
-  std::optional<std::size_t> stray_failure_;  ///< among other tests, which did not come again
-  std::optional<Trial> rare_failure_;         ///< by itself, which did not come reliably
+  std::optional<Trial> first_failure_;         ///< of the suspect
+  std::optional<std::size_t> stray_failure_;   ///< among other tests, which did not come again
+  std::optional<Trial> rare_failure_;          ///< by itself, which did not come reliably
+  std::optional<Trial> earlier_rare_failure_;  ///< than the suspect's
+  std::optional<std::size_t> unproven_failure_;
+  bool fails_by_chance_ = false;
   // In this phase, or for this question of narrowing:
   int passes_ = 0;
   int failures_ = 0;

@@ -210,6 +210,14 @@ TEST_F(Sly, OverrunsAWorkspaceThatIsMadeOnce) {
   set_and_check();
 }
 
+TEST_F(Sly, FailsByChanceInItsSecondToSixthRun) {
+  const std::string runs = std::getenv("SCRATCH") + std::string("/runs");
+  std::ofstream(runs, std::ios::app) << '.';
+  set_and_check();
+  const auto run = std::filesystem::file_size(runs);
+  EXPECT_TRUE(run < 2 || run > 6);
+}
+
 TEST_F(Sly, SkipsAtNaN) {
   set_and_check();
   if (*allocate(5) != 0) GTEST_SKIP();

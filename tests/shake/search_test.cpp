@@ -293,6 +293,62 @@ TEST(ShakeSearch, ARaceThatOftenLosesOnABusyGpuIsSeldomLaidToMemory) {
   EXPECT_LE(misled, 20);
 }
 
+TEST(ShakeSearch, ChanceSeldomGetsAnInnocentItemNamed) {
+  std::mt19937 random(6);
+  for (const bool stays_warm : {true, false}) {
+    for (const unsigned percent : {10, 30, 50, 70, 90}) {
+      int misled = 0;
+      for (int round = 0; round < 2000; ++round) {
+        SimulatedTest test{1, {8, 3}, 30};
+        test.fails = [&, bug = bug_at(Kind::streams, 0, 1, 3)](const Variation& one, int) {
+          return bug(one, 1) || random() % 100 < percent;
+        };
+        const auto replay = variation_of(test.shake({}, stays_warm).record.replay);
+        misled += replay && (replay->stream != 1 || replay->items.first > 3) ? 1 : 0;
+      }
+      EXPECT_LT(misled, 100) << percent << "% by chance";
+    }
+  }
+}
+
+/// Its runs with NaN fail at first, whatever is shaken, and so does their first sham.
+SimulatedTest unlucky_at_first(const std::function<bool(const Variation&, int)>& bug) {
+  SimulatedTest test{1};
+  test.fails = [bug, tries = 0](const Variation& one, int earlier) mutable {
+    return bug(one, earlier) || (one.kind == Kind::memory && ++tries <= 7);
+  };
+  return test;
+}
+
+TEST(ShakeSearch, TheSearchGoesOnAfterASuspectThatOnlyChanceHasFailed) {
+  const Conclusion found = unlucky_at_first(bug_at(Kind::streams, 0, 2, 3)).shake();
+  EXPECT_TRUE(found.failure && found.finding == repeatable);
+  EXPECT_EQ(found.record.replay, "0.s2.k3");
+}
+
+TEST(ShakeSearch, AnUnprovenFailureStandsAndNamesNothing) {
+  const auto no_bug = [](const Variation&, int) { return false; };
+  const auto stops_working = [is_broken = false](const Variation& one, int) mutable {
+    return is_broken = is_broken || one.fences();
+  };
+  for (const Conclusion& found :
+       {unlucky_at_first(no_bug).shake(), unlucky_at_first(stops_working).shake()}) {
+    EXPECT_TRUE(found.failure && found.finding == unproven);
+    EXPECT_THAT(found.record.replay, IsEmpty());
+    EXPECT_THAT(found.record.tried, Contains("memory"));
+  }
+}
+
+TEST(ShakeSearch, AnExcusedFailureDoesNotExcuseAnEarlierOne) {
+  SimulatedTest test{1};
+  test.fails = [tries = 0](const Variation& one, int) mutable {
+    return one.stream == 2 || (one.kind == Kind::memory && tries++ % 3 == 0);
+  };
+  const Conclusion found = test.shake();
+  EXPECT_TRUE(found.failure && found.finding == intermittent);
+  EXPECT_THAT(found.record.left_out, ElementsAre(HasSubstr("even harmlessly")));
+}
+
 TEST(ShakeSearch, BlocksAreTriedOnlyWhereAGridFitsAndMayStandStillForLongerThanTheTestTook) {
   EXPECT_THAT(block_variations({}, {Report{}}, Duration(1)), IsEmpty());
   EXPECT_THAT(block_variations({}, {Report{}, Report{.has_small_grid = true}}, Duration(2)),

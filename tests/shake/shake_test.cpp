@@ -83,7 +83,14 @@ TEST_P(ShakeBinary, ATestThatFailsWhenItRunsAgainIsRedWithoutRetries) {
                                                Pair("Odd.CountsLaunches", "passed"),
                                                Pair("Odd.RunsOncePerProcess", "passed"),
                                                Pair("Odd.RunsOnlyOnce", "failed")));
-  EXPECT_THAT(entry("Odd.RunsOnlyOnce").message, HasSubstr("always fails when it runs again"));
+  EXPECT_THAT(entry("Odd.RunsOnlyOnce").message, HasSubstr("keeps failing when it runs again"));
+}
+
+TEST_P(ShakeBinary, AFailureThatChanceHasConfirmedIsRedAndNamesNoAllocation) {
+  const std::string test = "Sly.FailsByChanceInItsSecondToSixthRun";
+  ASSERT_EQ(run(GetParam(), test, {"--shake-only=memory", "--retries=2"}, 1), 1);
+  EXPECT_THAT(entry(test).message, AllOf(HasSubstr("fails by chance"), Not(HasSubstr("NaN"))));
+  EXPECT_THAT(entry(test).rerun, Not(HasSubstr("--shake-replay")));
 }
 
 TEST_P(ShakeBinary, ATestThatNeedsEarlierOnesIsShakenAfterThem) {
@@ -98,7 +105,7 @@ TEST_P(ShakeBinary, ATestThatNeedsEarlierOnesIsShakenAfterThem) {
   EXPECT_THAT(listed(test, "left_out"), ElementsAre(HasSubstr("without the tests before it")));
   env["PREPARES_ONCE"] = "1";
   ASSERT_EQ(run(GetParam(), "InOrder.*", {"--shake"}, 2), 1);
-  EXPECT_THAT(entry(test).message, HasSubstr("always fails when it runs again by itself"));
+  EXPECT_THAT(entry(test).message, HasSubstr("keeps failing when it runs again by itself"));
 }
 
 TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {

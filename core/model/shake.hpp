@@ -78,9 +78,10 @@ struct Report {
   std::int32_t unfenced = 0;  ///< tensors, and allocations that it should have fenced and could not
   std::vector<std::uint64_t> shared_sizes;
   bool has_peer_access = false;
-  bool has_small_grid = false;  ///< an item for `blocks`
-  bool is_spoiled = false;      ///< fenced memory was shared, which CUDA does not allow
-  std::string obstacle;         ///< why the shaker could not act
+  bool has_device_graph = false;  ///< which the device may launch
+  bool has_small_grid = false;    ///< an item for `blocks`
+  bool is_spoiled = false;        ///< fenced memory was shared, which CUDA does not allow
+  std::string obstacle;           ///< why the shaker could not act
   std::vector<Operation> operations;
 };
 

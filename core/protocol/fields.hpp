@@ -76,8 +76,8 @@ auto fields(Is<shake::Operation> auto& m) {
 auto fields(Is<event::Shaken> auto& m) {
   auto& r = m.report;
   return std::tie(r.streams, r.captured, r.graph_launches, r.allocations, r.items, r.applied,
-                  r.unfenced, r.shared_sizes, r.has_peer_access, r.has_small_grid, r.is_spoiled,
-                  r.obstacle, r.operations);
+                  r.unfenced, r.shared_sizes, r.has_peer_access, r.has_device_graph,
+                  r.has_small_grid, r.is_spoiled, r.obstacle, r.operations);
 }
 
 auto fields(Is<order::TearDown> auto& m) { return std::tie(m.any_failed_as_expected); }

@@ -62,7 +62,7 @@ shake::Conclusion ShakenCases::Held::conclusion() const {
   shake::Conclusion found = search().conclusion();
   if (is_cleared_of_shared_fault && found.failure == shared_fault && found.finding == unexplained)
     found.failure.reset();
-  if (!after_earlier || found.fails_alone) return found;
+  if (!after_earlier || found.failure_alone) return found;
   // Nothing has then been learnt about the failure that it had in company.
   if (alone.conclusion().finding == unconfirmed && !found.failure && found.record.tried.empty())
     return alone.conclusion();
@@ -135,6 +135,7 @@ void ShakenCases::take_result(const Job& job, const Attempt& attempt, AttemptRes
     }
   } else if (is_bad(result.outcome) && !is_excused) {
     trial.failure = held.failures.size();
+    trial.signs = signs_of(result);
     held.failures.push_back(std::move(result));
   } else if (std::string missed =
                  compare_reported_cases(held.as_is, result, shake::name_of(trial.variation));
@@ -155,6 +156,7 @@ void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
   AttemptResult result{entry.ranks, outcome_of(entry.ranks, false)};
   explain(result, "the test itself passed, and then " + entry.step.name() + " went wrong");
   ran.back().trial.failure = held.failures.size();
+  ran.back().trial.signs = signs;
   ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
   held.faults_outside[held.failures.size()] = signs;
   held.failures.push_back(std::move(result));
@@ -248,10 +250,9 @@ void ShakenCases::take_trials(const Job& job) {
 /// It may need the tests before it, and a tear-down any others.
 void ShakenCases::search_again_if_it_fails_alone(Held& held) const {
   const shake::Conclusion& found = held.search().conclusion();
-  if (!found.fails_alone) return;
+  if (!found.failure_alone) return;
   if (held.earlier_count == 0 || held.after_earlier) {
-    const auto fault = std::ranges::find_if(
-        held.faults_outside, [&](const auto& one) { return one.first == found.failure; });
+    const auto fault = held.faults_outside.find(*found.failure_alone);
     constexpr int most_steps = 4;
     if (fault == held.faults_outside.end() || !held.had_other_tests ||
         ++held.usual_fault_count > most_steps)

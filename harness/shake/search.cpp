@@ -112,6 +112,7 @@ void Search::learn_from(const Reports& reports) {
   for (const Report& report : reports) {
     shared_sizes_.insert(report.shared_sizes.begin(), report.shared_sizes.end());
     has_peer_access_ = has_peer_access_ || report.has_peer_access;
+    has_device_graph_ = has_device_graph_ || report.has_device_graph;
   }
 }
 
@@ -156,16 +157,21 @@ void Search::take(const std::vector<Trial>& trials) {
   // It shared memory that it had not been seen to share. That is known now.
   const bool is_void = is_spoiled(last) && ++spoiled_ <= most_spoiled;
   if (phase_ == Phase::explore && works_only_once(trials)) return cool_down();
-  if (last.failure && last.variation.kind == Kind::as_is) fails_by_chance_ = true;
+  const bool is_as_is = last.variation.kind == Kind::as_is;
+  if (last.failure && is_as_is) fails_by_chance_ = true;
+  // Where the sham says nothing, the shortest delay may have lost a close race.
+  const bool is_sham = asks_for_sham() && !(replaces_sham_ && has_device_graph_);
+  if (is_as_is || is_sham) harmless_signs_.insert(last.signs.begin(), last.signs.end());
   if (phase_ == Phase::explore) return explore({trials.begin(), trials.end() - (is_void ? 1 : 0)});
   if (is_void) return;
   if (phase_ == Phase::check) return take_check(trials);
-  if (last.variation.kind != Kind::as_is) return take_answer(last);
-  if (!last.failure || ++failures_as_is_ < (phase_ == Phase::prove ? without_fail : every_time))
-    return;
-  if (phase_ == Phase::prove) return doubt_suspect();
-  if (phase_ != Phase::confirm && phase_ != Phase::control) return end_narrowing();
-  conclude_unrepeatable(last);
+  if (!is_as_is) {
+    failures_as_is_ = 0;
+    return take_answer(last);
+  }
+  if (!last.failure || ++failures_as_is_ < without_fail) return;
+  if (phase_ == Phase::confirm && failures_ == 0) return conclude_unrepeatable(last);
+  is_narrowing() ? end_narrowing() : doubt_suspect();
 }
 
 void Search::explore(const std::vector<Trial>& trials) {
@@ -176,6 +182,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       suspect_ = trial.variation;
       failure_ = trial.failure;
       first_failure_ = trial;
+      suspect_signs_ = trial.signs;
       has_sham_failed_ = replaces_sham_ = false;
       earlier_rare_failure_ = rare_failure_;
       if (is_isolated_) rare_failure_ = trial;
@@ -225,6 +232,7 @@ void Search::take_answer(const Trial& trial) {
       suspect_ = trial.variation;
       failure_ = trial.failure;
       rare_failure_ = trial;
+      std::erase_if(suspect_signs_, [&](const auto& sign) { return !trial.signs.contains(sign); });
     }
     // A delay may leave a race to chance. The other kinds leave nothing, so a test that passes one
     // of them has failed for some other reason.
@@ -247,7 +255,9 @@ void Search::take_answer(const Trial& trial) {
   } else if (phase_ == Phase::watch) {
     if (trial.failure) watched_ = trial.reports;
     if (!trial.failure) fails_by_chance_ = true;
-    if (trial.failure || passes_ == twice) enter(Phase::watch_sham);
+    // These runs also expose chance, of which a search without delays has seen less.
+    const int enough = suspect_.delays() || settings_.replay ? 1 : twice;
+    if (failures_ == enough || passes_ == twice) enter(Phase::watch_sham);
   } else if (phase_ == Phase::watch_sham) {
     watched_sham_ = trial.reports;
     if (trial.failure) fails_by_chance_ = true;
@@ -264,7 +274,6 @@ void Search::take_answer(const Trial& trial) {
 void Search::take_proof(const Trial& trial) {
   const bool has_suspect_passed = !asks_for_sham() && !trial.failure;
   ++(trial.failure ? failures_ : passes_);
-  failures_as_is_ = 0;
   if (has_suspect_passed || failures_ == most_failures_in_a_proof) return doubt_suspect();
   if (passes_ == without_fail) conclude_found();
 }
@@ -274,13 +283,14 @@ void Search::take_check(const std::vector<Trial>& trials) {
   if (trials.front().was_skipped) return conclude_unrepeatable(trials.front());
   const Trial& last = trials.back();
   if (last.failure) {
-    if (trials.size() == 1 ? ++failures_as_is_ < every_time : ++failures_ < without_fail) {
+    if (++(trials.size() == 1 ? failures_as_is_ : failures_) < without_fail) {
       last_check_failure_ = last;
       return;
     }
     return trials.size() == 1 ? conclude_unrepeatable(last) : cool_down();
   }
   if (is_warm_ && trials.size() < 2) return;
+  if (has_sham_failed_ && fails_in_its_own_way()) return doubt_suspect();
   if (has_sham_failed_) rare_failure_ = earlier_rare_failure_;
   if (failures_ + failures_as_is_ > 0) rare_failure_ = last_check_failure_;
   if (has_sham_failed_) {
@@ -318,8 +328,7 @@ void Search::cool_down() {
 
 void Search::go_on_narrowing() {
   suspect_ = narrowing_->result();
-  if (!narrowing_->is_done()) return enter(Phase::narrow);
-  enter(suspect_.delays() ? Phase::watch : Phase::watch_sham);
+  enter(narrowing_->is_done() ? Phase::watch : Phase::narrow);
 }
 
 /// Bisection believes every failure. One that came by chance leads it to any item, which then
@@ -329,8 +338,12 @@ void Search::end_narrowing() {
   is_sure || settings_.replay ? conclude_found() : enter(Phase::prove);
 }
 
+bool Search::fails_in_its_own_way() const {
+  return !std::ranges::includes(harmless_signs_, suspect_signs_);
+}
+
 void Search::doubt_suspect() {
-  unproven_failure_ = failure_;
+  if (!unproven_failure_ || fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   watched_.clear();
   watched_sham_.clear();
   std::vector<std::string>& tried = conclusion_.record.tried;
@@ -356,9 +369,12 @@ Conclusion Search::finding() const {
   return found;
 }
 
+bool Search::is_narrowing() const {
+  return phase_ == Phase::narrow || phase_ == Phase::watch || phase_ == Phase::watch_sham;
+}
+
 std::optional<Conclusion> Search::confirmed() const {
-  if (phase_ != Phase::narrow && phase_ != Phase::watch && phase_ != Phase::watch_sham)
-    return std::nullopt;
+  if (!is_narrowing()) return std::nullopt;
   return finding();
 }
 
@@ -385,11 +401,11 @@ void Search::conclude_found() {
   pass_over_suspect();
 }
 
-void Search::conclude_unproven() {
-  conclusion_.failure = unproven_failure_;
+void Search::conclude_unproven(const Trial& failed) {
+  conclusion_.failure = failed.failure;
   conclusion_.finding = Conclusion::Finding::unproven;
-  conclusion_.cause =
-      "fails by chance too, so no launch or allocation can be named. Try an idle GPU";
+  conclusion_.cause = "passes as it is; fails with " + name_of(failed.variation) +
+                      ". That cannot be narrowed down, since chance or another fault has a part";
 }
 
 void Search::conclude_explored() {
@@ -397,7 +413,7 @@ void Search::conclude_explored() {
   if (Record& record = conclusion_.record; record.tried.empty() && record.left_out.empty())
     record.left_out.emplace_back("it has no variation of these kinds");
   if (unproven_failure_) {
-    conclude_unproven();
+    conclude_unproven(*unproven_failure_);
   } else if (rare_failure_) {
     conclusion_.failure = rare_failure_->failure;
     conclusion_.finding = Conclusion::Finding::intermittent;
@@ -412,12 +428,14 @@ void Search::conclude_explored() {
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
   phase_ = Phase::done;
+  if (!as_is.was_not_run)
+    conclusion_.failure_alone = as_is.was_skipped ? first_failure_->failure : as_is.failure;
+  if (has_sham_failed_ && fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   if (unproven_failure_) {
     conclusion_.record.left_out.emplace_back(too_often);
-    return conclude_unproven();
+    return conclude_unproven(*unproven_failure_);
   }
   if (as_is.was_not_run || as_is.was_skipped) {
-    conclusion_.fails_alone = as_is.was_skipped;
     conclusion_.failure = first_failure_->failure;
     conclusion_.finding = Conclusion::Finding::unconfirmed;
     if (first_failure_->was_not_run || suspect_.kind == Kind::as_is) {
@@ -431,7 +449,6 @@ void Search::conclude_unrepeatable(const Trial& as_is) {
   }
   conclusion_.failure = as_is.failure;
   conclusion_.finding = Conclusion::Finding::unexplained;
-  conclusion_.fails_alone = true;
   conclusion_.cause = "keeps failing when it runs again by itself, even as it is";
   conclusion_.record.left_out.push_back("it " + conclusion_.cause);
 }

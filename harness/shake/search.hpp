@@ -20,6 +20,7 @@ struct Trial {
   Reports reports;
   Duration took{};
   std::optional<std::size_t> failure;  ///< the caller's number for it, if it has failed
+  std::set<std::string> signs;         ///< which tell that failure from others
   bool was_skipped = false;
   bool was_not_run = false;  ///< which is a failure too
   /// A later test or round kept its processes from a tear-down and exit that speak for it.
@@ -31,7 +32,7 @@ struct Conclusion {
   std::optional<std::size_t> failure;  ///< the one to show
   /// What that failure says. It is `unexplained` if it may come from running the test again, or
   /// from the other tests in its processes, and `unconfirmed` if the test cannot run without them.
-  /// It is `unproven` if a variation kept failing the test, but chance may have done that.
+  /// It is `unproven` if a variation failed the test again, but is not all that decides that.
   enum class Finding : std::uint8_t {
     repeatable,
     unproven,
@@ -40,7 +41,8 @@ struct Conclusion {
     unconfirmed
   } finding{};
   std::string cause;
-  bool fails_alone = false;  ///< or skips itself, every time, with nothing shaken
+  /// If it fails or skips itself every time, with nothing shaken.
+  std::optional<std::size_t> failure_alone;
 };
 
 class Search {
@@ -99,13 +101,15 @@ class Search {
 
   bool asks_for_sham() const;
   Variation question() const;
+  bool is_narrowing() const;
   void go_on_narrowing();
   void end_narrowing();
+  bool fails_in_its_own_way() const;
   void doubt_suspect();
 
   Conclusion finding() const;
   void conclude_found();
-  void conclude_unproven();
+  void conclude_unproven(const Trial& failed);
   void conclude_explored();
   void conclude_unrepeatable(const Trial& as_is);
 
@@ -123,6 +127,7 @@ class Search {
   bool has_planned_delays_ = false;
   std::set<std::uint64_t> shared_sizes_;
   bool has_peer_access_ = false;
+  bool has_device_graph_ = false;
   int spoiled_ = 0;
 
   Variation suspect_;
@@ -131,7 +136,9 @@ class Search {
   std::optional<std::size_t> stray_failure_;   ///< among other tests, which did not come again
   std::optional<Trial> rare_failure_;          ///< by itself, which did not come reliably
   std::optional<Trial> earlier_rare_failure_;  ///< than the suspect's
-  std::optional<std::size_t> unproven_failure_;
+  std::optional<Trial> unproven_failure_;
+  std::set<std::string> suspect_signs_;   ///< which each of its failures had while it was confirmed
+  std::set<std::string> harmless_signs_;  ///< which any sham or run as it is has had
   bool fails_by_chance_ = false;
   // In this phase, or for this question of narrowing:
   int passes_ = 0;

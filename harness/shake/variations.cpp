@@ -51,6 +51,7 @@ void merge_into(Report& sum, Report more) {
   sum.shared_sizes.insert(sum.shared_sizes.end(), more.shared_sizes.begin(),
                           more.shared_sizes.end());
   sum.has_peer_access = sum.has_peer_access || more.has_peer_access;
+  sum.has_device_graph = sum.has_device_graph || more.has_device_graph;
   sum.has_small_grid = sum.has_small_grid || more.has_small_grid;
   sum.is_spoiled = sum.is_spoiled || more.is_spoiled;
   if (sum.obstacle.empty()) sum.obstacle = std::move(more.obstacle);

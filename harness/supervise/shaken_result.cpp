@@ -103,4 +103,13 @@ FaultSigns signs_of(const std::string& step, const std::vector<RankResult>& rank
   return signs;
 }
 
+FaultSigns signs_of(const AttemptResult& failure) {
+  FaultSigns signs = failure.superseded ? FaultSigns{""} : signs_of("", failure.ranks);
+  for (const ReportedCase& one : failure.reported) {
+    if (went_wrong(one.ranks) && one.info.quarantined_until.empty())
+      signs.merge(signs_of(one.info.id.name, one.ranks));
+  }
+  return signs;
+}
+
 }  // namespace muster

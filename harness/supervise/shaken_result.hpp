@@ -33,5 +33,7 @@ std::string compare_reported_cases(AttemptResult& as_is, const AttemptResult& sh
 /// lines that failed, or how a rank ended. Never empty.
 using FaultSigns = std::set<std::string>;
 FaultSigns signs_of(const std::string& step, const std::vector<RankResult>& ranks);
+/// The same for a test, or for those of a command's tests that are not in quarantine.
+FaultSigns signs_of(const AttemptResult& failure);
 
 }  // namespace muster

@@ -30,6 +30,7 @@ using Done = std::shared_future<Clock::time_point>;
 
 constexpr std::size_t page = 1 << 16;
 constexpr int invalid_value = 1;
+constexpr std::chrono::milliseconds launch_time{2};  ///< of a delay, however short it is
 
 template <class T = char>
 T* pointer(Address address) {
@@ -159,7 +160,7 @@ int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, un
     queue(stream, [delay = *static_cast<muster::shake::Delay*>(arguments[0])] {
       // A loaded machine can hold the host up for longer than the shaker allows for.
       if (holds(delay))
-        std::this_thread::sleep_for(std::chrono::nanoseconds(10 * delay.nanoseconds));
+        std::this_thread::sleep_for(std::chrono::nanoseconds(10 * delay.nanoseconds) + launch_time);
     });
     return 0;
   }

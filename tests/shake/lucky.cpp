@@ -5,10 +5,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -35,6 +38,9 @@ const Kernel add_one{"add_one", [](const auto& a, const auto&) {
 const Kernel ones_from_shared{"ones_from_shared", [](const auto& a, const auto& shared) {
                                 std::fill_n(a.out, a.count, 1 + 0 * shared[3]);
                               }};
+const Kernel dawdle{"dawdle", [](const auto&, const auto&) {
+                      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                    }};
 const Kernel meet{"meet", set_ones.run, true};
 const Kernel peek{"peek", [](const auto& a, const auto&) {
                     static_cast<void>(*static_cast<const volatile float*>(a.in + a.count));
@@ -210,12 +216,24 @@ TEST_F(Sly, OverrunsAWorkspaceThatIsMadeOnce) {
   set_and_check();
 }
 
-TEST_F(Sly, FailsByChanceInItsSecondToSixthRun) {
+/// UNLUCKY has a letter for each run, and an x for those that fail.
+void fail_by_chance() {
   const std::string runs = std::getenv("SCRATCH") + std::string("/runs");
   std::ofstream(runs, std::ios::app) << '.';
+  const std::size_t run = std::filesystem::file_size(runs) - 1;
+  if (std::string(std::getenv("UNLUCKY")).find('x', run) == run) ADD_FAILURE() << "bad luck";
+}
+
+TEST_F(Sly, IsUnlucky) {
   set_and_check();
-  const auto run = std::filesystem::file_size(runs);
-  EXPECT_TRUE(run < 2 || run > 6);
+  fail_by_chance();
+}
+
+TEST_F(Sly, IsUnluckyAndTakesMemoryForZero) {
+  float* x = allocate();
+  launch(add_one, first, {x, x, count});
+  expect_all(x, 1);
+  fail_by_chance();
 }
 
 TEST_F(Sly, SkipsAtNaN) {
@@ -333,8 +351,12 @@ TEST_F(NodeByNode, MissesAnEdgeInItsLastTurn) {
 TEST_F(NodeByNode, MissesAnEdgeInAGraphForTheDevice) {
   float *x = zeros(), *y = zeros();
   void* writer = add(set_ones, {nullptr, x, count}, {});
-  add(add_one, {x, y, count}, has_bug ? std::vector<void*>{} : std::vector{writer});
-  ASSERT_EQ(driver("cuGraphInstantiateWithFlags", &graph, graph), 0);
+  std::vector<void*> earlier;
+  if (std::getenv("CLOSE_RACE") == nullptr) earlier.push_back(add(dawdle, {}, {}));
+  if (!has_bug) earlier.push_back(writer);
+  add(add_one, {x, y, count}, earlier);
+  const std::uint64_t flags = muster::shake::instantiate_for_device_launch;
+  ASSERT_EQ(driver("cuGraphInstantiateWithFlags", &graph, graph, flags), 0);
   driver("cuGraphLaunch", graph, first);
   expect_all(y, 2);
 }

@@ -25,6 +25,7 @@ struct SimulatedTest {
   /// Given the variation, and how often the test has run in these processes.
   std::function<bool(const Variation&, int)> fails = [](const Variation&, int) { return false; };
   std::function<void(const Variation&, Report&)> adjust = [](const Variation&, Report&) {};
+  std::function<std::string(const Variation&)> line_of = [](const Variation&) { return "check"; };
   int groups = 0;
   std::vector<Variation> runs;
 
@@ -43,7 +44,10 @@ struct SimulatedTest {
           variation.ranks.contains(rank) && report.items >= variation.items.first ? 1 : 0;
       adjust(variation, report);
     }
-    if (fails(variation, earlier_runs)) trial.failure = runs.size();
+    if (fails(variation, earlier_runs)) {
+      trial.failure = runs.size();
+      trial.signs = {line_of(variation)};
+    }
     runs.push_back(variation);
     return trial;
   }
@@ -132,6 +136,19 @@ TEST(ShakeSearch, ARaceIsFoundInAGraphThatRefusesTheSham) {
   const Conclusion noticed = test.shake();
   EXPECT_FALSE(noticed.failure);
   EXPECT_THAT(noticed.record.left_out, ElementsAre(HasSubstr("even harmlessly")));
+}
+
+TEST(ShakeSearch, TheShortestDelayExcusesAFailureUnlessTheGraphIsForTheDevice) {
+  for (const bool is_for_device : {false, true}) {
+    SimulatedTest test{1};
+    test.adjust = [&](const Variation&, Report& report) {
+      report.captured = 3;
+      report.has_device_graph = is_for_device;
+    };
+    test.fails = [](const Variation& one, int) { return one.stream == 2; };
+    test.line_of = [](const Variation& one) { return one.is_sham ? "empty nodes" : "check"; };
+    EXPECT_EQ(test.shake().failure.has_value(), is_for_device);
+  }
 }
 
 TEST(ShakeSearch, MemoryAloneCostsOneMoreRun) {
@@ -293,20 +310,28 @@ TEST(ShakeSearch, ARaceThatOftenLosesOnABusyGpuIsSeldomLaidToMemory) {
   EXPECT_LE(misled, 20);
 }
 
-TEST(ShakeSearch, ChanceSeldomGetsAnInnocentItemNamed) {
+/// Of 1,000 searches for a bug at the third item, in a test that fails this often by chance too.
+int innocents_named(Kind kind, unsigned percent, bool stays_warm) {
   std::mt19937 random(6);
-  for (const bool stays_warm : {true, false}) {
-    for (const unsigned percent : {10, 30, 50, 70, 90}) {
-      int misled = 0;
-      for (int round = 0; round < 2000; ++round) {
-        SimulatedTest test{1, {8, 3}, 30};
-        test.fails = [&, bug = bug_at(Kind::streams, 0, 1, 3)](const Variation& one, int) {
-          return bug(one, 1) || random() % 100 < percent;
-        };
-        const auto replay = variation_of(test.shake({}, stays_warm).record.replay);
-        misled += replay && (replay->stream != 1 || replay->items.first > 3) ? 1 : 0;
-      }
-      EXPECT_LT(misled, 100) << percent << "% by chance";
+  const int stream = kind == Kind::streams ? 1 : 0;
+  int misled = 0;
+  for (int round = 0; round < 1000; ++round) {
+    SimulatedTest test{1, {8, 3}, 30};
+    test.fails = [&, bug = bug_at(kind, 0, stream, 3)](const Variation& one, int) {
+      return bug(one, 1) || random() % 100 < percent;
+    };
+    const auto named = variation_of(test.shake({}, stays_warm).record.replay);
+    if (named && (named->kind != kind || named->stream != stream || named->items.first > 3))
+      ++misled;
+  }
+  return misled;
+}
+
+TEST(ShakeSearch, ChanceSeldomGetsAnInnocentItemNamed) {
+  for (const unsigned percent : {10, 30, 50, 70, 90}) {
+    for (const bool stays_warm : {true, false}) {
+      EXPECT_LT(innocents_named(Kind::streams, percent, stays_warm), 50) << percent;
+      EXPECT_LT(innocents_named(Kind::memory, percent, stays_warm), 75) << percent;
     }
   }
 }
@@ -336,6 +361,19 @@ TEST(ShakeSearch, AnUnprovenFailureStandsAndNamesNothing) {
     EXPECT_TRUE(found.failure && found.finding == unproven);
     EXPECT_THAT(found.record.replay, IsEmpty());
     EXPECT_THAT(found.record.tried, Contains("memory"));
+  }
+}
+
+TEST(ShakeSearch, AConfirmedRaceStandsWhenTheRunsBeforeItsDelayThenKeepFailing) {
+  for (const int seen : {2, 3}) {
+    SimulatedTest test{1};
+    test.fails = [seen, races = 0](const Variation& one, int) mutable {
+      return races == seen || (one.stream == 2 && ++races > 0);
+    };
+    const Conclusion found = test.shake();
+    EXPECT_TRUE(found.failure && found.finding == unproven) << seen;
+    EXPECT_THAT(found.cause, HasSubstr("fails with stream 2"));
+    EXPECT_EQ(test.runs.at(found.failure.value()).stream, 2);
   }
 }
 

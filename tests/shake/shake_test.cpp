@@ -87,9 +87,10 @@ TEST_P(ShakeBinary, ATestThatFailsWhenItRunsAgainIsRedWithoutRetries) {
 }
 
 TEST_P(ShakeBinary, AFailureThatChanceHasConfirmedIsRedAndNamesNoAllocation) {
-  const std::string test = "Sly.FailsByChanceInItsSecondToSixthRun";
+  const std::string test = "Sly.IsUnlucky";
+  env["UNLUCKY"] = ".xxxxx";
   ASSERT_EQ(run(GetParam(), test, {"--shake-only=memory", "--retries=2"}, 1), 1);
-  EXPECT_THAT(entry(test).message, AllOf(HasSubstr("fails by chance"), Not(HasSubstr("NaN"))));
+  EXPECT_THAT(entry(test).message, AllOf(HasSubstr("cannot be narrowed"), Not(HasSubstr("NaN"))));
   EXPECT_THAT(entry(test).rerun, Not(HasSubstr("--shake-replay")));
 }
 
@@ -176,6 +177,13 @@ TEST_F(Shake, BugsThatReachPastOneRunAreFound) {
     EXPECT_EQ(run("lucky", test, {}, 1), 0) << test;
     EXPECT_EQ(run("lucky", test, {"--shake"}, 1), 1) << test;
   }
+}
+
+TEST_F(Shake, ARaceInAGraphForTheDeviceIsRedEvenIfTheShortestDelayLosesIt) {
+  const std::string test = "NodeByNode.MissesAnEdgeInAGraphForTheDevice";
+  env["CLOSE_RACE"] = "1";
+  ASSERT_EQ(run("lucky", test, {"--shake-only=streams", "--retries=1"}, 1), 1);
+  EXPECT_THAT(entry(test).message, AllOf(HasSubstr("passes as it is"), HasSubstr("first is 1")));
 }
 
 TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {
@@ -297,6 +305,29 @@ TEST_F(Shake, ACommandIsShakenWhole) {
   EXPECT_THAT(entries().at(0).message, HasSubstr("on rank 1:\n  set_ones on stream 1"));
   EXPECT_EQ(exec("Lucky.WritesIntoTheSlack"), 1);
   EXPECT_EQ(exec("Odd.SharesMemory"), 0);
+}
+
+/// From its first sham on, the test fails by chance as often as each sham, or then as it is too.
+class ShakeUnluckySham : public Shake, public WithParamInterface<int> {
+ protected:
+  ShakeUnluckySham() { env["UNLUCKY"] = "....." + std::string(GetParam(), 'x'); }
+};
+
+INSTANTIATE_TEST_SUITE_P(, ShakeUnluckySham, Values(6, 100));
+
+TEST_P(ShakeUnluckySham, DoesNotExcuseAFailureAtAnotherLine) {
+  const std::string test = "Sly.IsUnluckyAndTakesMemoryForZero";
+  ASSERT_EQ(run("lucky", test, {"--shake-only=memory", "--retries=1"}, 1), 1);
+  EXPECT_THAT(entry(test).message, AllOf(HasSubstr("fails with memory"), HasSubstr("nan")));
+}
+
+TEST_P(ShakeUnluckySham, DoesNotExcuseAnotherTestOfACommand) {
+  ASSERT_EQ(muster("exec", {"-n1", "--shake-only=memory", "--retries=1", "-o", out, "--",
+                            program("lucky_plain"), "--gtest_output=xml:{junit}",
+                            "--gtest_filter=Sly.IsUnlucky:Lucky.TakesMemoryForZero"}),
+            1);
+  EXPECT_THAT(entry("Lucky.TakesMemoryForZero").message, HasSubstr("fails with memory"));
+  EXPECT_THAT(outcomes(), Contains(Pair("Sly.IsUnlucky", "passed")));
 }
 
 TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {

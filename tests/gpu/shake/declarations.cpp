@@ -38,6 +38,8 @@ static_assert(not_found == CUDA_ERROR_NOT_FOUND);
 static_assert(non_blocking == CU_STREAM_NON_BLOCKING);
 static_assert(relaxed_capture == CU_STREAM_CAPTURE_MODE_RELAXED);
 static_assert(replace_dependencies == CU_STREAM_SET_CAPTURE_DEPENDENCIES);
+static_assert(instantiate_for_device_launch == CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH);
+static_assert(offsetof(CUDA_GRAPH_INSTANTIATE_PARAMS, flags) == 0);
 static_assert(multiprocessor_count == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 static_assert(without_timing == CU_EVENT_DISABLE_TIMING);
 static_assert(multiprocessor_shared_memory ==

@@ -368,7 +368,8 @@ TEST(ShakeSearch, AConfirmedRaceStandsWhenTheRunsBeforeItsDelayThenKeepFailing) 
   for (const int seen : {2, 3}) {
     SimulatedTest test{1};
     test.fails = [seen, races = 0](const Variation& one, int) mutable {
-      return races == seen || (one.stream == 2 && ++races > 0);
+      if (one.stream == 2) ++races;
+      return one.stream == 2 || races >= seen;
     };
     const Conclusion found = test.shake();
     EXPECT_TRUE(found.failure && found.finding == unproven) << seen;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "core/model/error.hpp"
@@ -177,8 +178,8 @@ void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
     if (record == nullptr) continue;
     settings.is_on = true;
     if (!earlier.did_not_pass(result)) continue;
-    if (const auto failing = shake::variation_of(record->replay))
-      settings.kinds.insert(failing->kind);
+    const auto failing = shake::variation_of(record->replay);
+    settings.kinds.merge(failing ? std::set{failing->kind} : shake::Settings{}.kinds);
     settings.spends_budget = true;
     settings.budget =
         std::max(settings.budget, static_cast<int>(record->tried.size() + record->left_out.size()));

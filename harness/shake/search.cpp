@@ -428,7 +428,7 @@ void Search::conclude_explored() {
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
   phase_ = Phase::done;
-  if (!as_is.was_not_run)
+  if (!as_is.was_not_run && !unproven_failure_)
     conclusion_.failure_alone = as_is.was_skipped ? first_failure_->failure : as_is.failure;
   if (has_sham_failed_ && fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   if (unproven_failure_) {

@@ -361,6 +361,7 @@ TEST(ShakeSearch, AnUnprovenFailureStandsAndNamesNothing) {
     EXPECT_TRUE(found.failure && found.finding == unproven);
     EXPECT_THAT(found.record.replay, IsEmpty());
     EXPECT_THAT(found.record.tried, Contains("memory"));
+    EXPECT_FALSE(found.failure_alone) << "a search after the earlier tests would replace it";
   }
 }
 

@@ -184,6 +184,7 @@ TEST_F(Shake, ARaceInAGraphForTheDeviceIsRedEvenIfTheShortestDelayLosesIt) {
   env["CLOSE_RACE"] = "1";
   ASSERT_EQ(run("lucky", test, {"--shake-only=streams", "--retries=1"}, 1), 1);
   EXPECT_THAT(entry(test).message, AllOf(HasSubstr("passes as it is"), HasSubstr("first is 1")));
+  EXPECT_EQ(run("lucky", test, {"--rerun-failed", "--shake-only=memory"}, 1), 1);
 }
 
 TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {

@@ -2,6 +2,8 @@
 // shaker.
 
 #include <array>
+#include <cstdlib>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -45,13 +47,17 @@ cudaGraph_t captured(cudaStream_t stream, const Queue& queue) {
   return graph;
 }
 
-void run(cudaGraph_t graph, cudaStream_t stream, int times = 1, unsigned long long flags = 0) {
-  cudaGraphExec_t replay = nullptr;
-  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, flags));
+void launch_and_destroy(cudaGraphExec_t replay, cudaGraph_t graph, cudaStream_t stream, int times) {
   for (int time = 0; time < times; ++time) MUSTER_CUDA_CHECK(cudaGraphLaunch(replay, stream));
   MUSTER_CUDA_CHECK(cudaStreamSynchronize(stream));
   MUSTER_CUDA_CHECK(cudaGraphExecDestroy(replay));
   MUSTER_CUDA_CHECK(cudaGraphDestroy(graph));
+}
+
+void run(cudaGraph_t graph, cudaStream_t stream, int times = 1, unsigned long long flags = 0) {
+  cudaGraphExec_t replay = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithFlags(&replay, graph, flags));
+  launch_and_destroy(replay, graph, stream, times);
 }
 
 TEST_F(LuckyGraph, MissesACapturedEdge) {
@@ -94,9 +100,10 @@ TEST_F(LuckyGraph, MissesAnEdgeFromACopyNode) {
 }
 
 /// Doubles x, and then sets y to twice that. Only the last time shows in y.
-cudaGraph_t with_a_race(cudaGraph_t graph, float* x, float* y, bool is_mended) {
+cudaGraph_t with_a_race(cudaGraph_t graph, float* x, float* y, bool is_mended,
+                        long long lead_cycles = 500'000) {
   cudaGraphNode_t writer = add(graph, {}, 256, doubled, x, x);
-  std::vector earlier = {add(graph, {}, 1, spin, 500'000)};
+  std::vector earlier = {add(graph, {}, 1, spin, lead_cycles)};
   if (is_mended) earlier.push_back(writer);
   add(graph, earlier, 256, doubled, x, y);
   return graph;
@@ -112,6 +119,19 @@ TEST_F(LuckyGraph, MissesAnEdgeInAGraphForTheDevice) {
   Floats x = all(1), y = all(0);
   run(with_a_race(empty_graph(), x.data(), y.data(), is_mended), first, 1,
       cudaGraphInstantiateFlagDeviceLaunch);
+  expect_all(y, 4);
+}
+
+TEST_F(LuckyGraph, WinsNarrowlyInAGraphForTheDevice) {
+  Floats x = all(1), y = all(0);
+  const char* lead = std::getenv("LEAD_CYCLES");
+  cudaGraph_t graph = with_a_race(empty_graph(), x.data(), y.data(), is_mended,
+                                  lead != nullptr ? std::stoll(lead) : 0);
+  cudaGraphInstantiateParams parameters{};
+  parameters.flags = cudaGraphInstantiateFlagDeviceLaunch;
+  cudaGraphExec_t replay = nullptr;
+  MUSTER_CUDA_CHECK(cudaGraphInstantiateWithParams(&replay, graph, &parameters));
+  launch_and_destroy(replay, graph, first, 1);
   expect_all(y, 4);
 }
 

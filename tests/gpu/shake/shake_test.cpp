@@ -48,6 +48,17 @@ TEST_P(ShakenBug, IsNamedAndReplayed) {
   EXPECT_EQ(call({"sh", "-c", found.rerun}), 1);
 }
 
+/// How close a race must be for the shortest delay to lose it depends on the GPU.
+TEST_F(OnGpu, ARaceInAGraphForTheDeviceIsRedHoweverClose) {
+  const std::string test = "LuckyGraph.WinsNarrowlyInAGraphForTheDevice";
+  for (const char* cycles : {"0", "2000", "6000"}) {
+    env["LEAD_CYCLES"] = cycles;
+    ASSERT_EQ(run("lucky_on_gpu", test, {"--shake-only=streams"}, 1), 1) << cycles;
+    std::cout << said;
+    EXPECT_THAT(entry(test).message, HasSubstr("is equal to 4")) << cycles;
+  }
+}
+
 TEST_F(OnGpu, SoundTestsPassWhenShaken) {
   env["MENDED"] = "1";
   EXPECT_EQ(run("lucky_on_gpu", "*", {"--shake"}, 1), 0);

@@ -14,6 +14,8 @@ constexpr int every_time = 3;
 /// The same where the conclusion excuses a failure, as a race that often loses would otherwise be.
 constexpr int without_fail = 6;
 constexpr int most_failures_in_a_proof = 40;
+/// Another process can get the GPU just before a kernel, and wipe the NaN in shared memory.
+constexpr int replays_of_memory = 3;
 constexpr int most_spoiled = 4;
 constexpr int most_interruptions = 10;
 constexpr std::size_t most_shared_sizes = 64;
@@ -40,7 +42,7 @@ Search::Search(const Settings& settings, const Trial& as_is, bool stays_warm)
   if (settings.replay) {
     is_warm_ = is_warm_ && !settings.replay->is_cold;
     is_isolated_ = has_planned_delays_ = true;
-    to_try_ = {*settings.replay};
+    to_try_.assign(settings.replay->kind == Kind::memory ? replays_of_memory : 1, *settings.replay);
     // Other work on the GPU can hold the rest of the test back for longer than the delay.
     if (settings.replay->delays()) to_try_.push_back(lengthened(*settings.replay));
   } else {

@@ -92,8 +92,10 @@ std::vector<Variation> block_variations(const Settings& settings, const Reports&
   if (!settings.kinds.contains(Kind::blocks) ||
       std::ranges::none_of(reports, &Report::has_small_grid))
     return {};
-  // With half the room a kernel takes twice its time, which is at most the whole test's.
-  const double patience = 1e6 * std::ceil(1 + 4 * took.count());
+  // A kernel's time is at most the whole test's. Half the room doubles it, and the larger shared
+  // memory displaces the L1 cache, without which a load takes about ten times as long.
+  constexpr double most_slowdown = 30;
+  const double patience = 1e6 * std::ceil(1 + most_slowdown * took.count());
   return {{.kind = Kind::blocks,
            .delay_microseconds =
                static_cast<int>(std::min<double>(patience, longest_delay_microseconds))}};
@@ -140,13 +142,13 @@ Variation lengthened(Variation variation) {
 }
 
 Duration added_time(const Variation& variation, const Reports& reports) {
-  if (variation.kind == Kind::blocks)
-    return std::chrono::microseconds(variation.delay_microseconds);
+  // Ranks that share a GPU may wait out each other's delays.
+  const Duration each =
+      std::chrono::microseconds(variation.delay_microseconds) * static_cast<double>(reports.size());
+  if (variation.kind == Kind::blocks) return each;
   if (!variation.delays()) return {};
   const double spare = double{spare_graph_delays} * most_of(reports, &Report::captured);
-  // Ranks that share a GPU may wait out each other's delays.
-  return std::chrono::microseconds(variation.delay_microseconds) *
-         (most_delays(variation, reports) + spare + 1) * static_cast<double>(reports.size());
+  return each * (most_delays(variation, reports) + spare + 1);
 }
 
 std::string name_of(const Variation& variation) {

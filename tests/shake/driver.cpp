@@ -14,6 +14,7 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <utility>
@@ -42,6 +43,7 @@ struct Device {
   std::map<const void*, Done> last_work;  ///< by stream
   std::map<Address, std::size_t> blocks;
   std::map<std::size_t, Address> freed;  ///< by size
+  std::set<const Kernel*> loaded;
   Kernel::SharedMemory shared{};
 };
 
@@ -75,6 +77,12 @@ int queue_and_let_run(const void* stream, std::function<void()> work) {
   const Done done = queue(stream, std::move(work));
   if (is_idle) done.wait();
   return 0;
+}
+
+/// That takes so long that another process gets the GPU, and writes over its shared memory.
+void load(const Kernel* kernel) {
+  const std::lock_guard lock(device().mutex);
+  if (device().loaded.insert(kernel).second) device().shared = {};
 }
 
 const Kernel delay_kernel{"muster_shake_delay", nullptr};
@@ -175,9 +183,12 @@ int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, un
     });
     return 0;
   }
+  load(kernel);
   return queue_and_let_run(stream, [=, own = *static_cast<Kernel::Arguments*>(arguments[0])] {
     const unsigned parts = (kernel->needs_all_blocks ? blocks : 1) * (1 + shared_bytes / part);
     comes_true([&] { return free_parts >= parts; });
+    if (kernel->needs_cache)
+      std::this_thread::sleep_for(std::chrono::milliseconds(shared_bytes > 0 ? 3000 : 200));
     kernel->run(own, device().shared);
   });
 }
@@ -295,6 +306,11 @@ int cuGraphLaunch(Graph* graph, void* stream) {
   return 0;
 }
 
+int cuGraphUpload(Graph* graph) {
+  for (const Node* node : *graph) load(node->kernel);
+  return 0;
+}
+
 /// Only for launches from the device, and so without empty nodes.
 int cuGraphInstantiateWithFlags(Graph** made, Graph* graph) {
   *made = graph;
@@ -357,6 +373,10 @@ int cuDeviceGetAttribute(int* value, int attribute) {
                               {most_shared_memory, (parts_of_each - 1) * part},
                               {reserved_shared_memory, part}};
   *value = known[attribute];
+  return 0;
+}
+int cuKernelGetFunction(const Kernel** function, const Kernel* kernel) {
+  load(*function = kernel);
   return 0;
 }
 int cuFuncSetAttribute() { return 0; }

@@ -14,4 +14,5 @@ struct Kernel {
   const char* name;
   void (*run)(const Arguments& arguments, const SharedMemory& shared);
   bool needs_all_blocks = false;  ///< to be resident together
+  bool needs_cache = false;       ///< and so is slow with any dynamic shared memory
 };

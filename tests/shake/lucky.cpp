@@ -42,6 +42,7 @@ const Kernel dawdle{"dawdle", [](const auto&, const auto&) {
                       std::this_thread::sleep_for(std::chrono::milliseconds(20));
                     }};
 const Kernel meet{"meet", set_ones.run, true};
+const Kernel look_up{.name = "look_up", .run = set_ones.run, .needs_cache = true};
 const Kernel peek{"peek", [](const auto& a, const auto&) {
                     static_cast<void>(*static_cast<const volatile float*>(a.in + a.count));
                   }};
@@ -206,6 +207,12 @@ TEST_F(Sly, TakesItsBlocksForResident) {
   launch(meet, first, {nullptr, x, count}, 10,
          has_bug ? "cuLaunchKernel" : "cuLaunchCooperativeKernel");
   launch(set_ones, first, {nullptr, x, count}, 100);
+  expect_all(x, 1);
+}
+
+TEST_F(Sly, NeedsItsCache) {
+  float* x = zeros();
+  launch(look_up, first, {nullptr, x, count}, 4);
   expect_all(x, 1);
 }
 

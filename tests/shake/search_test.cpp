@@ -263,6 +263,20 @@ TEST(ShakeSearch, AReplayThatPassesIsTriedAgainWithALongerDelay) {
   }
 }
 
+TEST(ShakeSearch, AReplayOfMemoryOutlastsNanThatAnotherProcessWipes) {
+  for (const int wipes : {0, 1, 2, 100}) {
+    SimulatedTest test{1};
+    int tries = 0;
+    test.fails = [&](const Variation& one, int) {
+      return one.kind == Kind::memory && !one.is_sham && ++tries > wipes;
+    };
+    const Conclusion found = test.shake({.replay = variation_of("0.m.k2")});
+    EXPECT_EQ(found.failure.has_value(), wipes <= 2) << wipes;
+    EXPECT_THAT(found.record.tried, ElementsAre("memory"));
+    EXPECT_THAT(found.record.left_out, IsEmpty());
+  }
+}
+
 TEST(ShakeSearch, AFailureThatNeverComesAgainIsFlaky) {
   SimulatedTest test;
   test.fails = [&](const Variation&, int) { return test.runs.size() == 2; };
@@ -392,7 +406,9 @@ TEST(ShakeSearch, AnExcusedFailureDoesNotExcuseAnEarlierOne) {
 TEST(ShakeSearch, BlocksAreTriedOnlyWhereAGridFitsAndMayStandStillForLongerThanTheTestTook) {
   EXPECT_THAT(block_variations({}, {Report{}}, Duration(1)), IsEmpty());
   EXPECT_THAT(block_variations({}, {Report{}, Report{.has_small_grid = true}}, Duration(2)),
-              ElementsAre(Field(&Variation::delay_microseconds, 9'000'000)));
+              ElementsAre(Field(&Variation::delay_microseconds, 61'000'000)));
+  EXPECT_GE(added_time({.kind = Kind::blocks, .delay_microseconds = 2'000'000}, Reports(4)),
+            Duration(8));
 }
 
 TEST(ShakeRoom, HoldsSomeBlocksOfAnyGridButNotAll) {

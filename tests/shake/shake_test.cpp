@@ -120,6 +120,11 @@ TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {
   EXPECT_THAT(listed(test, "tried"), Contains("blocks"));
 }
 
+TEST_F(Shake, AKernelThatIsOnlySlowWithLessRoomPasses) {
+  ASSERT_EQ(run("lucky", "Sly.NeedsItsCache", {"--shake-only=blocks"}, 1), 0);
+  EXPECT_THAT(listed("Sly.NeedsItsCache", "tried"), ElementsAre("blocks"));
+}
+
 TEST_P(ShakeBinary, DelaysComeAfterARunThatHasLoadedTheKernelsAndLeftNoAnswers) {
   if (!has_rounds()) GTEST_SKIP() << "GoogleTest 1.11 starts anew for each variation";
   env["REUSES"] = "1";

@@ -48,6 +48,14 @@ __global__ void take_turns(unsigned* tickets, float* out) {
   atomicAdd(&tickets[1], 1);
 }
 
+/// Each load waits for the one before it. The table fits the L1 cache, until that has to give way
+/// to shared memory.
+__global__ void follow(const int* next, int steps, float* out) {
+  int at = 0;
+  for (int step = 0; step < steps; ++step) at = next[at];
+  out[blockIdx.x] = static_cast<float>(at);
+}
+
 int multiprocessors() {
   int count = 0;
   MUSTER_CUDA_CHECK(
@@ -179,6 +187,16 @@ TEST_F(Sound, BlocksOfAnySizeTakeTurns) {
       }
     }
   }
+}
+
+TEST_F(Sound, NeedsItsCache) {
+  constexpr int lines = 768, line = 32, laps = 20'000;
+  std::vector<int> next(lines * line);
+  for (int at = 0; at < lines * line; ++at) next[at] = (at + line) % (lines * line);
+  const muster::Buffer<int> table(next);
+  Floats ends = all(1, multiprocessors());
+  follow<<<multiprocessors(), 1, 0, first>>>(table.data(), laps * lines, ends.data());
+  expect_all(ends, 0);
 }
 
 TEST_F(Sound, Measures) {

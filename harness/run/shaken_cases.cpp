@@ -62,7 +62,7 @@ shake::Conclusion ShakenCases::Held::conclusion() const {
   shake::Conclusion found = search().conclusion();
   if (is_cleared_of_shared_fault && found.failure == shared_fault && found.finding == unexplained)
     found.failure.reset();
-  if (!after_earlier || found.failure_alone) return found;
+  if (!after_earlier || found.failure_alone || found.replay_skips_alone) return found;
   // Nothing has then been learnt about the failure that it had in company.
   if (alone.conclusion().finding == unconfirmed && !found.failure && found.record.tried.empty())
     return alone.conclusion();
@@ -250,8 +250,10 @@ void ShakenCases::take_trials(const Job& job) {
 /// It may need the tests before it, and a tear-down any others.
 void ShakenCases::search_again_if_it_fails_alone(Held& held) const {
   const shake::Conclusion& found = held.search().conclusion();
-  if (!found.failure_alone) return;
+  const bool was_skipped = held.search().is_done() && found.replay_skips_alone && !found.failure;
+  if (!found.failure_alone && !was_skipped) return;
   if (held.earlier_count == 0 || held.after_earlier) {
+    if (!found.failure_alone) return;
     const auto fault = held.faults_outside.find(*found.failure_alone);
     constexpr int most_steps = 4;
     if (fault == held.faults_outside.end() || !held.had_other_tests ||

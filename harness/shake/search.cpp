@@ -14,8 +14,6 @@ constexpr int every_time = 3;
 /// The same where the conclusion excuses a failure, as a race that often loses would otherwise be.
 constexpr int without_fail = 6;
 constexpr int most_failures_in_a_proof = 40;
-/// Another process can get the GPU just before a kernel, and wipe the NaN in shared memory.
-constexpr int replays_of_memory = 3;
 constexpr int most_spoiled = 4;
 constexpr int most_interruptions = 10;
 constexpr std::size_t most_shared_sizes = 64;
@@ -42,9 +40,8 @@ Search::Search(const Settings& settings, const Trial& as_is, bool stays_warm)
   if (settings.replay) {
     is_warm_ = is_warm_ && !settings.replay->is_cold;
     is_isolated_ = has_planned_delays_ = true;
-    to_try_.assign(settings.replay->kind == Kind::memory ? replays_of_memory : 1, *settings.replay);
-    // Other work on the GPU can hold the rest of the test back for longer than the delay.
-    if (settings.replay->delays()) to_try_.push_back(lengthened(*settings.replay));
+    const std::vector<Variation> tries = tries_of_replay(*settings.replay, took_);
+    to_try_.assign(tries.begin(), tries.end());
   } else {
     start_exploring();
   }
@@ -177,7 +174,10 @@ void Search::take(const std::vector<Trial>& trials) {
 }
 
 void Search::explore(const std::vector<Trial>& trials) {
-  if (settings_.replay) conclusion_.record = {};  // its tries are one variation
+  if (settings_.replay) {
+    conclusion_.record = {};  // its tries are one variation
+    conclusion_.replay_skips_alone = trials.front().was_skipped;
+  }
   for (const Trial& trial : trials) {
     const bool is_as_is = trial.variation.kind == Kind::as_is;
     if (trial.failure) {
@@ -188,7 +188,9 @@ void Search::explore(const std::vector<Trial>& trials) {
       has_sham_failed_ = replaces_sham_ = false;
       earlier_rare_failure_ = rare_failure_;
       if (is_isolated_) rare_failure_ = trial;
-      enter(is_as_is ? Phase::check : settings_.replay ? Phase::watch : Phase::confirm);
+      // Unless it has just passed in these processes, it may need the tests before it.
+      const Phase of_replay = trials.size() == 1 ? Phase::check : Phase::watch;
+      enter(is_as_is ? Phase::check : settings_.replay ? of_replay : Phase::confirm);
       return;
     }
     if (&trial != &trials.front() && !has_planned_delays_) {
@@ -292,6 +294,7 @@ void Search::take_check(const std::vector<Trial>& trials) {
     return trials.size() == 1 ? conclude_unrepeatable(last) : cool_down();
   }
   if (is_warm_ && trials.size() < 2) return;
+  if (settings_.replay && suspect_.kind != Kind::as_is) return enter(Phase::watch);
   if (has_sham_failed_ && fails_in_its_own_way()) return doubt_suspect();
   if (has_sham_failed_) rare_failure_ = earlier_rare_failure_;
   if (failures_ + failures_as_is_ > 0) rare_failure_ = last_check_failure_;

@@ -43,6 +43,7 @@ struct Conclusion {
   std::string cause;
   /// If it fails or skips itself every time, with nothing shaken.
   std::optional<std::size_t> failure_alone;
+  bool replay_skips_alone = false;
 };
 
 class Search {

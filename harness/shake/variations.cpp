@@ -39,6 +39,16 @@ Variation with_delay(Variation variation, const Reports& reports, Duration took)
   return variation;
 }
 
+/// A kernel's time is at most the whole test's. Half the room doubles it, and the larger shared
+/// memory displaces the L1 cache, without which a load takes about ten times as long.
+Variation with_patience(Variation variation, Duration took) {
+  constexpr double most_slowdown = 30;
+  const double patience = 1e6 * std::ceil(1 + most_slowdown * took.count());
+  variation.delay_microseconds =
+      static_cast<int>(std::min<double>(patience, longest_delay_microseconds));
+  return variation;
+}
+
 }  // namespace
 
 void merge_into(Report& sum, Report more) {
@@ -92,13 +102,7 @@ std::vector<Variation> block_variations(const Settings& settings, const Reports&
   if (!settings.kinds.contains(Kind::blocks) ||
       std::ranges::none_of(reports, &Report::has_small_grid))
     return {};
-  // A kernel's time is at most the whole test's. Half the room doubles it, and the larger shared
-  // memory displaces the L1 cache, without which a load takes about ten times as long.
-  constexpr double most_slowdown = 30;
-  const double patience = 1e6 * std::ceil(1 + most_slowdown * took.count());
-  return {{.kind = Kind::blocks,
-           .delay_microseconds =
-               static_cast<int>(std::min<double>(patience, longest_delay_microseconds))}};
+  return {with_patience({Kind::blocks}, took)};
 }
 
 std::vector<Variation> delay_variations(const Settings& settings, const Reports& reports,
@@ -139,6 +143,16 @@ Variation lengthened(Variation variation) {
   variation.delay_microseconds =
       10 * std::min(variation.delay_microseconds, longest_delay_microseconds / 10);
   return variation;
+}
+
+std::vector<Variation> tries_of_replay(const Variation& replay, Duration took) {
+  // Another process can get the GPU just before a kernel, and wipe the NaN in shared memory.
+  if (replay.kind == Kind::memory) return {replay, replay, replay};
+  // Other work on the GPU can hold the rest of the test back for longer than the delay.
+  if (replay.delays()) return {replay, lengthened(replay)};
+  const bool lacks_patience =
+      replay.kind == Kind::blocks && replay.delay_microseconds == Variation{}.delay_microseconds;
+  return {lacks_patience ? with_patience(replay, took) : replay};
 }
 
 Duration added_time(const Variation& variation, const Reports& reports) {

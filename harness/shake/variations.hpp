@@ -42,6 +42,9 @@ std::vector<Variation> later_delay_variations(const Settings& settings, const Re
 /// With ten times the delay.
 Variation lengthened(Variation variation);
 
+/// In order, until one fails.
+std::vector<Variation> tries_of_replay(const Variation& replay, Duration took);
+
 /// The most that the variation can add to the test's time.
 Duration added_time(const Variation& variation, const Reports& reports);
 

@@ -89,6 +89,7 @@ const Kernel delay_kernel{"muster_shake_delay", nullptr};
 const Kernel fill_kernel{"muster_shake_fill", nullptr};
 const Kernel hold_kernel{"muster_shake_hold", nullptr};
 int launches = 0;
+std::size_t stack_limit = 0;
 
 // The shared memory of four multiprocessors, of which each block takes at least one part.
 constexpr int multiprocessors = 4;
@@ -158,6 +159,8 @@ int cuGetProcAddress_v2(const char* name, void** function) {
   return *function == nullptr ? muster::shake::not_found : 0;
 }
 
+int cuCtxSynchronize();
+
 /// As a profiler could count them.
 int standin_launches() { return launches; }
 
@@ -184,13 +187,20 @@ int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, un
     return 0;
   }
   load(kernel);
-  return queue_and_let_run(stream, [=, own = *static_cast<Kernel::Arguments*>(arguments[0])] {
+  if (std::cmp_greater(kernel->stack_bytes, stack_limit)) {
+    cuCtxSynchronize();
+    stack_limit = kernel->stack_bytes;
+  }
+  const auto work = [=, own = *static_cast<Kernel::Arguments*>(arguments[0])] {
     const unsigned parts = (kernel->needs_all_blocks ? blocks : 1) * (1 + shared_bytes / part);
     comes_true([&] { return free_parts >= parts; });
     if (kernel->needs_cache)
       std::this_thread::sleep_for(std::chrono::milliseconds(shared_bytes > 0 ? 3000 : 200));
     kernel->run(own, device().shared);
-  });
+  };
+  if (blocks == 1) return queue_and_let_run(stream, work);
+  queue(stream, work);
+  return 0;
 }
 
 int cuLaunchCooperativeKernel(const Kernel* kernel, unsigned, unsigned, unsigned, unsigned,
@@ -255,6 +265,11 @@ int cuEventRecord(Done* event, void* stream) {
 int cuEventSynchronize(Done* event) {
   event->wait();
   return 0;
+}
+int cuEventQuery(Done* event) {
+  const bool is_pending =
+      event->valid() && event->wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  return is_pending ? muster::shake::not_ready : 0;
 }
 int cuEventElapsedTime(float* milliseconds, Done* from, Done* to) {
   *milliseconds = std::chrono::duration<float, std::milli>(to->get() - from->get()).count();
@@ -377,6 +392,19 @@ int cuDeviceGetAttribute(int* value, int attribute) {
 }
 int cuKernelGetFunction(const Kernel** function, const Kernel* kernel) {
   load(*function = kernel);
+  return 0;
+}
+int cuCtxGetLimit(std::size_t* bytes) {
+  *bytes = stack_limit;
+  return 0;
+}
+int cuCtxSetLimit(int /*limit*/, std::size_t bytes) {
+  stack_limit = bytes;
+  return cuCtxSynchronize();
+}
+int cuFuncGetAttribute(int* value, int attribute, const Kernel* kernel) {
+  *value =
+      attribute == muster::shake::local_memory && !kernel->hides_stack ? kernel->stack_bytes : 0;
   return 0;
 }
 int cuFuncSetAttribute() { return 0; }

@@ -15,4 +15,6 @@ struct Kernel {
   void (*run)(const Arguments& arguments, const SharedMemory& shared);
   bool needs_all_blocks = false;  ///< to be resident together
   bool needs_cache = false;       ///< and so is slow with any dynamic shared memory
+  int stack_bytes = 0;            ///< a launch that needs more than any before waits for the GPU
+  bool hides_stack = false;       ///< from the driver's attributes
 };

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -213,6 +214,37 @@ TEST_F(Sly, TakesItsBlocksForResident) {
 TEST_F(Sly, NeedsItsCache) {
   float* x = zeros();
   launch(look_up, first, {nullptr, x, count}, 4);
+  expect_all(x, 1);
+}
+
+TEST_F(Sly, DoesNotWaitForASlowKernel) { launch(look_up, first, {}, 4); }
+
+TEST_F(Sly, GrowsItsStack) {
+  static const Kernel deep{.name = "deep",
+                           .run = set_ones.run,
+                           .stack_bytes = 4096,
+                           .hides_stack = std::getenv("HIDES_STACK") != nullptr};
+  float* x = zeros();
+  launch(deep, first, {nullptr, x, count}, 4);
+  expect_all(x, 1);
+}
+
+TEST_F(Sly, HoldsOneStreamBack) {
+  float *x = zeros(), *y = zeros();
+  unsigned is_open = 0;
+  driver("cuStreamWaitValue32", first, &is_open, 1);
+  launch(set_ones, first, {nullptr, x, count}, 4);
+  launch(set_ones, second, {nullptr, y, count}, 4);
+  driver("cuStreamSynchronize", second);
+  std::atomic_ref(is_open).store(1);
+  expect_all(x, 1);
+}
+
+TEST_F(Sly, TakesBlocksForResidentOnItsSecondStream) {
+  float* x = zeros();
+  launch(dawdle, first, {}, 4);
+  order(first, second);
+  launch(meet, second, {nullptr, x, count}, 10);
   expect_all(x, 1);
 }
 

@@ -109,20 +109,18 @@ TEST_P(ShakeBinary, ATestThatNeedsEarlierOnesIsShakenAfterThem) {
   EXPECT_THAT(entry(test).message, HasSubstr("keeps failing when it runs again by itself"));
 }
 
-TEST_P(ShakeBinary, NamesAKernelWhoseBlocksMustBeResidentTogether) {
-  const std::string test = "Sly.TakesItsBlocksForResident";
-  ASSERT_EQ(run(GetParam(), test, {"--shake-only=blocks"}, 1), 1);
-  EXPECT_THAT(entry(test).message,
-              AllOf(HasSubstr("room for only half of its blocks at once:\n  meet"),
-                    HasSubstr("need a cooperative launch"), HasSubstr("--shake-replay 0.c.k2")));
+TEST_P(ShakeBinary, AReplayRunsTheEarlierTestsForOneThatNeedsThem) {
+  ASSERT_EQ(run(GetParam(), "InOrder.*", {"--shake-replay=all.m"}, 1), 1);
+  EXPECT_THAT(entry("InOrder.NeedsThat").message,
+              AllOf(HasSubstr("allocation of 52 bytes"), ContainsRegex("the first is -?nan")));
+  const std::string skips_alone = "Company.Prepares:Company.RacesIfPrepared";
+  EXPECT_EQ(run(GetParam(), skips_alone, {"--shake-replay=all.s1"}, 1), 1);
+  EXPECT_NE(entry("Company.RacesIfPrepared").outcome, "passed");
   env["MENDED"] = "1";
-  ASSERT_EQ(run(GetParam(), test, {"--shake"}, 1), 0);
-  EXPECT_THAT(listed(test, "tried"), Contains("blocks"));
-}
-
-TEST_F(Shake, AKernelThatIsOnlySlowWithLessRoomPasses) {
-  ASSERT_EQ(run("lucky", "Sly.NeedsItsCache", {"--shake-only=blocks"}, 1), 0);
-  EXPECT_THAT(listed("Sly.NeedsItsCache", "tried"), ElementsAre("blocks"));
+  EXPECT_EQ(run(GetParam(), "InOrder.*", {"--shake-replay=all.m"}, 1), 0);
+  EXPECT_THAT(listed("InOrder.NeedsThat", "tried"), ElementsAre("memory"));
+  EXPECT_EQ(run(GetParam(), skips_alone, {"--shake-replay=all.s1"}, 1), 0);
+  EXPECT_THAT(listed("Company.RacesIfPrepared", "tried"), ElementsAre("stream 1"));
 }
 
 TEST_P(ShakeBinary, DelaysComeAfterARunThatHasLoadedTheKernelsAndLeftNoAnswers) {

@@ -56,6 +56,17 @@ __global__ void follow(const int* next, int steps, float* out) {
   out[blockIdx.x] = static_cast<float>(at);
 }
 
+__global__ void set_from_the_stack(float* out, int at) {
+  volatile float values[1024];
+  for (volatile float& value : values) value = 1;
+  out[blockIdx.x] = values[at];
+}
+
+__global__ void wait_for(const volatile int* is_open) {
+  while (*is_open == 0) {
+  }
+}
+
 int multiprocessors() {
   int count = 0;
   MUSTER_CUDA_CHECK(
@@ -197,6 +208,28 @@ TEST_F(Sound, NeedsItsCache) {
   Floats ends = all(1, multiprocessors());
   follow<<<multiprocessors(), 1, 0, first>>>(table.data(), laps * lines, ends.data());
   expect_all(ends, 0);
+}
+
+TEST_F(Sound, GrowsItsStack) {
+  Floats y = all(0, multiprocessors());
+  set_from_the_stack<<<multiprocessors(), 1, 0, first>>>(y.data(), 7);
+  expect_all(y, 1);
+}
+
+TEST_F(Sound, HoldsOneStreamBack) {
+  Floats x = all(0), y = all(0);
+  int* is_open = nullptr;
+  MUSTER_CUDA_CHECK(cudaMallocHost(&is_open, sizeof(int)));
+  *is_open = 0;
+  set_to<<<1, width, 0, first>>>(x.data(), 0);  // a kernel's loading may wait for the GPU
+  wait_for<<<1, 1, 0, first>>>(is_open);
+  set_to<<<2, width, 0, first>>>(x.data(), 1);
+  set_to<<<2, width, 0, second>>>(y.data(), 1);
+  MUSTER_CUDA_CHECK(cudaStreamSynchronize(second));
+  *static_cast<volatile int*>(is_open) = 1;
+  expect_all(x, 1);
+  expect_all(y, 1);
+  MUSTER_CUDA_CHECK(cudaFreeHost(is_open));
 }
 
 TEST_F(Sound, Measures) {

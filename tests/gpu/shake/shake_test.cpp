@@ -59,9 +59,19 @@ TEST_F(OnGpu, ARaceInAGraphForTheDeviceIsRedHoweverClose) {
   }
 }
 
+/// Each in fresh processes, where no stack has grown and no streams share a queue of the
+/// hardware's.
+TEST_F(OnGpu, BlocksNeitherHoldsALaunchNorTiesStreamsTogether) {
+  const Words options = {"--shake-only=blocks", "--timeout=5"};
+  EXPECT_EQ(run("lucky_on_gpu", "Sound.GrowsItsStack", options, 1), 0);
+  EXPECT_THAT(said, AllOf(HasSubstr("shaken: blocks"), Not(HasSubstr("left out"))));
+  EXPECT_EQ(run("lucky_on_gpu", "Sound.HoldsOneStreamBack", options, 1), 0);
+  EXPECT_THAT(said, HasSubstr("overlaps long work of another stream"));
+}
+
 TEST_F(OnGpu, SoundTestsPassWhenShaken) {
   env["MENDED"] = "1";
-  EXPECT_EQ(run("lucky_on_gpu", "*", {"--shake"}, 1), 0);
+  EXPECT_EQ(run("lucky_on_gpu", "-Sound.HoldsOneStreamBack", {"--shake"}, 1), 0);
   std::cout << said;
   EXPECT_THAT(outcomes(), Each(Pair(_, AnyOf("passed", "skipped"))));
   const bool has_loops = outcomes().contains("SoundGraph.Loops");

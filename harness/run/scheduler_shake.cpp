@@ -96,10 +96,12 @@ void Scheduler::conclude_shaken(ShakenCases::Held held) {
     if (!is_flaky) add_record_of_failure(failure, found.record);
     keep_earlier_failures(failure, held.as_is);
     is_quarantined = apply_quarantine(one, failure);
-    const std::vector<std::string> flags =
-        found.finding == repeatable && !held.after_earlier
-            ? std::vector<std::string>{"--shake-replay", found.record.replay}
-            : std::vector<std::string>{"--shake"};
+    std::vector<std::string> flags = {"--shake"};
+    if (found.finding == repeatable && !held.after_earlier) {
+      flags = {"--shake-replay", found.record.replay};
+    } else if (settings_.shake.replay) {
+      flags = {"--shake-replay", shake::token_of(*settings_.shake.replay)};
+    }
     std::vector<Attempt> attempts = held.companions();
     attempts.push_back(held.attempt);
     record_attempt(held.attempt, std::move(failure), rerun_command(attempts, flags));

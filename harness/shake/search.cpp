@@ -115,6 +115,11 @@ void Search::learn_from(const Reports& reports) {
   }
 }
 
+/// The variation has failed, and all that is asked is whether the test runs by itself.
+bool Search::checks_a_replay() const {
+  return settings_.replay && phase_ == Phase::check && suspect_.kind != Kind::as_is;
+}
+
 bool Search::asks_for_sham() const {
   if (phase_ == Phase::prove) return (passes_ + failures_) % 2 == 1;
   return phase_ == Phase::control || phase_ == Phase::watch_sham;
@@ -133,7 +138,7 @@ std::vector<Variation> Search::next() const {
   const Variation as_is;
   std::vector<Variation> runs;
   if (phase_ == Phase::check || (phase_ == Phase::explore && to_try_.empty()))
-    return std::vector<Variation>(is_warm_ ? 2 : 1, as_is);
+    return std::vector<Variation>(is_warm_ && !checks_a_replay() ? 2 : 1, as_is);
   if (may_have_company() && is_warm_) {
     runs.assign(to_try_.begin(), to_try_.end());
     if (lacks_survey() && runs.size() == 1) runs.push_back(as_is);
@@ -293,8 +298,8 @@ void Search::take_check(const std::vector<Trial>& trials) {
     }
     return trials.size() == 1 ? conclude_unrepeatable(last) : cool_down();
   }
+  if (checks_a_replay()) return enter(Phase::watch);
   if (is_warm_ && trials.size() < 2) return;
-  if (settings_.replay && suspect_.kind != Kind::as_is) return enter(Phase::watch);
   if (has_sham_failed_ && fails_in_its_own_way()) return doubt_suspect();
   if (has_sham_failed_) rare_failure_ = earlier_rare_failure_;
   if (failures_ + failures_as_is_ > 0) rare_failure_ = last_check_failure_;
@@ -432,9 +437,15 @@ void Search::conclude_explored() {
 }
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
+  const bool has_replay_failed = checks_a_replay() && !first_failure_->was_not_run;
   phase_ = Phase::done;
   if (!as_is.was_not_run && !unproven_failure_)
     conclusion_.failure_alone = as_is.was_skipped ? first_failure_->failure : as_is.failure;
+  // Its failure may have left behind what the later runs fail on.
+  if (has_replay_failed) {
+    conclusion_.record.tried.push_back(name_of(suspect_));
+    return conclude_unproven(*first_failure_);
+  }
   if (has_sham_failed_ && fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   if (unproven_failure_) {
     conclusion_.record.left_out.emplace_back(too_often);

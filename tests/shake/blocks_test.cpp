@@ -60,9 +60,9 @@ TEST_F(ShakeBlocks, AStreamThatIsHeldBackHoldsNoOther) {
   expect_in_part("Sly.HoldsOneStreamBack", "another stream");
 }
 
-TEST_F(ShakeBlocks, AKernelIsReachedBehindShortWorkOfAnotherStream) {
+TEST_F(ShakeBlocks, AKernelIsReachedBehindASlowOneOfAnotherStream) {
   const std::string test = "Sly.TakesBlocksForResidentOnItsSecondStream";
-  ASSERT_EQ(crowd(test, "--shake-replay=all.c"), 1);
+  ASSERT_EQ(crowd(test, "--shake-replay=all.c.d4000000"), 1);
   EXPECT_THAT(entry(test).message, HasSubstr("need a cooperative launch"));
 }
 

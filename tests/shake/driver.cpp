@@ -116,7 +116,9 @@ void hold(const muster::shake::Holding& holding, unsigned blocks, unsigned bytes
     signals.formed = holding.number;
     shared(signals.decided) = 2 * holding.number + 1;
   }
-  const auto is_released = [&] { return shared(signals.released) >= holding.number; };
+  const auto is_released = [&] {
+    return shared(signals.released) >= holding.number || shared(signals.outwaited) >= holding.first;
+  };
   if (parts > 0 && !comes_true(is_released, std::chrono::nanoseconds(holding.patience_nanoseconds)))
     signals.outwaited = holding.number;
   free_parts += parts;

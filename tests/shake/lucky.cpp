@@ -231,18 +231,23 @@ TEST_F(Sly, GrowsItsStack) {
 
 TEST_F(Sly, HoldsOneStreamBack) {
   float *x = zeros(), *y = zeros();
-  unsigned is_open = 0;
-  driver("cuStreamWaitValue32", first, &is_open, 1);
-  launch(set_ones, first, {nullptr, x, count}, 4);
-  launch(set_ones, second, {nullptr, y, count}, 4);
-  driver("cuStreamSynchronize", second);
-  std::atomic_ref(is_open).store(1);
-  expect_all(x, 1);
+  for (int turn = 0; turn < 100; ++turn) {
+    unsigned is_open = 0;
+    driver("cuStreamWaitValue32", first, &is_open, 1);
+    launch(set_ones, first, {nullptr, x, count}, 4);
+    launch(set_ones, second, {nullptr, y, count}, 4);
+    driver("cuStreamSynchronize", second);
+    std::atomic_ref(is_open).store(1);
+    expect_all(x, 1);
+  }
 }
 
 TEST_F(Sly, TakesBlocksForResidentOnItsSecondStream) {
   float* x = zeros();
-  launch(dawdle, first, {}, 4);
+  static const Kernel slow{"slow", [](const auto&, const auto&) {
+                             std::this_thread::sleep_for(std::chrono::milliseconds(600));
+                           }};
+  launch(slow, first, {}, 4);
   order(first, second);
   launch(meet, second, {nullptr, x, count}, 10);
   expect_all(x, 1);
@@ -273,6 +278,21 @@ TEST_F(Sly, IsUnluckyAndTakesMemoryForZero) {
   launch(add_one, first, {x, x, count});
   expect_all(x, 1);
   fail_by_chance();
+}
+
+TEST_F(Sly, RunsOnceAndSeesNaNOnce) {
+  static int runs = 0;
+  ASSERT_EQ(++runs, 1);
+  set_and_check();
+  if (*allocate(5) != 0) fail_by_chance();
+}
+
+TEST_F(Sly, LeavesALockAtNaN) {
+  const std::string lock = std::getenv("SCRATCH") + std::string("/lock");
+  ASSERT_TRUE(std::filesystem::create_directory(lock));
+  set_and_check();
+  ASSERT_EQ(*allocate(5), 0);
+  std::filesystem::remove(lock);
 }
 
 TEST_F(Sly, SkipsAtNaN) {

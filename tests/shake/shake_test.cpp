@@ -113,6 +113,8 @@ TEST_P(ShakeBinary, AReplayRunsTheEarlierTestsForOneThatNeedsThem) {
   ASSERT_EQ(run(GetParam(), "InOrder.*", {"--shake-replay=all.m"}, 1), 1);
   EXPECT_THAT(entry("InOrder.NeedsThat").message,
               AllOf(HasSubstr("allocation of 52 bytes"), ContainsRegex("the first is -?nan")));
+  EXPECT_THAT(entry("InOrder.NeedsThat").rerun,
+              AllOf(HasSubstr("InOrder.Prepares:"), HasSubstr("--shake-replay all.m")));
   const std::string skips_alone = "Company.Prepares:Company.RacesIfPrepared";
   EXPECT_EQ(run(GetParam(), skips_alone, {"--shake-replay=all.s1"}, 1), 1);
   EXPECT_NE(entry("Company.RacesIfPrepared").outcome, "passed");
@@ -121,6 +123,15 @@ TEST_P(ShakeBinary, AReplayRunsTheEarlierTestsForOneThatNeedsThem) {
   EXPECT_THAT(listed("InOrder.NeedsThat", "tried"), ElementsAre("memory"));
   EXPECT_EQ(run(GetParam(), skips_alone, {"--shake-replay=all.s1"}, 1), 0);
   EXPECT_THAT(listed("Company.RacesIfPrepared", "tried"), ElementsAre("stream 1"));
+}
+
+TEST_P(ShakeBinary, AReplayThatHasFailedStaysRedWhateverTheNextRunsDo) {
+  env["UNLUCKY"] = "x";
+  for (const std::string test : {"Sly.RunsOnceAndSeesNaNOnce", "Sly.LeavesALockAtNaN"}) {
+    ASSERT_EQ(run(GetParam(), test, {"--shake-replay=all.m", "--retries=1"}, 1), 1) << test;
+    EXPECT_EQ(entry(test).outcome, "failed");
+    EXPECT_THAT(entry(test).message, AnyOf(HasSubstr("bad luck"), HasSubstr("nan")));
+  }
 }
 
 TEST_P(ShakeBinary, DelaysComeAfterARunThatHasLoadedTheKernelsAndLeftNoAnswers) {

@@ -66,7 +66,7 @@ TEST_F(OnGpu, BlocksNeitherHoldsALaunchNorTiesStreamsTogether) {
   EXPECT_EQ(run("lucky_on_gpu", "Sound.GrowsItsStack", options, 1), 0);
   EXPECT_THAT(said, AllOf(HasSubstr("shaken: blocks"), Not(HasSubstr("left out"))));
   EXPECT_EQ(run("lucky_on_gpu", "Sound.HoldsOneStreamBack", options, 1), 0);
-  EXPECT_THAT(said, HasSubstr("overlaps long work of another stream"));
+  EXPECT_THAT(said, HasSubstr("another stream was held up"));
 }
 
 TEST_F(OnGpu, SoundTestsPassWhenShaken) {

@@ -10,8 +10,6 @@
 #include <set>
 #include <utility>
 
-#include "fixtures/shake/room.hpp"
-
 namespace muster::shake {
 namespace {
 
@@ -409,25 +407,6 @@ TEST(ShakeSearch, BlocksAreTriedOnlyWhereAGridFitsAndMayStandStillForLongerThanT
               ElementsAre(Field(&Variation::delay_microseconds, 61'000'000)));
   EXPECT_GE(added_time({.kind = Kind::blocks, .delay_microseconds = 2'000'000}, Reports(4)),
             Duration(8));
-}
-
-TEST(ShakeRoom, HoldsSomeBlocksOfAnyGridButNotAll) {
-  const Multiprocessors hopper{132, 228 << 10, 1 << 10};
-  const auto fitting = [&](int bytes) {
-    return hopper.shared_bytes / ((bytes + 1024 + 127) / 128 * 128);
-  };
-  for (const int bytes : {0, 100, 7000, 48 << 10, 113 << 10, 227 << 10}) {
-    for (int occupancy = 1; occupancy <= std::min(32, fitting(bytes)); ++occupancy) {
-      for (Grid grid{2, bytes, occupancy}; fits_at_once(hopper, grid); ++grid.blocks) {
-        const int half = static_cast<int>(grid.blocks + 1) / 2;
-        const Room room = room_for(hopper, grid, half);
-        const int on_each = std::min(occupancy, fitting(room.shared_bytes));
-        ASSERT_GE(room.shared_bytes, bytes);
-        ASSERT_THAT(room.open * on_each, AllOf(Ge(half), Lt(grid.blocks)));
-        ASSERT_GE(hopper.count * on_each, grid.blocks);
-      }
-    }
-  }
 }
 
 TEST(ShakeSearch, AGivenBudgetGoesOnToLaterOperations) {

@@ -32,6 +32,8 @@ struct Failed {
   Note note;
   bool fatal = false;
 };
+/// The failure that stands for a command's exit status is this, and then the status.
+inline constexpr const char* exit_failure = "exited with code ";
 
 struct Skipped {
   Note note;

@@ -77,6 +77,9 @@ struct RankResult {
   std::vector<MeasurementRecord> measurements;
   std::string host;                    ///< the node that it ran on; empty without a launcher
   std::vector<shake::Record> shaking;  ///< under --shake, one on rank 0
+  /// The preloaded library has failed a command, which its JUnit file cannot know. It is not
+  /// stored.
+  bool has_preload_failure = false;
   bool operator==(const RankResult&) const = default;
 };
 
@@ -168,6 +171,7 @@ struct Manifest {
   std::string against;         ///< the old build, as --against named it
   /// The binaries that had --against or --baseline, here or in the runs whose failures it carries.
   std::vector<std::string> gated;
+  std::string shake_replay;  ///< the token
 };
 
 struct Report {

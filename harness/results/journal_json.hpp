@@ -94,7 +94,7 @@ FIELDS(Machine, gpus, links, driver_version, topology_file, nodes, processor)
 FIELDS(Shard, index, count, selection)
 FIELDS(Manifest, muster_version, command, directory, commit, host, started, ranks, shared_gpus,
        seed, shuffle_seed, machine, versions, launcher, shard, entry, rerun_of, failures_left_out,
-       series, started_nanoseconds, committed, against, gated)
+       series, started_nanoseconds, committed, against, gated, shake_replay)
 FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky, binary)
 FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)

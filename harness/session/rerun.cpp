@@ -186,6 +186,36 @@ void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
   }
 }
 
+/// A search may never make the variation that failed a replay, and a replay makes no other.
+void replay_again(const EarlierRuns& earlier, PlannedRun& run) {
+  std::set<std::string> tokens;
+  for (const auto& [name, one] : earlier) {
+    for (const CaseResult& result : one->report.cases) {
+      if (concerns(result, name) && one->did_not_pass(result))
+        tokens.insert(one->report.manifest.shake_replay);
+    }
+  }
+  if (tokens.size() > 1) {
+    throw UsageError(
+        "--rerun-failed: the earlier runs differ in --shake-replay. Rerun each binary by itself");
+  }
+  std::string& token = run.manifest.shake_replay;
+  if (tokens.empty() || token == *tokens.begin()) return;
+  if (!token.empty()) {
+    throw UsageError("--shake-replay " + token +
+                     " cannot go with --rerun-failed: what other variations fail would pass");
+  }
+  token = *tokens.begin();
+  const auto replay = shake::variation_of(token);
+  if (!replay) throw UsageError("--rerun-failed: the earlier run has a bad token, " + token);
+  const auto turn_on = [&](Options& options) {
+    options.settings.shake.is_on = true;
+    options.settings.shake.replay = replay;
+  };
+  turn_on(run.whole);
+  for (Suite& suite : run.suites) turn_on(suite.options);
+}
+
 bool was_gated(const EarlierRun& earlier, const std::string& binary) {
   return std::ranges::count(earlier.report.manifest.gated, binary, as_stored) > 0;
 }
@@ -220,6 +250,7 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
                      " in " + options.output.value_or(options.output_root).string());
   }
+  replay_again(earlier, run);
   for (Suite& suite : run.suites) {
     Options& own = suite.options;
     for (const std::string& name : names_of(suite)) {

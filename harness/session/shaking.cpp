@@ -20,10 +20,6 @@ void check_shaking(const Options& options) {
   refuse(settings.stress.has_value(), "--stress", "give --gtest_repeat for more seeds");
   refuse(settings.recording.collect.has_value(), "--collect", "shaken runs would be recorded");
   refuse(!options.profile.tool.empty(), "a profiler", "that would see the shaker's own work");
-  if (settings.shake.replay && options.rerun_failed) {
-    throw UsageError(
-        "--shake-replay cannot go with --rerun-failed: what other variations fail would pass");
-  }
   refuse(settings.debugged_rank && !settings.shake.replay, "--debug",
          "it starts many processes. Give --shake-replay");
 }

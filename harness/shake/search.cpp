@@ -35,11 +35,17 @@ bool works_only_once(const std::vector<Trial>& trials) {
 }  // namespace
 
 Search::Search(const Settings& settings, const Trial& as_is, bool stays_warm)
-    : settings_(settings), survey_(as_is.reports), took_(as_is.took), is_warm_(stays_warm) {
+    : settings_(settings),
+      first_run_(as_is.reports),
+      survey_(as_is.reports),
+      took_(as_is.took),
+      is_warm_(stays_warm) {
   learn_from(survey_);
   if (settings.replay) {
     is_warm_ = is_warm_ && !settings.replay->is_cold;
     is_isolated_ = has_planned_delays_ = true;
+    shared_sizes_.insert(settings.replay->unfenced_sizes.begin(),
+                         settings.replay->unfenced_sizes.end());
     const std::vector<Variation> tries = tries_of_replay(*settings.replay, took_);
     to_try_.assign(tries.begin(), tries.end());
   } else {
@@ -55,6 +61,7 @@ void Search::enter(Phase phase) {
 void Search::start_exploring() {
   enter(Phase::explore);
   conclusion_.record = {};
+  survey_ = first_run_;
   to_try_.clear();
   unchecked_.clear();
   planned_ = 0;
@@ -117,7 +124,8 @@ void Search::learn_from(const Reports& reports) {
 
 /// The variation has failed, and all that is asked is whether the test runs by itself.
 bool Search::checks_a_replay() const {
-  return settings_.replay && phase_ == Phase::check && suspect_.kind != Kind::as_is;
+  return settings_.replay && phase_ == Phase::check && suspect_.kind != Kind::as_is &&
+         !has_sham_failed_;
 }
 
 bool Search::asks_for_sham() const {
@@ -148,8 +156,7 @@ std::vector<Variation> Search::next() const {
   // A kernel's first launch loads it, which may order the streams by accident.
   if (is_warm_ && runs.front().delays()) runs.insert(runs.begin(), as_is);
   for (Variation& one : runs) {
-    if (one.fences() && !settings_.replay)
-      one.unfenced_sizes.assign(shared_sizes_.begin(), shared_sizes_.end());
+    if (one.fences()) one.unfenced_sizes.assign(shared_sizes_.begin(), shared_sizes_.end());
   }
   return runs;
 }
@@ -179,7 +186,7 @@ void Search::take(const std::vector<Trial>& trials) {
 }
 
 void Search::explore(const std::vector<Trial>& trials) {
-  if (settings_.replay) {
+  if (settings_.replay && !trials.empty()) {
     conclusion_.record = {};  // its tries are one variation
     conclusion_.replay_skips_alone = trials.front().was_skipped;
   }
@@ -189,6 +196,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       suspect_ = trial.variation;
       failure_ = trial.failure;
       first_failure_ = trial;
+      has_failed_in_first_round_ = trials.size() == 1;
       suspect_signs_ = trial.signs;
       has_sham_failed_ = replaces_sham_ = false;
       earlier_rare_failure_ = rare_failure_;
@@ -198,7 +206,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       enter(is_as_is ? Phase::check : settings_.replay ? of_replay : Phase::confirm);
       return;
     }
-    if (&trial != &trials.front() && !has_planned_delays_) {
+    if (&trial != &trials.front() && !has_planned_delays_ && has_used_a_gpu(trial.reports)) {
       has_warm_survey_ = true;
       survey_ = trial.reports;
       took_ = std::min(took_, trial.took);
@@ -259,6 +267,7 @@ void Search::take_answer(const Trial& trial) {
     if (has_sham_failed_) enter(Phase::check);
     if (trial.failure) return;
     if (failures_ > 0) fails_by_chance_ = true;
+    if (settings_.replay) return end_narrowing();
     narrowing_.emplace(suspect_, trial.reports);
     go_on_narrowing();
   } else if (phase_ == Phase::watch) {
@@ -270,7 +279,8 @@ void Search::take_answer(const Trial& trial) {
   } else if (phase_ == Phase::watch_sham) {
     watched_sham_ = trial.reports;
     if (trial.failure) fails_by_chance_ = true;
-    end_narrowing();
+    // A replay has not had its sham yet.
+    trial.failure&& settings_.replay ? enter(Phase::control) : end_narrowing();
   } else {
     if (trial.failure) failure_ = trial.failure;
     narrowing_->take(trial.failure.has_value());
@@ -291,7 +301,10 @@ void Search::take_proof(const Trial& trial) {
 void Search::take_check(const std::vector<Trial>& trials) {
   if (trials.front().was_skipped) return conclude_unrepeatable(trials.front());
   const Trial& last = trials.back();
+  if (has_failed_in_first_round_ && !has_sham_failed_)
+    first_round_failure_ = first_failure_->failure;
   if (last.failure) {
+    if (trials.size() == 1) first_round_failure_ = last.failure;
     if (++(trials.size() == 1 ? failures_as_is_ : failures_) < without_fail) {
       last_check_failure_ = last;
       return;
@@ -308,7 +321,7 @@ void Search::take_check(const std::vector<Trial>& trials) {
     pass_over_suspect();
   } else if (!std::exchange(is_isolated_, true)) {
     // By itself it may number its streams differently.
-    survey_ = last.reports;
+    first_run_ = trials.front().reports;
     stray_failure_ = failure_;
     start_exploring();
   } else if (suspect_.kind != Kind::as_is) {
@@ -330,9 +343,9 @@ void Search::pass_over_suspect() {
 
 void Search::cool_down() {
   if (is_done() || !std::exchange(is_warm_, false)) return;
-  stray_failure_.reset();
+  stray_failure_ = first_round_failure_;
   rare_failure_.reset();
-  fails_by_chance_ = false;
+  fails_by_chance_ = stray_failure_.has_value();
   settings_.replay ? enter(Phase::explore) : start_exploring();
 }
 
@@ -344,6 +357,7 @@ void Search::go_on_narrowing() {
 /// Bisection believes every failure. One that came by chance leads it to any item, which then
 /// mostly passes alone.
 void Search::end_narrowing() {
+  if (settings_.replay && watched_.empty()) return conclude_unproven_replay();
   const bool is_sure = !fails_by_chance_ && suspect_.items.is_single();
   is_sure || settings_.replay ? conclude_found() : enter(Phase::prove);
 }
@@ -418,6 +432,12 @@ void Search::conclude_unproven(const Trial& failed) {
                       ". That cannot be narrowed down, since chance or another fault has a part";
 }
 
+void Search::conclude_unproven_replay() {
+  phase_ = Phase::done;
+  conclusion_.record.tried = {name_of(suspect_)};
+  conclude_unproven(*first_failure_);
+}
+
 void Search::conclude_explored() {
   phase_ = Phase::done;
   if (Record& record = conclusion_.record; record.tried.empty() && record.left_out.empty())
@@ -437,15 +457,13 @@ void Search::conclude_explored() {
 }
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
-  const bool has_replay_failed = checks_a_replay() && !first_failure_->was_not_run;
+  const bool has_replay_failed =
+      settings_.replay && suspect_.kind != Kind::as_is && !first_failure_->was_not_run;
   phase_ = Phase::done;
   if (!as_is.was_not_run && !unproven_failure_)
     conclusion_.failure_alone = as_is.was_skipped ? first_failure_->failure : as_is.failure;
   // Its failure may have left behind what the later runs fail on.
-  if (has_replay_failed) {
-    conclusion_.record.tried.push_back(name_of(suspect_));
-    return conclude_unproven(*first_failure_);
-  }
+  if (has_replay_failed) return conclude_unproven_replay();
   if (has_sham_failed_ && fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   if (unproven_failure_) {
     conclusion_.record.left_out.emplace_back(too_often);

@@ -112,10 +112,12 @@ class Search {
   Conclusion finding() const;
   void conclude_found();
   void conclude_unproven(const Trial& failed);
+  void conclude_unproven_replay();
   void conclude_explored();
   void conclude_unrepeatable(const Trial& as_is);
 
   const Settings& settings_;
+  Reports first_run_;  ///< in its processes, which later rounds may do less than
   Reports survey_;
   Duration took_;
   bool is_warm_;
@@ -139,6 +141,9 @@ class Search {
   std::optional<Trial> rare_failure_;          ///< by itself, which did not come reliably
   std::optional<Trial> earlier_rare_failure_;  ///< than the suspect's
   std::optional<Trial> unproven_failure_;
+  /// Which stands even if the test turns out not to bear later rounds.
+  std::optional<std::size_t> first_round_failure_;
+  bool has_failed_in_first_round_ = false;  ///< the suspect
   std::set<std::string> suspect_signs_;   ///< which each of its failures had while it was confirmed
   std::set<std::string> harmless_signs_;  ///< which any sham or run as it is has had
   bool fails_by_chance_ = false;

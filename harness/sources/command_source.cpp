@@ -20,7 +20,7 @@ void CommandSource::exited(int rank, event::Exited exit) {
   drain(rank);
   if (exit.signal != 0) return add(rank, {exit});
   if (exit.code != 0)
-    add(rank, {event::Failed{{.text = "exited with code " + std::to_string(exit.code)}, true}});
+    add(rank, {event::Failed{{.text = event::exit_failure + std::to_string(exit.code)}, true}});
   add(rank, {event::Finished{{StepKind::test, test_.tests.front()}},
              event::Finished{{StepKind::suite_tear_down, test_.suite}},
              event::Finished{{StepKind::environment_tear_down}}, exit});

@@ -17,7 +17,9 @@ bool holds_failure(const RankReport& file) {
 /// Returns false, and makes the ending say why, if the report does not account for it.
 bool check_ending(RankResult& ending, const RankReport& file) {
   const bool exited_zero = ending.outcome == Outcome::passed;
-  if (ending.held_up || (!exited_zero && ending.outcome != Outcome::failed)) return false;
+  if (ending.held_up || ending.has_preload_failure ||
+      (!exited_zero && ending.outcome != Outcome::failed))
+    return false;
   if (file.unreadable.empty() && holds_failure(file) != exited_zero) return true;
   ending.outcome = Outcome::failed;
   ending.notes.push_back(

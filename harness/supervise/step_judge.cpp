@@ -145,6 +145,8 @@ void StepJudge::record(int rank, Event&& event) {
 void StepJudge::on_failure(int rank, event::Failed&& failure) {
   Rank& self = ranks_[rank];
   self.troubled = true;
+  self.has_preload_failure |=
+      assignment_.is_one_test && !failure.note.text.starts_with(event::exit_failure);
   if (self.released && !self.fault && cause_ != Cause::host_divergence) return;
   self.add(std::move(failure.note));
   if (self.released) return;

@@ -77,6 +77,7 @@ class StepJudge {
     bool unfit = false;
     bool troubled = false;         ///< it had a failure, whoever's fault that was
     std::optional<Outcome> fault;  ///< what it is blamed for
+    bool has_preload_failure = false;
     std::optional<event::Collective> waiting;
     bool skipped_before_call = false;
     std::optional<event::LeftBody> left_body;

@@ -260,7 +260,8 @@ std::vector<RankResult> StepJudge::results(Seconds elapsed,
     RankResult result{.cause = found.text,
                       .duration = self.duration.value_or(elapsed),
                       .properties = self.properties,
-                      .measurements = self.measurements};
+                      .measurements = self.measurements,
+                      .has_preload_failure = self.has_preload_failure};
     if (std::binary_search(found.ranks.begin(), found.ranks.end(), rank)) {
       result.outcome = found.outcome;
     } else if (self.fault && !found.overrides_failures && !followed[rank]) {

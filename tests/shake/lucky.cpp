@@ -280,6 +280,27 @@ TEST_F(Sly, IsUnluckyAndTakesMemoryForZero) {
   fail_by_chance();
 }
 
+TEST_F(Sly, IsUnluckyAndRacesOnlyInItsFirstRun) {
+  static bool has_run = false;
+  if (!std::exchange(has_run, true)) {
+    float* x = zeros();
+    launch(set_ones, first, {nullptr, x, count});
+    if (has_bug) {
+      EXPECT_EQ(x[0], 1);
+    }
+    expect_all(x, 1);
+  }
+  fail_by_chance();
+}
+
+TEST_F(Sly, RacesForAnAnswerThatOutlivesIt) {
+  static float x = 0;
+  launch(set_ones, first, {nullptr, &x, 1});
+  if (!has_bug) driver("cuCtxSynchronize");
+  EXPECT_EQ(x, 1);
+  driver("cuCtxSynchronize");
+}
+
 TEST_F(Sly, RunsOnceAndSeesNaNOnce) {
   static int runs = 0;
   ASSERT_EQ(++runs, 1);

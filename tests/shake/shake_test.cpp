@@ -134,6 +134,36 @@ TEST_P(ShakeBinary, AReplayThatHasFailedStaysRedWhateverTheNextRunsDo) {
   }
 }
 
+TEST_P(ShakeBinary, AReplayThatFailsOnlyOnceNamesNothing) {
+  env["UNLUCKY"] = ".x";
+  ASSERT_EQ(run(GetParam(), "Sly.IsUnlucky", {"--shake-replay=all.m"}, 1), 1);
+  EXPECT_THAT(entry("Sly.IsUnlucky").message,
+              AllOf(HasSubstr("cannot be narrowed"), Not(HasSubstr("NaN"))));
+}
+
+TEST_P(ShakeBinary, AReplayRaisesNoFalseAlarm) {
+  for (const std::string token : {"all.e", "all.s1"}) {
+    EXPECT_EQ(run(GetParam(), "Odd.*-*OnlyOnce", {"--shake-replay=" + token}, 1), 0) << token;
+    EXPECT_THAT(listed("Odd.SharesMemory", "tried"), SizeIs(1));
+    EXPECT_THAT(listed("Odd.RunsOncePerProcess", "tried"), SizeIs(1));
+  }
+  EXPECT_THAT(said, HasSubstr("even harmlessly"));
+}
+
+TEST_P(ShakeBinary, ATestThatUsesTheGpuOnceInAProcessLosesNeitherFailureNorVariation) {
+  const std::string test = "Sly.IsUnluckyAndRacesOnlyInItsFirstRun";
+  env["UNLUCKY"] = ".x";
+  ASSERT_EQ(run(GetParam(), test, {"--shake"}, 1), 1);
+  EXPECT_THAT(entry(test).message, HasSubstr("late:\n  set_ones on stream 1"));
+  env["MENDED"] = "1";
+  for (const char* option : {"--shake", "--shake-replay=all.s1"}) {
+    write("runs", "");
+    ASSERT_EQ(run(GetParam(), test, {option}, 1), 1) << option;
+    EXPECT_THAT(entry(test).message, HasSubstr("bad luck"));
+    EXPECT_THAT(listed(test, "tried"), Contains("stream 1"));
+  }
+}
+
 TEST_P(ShakeBinary, DelaysComeAfterARunThatHasLoadedTheKernelsAndLeftNoAnswers) {
   if (!has_rounds()) GTEST_SKIP() << "GoogleTest 1.11 starts anew for each variation";
   env["REUSES"] = "1";
@@ -279,6 +309,11 @@ TEST_F(ShakeCommandWithTests, AQuarantinedTestDoesNotHideTheOthers) {
   }
 }
 
+TEST_F(ShakeCommandWithTests, AQuarantinedTestDoesNotHideWhatOnlyTheShakerSees) {
+  EXPECT_EQ(shake("InOrder.NeedsThat:*WritesIntoTheSlack"), 1);
+  EXPECT_THAT(entry("exec.lucky_plain").message, HasSubstr("the allocation of 12 bytes"));
+}
+
 TEST_F(ShakeCommandWithTests, OnlyTheCommandCountsAsShaken) {
   ASSERT_EQ(shake("*UsesNoGpu:*SharesMemory"), 0);
   EXPECT_TRUE(shaken("Odd.UsesNoGpu").is_null());
@@ -351,6 +386,17 @@ TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {
   EXPECT_THAT(said, HasSubstr("cannot go with --rerun-failed"));
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-only=streams"}, 1), 1);
+}
+
+TEST_F(Shake, ARerunOfAReplayIsThatReplay) {
+  const std::string replay = "--shake-replay=all.s1.cold";
+  ASSERT_EQ(run("lucky", "Sly.RacesForAnAnswerThatOutlivesIt", {replay}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake"}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", replay}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-replay=all.s1"}, 1), 2);
+  env["MENDED"] = "1";
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 0);
 }
 
 TEST_F(Shake, AMergeOfTheRanksFilesKeepsWhatWasShaken) {

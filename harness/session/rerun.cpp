@@ -189,23 +189,33 @@ void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
 /// A search may never make the variation that failed a replay, and a replay makes no other.
 void replay_again(const EarlierRuns& earlier, PlannedRun& run) {
   std::set<std::string> tokens;
+  bool needs_token = false;  // unless all have failed as they are
   for (const auto& [name, one] : earlier) {
+    const std::string& own = one->report.manifest.shake_replay;
     for (const CaseResult& result : one->report.cases) {
-      if (concerns(result, name) && one->did_not_pass(result))
-        tokens.insert(one->report.manifest.shake_replay);
+      if (!concerns(result, name) || !one->did_not_pass(result)) continue;
+      tokens.insert(own);
+      const bool is_open = result.outcome == Outcome::not_run && !result.info.outside_tests;
+      needs_token |= !own.empty() && (is_open || result.shaking() != nullptr);
     }
   }
+  std::string& token = run.manifest.shake_replay;
+  if (!token.empty() && tokens.size() > tokens.count(token)) {
+    throw UsageError("--shake-replay " + token +
+                     " cannot go with --rerun-failed: what other variations fail would pass");
+  }
+  if (!token.empty() || !needs_token) return;
   if (tokens.size() > 1) {
     throw UsageError(
         "--rerun-failed: the earlier runs differ in --shake-replay. Rerun each binary by itself");
   }
-  std::string& token = run.manifest.shake_replay;
-  if (tokens.empty() || token == *tokens.begin()) return;
-  if (!token.empty()) {
-    throw UsageError("--shake-replay " + token +
-                     " cannot go with --rerun-failed: what other variations fail would pass");
-  }
   token = *tokens.begin();
+  if (run.whole.settings.shake.is_on) {
+    throw UsageError(
+        "--rerun-failed: the earlier run was a replay, whose failure a search may "
+        "miss. Give --shake-replay " +
+        token + ", or search without --rerun-failed");
+  }
   const auto replay = shake::variation_of(token);
   if (!replay) throw UsageError("--rerun-failed: the earlier run has a bad token, " + token);
   const auto turn_on = [&](Options& options) {

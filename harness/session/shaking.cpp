@@ -31,8 +31,9 @@ std::vector<Gap> idle_replay(const Options& options, const Report& report) {
   const std::optional<shake::Variation>& replay = options.settings.shake.replay;
   if (!replay || report.verdict != Verdict::passed || std::ranges::any_of(report.cases, was_shaken))
     return {};
-  return {{"(replay)", shake::token_of(*replay) + " changed nothing in any test. If they have "
-                                                  "changed since it was found, run --shake again"}};
+  return {{"(replay)",
+           shake::token_of(*replay) + " changed nothing in any test, or was left out. If they have "
+                                      "changed since it was found, run --shake again"}};
 }
 
 }  // namespace muster

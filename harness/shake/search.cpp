@@ -301,8 +301,11 @@ void Search::take_proof(const Trial& trial) {
 void Search::take_check(const std::vector<Trial>& trials) {
   if (trials.front().was_skipped) return conclude_unrepeatable(trials.front());
   const Trial& last = trials.back();
-  if (has_failed_in_first_round_ && !has_sham_failed_)
-    first_round_failure_ = first_failure_->failure;
+  if (!has_sham_failed_) {
+    if (has_failed_in_first_round_) first_round_failure_ = first_failure_->failure;
+  } else if (first_round_failure_ == first_failure_->failure) {
+    first_round_failure_.reset();  // a replay is checked before its sham too
+  }
   if (last.failure) {
     if (trials.size() == 1) first_round_failure_ = last.failure;
     if (++(trials.size() == 1 ? failures_as_is_ : failures_) < without_fail) {

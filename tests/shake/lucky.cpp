@@ -308,6 +308,14 @@ TEST_F(Sly, RunsOnceAndSeesNaNOnce) {
   if (*allocate(5) != 0) fail_by_chance();
 }
 
+TEST_F(Sly, RunsOncePerProcessAndCountsLaunches) {
+  static int runs = 0;
+  EXPECT_EQ(++runs, 1);
+  count_launches();
+}
+
+TEST_F(Sly, FailsWithoutAGpu) { EXPECT_FALSE(has_bug); }
+
 TEST_F(Sly, LeavesALockAtNaN) {
   const std::string lock = std::getenv("SCRATCH") + std::string("/lock");
   ASSERT_TRUE(std::filesystem::create_directory(lock));

@@ -148,6 +148,7 @@ TEST_P(ShakeBinary, AReplayRaisesNoFalseAlarm) {
     EXPECT_THAT(listed("Odd.RunsOncePerProcess", "tried"), SizeIs(1));
   }
   EXPECT_THAT(said, HasSubstr("even harmlessly"));
+  EXPECT_EQ(run(GetParam(), "*AndCountsLaunches:*SharesMemory", {"--shake-replay=all.m"}, 1), 0);
 }
 
 TEST_P(ShakeBinary, ATestThatUsesTheGpuOnceInAProcessLosesNeitherFailureNorVariation) {
@@ -392,9 +393,16 @@ TEST_F(Shake, ARerunOfAReplayIsThatReplay) {
   const std::string replay = "--shake-replay=all.s1.cold";
   ASSERT_EQ(run("lucky", "Sly.RacesForAnAnswerThatOutlivesIt", {replay}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake"}, 1), 1);
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake"}, 1), 2);
+  EXPECT_THAT(said, HasSubstr("Give --shake-replay all.s1.cold"));
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed", replay}, 1), 1);
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-replay=all.s1"}, 1), 2);
+  env["MENDED"] = "1";
+  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 0);
+}
+
+TEST_F(Shake, WhatFailedAsItIsInAReplayIsRerunWithoutTheToken) {
+  ASSERT_EQ(run("lucky", "Sly.FailsWithoutAGpu:*SharesMemory", {"--shake-replay=all.m"}, 1), 1);
   env["MENDED"] = "1";
   EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 0);
 }

@@ -31,9 +31,10 @@ std::vector<Gap> idle_replay(const Options& options, const Report& report) {
   const std::optional<shake::Variation>& replay = options.settings.shake.replay;
   if (!replay || report.verdict != Verdict::passed || std::ranges::any_of(report.cases, was_shaken))
     return {};
-  return {{"(replay)",
-           shake::token_of(*replay) + " changed nothing in any test, or was left out. If they have "
-                                      "changed since it was found, run --shake again"}};
+  const std::string why =
+      " changed nothing in any test, or was left out. If they have changed since it was found, "
+      "run --shake again";
+  return {{"(replay)", shake::token_of(*replay) + why}};
 }
 
 }  // namespace muster

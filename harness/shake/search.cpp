@@ -122,10 +122,11 @@ void Search::learn_from(const Reports& reports) {
   }
 }
 
+bool Search::suspects_a_replay() const { return settings_.replay && suspect_.kind != Kind::as_is; }
+
 /// The variation has failed, and all that is asked is whether the test runs by itself.
 bool Search::checks_a_replay() const {
-  return settings_.replay && phase_ == Phase::check && suspect_.kind != Kind::as_is &&
-         !has_sham_failed_;
+  return phase_ == Phase::check && suspects_a_replay() && !has_sham_failed_;
 }
 
 bool Search::asks_for_sham() const {
@@ -202,7 +203,7 @@ void Search::explore(const std::vector<Trial>& trials) {
       earlier_rare_failure_ = rare_failure_;
       if (is_isolated_) rare_failure_ = trial;
       // Unless it has just passed in these processes, it may need the tests before it.
-      const Phase of_replay = trials.size() == 1 ? Phase::check : Phase::watch;
+      const Phase of_replay = has_failed_in_first_round_ ? Phase::check : Phase::watch;
       enter(is_as_is ? Phase::check : settings_.replay ? of_replay : Phase::confirm);
       return;
     }
@@ -280,7 +281,8 @@ void Search::take_answer(const Trial& trial) {
     watched_sham_ = trial.reports;
     if (trial.failure) fails_by_chance_ = true;
     // A replay has not had its sham yet.
-    trial.failure&& settings_.replay ? enter(Phase::control) : end_narrowing();
+    if (trial.failure && settings_.replay) return enter(Phase::control);
+    end_narrowing();
   } else {
     if (trial.failure) failure_ = trial.failure;
     narrowing_->take(trial.failure.has_value());
@@ -460,13 +462,11 @@ void Search::conclude_explored() {
 }
 
 void Search::conclude_unrepeatable(const Trial& as_is) {
-  const bool has_replay_failed =
-      settings_.replay && suspect_.kind != Kind::as_is && !first_failure_->was_not_run;
   phase_ = Phase::done;
   if (!as_is.was_not_run && !unproven_failure_)
     conclusion_.failure_alone = as_is.was_skipped ? first_failure_->failure : as_is.failure;
   // Its failure may have left behind what the later runs fail on.
-  if (has_replay_failed) return conclude_unproven_replay();
+  if (suspects_a_replay() && !first_failure_->was_not_run) return conclude_unproven_replay();
   if (has_sham_failed_ && fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   if (unproven_failure_) {
     conclusion_.record.left_out.emplace_back(too_often);

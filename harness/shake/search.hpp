@@ -100,6 +100,7 @@ class Search {
   void pass_over_suspect();
   void enter(Phase phase);
 
+  bool suspects_a_replay() const;
   bool checks_a_replay() const;
   bool asks_for_sham() const;
   Variation question() const;

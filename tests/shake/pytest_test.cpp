@@ -56,6 +56,19 @@ def test_reads(waits):
   EXPECT_THAT(listed("test_lucky.py::test_reads[True]", "tried"), Contains("stream 1"));
 }
 
+TEST_F(ShakePytest, EveryVariationHasTheRunsSeed) {
+  write("test_it.py", R"(import muster
+from streams import *
+
+def test_seeded():
+    assert fill(2)
+    assert muster.seed() == 811
+)");
+  env["MUSTER_FLAGS"] = "--seed=811";
+  ASSERT_EQ(shake(), 0);
+  EXPECT_THAT(listed("test_it.py::test_seeded", "tried"), SizeIs(3 + 2));
+}
+
 TEST_F(ShakePytest, TestsShareProcessesHoweverManyVariationsEachHas) {
   write("test_streams.py", R"(from streams import *
 

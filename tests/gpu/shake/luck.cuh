@@ -8,6 +8,13 @@
 #include <thread>
 #include <vector>
 
+inline int multiprocessors() {
+  int count = 0;
+  MUSTER_CUDA_CHECK(
+      cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, muster::device()));
+  return count;
+}
+
 class WithLuck : public testing::Test {
  protected:
   static constexpr int width = 256;

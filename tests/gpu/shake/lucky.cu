@@ -85,13 +85,6 @@ __global__ void wait_for(const volatile int* is_open) {
   }
 }
 
-int multiprocessors() {
-  int count = 0;
-  MUSTER_CUDA_CHECK(
-      cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, muster::device()));
-  return count;
-}
-
 TEST_F(Lucky, MissesAWaitForThePerThreadStream) {
   Floats x = all(0), y = all(0);
   set_to<<<1, width, 0, cudaStreamPerThread>>>(x.data(), 1);

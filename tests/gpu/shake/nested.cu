@@ -10,9 +10,7 @@ MUSTER_NEEDS_MATCHING("Nested.*").gpu().max_ranks(1);
 __global__ void set_by_children(float* out) { set_to<<<1, 1>>>(out + blockIdx.x, 1); }
 
 TEST_F(Nested, EachBlockLaunchesAKernel) {
-  int blocks = 0;
-  MUSTER_CUDA_CHECK(
-      cudaDeviceGetAttribute(&blocks, cudaDevAttrMultiProcessorCount, muster::device()));
+  const int blocks = multiprocessors();
   Floats y = all(0, blocks);
   set_by_children<<<blocks, 1, 0, first>>>(y.data());
   expect_all(y, 1);

@@ -171,7 +171,6 @@ struct Manifest {
   std::string against;         ///< the old build, as --against named it
   /// The binaries that had --against or --baseline, here or in the runs whose failures it carries.
   std::vector<std::string> gated;
-  std::string shake_replay;  ///< the token
 };
 
 struct Report {

@@ -64,8 +64,14 @@ void Record::leave_out(const std::string& variation, const std::string& why) {
 }
 
 bool Record::lacks(const std::string& variation) const {
-  return std::ranges::any_of(
-      left_out, [&](const std::string& one) { return one.starts_with(variation + ": "); });
+  const bool was_tried = std::ranges::count(tried, variation) > 0;
+  return std::ranges::any_of(left_out, [&](const std::string& one) {
+    if (tried.empty()) return one != has_no_variation;
+    const std::string subject = one.substr(0, one.find(": "));
+    // "stream 1" also stands for "stream 1 from operation 3".
+    return subject == variation ||
+           (!was_tried && (subject == the_rest || variation.starts_with(subject + " ")));
+  });
 }
 
 std::string token_of(const Variation& variation) {

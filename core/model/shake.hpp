@@ -95,8 +95,14 @@ struct Record {
   std::vector<Operation> as_it_ran;
   std::vector<Operation> as_shaken;
 
+  /// In place of a variation: all that were not tried.
+  static constexpr const char* the_rest = "the rest";
+  /// The only reason to try nothing that leaves nothing out.
+  static constexpr const char* has_no_variation = "it has no variation of these kinds";
+
   void leave_out(const std::string& variation, const std::string& why);
-  /// Whether that variation was left out, in whole or in part.
+  /// Whether that variation was left out, in whole or in part. One that the test no longer has is
+  /// not.
   bool lacks(const std::string& variation) const;
   bool operator==(const Record&) const = default;
 };

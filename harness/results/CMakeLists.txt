@@ -2,6 +2,7 @@ muster_library(muster_results
   earlier_run.cpp
   history.cpp
   journal.cpp
+  open_failures.cpp
   output_folder.cpp
   present_state.cpp
   rank_files.cpp

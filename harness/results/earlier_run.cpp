@@ -5,6 +5,7 @@
 
 #include "core/model/verdict.hpp"
 #include "harness/results/journal.hpp"
+#include "harness/results/open_failures.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/results/run_folders.hpp"
 
@@ -12,16 +13,25 @@ namespace muster {
 
 namespace fs = std::filesystem;
 
-bool EarlierRun::did_not_pass(const CaseResult& result) const {
-  return is_bad(result.outcome) || is_forbidden(result, state.policy_for(result.info.id.binary));
-}
-
 EarlierRun read_earlier_run(const fs::path& folder) {
   const fs::path journal = folder / journal_name;
   std::error_code ignored;
   const bool is_aside = !fs::exists(journal, ignored) && fs::exists(withdrawn(journal), ignored);
   EarlierRun run{folder, replay_journal(is_aside ? withdrawn(journal) : journal)};
   run.report = run.state.report(run.state.rank_reports());
+  std::vector<const CaseResult*> not_passed;
+  std::set<CaseId> known;
+  for (const CaseResult& result : run.report.cases) {
+    const Policy& policy = run.state.policy_for(result.info.id.binary);
+    if (!is_bad(result.outcome) && !is_forbidden(result, policy)) continue;
+    not_passed.push_back(&result);
+    known.insert(result.info.id);
+    run.to_rerun.push_back(result.info);
+  }
+  run.open_failures = open_failures_after(run.state, not_passed);
+  for (const OpenFailure& failure : run.open_failures) {
+    if (!known.contains(failure.info.id)) run.to_rerun.push_back(failure.info);
+  }
   return run;
 }
 

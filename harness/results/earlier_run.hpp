@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "harness/results/run_state.hpp"
 
@@ -14,9 +15,9 @@ struct EarlierRun {
   std::filesystem::path folder;
   RunState state;
   Report report;
-
-  /// Whether a rerun must take in this case: it went wrong, or its policy forbids its outcome.
-  bool did_not_pass(const CaseResult& result) const;
+  std::vector<OpenFailure> open_failures;
+  /// Those, and all other cases that went wrong or whose policy forbids their outcome.
+  std::vector<CaseInfo> to_rerun;
 };
 
 /// The run in this folder, also if its journal has been set aside. Throws UsageError.

@@ -50,6 +50,24 @@ struct Serializer<Axis::Kind> : nlohmann::adl_serializer<Axis::Kind> {
   }
 };
 
+template <>
+struct Serializer<shake::Kind> : nlohmann::adl_serializer<shake::Kind> {
+  static void from_json(const auto& json, shake::Kind& kind) {
+    kind = shake::Kind{json.template get<std::uint8_t>()};
+    if (kind > shake::Kind::blocks) throw std::out_of_range("a kind of variation is unknown");
+  }
+};
+
+template <>
+struct Serializer<shake::Variation> {
+  static void to_json(auto& json, const shake::Variation& one) { json = shake::token_of(one); }
+  static void from_json(const auto& json, shake::Variation& variation) {
+    const auto known = shake::variation_of(json.template get<std::string>());
+    if (!known) throw std::out_of_range("a token is unknown");
+    variation = *known;
+  }
+};
+
 /// JSON cannot hold bytes that are not UTF-8.
 template <>
 struct Serializer<std::string> : nlohmann::adl_serializer<std::string> {
@@ -94,7 +112,7 @@ FIELDS(Machine, gpus, links, driver_version, topology_file, nodes, processor)
 FIELDS(Shard, index, count, selection)
 FIELDS(Manifest, muster_version, command, directory, commit, host, started, ranks, shared_gpus,
        seed, shuffle_seed, machine, versions, launcher, shard, entry, rerun_of, failures_left_out,
-       series, started_nanoseconds, committed, against, gated, shake_replay)
+       series, started_nanoseconds, committed, against, gated)
 FIELDS(Policy, fail_on_skip, allow_skip, allow_partial_skips, fail_on_flaky, binary)
 FIELDS(CaseId, binary, name, world_size, repeat)
 FIELDS(Note, file, line, text)
@@ -106,7 +124,11 @@ FIELDS(MeasurementRecord, name, mode, samples, median, p95, spread, low, high, b
        includes_launch, tolerance, pairing, gpu, processor, shared, process_medians, standing)
 FIELDS(shake::Operation, name, place, stream, is_chosen, start, end, rank)
 FIELDS(shake::Record, tried, left_out, unfenced, replay, as_it_ran, as_shaken)
-FIELDS(record::Opened, manifest, policy, strict_junit, empty_shard, expected, binary_policies)
+FIELDS(shake::Settings, is_on, kinds, budget, spends_budget, replay)
+FIELDS(ShakenBinary, binary, settings)
+FIELDS(OpenFailure, info, variations)
+FIELDS(record::Opened, manifest, policy, strict_junit, empty_shard, expected, binary_policies,
+       shaken, open_failures, has_shaken_before)
 FIELDS(record::Planned, cases)
 
 void fields(Properties::value_type& v, auto&& field) {

@@ -7,6 +7,7 @@
 
 #include "core/model/merge.hpp"
 #include "core/model/verdict.hpp"
+#include "harness/results/open_failures.hpp"
 #include "harness/supervise/case_results.hpp"
 #include "reporters/text/across_ranks.hpp"
 
@@ -30,20 +31,13 @@ std::vector<RankResult> ranks_of(const CaseResult& result) {
   return ranks.empty() ? not_run(std::max(result.info.id.world_size, 1), result.cause) : ranks;
 }
 
-/// Whether the later run had to leave out the variation that failed the earlier one.
-bool lacks_variation_of(const CaseResult& earlier, const CaseResult& later) {
-  const shake::Record* before = earlier.shaking();
-  const shake::Record* now = later.shaking();
-  return before != nullptr && now != nullptr && !before->replay.empty() && !before->tried.empty() &&
-         now->lacks(before->tried.back());
-}
-
 class CaseHistory {
  public:
   void add(const RunState& run, const Report& report) {
     std::map<CaseId, int> namesakes;
     std::set<std::size_t> mentioned;
     std::set<std::size_t> ran;
+    const ShakenPasses passes(report.cases);
     for (const CaseResult& result : report.cases) {
       const Key key{result.info.id, namesakes[result.info.id]++};
       const std::size_t place = places_.try_emplace(key, cases_.size()).first->second;
@@ -51,7 +45,7 @@ class CaseHistory {
       mentioned.insert(place);
       if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run)
         ran.insert(place);
-      cases_[place].add(result, run.policy_for(result.info.id.binary));
+      cases_[place].add(result, run.policy_for(result.info.id.binary), passes);
     }
     if (!run.is_complete()) return;
     for (std::size_t place = 0; place < cases_.size(); ++place) {
@@ -60,7 +54,7 @@ class CaseHistory {
       if (!is_outside_tests(entry.now, run) || !all_ran_again(entry.now.info, ran)) continue;
       CaseResult cleared{entry.now.info, Outcome::passed};
       cleared.ranks.assign(ranks_of(entry.now).size(), RankResult{Outcome::passed});
-      entry.add(cleared, {});
+      entry.add(cleared, {}, passes);
     }
   }
 
@@ -75,9 +69,16 @@ class CaseHistory {
   struct Case {
     std::vector<std::vector<RankResult>> attempts;  ///< since its first failure
     CaseResult now;
+    std::set<std::string> variations;  ///< that have failed it since its last pass
 
-    void add(const CaseResult& result, const Policy& policy) {
-      if (is_bad(now.outcome) && !is_bad(result.outcome) && lacks_variation_of(now, result)) return;
+    void add(const CaseResult& result, const Policy& policy, const ShakenPasses& passes) {
+      if (is_bad(result.outcome)) {
+        variations.merge(variations_behind(result));
+      } else if (passes.first_lacking(result, variations)) {
+        return;
+      } else if (result.outcome != Outcome::skipped) {
+        variations.clear();
+      }
       const std::vector<RankResult> ranks = ranks_of(result);
       if (!attempts.empty() && attempts.back().size() != ranks.size()) attempts.clear();
       if (attempts.empty() && result.outcome == Outcome::flaky) {

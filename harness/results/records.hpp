@@ -4,14 +4,28 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "core/model/report.hpp"
+#include "harness/shake/settings.hpp"
 #include "harness/supervise/assignment.hpp"
 
 namespace muster {
+
+/// A test's failure, which only a pass clears.
+struct OpenFailure {
+  CaseInfo info;
+  std::set<std::string> variations;  ///< that have failed it, and that the pass must have had
+};
+
+struct ShakenBinary {
+  std::string binary;
+  shake::Settings settings;
+};
+
 namespace record {
 
 struct Opened {
@@ -21,6 +35,10 @@ struct Opened {
   bool empty_shard = false;           ///< tests were selected, but all fell to other shards
   std::vector<std::string> expected;  ///< besides the planned cases and the ranks' reports
   std::vector<Policy> binary_policies;
+  // For --rerun-failed. They also cover the binaries of earlier runs whose failures it carries.
+  std::vector<ShakenBinary> shaken;
+  std::vector<OpenFailure> open_failures;  ///< of those runs
+  bool has_shaken_before = false;          ///< a variation changed something in one of them
 };
 
 /// The plan's cases, and later any others. They are numbered in the order in which they appear.

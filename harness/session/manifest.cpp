@@ -10,11 +10,6 @@
 namespace muster {
 namespace {
 
-std::string replay_token(const Options& options) {
-  const std::optional<shake::Variation>& replay = options.settings.shake.replay;
-  return replay ? shake::token_of(*replay) : "";
-}
-
 /// All that decides what a test does, apart from its seed and world size.
 std::string series_of(const Options& options, const std::string& directory) {
   const GoogleTestFlags& flags = options.googletest;
@@ -32,7 +27,7 @@ std::string series_of(const Options& options, const std::string& directory) {
   if (const shake::Settings& shaking = options.settings.shake; shaking.is_on) {
     for (const shake::Kind kind : shaking.kinds) parts.push_back(shake::token_of({kind}));
     parts.push_back(shaking.spends_budget ? std::to_string(shaking.budget) : "");
-    parts.push_back(replay_token(options));
+    parts.push_back(shaking.replay ? shake::token_of(*shaking.replay) : "");
   }
   return digest(shell_join(parts));
 }
@@ -59,8 +54,7 @@ Manifest basic_manifest(const Options& options) {
           .entry = options.entry,
           .series = series_of(options, directory),
           .started_nanoseconds = now.count(),
-          .committed = commit.time,
-          .shake_replay = replay_token(options)};
+          .committed = commit.time};
 }
 
 void PlannedRun::complete_manifest() {

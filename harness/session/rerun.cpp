@@ -1,6 +1,8 @@
 // --rerun-failed.
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,6 +11,7 @@
 #include "core/model/error.hpp"
 #include "core/model/old_build_tally.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/session/shaking.hpp"
 #include "harness/session/suites.hpp"
 #include "reporters/text/printable.hpp"
 
@@ -25,8 +28,13 @@ std::set<std::string> names_of(const Suite& suite) {
 }
 
 /// A case without a binary is about the whole run.
-bool concerns(const CaseResult& result, const std::string& binary) {
-  return result.info.id.binary.empty() || result.info.id.binary == binary;
+bool concerns(const CaseInfo& info, const std::string& binary) {
+  return info.id.binary.empty() || info.id.binary == binary;
+}
+
+bool has_failures_of(const EarlierRun& earlier, const std::string& binary) {
+  return std::ranges::any_of(earlier.to_rerun,
+                             [&](const CaseInfo& info) { return concerns(info, binary); });
 }
 
 /// The earlier cases of one binary that must run again.
@@ -37,18 +45,18 @@ class Reruns {
     for (const CaseResult& result : earlier.report.cases) {
       if (result.info.id.binary == name_ && !result.info.outside_tests) tests_.push_back(&result);
     }
-    for (const CaseResult& result : earlier.report.cases) {
-      if (!concerns(result, name_) || !earlier.did_not_pass(result)) continue;
-      if (result.info.outside_tests) {
-        add_suspects_of(result.info);
+    for (const CaseInfo& info : earlier.to_rerun) {
+      if (!concerns(info, name_)) continue;
+      if (info.outside_tests) {
+        add_suspects_of(info);
       } else {
-        add(result);
+        add(info);
       }
     }
   }
 
   /// By world size and repeat. A command has one test, whatever its files held.
-  using Cases = std::map<std::pair<int, int>, const CaseResult*>;
+  using Cases = std::map<std::pair<int, int>, const CaseInfo*>;
   Cases take(const ListedTest& test) {
     auto found = by_test_.extract(is_one_test_ ? "" : as_stored(test.name()));
     if (found) return std::move(found.mapped());
@@ -65,9 +73,9 @@ class Reruns {
   bool takes_all() const { return takes_all_; }
 
  private:
-  void add(const CaseResult& result) {
-    const CaseId& id = result.info.id;
-    by_test_[is_one_test_ ? "" : id.name].try_emplace({id.world_size, id.repeat}, &result);
+  void add(const CaseInfo& info) {
+    const CaseId& id = info.id;
+    by_test_[is_one_test_ ? "" : id.name].try_emplace({id.world_size, id.repeat}, &info);
   }
 
   void add_suspects_of(const CaseInfo& entry) {
@@ -81,7 +89,7 @@ class Reruns {
       for (const CaseResult* one : any ? decltype(tests_)() : tests_) {
         if (one->outcome == Outcome::skipped || (has_suite && !in_its_suite(one))) continue;
         if (one->info.id.repeat != (same_repeat ? entry.id.repeat : 0)) continue;
-        add(*one);
+        add(one->info);
         any = true;
       }
     }
@@ -95,7 +103,7 @@ class Reruns {
   bool takes_all_ = false;
 };
 
-void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<CaseInfo>& left_out) {
+void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& planned) {
   const std::vector<Binary>& binaries = suite.found.binaries;
   std::vector<SelectedTest> kept;
   bool compared_nothing = false;  // so all its tests run again, and must do better
@@ -108,9 +116,9 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<Case
     std::set<std::string> taken;
     for (const SelectedTest& one : suite.found.selected.tests) {
       if (one.binary != index) continue;
-      if (reruns.takes_all()) kept.push_back(one);
-      for (const auto& [size_and_repeat, result] : reruns.take(one.test))
-        kept.emplace_back(one).earlier = result->info;
+      const Reruns::Cases cases = reruns.take(one.test);
+      if (reruns.takes_all() && cases.empty()) kept.push_back(one);
+      for (const auto& [size_and_repeat, info] : cases) kept.emplace_back(one).earlier = *info;
       taken.insert(as_stored(one.test.name()));
     }
     std::set<std::string> listed;
@@ -122,16 +130,17 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, std::vector<Case
       return !taken.contains(test) &&
              (listed.contains(test) || binary.fault || !binary.listing.would_hold(test));
     };
-    for (const CaseResult& result : run.report.cases) {
-      const CaseInfo& info = result.info;
+    for (const CaseInfo& info : run.to_rerun) {
       compared_nothing |= info.outside_tests && info.id.name == OldBuildTally::entry_name;
-      if (info.id.binary != name || !run.did_not_pass(result) || reruns.has_collected(info.id.name))
-        continue;
-      if (is_left_out(info)) {
-        left_out.push_back(info);
-      } else if (!info.outside_tests && !info.rerun.empty()) {
-        suite.must_pass.insert(info.id);
-      }
+      if (info.id.binary == name && !reruns.has_collected(info.id.name) && is_left_out(info))
+        planned.failures_left_out.push_back(info);
+    }
+    std::erase_if(planned.open_failures, [&](const OpenFailure& failure) {
+      return failure.info.id.binary == name && reruns.has_collected(failure.info.id.name);
+    });
+    for (const OpenFailure& failure : planned.open_failures) {
+      if (failure.info.id.binary == name && !is_left_out(failure.info))
+        suite.must_pass.push_back(failure);
     }
   }
   suite.found.selected.tests = std::move(kept);
@@ -149,9 +158,16 @@ EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& op
         (shard->index != flags.shard_index || shard->count != flags.shard_count);
     if (is_other_shard && !options.output) return false;
     const std::vector<CaseResult>& cases = run.report.cases;
+    // A fault of the whole run says nothing of a binary that the run is known not to have had.
+    const bool names_its_binaries =
+        !options.output && std::ranges::any_of(cases, [](const CaseResult& result) {
+          return !result.info.id.binary.empty();
+        });
     std::shared_ptr<const EarlierRun> shared;
     for (const std::string& name : names) {
-      const auto has_it = [&](const CaseResult& result) { return concerns(result, name); };
+      const auto has_it = [&](const CaseResult& result) {
+        return names_its_binaries ? result.info.id.binary == name : concerns(result.info, name);
+      };
       if (found.contains(name) ||
           !(run.state.opened().empty_shard || std::any_of(cases.begin(), cases.end(), has_it)))
         continue;
@@ -169,61 +185,50 @@ EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& op
 }
 
 /// What failed when it was shaken, or was interrupted then, passes as it is.
-void shake_again(const EarlierRun& earlier, shake::Settings& settings) {
-  const std::vector<std::string>& command = earlier.report.manifest.command;
-  const auto asks_for_it = [](const std::string& word) { return word.starts_with("--shake"); };
-  settings.is_on |= std::any_of(command.begin(), std::ranges::find(command, "--"), asks_for_it);
-  for (const CaseResult& result : earlier.report.cases) {
-    const shake::Record* record = result.shaking();
-    if (record == nullptr) continue;
-    settings.is_on = true;
-    if (!earlier.did_not_pass(result)) continue;
-    const auto failing = shake::variation_of(record->replay);
-    settings.kinds.merge(failing ? std::set{failing->kind} : shake::Settings{}.kinds);
-    settings.spends_budget = true;
-    settings.budget =
-        std::max(settings.budget, static_cast<int>(record->tried.size() + record->left_out.size()));
-  }
-}
-
-/// A search may never make the variation that failed a replay, and a replay makes no other.
-void replay_again(const EarlierRuns& earlier, PlannedRun& run) {
-  std::set<std::string> tokens;
-  bool needs_token = false;  // unless all have failed as they are
-  for (const auto& [name, one] : earlier) {
-    const std::string& own = one->report.manifest.shake_replay;
-    for (const CaseResult& result : one->report.cases) {
-      if (!concerns(result, name) || !one->did_not_pass(result)) continue;
-      tokens.insert(own);
-      const bool is_open = result.outcome == Outcome::not_run && !result.info.outside_tests;
-      needs_token |= !own.empty() && (is_open || result.shaking() != nullptr);
+void shake_again(const EarlierRuns& earlier, Suite& suite, shake::Settings& of_whole_run) {
+  shake::Settings& own = suite.options.settings.shake;
+  std::vector<shake::Settings> needed;
+  std::optional<shake::Settings> of_any;
+  bool has_failures = false;
+  for (const std::string& name : names_of(suite)) {
+    if (!earlier.contains(name)) continue;
+    const bool has_failed = has_failures_of(*earlier.at(name), name);
+    has_failures |= has_failed;
+    for (const ShakenBinary& one : earlier.at(name)->state.opened().shaken) {
+      if (one.binary != name) continue;
+      of_any = one.settings;
+      if (has_failed) needed.push_back(one.settings);
     }
   }
-  std::string& token = run.manifest.shake_replay;
-  if (!token.empty() && tokens.size() > tokens.count(token)) {
-    throw UsageError("--shake-replay " + token +
-                     " cannot go with --rerun-failed: what other variations fail would pass");
+  // A shard with nothing to run again must still agree with the others.
+  if (!has_failures && !own.is_on && of_any) needed = {*of_any};
+  const shake::Settings given = std::exchange(own, shaking_again(own, needed));
+  if (own != given) of_whole_run = own;
+}
+
+/// The next rerun starts from this run, even if it ends before its tests are known.
+void hand_on(const EarlierRuns& earlier, PlannedRun& run) {
+  for (const auto& [name, one] : earlier) {
+    for (const OpenFailure& failure : one->open_failures) {
+      if (failure.info.id.binary == name) run.open_failures.push_back(failure);
+    }
+    run.has_shaken_before |= one->state.opened().has_shaken_before || was_shaken(one->report);
   }
-  if (!token.empty() || !needs_token) return;
-  if (tokens.size() > 1) {
-    throw UsageError(
-        "--rerun-failed: the earlier runs differ in --shake-replay. Rerun each binary by itself");
-  }
-  token = *tokens.begin();
-  if (run.whole.settings.shake.is_on) {
-    throw UsageError(
-        "--rerun-failed: the earlier run was a replay, whose failure a search may "
-        "miss. Give --shake-replay " +
-        token + ", or search without --rerun-failed");
-  }
-  const auto replay = shake::variation_of(token);
-  if (!replay) throw UsageError("--rerun-failed: the earlier run has a bad token, " + token);
-  const auto turn_on = [&](Options& options) {
-    options.settings.shake.is_on = true;
-    options.settings.shake.replay = replay;
+  if (!run.whole.output) return;
+  // This run takes that one's place, so it must remember the failures of other binaries too.
+  const EarlierRun& replaced = *earlier.begin()->second;
+  const auto is_another = [&](const std::string& binary) {
+    return !binary.empty() && !earlier.contains(as_stored(binary));
   };
-  turn_on(run.whole);
-  for (Suite& suite : run.suites) turn_on(suite.options);
+  const auto copy_others = [&](const auto& from, auto& to, auto binary_of) {
+    std::ranges::copy_if(from, std::back_inserter(to), is_another, binary_of);
+  };
+  copy_others(replaced.to_rerun, run.failures_left_out,
+              [](const CaseInfo& info) { return info.id.binary; });
+  copy_others(replaced.open_failures, run.open_failures,
+              [](const OpenFailure& failure) { return failure.info.id.binary; });
+  copy_others(replaced.state.opened().shaken, run.shaken, &ShakenBinary::binary);
+  copy_others(replaced.report.manifest.gated, run.manifest.gated, std::identity());
 }
 
 bool was_gated(const EarlierRun& earlier, const std::string& binary) {
@@ -232,11 +237,7 @@ bool was_gated(const EarlierRun& earlier, const std::string& binary) {
 
 /// What a speed gate failed would pass without one.
 void require_gate(const EarlierRun& earlier, const std::string& binary) {
-  const auto is_its_failure = [&](const CaseResult& result) {
-    return concerns(result, binary) && earlier.did_not_pass(result);
-  };
-  if (!was_gated(earlier, binary) || std::ranges::none_of(earlier.report.cases, is_its_failure))
-    return;
+  if (!was_gated(earlier, binary) || !has_failures_of(earlier, binary)) return;
   throw UsageError("--rerun-failed: " + binary + " had --against or --baseline in " +
                    earlier.folder.string() + ". Give that again, or a slower test would pass");
 }
@@ -245,9 +246,7 @@ void require_gate(const EarlierRun& earlier, const std::string& binary) {
 
 bool has_nothing_to_rerun(const Options& options) {
   if (!options.rerun_failed || !options.output) return false;
-  const EarlierRun run = read_earlier_run(*options.output);
-  return std::none_of(run.report.cases.begin(), run.report.cases.end(),
-                      [&](const CaseResult& result) { return run.did_not_pass(result); });
+  return read_earlier_run(*options.output).to_rerun.empty();
 }
 
 EarlierRuns prepare_rerun(PlannedRun& run) {
@@ -260,8 +259,9 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
                      " in " + options.output.value_or(options.output_root).string());
   }
-  replay_again(earlier, run);
+  hand_on(earlier, run);
   for (Suite& suite : run.suites) {
+    shake_again(earlier, suite, run.whole.settings.shake);
     Options& own = suite.options;
     for (const std::string& name : names_of(suite)) {
       if (!earlier.contains(name)) continue;
@@ -271,9 +271,11 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
         if (info.id.binary == name && !info.outside_tests && result.outcome != Outcome::skipped)
           own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
       }
+      for (const OpenFailure& failure : earlier.at(name)->open_failures) {
+        if (failure.info.id.binary == name)
+          own.ranks = std::max(own.ranks.value_or(1), failure.info.id.world_size);
+      }
       if (!own.against && !own.baseline) require_gate(*earlier.at(name), name);
-      shake_again(*earlier.at(name), own.settings.shake);
-      run.whole.settings.shake.is_on |= own.settings.shake.is_on;
       if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))
         own.settings.rerun_options.emplace_back("--share-gpus");
     }
@@ -284,24 +286,12 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
 
 void keep_failures(const EarlierRuns& earlier, PlannedRun& run) {
   for (Suite& suite : run.suites) {
-    if (!suite.options.only_old) keep_failures_of(earlier, suite, run.failures_left_out);
+    if (!suite.options.only_old) keep_failures_of(earlier, suite, run);
   }
   std::set<std::string> folders;
   for (const auto& [name, one] : earlier) folders.insert(one->folder);
   run.manifest.rerun_of = join({folders.begin(), folders.end()}, ", ");
   run.any_in_other_shards = false;
-  // This run takes that one's place, so it must remember the failures of other binaries too.
-  const EarlierRun& replaced = *earlier.begin()->second;
-  for (const CaseResult& result : replaced.report.cases) {
-    const std::string& binary = result.info.id.binary;
-    if (run.whole.output && !binary.empty() && !earlier.contains(binary) &&
-        replaced.did_not_pass(result))
-      run.failures_left_out.push_back(result.info);
-  }
-  for (const std::string& binary : replaced.report.manifest.gated) {
-    if (run.whole.output && !earlier.contains(as_stored(binary)))
-      run.manifest.gated.push_back(binary);
-  }
   run.manifest.failures_left_out = static_cast<int>(run.failures_left_out.size());
 }
 

@@ -9,6 +9,7 @@
 #include "core/os/process.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/launch/inquiries.hpp"
+#include "harness/results/open_failures.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/run/local_backend.hpp"
 #include "harness/run/runner.hpp"
@@ -75,11 +76,19 @@ void settle(Suite& suite) {
 
 record::Opened opening_of(PlannedRun& run) {
   run.complete_manifest();
-  record::Opened opened{.manifest = run.manifest, .strict_junit = run.whole.strict_junit};
+  record::Opened opened{.manifest = run.manifest,
+                        .strict_junit = run.whole.strict_junit,
+                        .shaken = run.shaken,
+                        .open_failures = run.open_failures,
+                        .has_shaken_before = run.has_shaken_before};
   opened.empty_shard = run.any_in_other_shards || run.whole.only_old ||
                        std::ranges::any_of(run.suites, &Suite::is_entry_of_old_tests);
   for (Suite& suite : run.suites) {
     opened.empty_shard = opened.empty_shard && suite.found.selected.tests.empty();
+    if (const shake::Settings& shaking = suite.options.settings.shake; shaking.is_on) {
+      for (const std::string& name : program_names(suite.options))
+        opened.shaken.push_back({name, shaking});
+    }
     const Checklist entries = expected_of_baseline(suite.work, suite.settings.gate);
     for (const std::string& subject : entries.subjects()) opened.expected.push_back(subject);
     for (const Gap& gap : entries.gaps()) suite.gaps.push_back(gap);
@@ -151,19 +160,13 @@ void add_late_gaps(const Suite& suite, Results& results) {
       suite.must_pass.empty() && !suite.options.settings.shake.replay)
     return;
   const Report so_far = results.state().so_far();
-  std::set<CaseId> uncleared = suite.must_pass;
-  const RunState& state = results.state();
-  for (std::size_t index = 0; index < state.size() && !uncleared.empty(); ++index) {
-    if (state.result(index).outcome != Outcome::skipped) uncleared.erase(state.info(index).id);
-  }
-  for (const CaseId& id : uncleared) {
-    results.add(Gap{"(rerun of " + id.name + ")", "it failed before, and is now skipped or gone",
-                    id.binary});
-  }
+  for (const Gap& gap : unchecked_failures(results.state(), suite.must_pass)) results.add(gap);
   if (so_far.verdict == Verdict::failed) return;
   for (const Gap& gap : failed_listings) results.add(gap);
   for (const Gap& gap : idle_gates(suite.work, suite.settings.gate, so_far)) results.add(gap);
-  for (const Gap& gap : idle_replay(suite.options, so_far)) results.add(gap);
+  if (!results.state().opened().has_shaken_before) {
+    for (const Gap& gap : idle_replay(suite.options, so_far)) results.add(gap);
+  }
   for (const Gap& gap : idle_turns(suite.work, so_far)) results.add(gap);
 }
 

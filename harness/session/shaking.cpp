@@ -1,6 +1,7 @@
 #include "harness/session/shaking.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/model/error.hpp"
 
@@ -24,13 +25,44 @@ void check_shaking(const Options& options) {
          "it starts many processes. Give --shake-replay");
 }
 
-std::vector<Gap> idle_replay(const Options& options, const Report& report) {
-  const auto was_shaken = [](const CaseResult& result) {
+shake::Settings shaking_again(shake::Settings given, const std::vector<shake::Settings>& earlier) {
+  for (const shake::Settings& before : earlier) {
+    // A search may never make the variation that failed a replay, and a replay makes no other.
+    if (before.replay != earlier.front().replay) {
+      throw UsageError(
+          "--rerun-failed: the earlier runs differ in --shake-replay. Rerun each binary by itself");
+    }
+  }
+  for (const shake::Settings& before : earlier) {
+    if (given.replay && given.replay != before.replay) {
+      throw UsageError("--shake-replay " + shake::token_of(*given.replay) +
+                       " cannot go with --rerun-failed: what other variations fail would pass");
+    }
+    if (given.is_on && !given.replay && before.replay) {
+      throw UsageError(
+          "--rerun-failed: the earlier run was a replay, whose failure a search may "
+          "miss. Give --shake-replay " +
+          shake::token_of(*before.replay) + ", or search without --rerun-failed");
+    }
+    if (!std::exchange(given.is_on, true)) given.kinds.clear();
+    given.kinds.insert(before.kinds.begin(), before.kinds.end());
+    const bool has_budget = given.spends_budget || &before != &earlier.front();
+    given.budget = std::max(has_budget ? given.budget : 0, before.budget);
+    given.spends_budget |= before.spends_budget;
+    given.replay = before.replay;
+  }
+  return given;
+}
+
+bool was_shaken(const Report& report) {
+  return std::ranges::any_of(report.cases, [](const CaseResult& result) {
     return result.shaking() != nullptr && !result.shaking()->tried.empty();
-  };
+  });
+}
+
+std::vector<Gap> idle_replay(const Options& options, const Report& report) {
   const std::optional<shake::Variation>& replay = options.settings.shake.replay;
-  if (!replay || report.verdict != Verdict::passed || std::ranges::any_of(report.cases, was_shaken))
-    return {};
+  if (!replay || report.verdict != Verdict::passed || was_shaken(report)) return {};
   const std::string why =
       " changed nothing in any test, or was left out. If they have changed since it was found, "
       "run --shake again";

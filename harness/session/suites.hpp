@@ -22,7 +22,7 @@ struct Suite {
   Work work;
   Settings settings;
   std::vector<Gap> gaps;                     ///< that are known before it runs
-  std::set<CaseId> must_pass;                ///< failures that are rerun, which only a pass clears
+  std::vector<OpenFailure> must_pass;        ///< those that are rerun here
   std::vector<PlannedCase> old_only;         ///< with --against, until the plan takes them
   std::set<std::string> lost_in_quarantine;  ///< tests that only the old build runs
   bool is_entry_of_old_tests = false;        ///< so the new build may have none of them
@@ -36,6 +36,10 @@ struct PlannedRun {
   Manifest manifest;
   bool any_in_other_shards = false;
   std::vector<CaseInfo> failures_left_out;  ///< of a rerun, which the next one must still find
+  // As in record::Opened:
+  std::vector<ShakenBinary> shaken;
+  std::vector<OpenFailure> open_failures;
+  bool has_shaken_before = false;
 
   /// Lists, selects and places the tests of all suites. Throws UsageError and MachineError.
   void plan();
@@ -54,8 +58,8 @@ using EarlierRuns = std::map<std::string, std::shared_ptr<const EarlierRun>>;  /
 /// --rerun-failed names a run in --output in which everything passed. Throws UsageError.
 bool has_nothing_to_rerun(const Options& options);
 
-/// Finds the runs whose failures are to be rerun, and gives the suites their ranks. Throws
-/// UsageError.
+/// Finds the runs whose failures are to be rerun, and gives the suites their ranks and shaking.
+/// Throws UsageError.
 EarlierRuns prepare_rerun(PlannedRun& run);
 
 /// Keeps the tests that did not pass there, and any that could have caused a failure outside them.

@@ -17,7 +17,7 @@ constexpr int most_failures_in_a_proof = 40;
 constexpr int most_spoiled = 4;
 constexpr int most_interruptions = 10;
 constexpr std::size_t most_shared_sizes = 64;
-constexpr const char* too_often = "the rest: the test fails too often as it is";
+constexpr const char* too_often = "the test fails too often as it is";
 
 bool is_spoiled(const Trial& trial) {
   return trial.failure && std::any_of(trial.reports.begin(), trial.reports.end(),
@@ -335,7 +335,7 @@ void Search::take_check(const std::vector<Trial>& trials) {
   } else if (++interruptions_ < most_interruptions) {
     enter(Phase::explore);
   } else {
-    conclusion_.record.left_out.emplace_back(too_often);
+    conclusion_.record.leave_out(Record::the_rest, too_often);
     conclude_explored();
   }
 }
@@ -389,7 +389,7 @@ Conclusion Search::finding() const {
   std::erase(record.tried, name_of(suspect_));
   record.tried.push_back(name_of(suspect_));
   if (!settings_.replay && (to_try_.size() > 1 || !has_planned_delays_))
-    record.left_out.emplace_back("the rest: the first failure ends the search");
+    record.leave_out(Record::the_rest, "the first failure ends the search");
   record.replay = token_of(replay);
   record.as_it_ran = time_line_of(watched_sham_);
   record.as_shaken = time_line_of(watched_);
@@ -446,7 +446,7 @@ void Search::conclude_unproven_replay() {
 void Search::conclude_explored() {
   phase_ = Phase::done;
   if (Record& record = conclusion_.record; record.tried.empty() && record.left_out.empty())
-    record.left_out.emplace_back("it has no variation of these kinds");
+    record.left_out.emplace_back(Record::has_no_variation);
   if (unproven_failure_) {
     conclude_unproven(*unproven_failure_);
   } else if (rare_failure_) {
@@ -469,7 +469,7 @@ void Search::conclude_unrepeatable(const Trial& as_is) {
   if (suspects_a_replay() && !first_failure_->was_not_run) return conclude_unproven_replay();
   if (has_sham_failed_ && fails_in_its_own_way()) unproven_failure_ = rare_failure_;
   if (unproven_failure_) {
-    conclusion_.record.left_out.emplace_back(too_often);
+    conclusion_.record.leave_out(Record::the_rest, too_often);
     return conclude_unproven(*unproven_failure_);
   }
   if (as_is.was_not_run || as_is.was_skipped) {
@@ -487,7 +487,7 @@ void Search::conclude_unrepeatable(const Trial& as_is) {
   conclusion_.failure = as_is.failure;
   conclusion_.finding = Conclusion::Finding::unexplained;
   conclusion_.cause = "keeps failing when it runs again by itself, even as it is";
-  conclusion_.record.left_out.push_back("it " + conclusion_.cause);
+  conclusion_.record.leave_out(Record::the_rest, "it " + conclusion_.cause);
 }
 
 Duration Search::added_time(const Variation& variation) const {

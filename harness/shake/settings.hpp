@@ -14,6 +14,7 @@ struct Settings {
   int budget = 16;             ///< variations of one test
   bool spends_budget = false;  ///< it was given, so what is left of it goes to later operations
   std::optional<Variation> replay;
+  bool operator==(const Settings&) const = default;
 };
 
 }  // namespace muster::shake

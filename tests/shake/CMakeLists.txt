@@ -17,7 +17,7 @@ muster_test_program(lucky_plain)
 target_link_libraries(lucky_plain PRIVATE lucky_object GTest::gtest_main)
 
 muster_unit_test(shake_tests blocks_test.cpp company_test.cpp pytest_test.cpp replay_test.cpp
-                 room_test.cpp search_test.cpp shake_test.cpp)
+                 rerun_test.cpp room_test.cpp search_test.cpp shake_test.cpp)
 target_link_libraries(shake_tests PRIVATE muster_shake muster_test_run nlohmann_json::nlohmann_json)
 target_compile_definitions(shake_tests PRIVATE "DRIVER_FOLDER=\"$<TARGET_FILE_DIR:shake_driver>\""
                            "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\"")

@@ -62,7 +62,10 @@ TEST_F(ShakeBlocks, AKernelWhoseFirstLaunchSetsPrintingUpHasNotStoodStill) {
 
 TEST_F(ShakeBlocks, AKernelWithDynamicParallelismIsLeftAlone) {
   ASSERT_EQ(crowd("Sly.LaunchesFromAKernel"), 0);
-  EXPECT_THAT(said, HasSubstr("nothing could be shaken"));
+  EXPECT_THAT(said, AllOf(HasSubstr("nothing could be shaken"), HasSubstr("dynamic parallelism")));
+  env["MOOD"] = "nests";
+  ASSERT_EQ(crowd("Sly.IsMoody"), 0);
+  expect_in_part("Sly.IsMoody", "dynamic parallelism");
 }
 
 TEST_F(ShakeBlocks, AStreamThatIsHeldBackHoldsNoOther) {

@@ -243,6 +243,21 @@ TEST_F(Sly, LaunchesFromAKernel) {
   expect_all(x, 1);
 }
 
+/// MOOD hides its two bugs in one way or another.
+TEST_F(Sly, IsMoody) {
+  const std::string mood = std::getenv("MOOD") != nullptr ? std::getenv("MOOD") : "";
+  if (mood == "skips") GTEST_SKIP();
+  if (mood == "idles") return;
+  ASSERT_NE(mood, "fails");
+  static const Kernel parent{
+      .name = "parent", .run = set_ones.run, .needs_all_blocks = true, .has_children = true};
+  float *x = has_bug ? allocate() : zeros(), *y = zeros();
+  launch(add_one, first, {x, x, count}, mood == "nests" ? 6 : 1);
+  launch(mood == "nests" ? parent : meet, first, {nullptr, y, count}, 10,
+         has_bug ? "cuLaunchKernel" : "cuLaunchCooperativeKernel");
+  expect_all(x, 1);
+}
+
 TEST_F(Sly, HoldsOneStreamBack) {
   float *x = zeros(), *y = zeros();
   for (int turn = 0; turn < 100; ++turn) {

@@ -1,4 +1,4 @@
-// --shake-replay and its reruns from end to end, on the stand-in driver.
+// --shake-replay from end to end, on the stand-in driver.
 
 #include "tests/shake/shake.hpp"
 
@@ -59,24 +59,6 @@ TEST_F(Shake, AReplayThatChangesNothingIsRed) {
     EXPECT_EQ(run("lucky", "Lucky.MissesAWait", {"--shake-replay=" + token}, 1), 1);
     EXPECT_THAT(said, HasSubstr(token + " changed nothing"));
   }
-}
-
-TEST_F(Shake, ARerunOfAReplayIsThatReplay) {
-  const std::string replay = "--shake-replay=all.s1.cold";
-  ASSERT_EQ(run("lucky", "Sly.RacesForAnAnswerThatOutlivesIt", {replay}, 1), 1);
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake"}, 1), 2);
-  EXPECT_THAT(said, HasSubstr("Give --shake-replay all.s1.cold"));
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", replay}, 1), 1);
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-replay=all.s1"}, 1), 2);
-  env["MENDED"] = "1";
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 0);
-}
-
-TEST_F(Shake, WhatFailedAsItIsInAReplayIsRerunWithoutTheToken) {
-  ASSERT_EQ(run("lucky", "Sly.FailsWithoutAGpu:*SharesMemory", {"--shake-replay=all.m"}, 1), 1);
-  env["MENDED"] = "1";
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 0);
 }
 
 }  // namespace

@@ -215,26 +215,6 @@ TEST_F(Shake, ManagedMemoryAndGraphsBuiltNodeByNodeAreShaken) {
   EXPECT_THAT(listed("NodeByNode.IsLaunchedOften", "left_out"), IsEmpty());
 }
 
-TEST_F(Shake, ARunWithoutTheVariationDoesNotClearItsFailure) {
-  const std::string test = "Lucky.TakesMemoryForZero";
-  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/1"}, 1), 1);
-  EXPECT_EQ(run("lucky", test, {"-o", "runs/2"}, 1), 0);
-  EXPECT_EQ(run("lucky", test, {"--shake-only=streams", "-o", "runs/3"}, 1), 0);
-  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 1);
-}
-
-TEST_F(Shake, ARunThatCannotMakeTheVariationDoesNotClearItsFailure) {
-  const std::string test = "Lucky.MissesAWait";
-  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/1"}, 1), 1);
-  env["CANNOT_LOAD"] = "1";
-  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/2"}, 1), 0);
-  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 1);
-  env.erase("CANNOT_LOAD");
-  env["MENDED"] = "1";
-  EXPECT_EQ(run("lucky", test, {"--shake", "-o", "runs/3"}, 1), 0);
-  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
-}
-
 class ShakeCommandWithTests : public Shake {
  protected:
   int shake(const std::string& filter, Words words = {}) {
@@ -328,14 +308,6 @@ TEST_P(ShakeUnluckySham, DoesNotExcuseAnotherTestOfACommand) {
             1);
   EXPECT_THAT(entry("Lucky.TakesMemoryForZero").message, HasSubstr("fails with memory"));
   EXPECT_THAT(outcomes(), Contains(Pair("Sly.IsUnlucky", "passed")));
-}
-
-TEST_F(Shake, ARerunOfTheFailuresShakesThemAgain) {
-  ASSERT_EQ(run("lucky", "Lucky.TakesMemoryForZero", {"--shake"}, 1), 1);
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-replay=0.e"}, 1), 2);
-  EXPECT_THAT(said, HasSubstr("cannot go with --rerun-failed"));
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed"}, 1), 1);
-  EXPECT_EQ(run("lucky", "*", {"--rerun-failed", "--shake-only=streams"}, 1), 1);
 }
 
 TEST_F(Shake, AMergeOfTheRanksFilesKeepsWhatWasShaken) {

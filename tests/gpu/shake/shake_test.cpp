@@ -74,6 +74,7 @@ TEST_F(OnGpu, BlocksNeitherHoldsALaunchNorTiesStreamsTogether) {
 TEST_F(OnGpu, DynamicParallelismGetsEveryVariationButBlocks) {
   EXPECT_EQ(run("nested_on_gpu", "Nested.*", {"--shake"}, 1), 0);
   EXPECT_THAT(said, AllOf(HasSubstr("  shaken: memory"), HasSubstr("at the start, stream 1")));
+  EXPECT_THAT(said, HasSubstr("left out: blocks: a kernel's module has dynamic parallelism"));
 }
 
 TEST_F(OnGpu, SoundTestsPassWhenShaken) {

@@ -97,6 +97,8 @@ struct Record {
 
   /// In place of a variation: all that were not tried.
   static constexpr const char* the_rest = "the rest";
+  /// Likewise: any variation without the tests before it.
+  static constexpr const char* by_itself = "by itself";
   /// The only reason to try nothing that leaves nothing out.
   static constexpr const char* has_no_variation = "it has no variation of these kinds";
 

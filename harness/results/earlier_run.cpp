@@ -24,11 +24,12 @@ EarlierRun read_earlier_run(const fs::path& folder) {
   for (const CaseResult& result : run.report.cases) {
     const Policy& policy = run.state.policy_for(result.info.id.binary);
     if (!is_bad(result.outcome) && !is_forbidden(result, policy)) continue;
+    if (failure_behind(result.info, run.state) != nullptr) continue;
     not_passed.push_back(&result);
     known.insert(result.info.id);
     run.to_rerun.push_back(result.info);
   }
-  run.open_failures = open_failures_after(run.state, not_passed);
+  run.open_failures = open_failures_after(run.state, run.report, not_passed);
   for (const OpenFailure& failure : run.open_failures) {
     if (!known.contains(failure.info.id)) run.to_rerun.push_back(failure.info);
   }

@@ -126,7 +126,7 @@ FIELDS(shake::Operation, name, place, stream, is_chosen, start, end, rank)
 FIELDS(shake::Record, tried, left_out, unfenced, replay, as_it_ran, as_shaken)
 FIELDS(shake::Settings, is_on, kinds, budget, spends_budget, replay)
 FIELDS(ShakenBinary, binary, settings)
-FIELDS(OpenFailure, info, variations)
+FIELDS(OpenFailure, info, variations, suspects)
 FIELDS(record::Opened, manifest, policy, strict_junit, empty_shard, expected, binary_policies,
        shaken, open_failures, has_shaken_before)
 FIELDS(record::Planned, cases)

@@ -1,98 +1,191 @@
 #include "harness/results/open_failures.hpp"
 
+#include <algorithm>
+#include <set>
+
+#include "core/model/listing.hpp"
+
 namespace muster {
 namespace {
 
-struct Recheck {
-  bool has_failed = false;
-  /// Empty if it has passed in all the variations that failed it.
-  std::string gap = "it failed before, and is now skipped or gone";
-};
+/// By name. If no token tells which of them failed the test, these are all that ran whole.
+std::set<std::string> variations_behind(const shake::Record& record) {
+  if (!record.replay.empty() && !record.tried.empty()) return {record.tried.back()};
+  std::set<std::string> variations(record.tried.begin(), record.tried.end());
+  std::erase_if(variations, [&](const std::string& one) { return record.lacks(one); });
+  return variations;
+}
 
-std::map<CaseId, Recheck> rechecks_of(const RunState& run,
-                                      const std::vector<OpenFailure>& failures) {
-  if (failures.empty()) return {};
+std::vector<const CaseResult*> neighbours_of(const CaseInfo& test,
+                                             const std::vector<CaseResult>& cases) {
+  const auto place_of = [](const CaseInfo& info) {
+    return CaseId{info.id.binary, ListedTest{info.suite, info.id.name}.section(),
+                  info.id.world_size, info.id.repeat};
+  };
+  const CaseId place = place_of(test);
+  std::vector<const CaseResult*> neighbours;
+  for (const CaseResult& one : cases) {
+    if (!one.info.outside_tests && one.info.id != test.id && place_of(one.info) == place)
+      neighbours.push_back(&one);
+  }
+  return neighbours;
+}
+
+/// With the commands that their JUnit files replace, since those can fail too.
+std::vector<CaseResult> all_results(const RunState& run) {
   std::vector<CaseResult> results;
   results.reserve(run.size());
   for (std::size_t index = 0; index < run.size(); ++index) results.push_back(run.result(index));
-  const ShakenPasses passes(results);
-  std::map<CaseId, const OpenFailure*> by_id;
-  std::map<CaseId, Recheck> rechecks;
-  for (const OpenFailure& failure : failures) {
-    by_id[failure.info.id] = &failure;
-    rechecks[failure.info.id] = {};
-  }
-  for (const CaseResult& result : results) {
-    const auto failure = by_id.find(result.info.id);
-    if (failure == by_id.end() || result.outcome == Outcome::skipped) continue;
-    Recheck& recheck = rechecks[result.info.id];
-    recheck.has_failed |= is_bad(result.outcome);
-    const auto lacking = passes.first_lacking(result, failure->second->variations);
-    recheck.gap = lacking ? "it failed with " + *lacking +
-                                " before, and that is now left out, in whole or in part. If that "
-                                "is as it should be, run it without --rerun-failed"
-                          : "";
-  }
-  return rechecks;
+  return results;
+}
+
+std::string gap_name(const OpenFailure& failure) {
+  return "(rerun of " + failure.info.id.name + ")";
 }
 
 }  // namespace
 
-std::set<std::string> variations_behind(const CaseResult& result) {
-  const shake::Record* record = result.shaking();
-  if (record == nullptr || record->tried.empty() || !is_bad(result.outcome)) return {};
-  if (!record->replay.empty()) return {record->tried.back()};
-  std::set<std::string> variations(record->tried.begin(), record->tried.end());
-  std::erase_if(variations, [&](const std::string& one) { return record->lacks(one); });
-  return variations;
+std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::string& binary,
+                                           const std::vector<CaseResult>& cases) {
+  std::vector<const CaseResult*> tests;
+  for (const CaseResult& one : cases) {
+    if (one.info.id.binary == binary && !one.info.outside_tests) tests.push_back(&one);
+  }
+  const auto keep_if_any = [&](const auto& fits) {
+    const bool any = std::ranges::any_of(tests, fits);
+    if (any) std::erase_if(tests, [&](const CaseResult* one) { return !fits(one); });
+    return any;
+  };
+  if (!fault.suite.empty())
+    keep_if_any([&](const CaseResult* one) { return one->info.suite == fault.suite; });
+  std::erase_if(tests, [](const CaseResult* one) { return one->outcome == Outcome::skipped; });
+  // Under --stress, only the first repeat of a test that passes has an entry.
+  for (const int repeat : {fault.id.repeat, 0}) {
+    if (keep_if_any([&](const CaseResult* one) { return one->info.id.repeat == repeat; }))
+      return tests;
+  }
+  return {};
 }
 
-ShakenPasses::ShakenPasses(const std::vector<CaseResult>& cases) {
-  for (const CaseResult& result : cases) {
-    if (result.shaking() != nullptr && !is_bad(result.outcome))
-      of_commands_[{result.info.id.binary, result.info.id.repeat}] = result.shaking();
+void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
+                 OpenFailure& open) {
+  open.info = result.info;
+  if (!is_bad(result.outcome) || result.excused) return;
+  std::vector<const CaseResult*> suspects;
+  if (result.info.outside_tests) {
+    const bool is_gap = result.info.rerun.empty();
+    if (!is_gap) suspects = suspects_of(result.info, result.info.id.binary, cases);
+  } else if (const shake::Record* record = result.shaking()) {
+    open.variations.merge(variations_behind(*record));
+    // It is not known to fail without them.
+    if (record->replay.empty() || record->lacks(shake::Record::by_itself))
+      suspects = neighbours_of(result.info, cases);
+  }
+  std::set<CaseId> known;
+  for (const CaseInfo& one : open.suspects) known.insert(one.id);
+  for (const CaseResult* one : suspects) {
+    const bool has_run = one->outcome != Outcome::skipped && one->outcome != Outcome::not_run;
+    if (has_run && known.insert(one->info.id).second) open.suspects.push_back(one->info);
   }
 }
 
-std::optional<std::string> ShakenPasses::first_lacking(
-    const CaseResult& result, const std::set<std::string>& variations) const {
-  const shake::Record* record = result.shaking();
-  const auto command = of_commands_.find({result.info.id.binary, result.info.id.repeat});
-  if (record == nullptr && command != of_commands_.end()) record = command->second;
-  for (const std::string& variation : variations) {
-    if (record == nullptr || record->lacks(variation)) return variation;
+Clearance::Clearance(const std::vector<CaseResult>& cases) {
+  for (const CaseResult& result : cases) {
+    if (result.outcome == Outcome::skipped) continue;
+    const CaseId& id = result.info.id;
+    if (!went_wrong(id)) results_[id] = &result;
+    if (result.shaking() != nullptr && !is_bad(result.outcome))
+      of_commands_[{id.binary, id.repeat}] = result.shaking();
+  }
+}
+
+bool Clearance::went_wrong(const CaseId& id) const {
+  return results_.contains(id) && is_bad(results_.at(id)->outcome);
+}
+
+const shake::Record* Clearance::shaking_of(const CaseId& id) const {
+  if (results_.contains(id) && results_.at(id)->shaking() != nullptr)
+    return results_.at(id)->shaking();
+  const auto command = of_commands_.find({id.binary, id.repeat});
+  return command == of_commands_.end() ? nullptr : command->second;
+}
+
+/// A crash or a hang ends its processes before their tear-down. In quarantine, the others run
+/// again.
+bool Clearance::has_run_through(const CaseId& id) const {
+  if (!results_.contains(id)) return false;
+  const CaseResult& result = *results_.at(id);
+  return !is_bad(result.outcome) || result.outcome == Outcome::failed ||
+         (result.outcome != Outcome::not_run && !result.info.quarantined_until.empty());
+}
+
+std::optional<std::string> Clearance::lack_for(const OpenFailure& failure) const {
+  const shake::Record* record = shaking_of(failure.info.id);
+  for (const std::string& variation : failure.variations) {
+    if (record == nullptr || record->lacks(variation))
+      return "it failed with " + variation +
+             " before, and that is now left out, in whole or in part";
+  }
+  for (const CaseInfo& suspect : failure.suspects) {
+    if (!has_run_through(suspect.id))
+      return "it failed before, perhaps because of " + suspect.id.name + ", which has not run now";
   }
   return std::nullopt;
 }
 
+std::optional<std::string> Clearance::gap_for(const OpenFailure& failure) const {
+  if (!failure.info.outside_tests && !results_.contains(failure.info.id))
+    return "it failed before, and is now skipped or gone";
+  return lack_for(failure);
+}
+
 std::vector<Gap> unchecked_failures(const RunState& run, const std::vector<OpenFailure>& failures) {
+  if (failures.empty()) return {};
+  const std::vector<CaseResult> results = all_results(run);
+  const Clearance clearance(results);
   std::vector<Gap> gaps;
-  for (const auto& [id, recheck] : rechecks_of(run, failures)) {
-    if (!recheck.has_failed && !recheck.gap.empty())
-      gaps.push_back({"(rerun of " + id.name + ")", recheck.gap, id.binary});
+  for (const OpenFailure& failure : failures) {
+    const std::optional<std::string> why = clearance.gap_for(failure);
+    if (!why || clearance.went_wrong(failure.info.id)) continue;
+    gaps.push_back({gap_name(failure),
+                    *why + ". If that is as it should be, run without --rerun-failed",
+                    failure.info.id.binary});
   }
   return gaps;
 }
 
-std::vector<OpenFailure> open_failures_after(const RunState& run,
+const OpenFailure* failure_behind(const CaseInfo& entry, const RunState& run) {
+  if (!entry.outside_tests) return nullptr;
+  const std::vector<OpenFailure>& failures = run.opened().open_failures;
+  const auto found = std::ranges::find_if(failures, [&](const OpenFailure& one) {
+    return one.info.id.binary == entry.id.binary && gap_name(one) == entry.id.name;
+  });
+  return found == failures.end() ? nullptr : &*found;
+}
+
+std::vector<OpenFailure> open_failures_after(const RunState& run, const Report& report,
                                              const std::vector<const CaseResult*>& not_passed) {
-  const std::vector<OpenFailure>& before = run.opened().open_failures;
-  const std::map<CaseId, Recheck> rechecks = rechecks_of(run, before);
   std::map<CaseId, OpenFailure> open;
-  for (const OpenFailure& failure : before) {
-    const Recheck& recheck = rechecks.at(failure.info.id);
-    if (recheck.has_failed || !recheck.gap.empty()) open[failure.info.id] = failure;
+  if (const std::vector<OpenFailure>& before = run.opened().open_failures; !before.empty()) {
+    const std::vector<CaseResult> results = all_results(run);
+    const Clearance clearance(results);
+    for (const OpenFailure& failure : before) {
+      const bool may_still_come = failure.info.outside_tests && !run.is_complete();
+      if (may_still_come || clearance.went_wrong(failure.info.id) || clearance.gap_for(failure))
+        open[failure.info.id] = failure;
+    }
   }
   for (const CaseResult* result : not_passed) {
-    const CaseInfo& info = result->info;
-    const std::set<std::string> variations = variations_behind(*result);
-    if (info.outside_tests || (info.rerun.empty() && variations.empty())) continue;
-    open[info.id].info = info;
-    open[info.id].variations.insert(variations.begin(), variations.end());
+    // What has neither is a gap, or did not run.
+    if (!result->info.rerun.empty() || result->shaking() != nullptr)
+      add_failure(*result, report.cases, open[result->info.id]);
   }
   std::vector<OpenFailure> failures;
-  failures.reserve(open.size());
-  for (auto& [id, failure] : open) failures.push_back(std::move(failure));
+  for (auto& [id, failure] : open) {
+    // A set-up's fault has kept its tests from running, so those stand for it.
+    if (!failure.info.outside_tests || !failure.suspects.empty())
+      failures.push_back(std::move(failure));
+  }
   return failures;
 }
 

@@ -4,7 +4,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,19 +13,30 @@
 
 namespace muster {
 
-/// By name. If no token tells which of them failed the test, these are all that ran whole.
-std::set<std::string> variations_behind(const CaseResult& result);
+/// The binary's tests that may have caused a fault outside the tests.
+std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::string& binary,
+                                           const std::vector<CaseResult>& cases);
 
-/// How the tests that passed in one run were shaken. It refers to `cases`.
-class ShakenPasses {
+/// Adds what it takes to clear this result, which is one of `cases`.
+void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases, OpenFailure& open);
+
+/// What the results of one run say of earlier failures. It refers to `cases`.
+class Clearance {
  public:
-  explicit ShakenPasses(const std::vector<CaseResult>& cases);
+  explicit Clearance(const std::vector<CaseResult>& cases);
 
-  /// The first of these variations that the result does not speak for.
-  std::optional<std::string> first_lacking(const CaseResult& result,
-                                           const std::set<std::string>& variations) const;
+  /// Why the run cannot clear the failure, whatever its own test or step gave.
+  std::optional<std::string> lack_for(const OpenFailure& failure) const;
+  /// The same, but its test must have run too.
+  std::optional<std::string> gap_for(const OpenFailure& failure) const;
+  bool went_wrong(const CaseId& id) const;
 
  private:
+  const shake::Record* shaking_of(const CaseId& id) const;
+  bool has_run_through(const CaseId& id) const;
+
+  /// Of namesakes, one that went wrong. Skips are left out.
+  std::map<CaseId, const CaseResult*> results_;
   /// By binary and repeat. A command's tests have no records of their own.
   std::map<std::pair<std::string, int>, const shake::Record*> of_commands_;
 };
@@ -34,8 +44,11 @@ class ShakenPasses {
 /// One for each of these failures that the run has neither cleared nor repeated.
 std::vector<Gap> unchecked_failures(const RunState& run, const std::vector<OpenFailure>& failures);
 
-/// Those that the run began with and has not cleared, and its own.
-std::vector<OpenFailure> open_failures_after(const RunState& run,
+/// If the entry is one of those gaps, the failure that it stands for.
+const OpenFailure* failure_behind(const CaseInfo& entry, const RunState& run);
+
+/// Those that the run began with and has not cleared, and its own among `not_passed`.
+std::vector<OpenFailure> open_failures_after(const RunState& run, const Report& report,
                                              const std::vector<const CaseResult*>& not_passed);
 
 }  // namespace muster

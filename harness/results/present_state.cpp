@@ -37,24 +37,38 @@ class CaseHistory {
     std::map<CaseId, int> namesakes;
     std::set<std::size_t> mentioned;
     std::set<std::size_t> ran;
-    const ShakenPasses passes(report.cases);
+    std::set<std::string> imported;  // files of Python
+    const Clearance clearance(report.cases);
     for (const CaseResult& result : report.cases) {
+      if (is_known_failure(failure_behind(result.info, run))) continue;
       const Key key{result.info.id, namesakes[result.info.id]++};
       const std::size_t place = places_.try_emplace(key, cases_.size()).first->second;
       if (place == cases_.size()) cases_.emplace_back();
       mentioned.insert(place);
-      if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run)
+      if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run) {
         ran.insert(place);
-      cases_[place].add(result, run.policy_for(result.info.id.binary), passes);
+        if (const std::size_t end = result.info.id.name.find("::"); end != std::string::npos)
+          imported.insert(result.info.id.binary + " " + result.info.id.name.substr(0, end));
+      }
+      Case& one = cases_[place];
+      if (is_bad(result.outcome)) {
+        add_failure(result, report.cases, one.open);
+      } else if (clearance.lack_for(one.open)) {
+        continue;
+      }
+      one.add(result, run.policy_for(result.info.id.binary));
     }
     if (!run.is_complete()) return;
     for (std::size_t place = 0; place < cases_.size(); ++place) {
       Case& entry = cases_[place];
       if (mentioned.contains(place) || !is_bad(entry.now.outcome)) continue;
-      if (!is_outside_tests(entry.now, run) || !all_ran_again(entry.now.info, ran)) continue;
+      const CaseInfo& info = entry.now.info;
+      const bool is_gone = imported.contains(info.id.binary + " " + info.id.name) ||
+                           (is_outside_tests(entry.now, run) && all_ran_again(info, ran));
+      if (!is_gone || clearance.lack_for(entry.open)) continue;
       CaseResult cleared{entry.now.info, Outcome::passed};
       cleared.ranks.assign(ranks_of(entry.now).size(), RankResult{Outcome::passed});
-      entry.add(cleared, {}, passes);
+      entry.add(cleared, {});
     }
   }
 
@@ -69,16 +83,10 @@ class CaseHistory {
   struct Case {
     std::vector<std::vector<RankResult>> attempts;  ///< since its first failure
     CaseResult now;
-    std::set<std::string> variations;  ///< that have failed it since its last pass
+    OpenFailure open;  ///< what a pass must have had
 
-    void add(const CaseResult& result, const Policy& policy, const ShakenPasses& passes) {
-      if (is_bad(result.outcome)) {
-        variations.merge(variations_behind(result));
-      } else if (passes.first_lacking(result, variations)) {
-        return;
-      } else if (result.outcome != Outcome::skipped) {
-        variations.clear();
-      }
+    void add(const CaseResult& result, const Policy& policy) {
+      if (!is_bad(result.outcome) && result.outcome != Outcome::skipped) open = {};
       const std::vector<RankResult> ranks = ranks_of(result);
       if (!attempts.empty() && attempts.back().size() != ranks.size()) attempts.clear();
       if (attempts.empty() && result.outcome == Outcome::flaky) {
@@ -100,6 +108,12 @@ class CaseHistory {
       now = merge_case(std::move(info), {last.begin(), last.end()}, policy);
     }
   };
+
+  /// A rerun's entry for a failure that it has not checked then adds nothing.
+  bool is_known_failure(const OpenFailure* failure) const {
+    const auto place = failure == nullptr ? places_.end() : places_.find({failure->info.id, 0});
+    return place != places_.end() && is_bad(cases_[place->second].now.outcome);
+  }
 
   /// A command's own entry is there only while its files do not account for its ending.
   static bool is_outside_tests(const CaseResult& result, const RunState& later) {

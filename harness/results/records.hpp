@@ -15,10 +15,11 @@
 
 namespace muster {
 
-/// A test's failure, which only a pass clears.
+/// A failure that only a pass clears, or a fault outside the tests that its suspects must.
 struct OpenFailure {
   CaseInfo info;
   std::set<std::string> variations;  ///< that have failed it, and that the pass must have had
+  std::vector<CaseInfo> suspects;    ///< other tests, which must run in the same run
 };
 
 struct ShakenBinary {

@@ -69,8 +69,11 @@ void RunState::apply(Record record) {
             const Shard shard = opened.manifest.shard.value_or(Shard{});
             require(shard.index >= 0 && shard.index < shard.count && shard.count <= most_shards,
                     "the shard is out of range");
-            for (const OpenFailure& failure : opened.open_failures)
+            for (const OpenFailure& failure : opened.open_failures) {
               require(failure.info.id.world_size > 0, "a case has no ranks");
+              for (const CaseInfo& suspect : failure.suspects)
+                require(suspect.id.world_size > 0, "a case has no ranks");
+            }
             opened_ = std::move(opened);
           },
           [&](record::Planned& planned) {

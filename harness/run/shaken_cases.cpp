@@ -67,7 +67,8 @@ shake::Conclusion ShakenCases::Held::conclusion() const {
   if (alone.conclusion().finding == unconfirmed && !found.failure && found.record.tried.empty())
     return alone.conclusion();
   if (earlier_count > 0)
-    found.record.leave_out("by itself", "it does not pass without the tests before it");
+    found.record.leave_out(shake::Record::by_itself,
+                           "it does not pass without the tests before it");
   if (!usual_faults.empty())
     found.record.leave_out("a tear-down or the exit", "it goes wrong without the other tests");
   return found;

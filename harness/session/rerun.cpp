@@ -11,6 +11,7 @@
 #include "core/model/error.hpp"
 #include "core/model/old_build_tally.hpp"
 #include "core/text/phrases.hpp"
+#include "harness/results/open_failures.hpp"
 #include "harness/session/shaking.hpp"
 #include "harness/session/suites.hpp"
 #include "reporters/text/printable.hpp"
@@ -41,17 +42,27 @@ bool has_failures_of(const EarlierRun& earlier, const std::string& binary) {
 class Reruns {
  public:
   Reruns(const EarlierRun& earlier, const Binary& binary)
-      : name_(as_stored(binary.name)), is_one_test_(traits_of(binary.listing.kind).is_one_test) {
-    for (const CaseResult& result : earlier.report.cases) {
-      if (result.info.id.binary == name_ && !result.info.outside_tests) tests_.push_back(&result);
+      : is_one_test_(traits_of(binary.listing.kind).is_one_test) {
+    const std::string name = as_stored(binary.name);
+    std::set<CaseId> open;
+    for (const OpenFailure& failure : earlier.open_failures) {
+      if (failure.info.id.binary == name) open.insert(failure.info.id);
     }
+    const bool has_tests = std::ranges::any_of(earlier.report.cases, [&](const CaseResult& one) {
+      return one.info.id.binary == name && !one.info.outside_tests;
+    });
     for (const CaseInfo& info : earlier.to_rerun) {
-      if (!concerns(info, name_)) continue;
-      if (info.outside_tests) {
-        add_suspects_of(info);
-      } else {
+      if (!concerns(info, name)) continue;
+      if (!info.outside_tests) {
         add(info);
+      } else if (!open.contains(info.id)) {
+        takes_all_ |= !has_tests;
+        for (const CaseResult* one : suspects_of(info, name, earlier.report.cases)) add(one->info);
       }
+    }
+    for (const OpenFailure& failure : earlier.open_failures) {
+      if (failure.info.id.binary != name) continue;
+      for (const CaseInfo& suspect : failure.suspects) add(suspect);
     }
   }
 
@@ -59,14 +70,18 @@ class Reruns {
   using Cases = std::map<std::pair<int, int>, const CaseInfo*>;
   Cases take(const ListedTest& test) {
     auto found = by_test_.extract(is_one_test_ ? "" : as_stored(test.name()));
-    if (found) return std::move(found.mapped());
+    Cases cases = found ? std::move(found.mapped()) : Cases();
+    if (!test.suite.empty()) return cases;
+    cases.merge(take_tests_within(as_stored(test.name())));
     // The file of Python that it is in could not be collected then.
-    const auto file = by_test_.find(as_stored(test.section()));
-    if (!test.suite.empty() || file == by_test_.end()) return {};
-    collected_.insert(file->first);
-    return file->second;
+    if (const auto file = by_test_.find(as_stored(test.section())); file != by_test_.end()) {
+      collected_.insert(file->first);
+      cases.insert(file->second.begin(), file->second.end());
+    }
+    return cases;
   }
   bool has_collected(const std::string& file) const { return collected_.contains(file); }
+  bool is_within_one_taken(const std::string& test) const { return within_.contains(test); }
   const std::map<std::string, Cases>& left() const { return by_test_; }
 
   /// It failed before any of its tests was known.
@@ -78,28 +93,23 @@ class Reruns {
     by_test_[is_one_test_ ? "" : id.name].try_emplace({id.world_size, id.repeat}, &info);
   }
 
-  void add_suspects_of(const CaseInfo& entry) {
-    const auto in_its_suite = [&](const CaseResult* one) {
-      return !entry.suite.empty() && one->info.suite == entry.suite;
-    };
-    const bool has_suite = std::any_of(tests_.begin(), tests_.end(), in_its_suite);
-    takes_all_ = takes_all_ || tests_.empty();
-    bool any = false;
-    for (const bool same_repeat : {true, false}) {
-      for (const CaseResult* one : any ? decltype(tests_)() : tests_) {
-        if (one->outcome == Outcome::skipped || (has_suite && !in_its_suite(one))) continue;
-        if (one->info.id.repeat != (same_repeat ? entry.id.repeat : 0)) continue;
-        add(one->info);
-        any = true;
+  /// pytest lists a file or a folder in place of its tests if it fails or skips as a whole.
+  Cases take_tests_within(const std::string& entry) {
+    Cases cases;
+    for (const std::string& start : {entry + "::", entry + "/"}) {
+      auto one = by_test_.lower_bound(start);
+      for (; one != by_test_.end() && one->first.starts_with(start); one = by_test_.erase(one)) {
+        within_.insert(one->first);
+        cases.merge(one->second);
       }
     }
+    return cases;
   }
 
-  std::string name_;
   bool is_one_test_;
-  std::vector<const CaseResult*> tests_;
   std::map<std::string, Cases> by_test_;
   std::set<std::string> collected_;
+  std::set<std::string> within_;
   bool takes_all_ = false;
 };
 
@@ -123,12 +133,18 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& plan
     }
     std::set<std::string> listed;
     for (const ListedTest& test : binary.listing.tests) listed.insert(as_stored(test.name()));
-    const auto is_left_out = [&](const CaseInfo& info) {
+    const auto is_unselected = [&](const CaseInfo& info) {
       const std::string& test = info.id.name;
-      if (info.outside_tests) return taken.empty() || !reruns.left().empty();
       if (traits_of(binary.listing.kind).is_one_test) return taken.empty();
-      return !taken.contains(test) &&
+      return !taken.contains(test) && !reruns.is_within_one_taken(test) &&
              (listed.contains(test) || binary.fault || !binary.listing.would_hold(test));
+    };
+    const auto is_left_out = [&](const CaseInfo& info) {
+      if (!info.outside_tests) return is_unselected(info);
+      const auto open = std::ranges::find(run.open_failures, info.id,
+                                          [](const OpenFailure& one) { return one.info.id; });
+      if (open == run.open_failures.end()) return taken.empty() || !reruns.left().empty();
+      return std::ranges::any_of(open->suspects, is_unselected);
     };
     for (const CaseInfo& info : run.to_rerun) {
       compared_nothing |= info.outside_tests && info.id.name == OldBuildTally::entry_name;
@@ -147,15 +163,18 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& plan
   suite.found.selection.is_part |= !compared_nothing;
 }
 
+bool is_shard_of(const EarlierRun& run, const GoogleTestFlags& flags) {
+  const std::optional<Shard>& shard = run.report.manifest.shard;
+  return shard && shard->index == flags.shard_index && shard->count == flags.shard_count;
+}
+
 /// For each binary, the newest run that had it, in this shard or in none.
 EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& options) {
   const GoogleTestFlags& flags = options.googletest;
   EarlierRuns found;
   const auto take = [&](const EarlierRun& run) {
-    const std::optional<Shard>& shard = run.report.manifest.shard;
     const bool is_other_shard =
-        shard && flags.shard_count > 1 &&
-        (shard->index != flags.shard_index || shard->count != flags.shard_count);
+        run.report.manifest.shard && flags.shard_count > 1 && !is_shard_of(run, flags);
     if (is_other_shard && !options.output) return false;
     const std::vector<CaseResult>& cases = run.report.cases;
     // A fault of the whole run says nothing of a binary that the run is known not to have had.
@@ -231,6 +250,16 @@ void hand_on(const EarlierRuns& earlier, PlannedRun& run) {
   copy_others(replaced.report.manifest.gated, run.manifest.gated, std::identity());
 }
 
+/// It would clear one shard's failures, and pass for a rerun of all.
+void require_shard(const EarlierRun& earlier, const Options& options) {
+  const std::optional<Shard>& shard = earlier.report.manifest.shard;
+  if (!shard || options.googletest.shard_count > 1 || options.output) return;
+  throw UsageError("--rerun-failed: the newest run, " + earlier.folder.string() + ", is one of " +
+                   std::to_string(shard->count) +
+                   " shards. Rerun each with GTEST_TOTAL_SHARDS and GTEST_SHARD_INDEX, or name "
+                   "one run with --output");
+}
+
 bool was_gated(const EarlierRun& earlier, const std::string& binary) {
   return std::ranges::count(earlier.report.manifest.gated, binary, as_stored) > 0;
 }
@@ -259,6 +288,7 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
                      " in " + options.output.value_or(options.output_root).string());
   }
+  for (const auto& [name, one] : earlier) require_shard(*one, options);
   hand_on(earlier, run);
   for (Suite& suite : run.suites) {
     shake_again(earlier, suite, run.whole.settings.shake);
@@ -272,8 +302,10 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
           own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
       }
       for (const OpenFailure& failure : earlier.at(name)->open_failures) {
-        if (failure.info.id.binary == name)
-          own.ranks = std::max(own.ranks.value_or(1), failure.info.id.world_size);
+        if (failure.info.id.binary != name) continue;
+        own.ranks = std::max(own.ranks.value_or(1), failure.info.id.world_size);
+        for (const CaseInfo& suspect : failure.suspects)
+          own.ranks = std::max(*own.ranks, suspect.id.world_size);
       }
       if (!own.against && !own.baseline) require_gate(*earlier.at(name), name);
       if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))
@@ -282,6 +314,12 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
   }
   run.manifest.series = basic_manifest(run.whole).series;
   return earlier;
+}
+
+bool was_dealt_before(const EarlierRuns& earlier, const std::string& binary,
+                      const GoogleTestFlags& flags) {
+  const auto run = earlier.find(as_stored(binary));
+  return run != earlier.end() && is_shard_of(*run->second, flags);
 }
 
 void keep_failures(const EarlierRuns& earlier, PlannedRun& run) {

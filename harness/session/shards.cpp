@@ -98,7 +98,7 @@ void add_setting(const Options& options, std::vector<std::string>& parts) {
 
 }  // namespace
 
-void keep_shard(PlannedRun& run) {
+void keep_shard(PlannedRun& run, const EarlierRuns& earlier) {
   const GoogleTestFlags& flags = run.whole.googletest;
   const Durations timings = timings_of(run.whole);
   // The command of `muster exec` gets the shard's variables, and selects its own tests.
@@ -130,7 +130,9 @@ void keep_shard(PlannedRun& run) {
     suite.found.selection.is_part = true;
     std::vector<SelectedTest> kept;
     for (SelectedTest& one : suite.found.selected.tests) {
-      if (!elsewhere.contains(&one)) kept.push_back(std::move(one));
+      if (!elsewhere.contains(&one) ||
+          was_dealt_before(earlier, suite.found.binaries[one.binary].name, flags))
+        kept.push_back(std::move(one));
     }
     suite.found.selected.tests = std::move(kept);
   }

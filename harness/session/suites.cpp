@@ -84,13 +84,12 @@ PlannedRun::PlannedRun(const Options& options, const std::vector<Options>& of_su
 }
 
 void PlannedRun::plan() {
-  std::optional<EarlierRuns> earlier;
-  if (whole.rerun_failed) earlier = prepare_rerun(*this);
+  const EarlierRuns earlier = whole.rerun_failed ? prepare_rerun(*this) : EarlierRuns();
   for (Suite& suite : suites) within(suite, [&] { list_suite(suite); });
   pair_old_suites(suites);
   override_axes(*this);
-  if (whole.googletest.shard_count > 1) keep_shard(*this);
-  if (earlier) keep_failures(*earlier, *this);
+  if (whole.googletest.shard_count > 1) keep_shard(*this, earlier);
+  if (whole.rerun_failed) keep_failures(earlier, *this);
   for (Suite& suite : suites) {
     // Among others, its cases are moved apart afterwards, together with theirs.
     within(suite, [&] { plan_suite(suite, suites.size() == 1 ? jobs_of(suite.options) : 1); });

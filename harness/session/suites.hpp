@@ -50,10 +50,14 @@ struct PlannedRun {
 /// Does something for a suite, and names the suite in any UsageError.
 void within(const Suite& suite, const std::function<void()>& step);
 
-/// Keeps the tests of this run's shard, and notes the shard in the manifest. Throws UsageError.
-void keep_shard(PlannedRun& run);
-
 using EarlierRuns = std::map<std::string, std::shared_ptr<const EarlierRun>>;  ///< by binary
+
+/// Keeps the tests of this run's shard, and notes the shard in the manifest. Throws UsageError.
+void keep_shard(PlannedRun& run, const EarlierRuns& earlier);
+
+/// The binary's failures are then this shard's, wherever its tests would be dealt now.
+bool was_dealt_before(const EarlierRuns& earlier, const std::string& binary,
+                      const GoogleTestFlags& flags);
 
 /// --rerun-failed names a run in --output in which everything passed. Throws UsageError.
 bool has_nothing_to_rerun(const Options& options);

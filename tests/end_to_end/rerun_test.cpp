@@ -86,9 +86,19 @@ TEST_F(Rerunning, EachShardAndEachBinaryTakesItsOwnNewestRun) {
   };
   EXPECT_THAT(codes_of_shards("--brief"), ElementsAre(0, 1, 0));
   EXPECT_THAT(codes_of_shards("--rerun-failed"), ElementsAre(4, 1, 4));
+  EXPECT_EQ(muster("run", {program("looping"), "--rerun-failed"}), 2);
+  EXPECT_THAT(said, HasSubstr("is one of 3 shards"));
+  EXPECT_EQ(muster("run", {program("looping")}), 1);
   EXPECT_EQ(muster("run", {"./other"}), 1);
   EXPECT_EQ(muster("run", {"./other", program("looping"), "--rerun-failed"}), 1);
   EXPECT_THAT(said, HasSubstr("2 tests: 2 failed"));
+}
+
+TEST_F(Rerunning, AShardKeepsItsFailureWhereverTheTestWouldBeDealtNow) {
+  env.insert({{"FAILS", "T1"}, {"GTEST_TOTAL_SHARDS", "2"}, {"GTEST_SHARD_INDEX", "0"}});
+  ASSERT_EQ(loop({"--gtest_filter=-*T0"}), 1);
+  EXPECT_EQ(loop({"--rerun-failed"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T1", "failed"}}));
 }
 
 TEST_F(Rerunning, AFailedTestThatACommandNoLongerReportsIsNotCleared) {
@@ -162,6 +172,48 @@ TEST_F(Latest, AFaultOutsideTheTestsNeedsThemAllAgain) {
   env["LEAKS"] = "";
   EXPECT_EQ(add_run(), 0);
   EXPECT_EQ(latest(), 0);
+}
+
+TEST_F(Latest, AFaultOutsideTheTestsOutlastsRerunsThatDoNotCheckIt) {
+  env["LEAKS"] = "T1";
+  ASSERT_EQ(add_run(), 1);
+  const auto expect_found_again = [&] {
+    EXPECT_EQ(latest(), 1);
+    EXPECT_EQ(add_run({"--rerun-failed"}), 1);
+    EXPECT_THAT(said, HasSubstr("4 tests: 3 passed, 1 failed"));
+  };
+  EXPECT_EQ(add_run({"--rerun-failed", "--gtest_filter=*T0"}), 0);
+  expect_found_again();
+  for (const auto& [name, test] : {std::pair{"SKIPS", "T1"}, {"CRASHES", "T2"}, {"COUNT", "1"}}) {
+    SCOPED_TRACE(name);
+    env[name] = test;
+    EXPECT_EQ(add_run({"--rerun-failed"}), 1);
+    env[name] = "";
+    expect_found_again();
+  }
+  env["CRASHES"] = "T2";
+  EXPECT_EQ(add_run({"--rerun-failed"}), 1);
+  env["CRASHES"] = "";
+  EXPECT_EQ(add_run({"--gtest_filter=*T2"}), 0);
+  EXPECT_EQ(latest(), 1);
+  env["LEAKS"] = "";
+  EXPECT_EQ(add_run(), 0);
+  EXPECT_EQ(latest(), 0);
+}
+
+TEST_F(Latest, AFailureThatARerunCouldNotCheckIsClearedByALaterOne) {
+  env["FAILS"] = "T1";
+  ASSERT_EQ(add_run(), 1);
+  env["SKIPS"] = "T1";
+  env["FAILS"] = "";
+  for (int again = 0; again < 3; ++again) {
+    EXPECT_EQ(add_run({"--rerun-failed"}), 1);
+    EXPECT_THAT(said, HasSubstr("2 tests: "));
+  }
+  env["SKIPS"] = "";
+  EXPECT_EQ(add_run({"--rerun-failed"}), 0);
+  EXPECT_EQ(latest(), 0);
+  EXPECT_THAT(entries(), SizeIs(3));
 }
 
 class Reducing : public LoopingRun {

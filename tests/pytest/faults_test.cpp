@@ -117,6 +117,25 @@ TEST_F(PytestEndings, AFileThatOneRankCannotImportIsRedWhateverTheFilter) {
   EXPECT_THAT(entries(), SizeIs(4));
 }
 
+TEST_F(PytestEndings, AFailedTestWhoseFileNoLongerImportsFailsItsRerun) {
+  const auto run_with = [&](const std::string& first_file, const char* option) {
+    write("a.py", first_file);
+    return muster("pytest",
+                  {"--python", python, "-n1", "--output-root=runs", option, "--", "a.py", "b.py"});
+  };
+  for (const char* broken :
+       {"import no_such_one\n", "import pytest\npytest.importorskip('no')\n"}) {
+    SCOPED_TRACE(broken);
+    write("b.py", "def test_b(): assert 0\n");
+    ASSERT_EQ(run_with("def test_a(): assert 0\n", "--brief"), 1);
+    write("b.py", "def test_b(): pass\n");
+    EXPECT_EQ(run_with(broken, "--rerun-failed"), 1);
+    EXPECT_THAT(said, HasSubstr("(rerun of a.py::test_a)"));
+    EXPECT_EQ(run_with("def test_a(): pass\n", "--rerun-failed"), 0);
+    EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
+  }
+}
+
 TEST_F(PytestEndings, AnEarlyExitAndALateStatusAreRed) {
   env["FAULT"] = "early exit";
   EXPECT_EQ(pytest({"faulty.py"}), 1);

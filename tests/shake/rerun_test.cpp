@@ -116,6 +116,21 @@ TEST_F(ShakeRerun, AKernelThatIsNowLeftAloneClearsNothing) {
   EXPECT_EQ(latest(), 1);
 }
 
+TEST_F(ShakeRerun, AFailureThatNeedsOtherTestsBringsThemBack) {
+  for (const std::string tests : {"Company.LosesForTheNext:Company.PassesItOn", "InOrder.*"}) {
+    SCOPED_TRACE(tests);
+    env.erase("MENDED");
+    ASSERT_EQ(go("", {"--gtest_filter=" + tests, "--shake"}), 1);
+    EXPECT_EQ(rerun(), 1);
+    EXPECT_THAT(said, HasSubstr("when shaken"));
+    EXPECT_EQ(go("", {"--gtest_filter=*PassesItOn:*NeedsThat", "--rerun-failed"}), 1);
+    EXPECT_EQ(latest(), 1);
+    env["MENDED"] = "1";
+    EXPECT_EQ(rerun(), 0);
+    EXPECT_EQ(latest(), 0);
+  }
+}
+
 TEST(ShakeRecord, LacksWhatWasLeftOutButNotWhatTheTestNoLongerHas) {
   using shake::Record;
   const Record part{.tried = {"stream 1", "memory"}, .left_out = {"stream 1: in part, since"}};

@@ -5,6 +5,7 @@
 #include "harness/results/journal.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/session/preparation.hpp"
+#include "harness/session/rerun.hpp"
 #include "harness/session/suites.hpp"
 #include "reporters/github/workflow_commands.hpp"
 #include "reporters/text/printable.hpp"

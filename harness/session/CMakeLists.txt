@@ -28,6 +28,7 @@ muster_library(muster_session
   reduce.cpp
   report.cpp
   rerun.cpp
+  rerun_selection.cpp
   run_settings.cpp
   run_tests.cpp
   session.cpp

@@ -1,4 +1,4 @@
-// --rerun-failed.
+#include "harness/session/rerun.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -9,18 +9,12 @@
 #include <utility>
 
 #include "core/model/error.hpp"
-#include "core/model/old_build_tally.hpp"
 #include "core/text/phrases.hpp"
-#include "harness/results/open_failures.hpp"
 #include "harness/session/shaking.hpp"
-#include "harness/session/suites.hpp"
 #include "reporters/text/printable.hpp"
 
 namespace muster {
 namespace {
-
-/// As a journal spells it.
-std::string as_stored(const std::string& name) { return printable(name, std::string::npos); }
 
 std::set<std::string> names_of(const Suite& suite) {
   std::set<std::string> names;
@@ -28,139 +22,9 @@ std::set<std::string> names_of(const Suite& suite) {
   return names;
 }
 
-/// A case without a binary is about the whole run.
-bool concerns(const CaseInfo& info, const std::string& binary) {
-  return info.id.binary.empty() || info.id.binary == binary;
-}
-
 bool has_failures_of(const EarlierRun& earlier, const std::string& binary) {
   return std::ranges::any_of(earlier.to_rerun,
                              [&](const CaseInfo& info) { return concerns(info, binary); });
-}
-
-/// The earlier cases of one binary that must run again.
-class Reruns {
- public:
-  Reruns(const EarlierRun& earlier, const Binary& binary)
-      : is_one_test_(traits_of(binary.listing.kind).is_one_test) {
-    const std::string name = as_stored(binary.name);
-    std::set<CaseId> open;
-    for (const OpenFailure& failure : earlier.open_failures) {
-      if (failure.info.id.binary == name) open.insert(failure.info.id);
-    }
-    const bool has_tests = std::ranges::any_of(earlier.report.cases, [&](const CaseResult& one) {
-      return one.info.id.binary == name && !one.info.outside_tests;
-    });
-    for (const CaseInfo& info : earlier.to_rerun) {
-      if (!concerns(info, name)) continue;
-      if (!info.outside_tests) {
-        add(info);
-      } else if (!open.contains(info.id)) {
-        takes_all_ |= !has_tests;
-        for (const CaseResult* one : suspects_of(info, name, earlier.report.cases)) add(one->info);
-      }
-    }
-    for (const OpenFailure& failure : earlier.open_failures) {
-      if (failure.info.id.binary != name) continue;
-      for (const CaseInfo& suspect : failure.suspects) add(suspect);
-    }
-  }
-
-  /// By world size and repeat. A command has one test, whatever its files held.
-  using Cases = std::map<std::pair<int, int>, const CaseInfo*>;
-  Cases take(const ListedTest& test) {
-    auto found = by_test_.extract(is_one_test_ ? "" : as_stored(test.name()));
-    Cases cases = found ? std::move(found.mapped()) : Cases();
-    if (!test.suite.empty()) return cases;
-    cases.merge(take_tests_within(as_stored(test.name())));
-    // The file of Python that it is in could not be collected then.
-    if (const auto file = by_test_.find(as_stored(test.section())); file != by_test_.end()) {
-      collected_.insert(file->first);
-      cases.insert(file->second.begin(), file->second.end());
-    }
-    return cases;
-  }
-  bool has_collected(const std::string& file) const { return collected_.contains(file); }
-  bool is_within_one_taken(const std::string& test) const { return within_.contains(test); }
-  const std::map<std::string, Cases>& left() const { return by_test_; }
-
-  /// It failed before any of its tests was known.
-  bool takes_all() const { return takes_all_; }
-
- private:
-  void add(const CaseInfo& info) {
-    const CaseId& id = info.id;
-    by_test_[is_one_test_ ? "" : id.name].try_emplace({id.world_size, id.repeat}, &info);
-  }
-
-  /// pytest lists a file or a folder in place of its tests if it fails or skips as a whole.
-  Cases take_tests_within(const std::string& entry) {
-    Cases cases;
-    for (const std::string& start : {entry + "::", entry + "/"}) {
-      auto one = by_test_.lower_bound(start);
-      for (; one != by_test_.end() && one->first.starts_with(start); one = by_test_.erase(one)) {
-        within_.insert(one->first);
-        cases.merge(one->second);
-      }
-    }
-    return cases;
-  }
-
-  bool is_one_test_;
-  std::map<std::string, Cases> by_test_;
-  std::set<std::string> collected_;
-  std::set<std::string> within_;
-  bool takes_all_ = false;
-};
-
-void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& planned) {
-  const std::vector<Binary>& binaries = suite.found.binaries;
-  std::vector<SelectedTest> kept;
-  bool compared_nothing = false;  // so all its tests run again, and must do better
-  for (std::size_t index = 0; index < binaries.size(); ++index) {
-    const Binary& binary = binaries[index];
-    const std::string name = as_stored(binary.name);
-    if (!earlier.contains(name)) continue;
-    const EarlierRun& run = *earlier.at(name);
-    Reruns reruns(run, binary);
-    std::set<std::string> taken;
-    for (const SelectedTest& one : suite.found.selected.tests) {
-      if (one.binary != index) continue;
-      const Reruns::Cases cases = reruns.take(one.test);
-      if (reruns.takes_all() && cases.empty()) kept.push_back(one);
-      for (const auto& [size_and_repeat, info] : cases) kept.emplace_back(one).earlier = *info;
-      taken.insert(as_stored(one.test.name()));
-    }
-    std::set<std::string> listed;
-    for (const ListedTest& test : binary.listing.tests) listed.insert(as_stored(test.name()));
-    const auto is_unselected = [&](const CaseInfo& info) {
-      const std::string& test = info.id.name;
-      if (traits_of(binary.listing.kind).is_one_test) return taken.empty();
-      return !taken.contains(test) && !reruns.is_within_one_taken(test) &&
-             (listed.contains(test) || binary.fault || !binary.listing.would_hold(test));
-    };
-    const auto is_left_out = [&](const CaseInfo& info) {
-      if (!info.outside_tests) return is_unselected(info);
-      const auto open = std::ranges::find(run.open_failures, info.id,
-                                          [](const OpenFailure& one) { return one.info.id; });
-      if (open == run.open_failures.end()) return taken.empty() || !reruns.left().empty();
-      return std::ranges::any_of(open->suspects, is_unselected);
-    };
-    for (const CaseInfo& info : run.to_rerun) {
-      compared_nothing |= info.outside_tests && info.id.name == OldBuildTally::entry_name;
-      if (info.id.binary == name && !reruns.has_collected(info.id.name) && is_left_out(info))
-        planned.failures_left_out.push_back(info);
-    }
-    std::erase_if(planned.open_failures, [&](const OpenFailure& failure) {
-      return failure.info.id.binary == name && reruns.has_collected(failure.info.id.name);
-    });
-    for (const OpenFailure& failure : planned.open_failures) {
-      if (failure.info.id.binary == name && !is_left_out(failure.info))
-        suite.must_pass.push_back(failure);
-    }
-  }
-  suite.found.selected.tests = std::move(kept);
-  suite.found.selection.is_part |= !compared_nothing;
 }
 
 bool is_shard_of(const EarlierRun& run, const GoogleTestFlags& flags) {
@@ -273,6 +137,12 @@ void require_gate(const EarlierRun& earlier, const std::string& binary) {
 
 }  // namespace
 
+std::string as_stored(const std::string& name) { return printable(name, std::string::npos); }
+
+bool concerns(const CaseInfo& info, const std::string& binary) {
+  return info.id.binary.empty() || info.id.binary == binary;
+}
+
 bool has_nothing_to_rerun(const Options& options) {
   if (!options.rerun_failed || !options.output) return false;
   return read_earlier_run(*options.output).to_rerun.empty();
@@ -320,17 +190,6 @@ bool was_dealt_before(const EarlierRuns& earlier, const std::string& binary,
                       const GoogleTestFlags& flags) {
   const auto run = earlier.find(as_stored(binary));
   return run != earlier.end() && is_shard_of(*run->second, flags);
-}
-
-void keep_failures(const EarlierRuns& earlier, PlannedRun& run) {
-  for (Suite& suite : run.suites) {
-    if (!suite.options.only_old) keep_failures_of(earlier, suite, run);
-  }
-  std::set<std::string> folders;
-  for (const auto& [name, one] : earlier) folders.insert(one->folder);
-  run.manifest.rerun_of = join({folders.begin(), folders.end()}, ", ");
-  run.any_in_other_shards = false;
-  run.manifest.failures_left_out = static_cast<int>(run.failures_left_out.size());
 }
 
 }  // namespace muster

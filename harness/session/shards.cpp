@@ -7,6 +7,7 @@
 #include "core/model/error.hpp"
 #include "core/text/phrases.hpp"
 #include "harness/results/run_folders.hpp"
+#include "harness/session/rerun.hpp"
 #include "harness/session/suites.hpp"
 
 namespace muster {

@@ -9,6 +9,7 @@
 #include "harness/session/axes.hpp"
 #include "harness/session/launching.hpp"
 #include "harness/session/old_suites.hpp"
+#include "harness/session/rerun.hpp"
 #include "harness/session/shaking.hpp"
 
 namespace muster {

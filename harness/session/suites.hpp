@@ -55,18 +55,4 @@ using EarlierRuns = std::map<std::string, std::shared_ptr<const EarlierRun>>;  /
 /// Keeps the tests of this run's shard, and notes the shard in the manifest. Throws UsageError.
 void keep_shard(PlannedRun& run, const EarlierRuns& earlier);
 
-/// The binary's failures are then this shard's, wherever its tests would be dealt now.
-bool was_dealt_before(const EarlierRuns& earlier, const std::string& binary,
-                      const GoogleTestFlags& flags);
-
-/// --rerun-failed names a run in --output in which everything passed. Throws UsageError.
-bool has_nothing_to_rerun(const Options& options);
-
-/// Finds the runs whose failures are to be rerun, and gives the suites their ranks and shaking.
-/// Throws UsageError.
-EarlierRuns prepare_rerun(PlannedRun& run);
-
-/// Keeps the tests that did not pass there, and any that could have caused a failure outside them.
-void keep_failures(const EarlierRuns& earlier, PlannedRun& run);
-
 }  // namespace muster

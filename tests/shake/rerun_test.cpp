@@ -52,10 +52,10 @@ TEST_F(Shake, ARunThatCannotMakeTheVariationDoesNotClearItsFailure) {
 
 class ShakeRerun : public Shake {
  protected:
-  /// Each run gets a folder of its own.
+  /// Without -o, each run gets a folder of its own.
   int go(const std::string& mood, Words words, const std::string& binary = "lucky") {
     env["MOOD"] = mood;
-    words.insert(words.end(), {"-n1", "--output-root=runs", program(binary)});
+    words.insert(words.begin(), {"-n1", "--output-root=runs", program(binary)});
     return muster("run", words);
   }
   int rerun(const std::string& mood = "") { return go(mood, {"--rerun-failed"}); }
@@ -66,6 +66,7 @@ class ShakeRerun : public Shake {
     std::istringstream journal(contents(out / "journal.jsonl"));
     std::string kept;
     for (std::string line; records-- > 0 && std::getline(journal, line);) kept += line + "\n";
+    ASSERT_NE(journal.peek(), EOF) << "nothing was cut";
     write(out / "journal.jsonl", kept);
   }
 

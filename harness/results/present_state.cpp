@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "core/model/listing.hpp"
 #include "core/model/merge.hpp"
 #include "core/model/verdict.hpp"
 #include "harness/results/open_failures.hpp"
@@ -37,7 +38,7 @@ class CaseHistory {
     std::map<CaseId, int> namesakes;
     std::set<std::size_t> mentioned;
     std::set<std::size_t> ran;
-    std::set<std::string> imported;  // files of Python
+    std::set<std::pair<std::string, std::string>> imported;  // files of Python, by binary
     const Clearance clearance(report.cases);
     for (const CaseResult& result : report.cases) {
       if (is_known_failure(failure_behind(result.info, run))) continue;
@@ -47,8 +48,9 @@ class CaseHistory {
       mentioned.insert(place);
       if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run) {
         ran.insert(place);
-        if (const std::size_t end = result.info.id.name.find("::"); end != std::string::npos)
-          imported.insert(result.info.id.binary + " " + result.info.id.name.substr(0, end));
+        const CaseId& id = result.info.id;
+        if (const std::string file = ListedTest{.test = id.name}.section(); file != id.name)
+          imported.emplace(id.binary, file);
       }
       Case& one = cases_[place];
       if (is_bad(result.outcome)) {
@@ -63,7 +65,7 @@ class CaseHistory {
       Case& entry = cases_[place];
       if (mentioned.contains(place) || !is_bad(entry.now.outcome)) continue;
       const CaseInfo& info = entry.now.info;
-      const bool is_gone = imported.contains(info.id.binary + " " + info.id.name) ||
+      const bool is_gone = imported.contains({info.id.binary, info.id.name}) ||
                            (is_outside_tests(entry.now, run) && all_ran_again(info, ran));
       if (!is_gone || clearance.lack_for(entry.open)) continue;
       CaseResult cleared{entry.now.info, Outcome::passed};

@@ -1,7 +1,6 @@
 #include "harness/session/shaking.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/model/error.hpp"
 
@@ -26,30 +25,32 @@ void check_shaking(const Options& options) {
 }
 
 shake::Settings shaking_again(shake::Settings given, const std::vector<shake::Settings>& earlier) {
-  for (const shake::Settings& before : earlier) {
-    // A search may never make the variation that failed a replay, and a replay makes no other.
-    if (before.replay != earlier.front().replay) {
-      throw UsageError(
-          "--rerun-failed: the earlier runs differ in --shake-replay. Rerun each binary by itself");
-    }
+  if (earlier.empty()) return given;
+  // A search may never make the variation that failed a replay, and a replay makes no other.
+  const std::optional<shake::Variation>& replay = earlier.front().replay;
+  if (std::ranges::any_of(earlier, [&](const auto& one) { return one.replay != replay; })) {
+    throw UsageError(
+        "--rerun-failed: the earlier runs differ in --shake-replay. Rerun each binary by itself");
   }
+  if (given.replay && given.replay != replay) {
+    throw UsageError("--shake-replay " + shake::token_of(*given.replay) +
+                     " cannot go with --rerun-failed: what other variations fail would pass");
+  }
+  if (given.is_on && !given.replay && replay) {
+    throw UsageError(
+        "--rerun-failed: the earlier run was a replay, whose failure a search may "
+        "miss. Give --shake-replay " +
+        shake::token_of(*replay) + ", or search without --rerun-failed");
+  }
+  // Defaults were not asked for.
+  if (!given.is_on) given.kinds.clear();
+  if (!given.spends_budget) given.budget = 0;
+  given.is_on = true;
+  given.replay = replay;
   for (const shake::Settings& before : earlier) {
-    if (given.replay && given.replay != before.replay) {
-      throw UsageError("--shake-replay " + shake::token_of(*given.replay) +
-                       " cannot go with --rerun-failed: what other variations fail would pass");
-    }
-    if (given.is_on && !given.replay && before.replay) {
-      throw UsageError(
-          "--rerun-failed: the earlier run was a replay, whose failure a search may "
-          "miss. Give --shake-replay " +
-          shake::token_of(*before.replay) + ", or search without --rerun-failed");
-    }
-    if (!std::exchange(given.is_on, true)) given.kinds.clear();
     given.kinds.insert(before.kinds.begin(), before.kinds.end());
-    const bool has_budget = given.spends_budget || &before != &earlier.front();
-    given.budget = std::max(has_budget ? given.budget : 0, before.budget);
+    given.budget = std::max(given.budget, before.budget);
     given.spends_budget |= before.spends_budget;
-    given.replay = before.replay;
   }
   return given;
 }

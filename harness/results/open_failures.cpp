@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/model/listing.hpp"
-
 namespace muster {
 namespace {
 
@@ -14,21 +12,6 @@ std::set<std::string> variations_behind(const shake::Record& record) {
   std::set<std::string> variations(record.tried.begin(), record.tried.end());
   std::erase_if(variations, [&](const std::string& one) { return record.lacks(one); });
   return variations;
-}
-
-std::vector<const CaseResult*> neighbours_of(const CaseInfo& test,
-                                             const std::vector<CaseResult>& cases) {
-  const auto place_of = [](const CaseInfo& info) {
-    return CaseId{info.id.binary, ListedTest{info.suite, info.id.name}.section(),
-                  info.id.world_size, info.id.repeat};
-  };
-  const CaseId place = place_of(test);
-  std::vector<const CaseResult*> neighbours;
-  for (const CaseResult& one : cases) {
-    if (!one.info.outside_tests && one.info.id != test.id && place_of(one.info) == place)
-      neighbours.push_back(&one);
-  }
-  return neighbours;
 }
 
 /// With the commands that their JUnit files replace, since those can fail too.
@@ -77,9 +60,10 @@ void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
     if (!is_gap) suspects = suspects_of(result.info, result.info.id.binary, cases);
   } else if (const shake::Record* record = result.shaking()) {
     open.variations.merge(variations_behind(*record));
-    // It is not known to fail without them.
+    CaseInfo scope = result.info;
+    if (record->replay.empty()) scope.suite.clear();  // any test in its processes may have a part
     if (record->replay.empty() || record->lacks(shake::Record::by_itself))
-      suspects = neighbours_of(result.info, cases);
+      suspects = suspects_of(scope, scope.id.binary, cases);
   }
   std::set<CaseId> known;
   for (const CaseInfo& one : open.suspects) known.insert(one.id);

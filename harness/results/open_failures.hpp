@@ -13,7 +13,7 @@
 
 namespace muster {
 
-/// The binary's tests that may have caused a fault outside the tests.
+/// The binary's tests that may have caused a fault: those of its suite, if it has one.
 std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::string& binary,
                                            const std::vector<CaseResult>& cases);
 

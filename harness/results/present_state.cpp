@@ -63,10 +63,11 @@ class CaseHistory {
     if (!run.is_complete()) return;
     for (std::size_t place = 0; place < cases_.size(); ++place) {
       Case& entry = cases_[place];
-      if (mentioned.contains(place) || !is_bad(entry.now.outcome)) continue;
+      if (ran.contains(place) || !is_bad(entry.now.outcome)) continue;
       const CaseInfo& info = entry.now.info;
       const bool is_gone = imported.contains({info.id.binary, info.id.name}) ||
-                           (is_outside_tests(entry.now, run) && all_ran_again(info, ran));
+                           (!mentioned.contains(place) && is_outside_tests(entry.now, run) &&
+                            all_ran_again(info, ran));
       if (!is_gone || clearance.lack_for(entry.open)) continue;
       CaseResult cleared{entry.now.info, Outcome::passed};
       cleared.ranks.assign(ranks_of(entry.now).size(), RankResult{Outcome::passed});

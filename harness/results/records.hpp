@@ -19,7 +19,7 @@ namespace muster {
 struct OpenFailure {
   CaseInfo info;
   std::set<std::string> variations;  ///< that have failed it, and that the pass must have had
-  std::vector<CaseInfo> suspects;    ///< other tests, which must run in the same run
+  std::vector<CaseInfo> suspects;    ///< tests that must all run in that run
 };
 
 struct ShakenBinary {

@@ -1,11 +1,13 @@
 #include "harness/session/rerun.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <iterator>
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "core/model/error.hpp"
@@ -32,6 +34,21 @@ bool is_shard_of(const EarlierRun& run, const GoogleTestFlags& flags) {
   return shard && shard->index == flags.shard_index && shard->count == flags.shard_count;
 }
 
+bool is_exec(const Options& options) {
+  return options.kind && traits_of(*options.kind).is_one_test;
+}
+
+/// Many commands share their program, and with it their name.
+bool had_same_arguments(const EarlierRun& run, const Options& options) {
+  const std::vector<std::string>& words = run.report.manifest.command;
+  const std::size_t count = options.arguments.size();
+  if (words.size() <= count) return false;
+  const auto first = words.end() - static_cast<std::ptrdiff_t>(count);
+  return std::filesystem::path(*(first - 1)).filename() ==
+             std::filesystem::path(as_stored(options.operands.front())).filename() &&
+         std::ranges::equal(std::span(first, count), options.arguments, {}, {}, as_stored);
+}
+
 /// For each binary, the newest run that had it, in this shard or in none.
 EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& options) {
   const GoogleTestFlags& flags = options.googletest;
@@ -40,6 +57,7 @@ EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& op
     const bool is_other_shard =
         run.report.manifest.shard && flags.shard_count > 1 && !is_shard_of(run, flags);
     if (is_other_shard && !options.output) return false;
+    if (is_exec(options) && !had_same_arguments(run, options)) return false;
     const std::vector<CaseResult>& cases = run.report.cases;
     // A fault of the whole run says nothing of a binary that the run is known not to have had.
     const bool names_its_binaries =
@@ -156,7 +174,8 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
   EarlierRuns earlier = newest_runs_of(names, options);
   if (earlier.empty()) {
     throw UsageError("--rerun-failed finds no run of " + join({names.begin(), names.end()}, ", ") +
-                     " in " + options.output.value_or(options.output_root).string());
+                     (is_exec(options) ? " with these arguments in " : " in ") +
+                     options.output.value_or(options.output_root).string());
   }
   for (const auto& [name, one] : earlier) require_shard(*one, options);
   hand_on(earlier, run);

@@ -88,6 +88,17 @@ class Reruns {
   bool takes_all_ = false;
 };
 
+/// Whether a file of Python has tests besides those that are `taken`.
+bool is_taken_in_part(const std::string& file, const Listing& listing,
+                      const std::set<std::string>& taken) {
+  const auto is_missing = [&](const std::string& test) {
+    const std::string name = as_stored(test);
+    return name.starts_with(file + "::") && !taken.contains(name);
+  };
+  return !listing.would_hold(file + "::") || std::ranges::any_of(listing.left_out, is_missing) ||
+         std::ranges::any_of(listing.tests, is_missing, &ListedTest::name);
+}
+
 void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& planned) {
   const std::vector<Binary>& binaries = suite.found.binaries;
   std::vector<SelectedTest> kept;
@@ -111,6 +122,7 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& plan
     const auto is_unselected = [&](const CaseInfo& info) {
       const std::string& test = info.id.name;
       if (traits_of(binary.listing.kind).is_one_test) return taken.empty();
+      if (reruns.has_collected(test)) return is_taken_in_part(test, binary.listing, taken);
       return !taken.contains(test) && !reruns.is_within_one_taken(test) &&
              (listed.contains(test) || binary.fault || !binary.listing.would_hold(test));
     };
@@ -123,11 +135,11 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& plan
     };
     for (const CaseInfo& info : run.to_rerun) {
       compared_nothing |= info.outside_tests && info.id.name == OldBuildTally::entry_name;
-      if (info.id.binary == name && !reruns.has_collected(info.id.name) && is_left_out(info))
-        planned.failures_left_out.push_back(info);
+      if (info.id.binary == name && is_left_out(info)) planned.failures_left_out.push_back(info);
     }
     std::erase_if(planned.open_failures, [&](const OpenFailure& failure) {
-      return failure.info.id.binary == name && reruns.has_collected(failure.info.id.name);
+      const CaseId& id = failure.info.id;
+      return id.binary == name && reruns.has_collected(id.name) && !is_left_out(failure.info);
     });
     for (const OpenFailure& failure : planned.open_failures) {
       if (failure.info.id.binary == name && !is_left_out(failure.info))

@@ -105,12 +105,24 @@ TEST_F(Rerunning, AFailedTestThatACommandNoLongerReportsIsNotCleared) {
   const auto exec = [&](const std::string& cases, const std::string& rest,
                         const std::string& option) {
     write("one.xml", "<testsuite><testcase name='a'/>" + cases + "</testsuite>");
-    return muster("exec", {option, "-o", out, "--", "sh", "-c", "cp one.xml {junit}; " + rest});
+    write("rest.sh", rest);
+    return muster("exec", {option, "-o", out, "--", "sh", "-c", "cp one.xml {junit}; . ./rest.sh"});
   };
   for (const auto& [cases, code] : {std::pair{"", 1}, {"<testcase name='b'/>", 0}}) {
     EXPECT_EQ(exec("<testcase name='b'><failure/></testcase>", "exit 1", "--brief"), 1);
     EXPECT_EQ(exec(cases, "exit 0", "--rerun-failed"), code);
   }
+}
+
+TEST_F(Rerunning, ACommandWithOtherArgumentsIsAnotherCommand) {
+  const auto exec = [&](const char* option, const char* script) {
+    return muster("exec", {"-n1", option, "--", "sh", "-c", script});
+  };
+  ASSERT_EQ(exec("--brief", "false"), 1);
+  EXPECT_EQ(exec("--rerun-failed", "true"), 2);
+  EXPECT_THAT(said, HasSubstr("no run of sh with these arguments"));
+  ASSERT_EQ(exec("--brief", "true"), 0);
+  EXPECT_EQ(exec("--rerun-failed", "false"), 1);
 }
 
 class Latest : public LoopingRun {

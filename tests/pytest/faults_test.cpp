@@ -136,6 +136,29 @@ TEST_F(PytestEndings, AFailedTestWhoseFileNoLongerImportsFailsItsRerun) {
   }
 }
 
+TEST_F(PytestEndings, AFileThatDidNotImportIsRerunUntilAllItsTestsHaveRun) {
+  write("a.py", "import no_such_one\n");
+  ASSERT_EQ(pytest({"a.py"}, {"-n1"}), 1);
+  write("a.py", "def test_sound(): pass\ndef test_other(): assert 0\n");
+  EXPECT_EQ(pytest({"a.py", "-k", "sound"}, {"--rerun-failed"}), 0);
+  EXPECT_EQ(pytest({"a.py::test_sound"}, {"--rerun-failed"}), 0);
+  EXPECT_EQ(pytest({"a.py"}, {"--rerun-failed", "--gtest_filter=*sound"}), 0);
+  EXPECT_EQ(entry("a.py").outcome, "not_run");
+  EXPECT_EQ(pytest({"a.py"}, {"--rerun-failed"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"a.py::test_sound", "passed"}, {"a.py::test_other", "failed"}}));
+}
+
+TEST_F(PytestEndings, AStandingFilterDoesNotKeepAMendedImportRed) {
+  const auto run_with = [&](const std::string& text, const char* option) {
+    write("a.py", text);
+    return muster("pytest", {"--python", python, "-n1", "--output-root=runs", option, "--", "a.py",
+                             "-k", "sound"});
+  };
+  ASSERT_EQ(run_with("import no_such_one\n", "--brief"), 1);
+  ASSERT_EQ(run_with("def test_sound(): pass\ndef test_other(): pass\n", "--rerun-failed"), 0);
+  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
+}
+
 TEST_F(PytestEndings, AnEarlyExitAndALateStatusAreRed) {
   env["FAULT"] = "early exit";
   EXPECT_EQ(pytest({"faulty.py"}), 1);

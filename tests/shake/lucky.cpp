@@ -425,6 +425,12 @@ TEST_F(Company, PassesItOn) {
   has_fault |= predecessor_has_lost;
 }
 
+class Elsewhere : public Company {};
+TEST_F(Elsewhere, PassesItOnToo) {
+  set_and_check();
+  has_fault |= predecessor_has_lost;
+}
+
 class NodeByNode : public Device {
  protected:
   NodeByNode() { driver("cuGraphCreate", &graph, 0); }

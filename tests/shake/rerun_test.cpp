@@ -132,6 +132,12 @@ TEST_F(ShakeRerun, AFailureThatNeedsOtherTestsBringsThemBack) {
   }
 }
 
+TEST_F(ShakeRerun, AFaultThatNeedsTestsOfTwoSuitesBringsBackBoth) {
+  ASSERT_EQ(go("", {"--gtest_filter=Company.LosesForTheNext:Elsewhere.*", "--shake"}), 1);
+  EXPECT_EQ(rerun(), 1);
+  EXPECT_THAT(said, HasSubstr("when shaken"));
+}
+
 TEST(ShakeRecord, LacksWhatWasLeftOutButNotWhatTheTestNoLongerHas) {
   using shake::Record;
   const Record part{.tried = {"stream 1", "memory"}, .left_out = {"stream 1: in part, since"}};

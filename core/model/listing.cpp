@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <filesystem>
 #include <map>
 #include <string_view>
 
@@ -85,6 +86,10 @@ void add_own_needs(const ListedTest& test, Needs& needs) {
 std::string pattern_for_section(const ListedTest& test) {
   const std::string pattern = pattern_for(test.section());
   return test.suite.empty() ? pattern + ":" + pattern + "??*" : pattern + ".*";
+}
+
+ListedTest test_of_command(const std::string& program) {
+  return {"exec", std::filesystem::path(program).filename()};
 }
 
 bool Listing::would_hold(const std::string& name) const {

@@ -25,6 +25,12 @@ struct ListedTest {
   std::string section() const { return suite.empty() ? test.substr(0, test.find("::")) : suite; }
 };
 
+/// The one test that a command is.
+ListedTest test_of_command(const std::string& program);
+
+/// The entry for a binary whose tests could not be listed.
+inline constexpr const char* listing_entry = "Process.listing";
+
 /// A filter for all the tests of its section.
 std::string pattern_for_section(const ListedTest& test);
 

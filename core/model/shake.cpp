@@ -63,6 +63,17 @@ void Record::leave_out(const std::string& variation, const std::string& why) {
   left_out.push_back(variation + ": " + why);
 }
 
+bool Record::needs_earlier_tests() const {
+  return std::ranges::any_of(left_out,
+                             [](const std::string& one) { return one.starts_with(by_itself); });
+}
+
+bool Record::has_streams_beyond_budget() const {
+  return std::ranges::any_of(left_out, [](const std::string& one) {
+    return one.starts_with("stream ") && one.ends_with(beyond_budget);
+  });
+}
+
 bool Record::lacks(const std::string& variation) const {
   const bool was_tried = std::ranges::count(tried, variation) > 0;
   return std::ranges::any_of(left_out, [&](const std::string& one) {

@@ -102,7 +102,11 @@ struct Record {
   /// The only reason to try nothing that leaves nothing out.
   static constexpr const char* has_no_variation = "it has no variation of these kinds";
 
+  static constexpr const char* beyond_budget = "beyond --shake-budget";
+
   void leave_out(const std::string& variation, const std::string& why);
+  bool needs_earlier_tests() const;
+  bool has_streams_beyond_budget() const;
   /// Whether that variation was left out, in whole or in part. One that the test no longer has is
   /// not.
   bool lacks(const std::string& variation) const;

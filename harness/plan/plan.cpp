@@ -15,7 +15,7 @@ constexpr int default_host_ranks = 2;
 
 std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& cases) {
   using Key = std::tuple<std::size_t, int, std::vector<int>, std::map<std::string, std::string>,
-                         bool, std::vector<NodeShare>, int, std::optional<std::uint64_t>>;
+                         bool, std::vector<NodeShare>, int, std::optional<std::uint64_t>, bool>;
   std::map<Key, std::size_t> known;
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -25,7 +25,8 @@ std::vector<std::vector<std::size_t>> group(const std::vector<PlannedCase>& case
     if (!one.needs.fresh_process) {
       const Key key{
           one.binary,          one.placement.world_size, one.placement.gpus, one.needs.env,
-          one.needs.exclusive, one.placement.shares,     one.info.id.repeat, one.info.seed};
+          one.needs.exclusive, one.placement.shares,     one.info.id.repeat, one.info.seed,
+          one.is_recheck};
       at = known.try_emplace(key, at).first->second;
     }
     if (at == groups.size()) groups.emplace_back();
@@ -77,6 +78,7 @@ Plan make_plan(const std::vector<Binary>& binaries, const std::vector<SelectedTe
       }
       plan.cases.push_back(
           {std::move(info), selected.binary, selected.needs, placement, selected.disabled});
+      plan.cases.back().is_recheck = selected.is_recheck;
     }
   }
   if (machine.nodes.size() <= 1) spread(plan.cases, machine, placer, jobs);

@@ -44,6 +44,7 @@ struct SelectedTest {
   bool disabled = false;
   /// With --rerun-failed: the earlier case, whose world size, repeat and seed it takes.
   std::optional<CaseInfo> earlier;
+  bool is_recheck = false;  ///< as in PlannedCase
 };
 
 struct SelectedTests {
@@ -61,6 +62,9 @@ struct PlannedCase {
   Placement placement;
   bool disabled = false;
   bool is_old_only = false;  ///< with --against: it runs only to tell whether it measures
+  /// With --rerun-failed: it has passed, and runs only for the tear-down and exit that did not
+  /// follow then. That happens once nothing else fails, and it gets an entry only if it goes wrong.
+  bool is_recheck = false;
 };
 
 std::vector<Gpu> gpus_of(const PlannedCase& one, const Machine& machine);

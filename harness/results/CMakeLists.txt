@@ -8,6 +8,7 @@ muster_library(muster_results
   rank_files.cpp
   results.cpp
   run_folders.cpp
-  run_state.cpp)
+  run_state.cpp
+  unchecked_tests.cpp)
 target_link_libraries(muster_results PUBLIC muster_reporters muster_supervise
                       PRIVATE nlohmann_json::nlohmann_json)

@@ -8,6 +8,7 @@
 #include "harness/results/open_failures.hpp"
 #include "harness/results/output_folder.hpp"
 #include "harness/results/run_folders.hpp"
+#include "harness/results/unchecked_tests.hpp"
 
 namespace muster {
 
@@ -33,6 +34,7 @@ EarlierRun read_earlier_run(const fs::path& folder) {
   for (const OpenFailure& failure : run.open_failures) {
     if (!known.contains(failure.info.id)) run.to_rerun.push_back(failure.info);
   }
+  run.unchecked = unchecked_after(run.state, run.report);
   return run;
 }
 

@@ -18,6 +18,7 @@ struct EarlierRun {
   std::vector<OpenFailure> open_failures;
   /// Those, and all other cases that went wrong or whose policy forbids their outcome.
   std::vector<CaseInfo> to_rerun;
+  std::vector<CaseInfo> unchecked;  ///< tests that passed, but that no tear-down has followed
 };
 
 /// The run in this folder, also if its journal has been set aside. Throws UsageError.

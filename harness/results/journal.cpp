@@ -14,7 +14,7 @@ namespace {
 using journal_json::Json;
 
 constexpr std::array<std::string_view, std::variant_size_v<Record>> record_names = {
-    "opened", "planned", "began", "noted", "ended", "repeated", "closed"};
+    "opened", "planned", "began", "noted", "ended", "repeated", "checked", "closed"};
 
 template <std::size_t Index = 0>
 Record record_from(const Json& json, const std::string& name) {

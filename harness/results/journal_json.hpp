@@ -126,9 +126,10 @@ FIELDS(shake::Operation, name, place, stream, is_chosen, start, end, rank)
 FIELDS(shake::Record, tried, left_out, unfenced, replay, as_it_ran, as_shaken)
 FIELDS(shake::Settings, is_on, kinds, budget, spends_budget, replay)
 FIELDS(ShakenBinary, binary, settings)
-FIELDS(OpenFailure, info, variations, suspects)
+FIELDS(OpenFailure, info, variations, suspects, needs_all_streams, selection)
 FIELDS(record::Opened, manifest, policy, strict_junit, empty_shard, expected, binary_policies,
-       shaken, open_failures, has_shaken_before)
+       shaken, open_failures, has_shaken_before, unchecked, rechecked, selection)
+FIELDS(record::Checked, group)
 FIELDS(record::Planned, cases)
 
 void fields(Properties::value_type& v, auto&& field) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/listing.hpp"
+
 namespace muster {
 namespace {
 
@@ -14,12 +16,23 @@ std::set<std::string> variations_behind(const shake::Record& record) {
   return variations;
 }
 
+bool failed_with_a_late_stream(const shake::Record& record) {
+  const std::optional<shake::Variation> variation = shake::variation_of(record.replay);
+  return variation && variation->kind == shake::Kind::streams;
+}
+
 /// With the commands that their JUnit files replace, since those can fail too.
 std::vector<CaseResult> all_results(const RunState& run) {
   std::vector<CaseResult> results;
   results.reserve(run.size());
   for (std::size_t index = 0; index < run.size(); ++index) results.push_back(run.result(index));
   return results;
+}
+
+/// A rerun knows without a listing which tests it should have run.
+bool hides_tests(const CaseResult& result, const record::Opened& run) {
+  return result.info.outside_tests && result.info.id.name == listing_entry &&
+         run.manifest.rerun_of.empty();
 }
 
 std::string gap_name(const OpenFailure& failure) {
@@ -51,21 +64,30 @@ std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::str
 }
 
 void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
-                 OpenFailure& open) {
+                 const record::Opened& run, OpenFailure& open) {
   open.info = result.info;
   if (!is_bad(result.outcome) || result.excused) return;
   std::vector<const CaseResult*> suspects;
-  if (result.info.outside_tests) {
-    const bool is_gap = result.info.rerun.empty();
-    if (!is_gap) suspects = suspects_of(result.info, result.info.id.binary, cases);
-  } else if (const shake::Record* record = result.shaking()) {
+  const CaseId& id = result.info.id;
+  const shake::Record* record = result.shaking();
+  if (record != nullptr) {
     open.variations.merge(variations_behind(*record));
-    CaseInfo scope = result.info;
-    if (record->replay.empty()) scope.suite.clear();  // any test in its processes may have a part
-    if (record->replay.empty() || record->lacks(shake::Record::by_itself))
-      suspects = suspects_of(scope, scope.id.binary, cases);
+    open.needs_all_streams |=
+        failed_with_a_late_stream(*record) && !record->has_streams_beyond_budget();
   }
-  std::set<CaseId> known;
+  if (hides_tests(result, run)) {
+    if (!open.selection) open.selection = run.selection;
+    std::erase_if(*open.selection, [&](const auto& one) { return !run.selection.contains(one); });
+  } else if (result.info.outside_tests) {
+    const bool is_gap = result.info.rerun.empty();
+    if (!is_gap) suspects = suspects_of(result.info, id.binary, cases);
+  } else if (id.name == test_of_command(id.binary).name() ||
+             (record != nullptr && record->replay.empty())) {
+    suspects = suspects_of({id}, id.binary, cases);  // any test in its processes may have a part
+  } else if (record != nullptr && record->needs_earlier_tests()) {
+    suspects = suspects_of(result.info, id.binary, cases);
+  }
+  std::set<CaseId> known = {id};
   for (const CaseInfo& one : open.suspects) known.insert(one.id);
   for (const CaseResult* one : suspects) {
     const bool has_run = one->outcome != Outcome::skipped && one->outcome != Outcome::not_run;
@@ -73,11 +95,18 @@ void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
   }
 }
 
+bool covers(const Narrowing& later, const Narrowing& earlier) {
+  return std::ranges::includes(earlier, later);
+}
+
 Clearance::Clearance(const std::vector<CaseResult>& cases) {
   for (const CaseResult& result : cases) {
     if (result.outcome == Outcome::skipped) continue;
     const CaseId& id = result.info.id;
     if (!went_wrong(id)) results_[id] = &result;
+    if (const std::string file = ListedTest{.test = id.name}.section();
+        file != id.name && result.outcome != Outcome::not_run)
+      imported_.emplace(id.binary, file);
     if (result.shaking() != nullptr && !is_bad(result.outcome))
       of_commands_[{id.binary, id.repeat}] = result.shaking();
   }
@@ -97,7 +126,7 @@ const shake::Record* Clearance::shaking_of(const CaseId& id) const {
 /// A crash or a hang ends its processes before their tear-down. In quarantine, the others run
 /// again.
 bool Clearance::has_run_through(const CaseId& id) const {
-  if (!results_.contains(id)) return false;
+  if (!results_.contains(id)) return has_imported(id);
   const CaseResult& result = *results_.at(id);
   return !is_bad(result.outcome) || result.outcome == Outcome::failed ||
          (result.outcome != Outcome::not_run && !result.info.quarantined_until.empty());
@@ -110,6 +139,8 @@ std::optional<std::string> Clearance::lack_for(const OpenFailure& failure) const
       return "it failed with " + variation +
              " before, and that is now left out, in whole or in part";
   }
+  if (failure.needs_all_streams && record != nullptr && record->has_streams_beyond_budget())
+    return "it failed with a late stream before, and some are now beyond --shake-budget";
   for (const CaseInfo& suspect : failure.suspects) {
     if (!has_run_through(suspect.id))
       return "it failed before, perhaps because of " + suspect.id.name + ", which has not run now";
@@ -160,14 +191,15 @@ std::vector<OpenFailure> open_failures_after(const RunState& run, const Report& 
     }
   }
   for (const CaseResult* result : not_passed) {
-    // What has neither is a gap, or did not run.
-    if (!result->info.rerun.empty() || result->shaking() != nullptr)
-      add_failure(*result, report.cases, open[result->info.id]);
+    // Anything else is a gap, or did not run.
+    if (!result->info.rerun.empty() || result->shaking() != nullptr ||
+        hides_tests(*result, run.opened()))
+      add_failure(*result, report.cases, run.opened(), open[result->info.id]);
   }
   std::vector<OpenFailure> failures;
   for (auto& [id, failure] : open) {
     // A set-up's fault has kept its tests from running, so those stand for it.
-    if (!failure.info.outside_tests || !failure.suspects.empty())
+    if (!failure.info.outside_tests || !failure.suspects.empty() || failure.selection)
       failures.push_back(std::move(failure));
   }
   return failures;

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,7 +19,11 @@ std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::str
                                            const std::vector<CaseResult>& cases);
 
 /// Adds what it takes to clear this result, which is one of `cases`.
-void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases, OpenFailure& open);
+void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
+                 const record::Opened& run, OpenFailure& open);
+
+/// Whether the later is known to select all that the earlier does.
+bool covers(const Narrowing& later, const Narrowing& earlier);
 
 /// What the results of one run say of earlier failures. It refers to `cases`.
 class Clearance {
@@ -30,6 +35,8 @@ class Clearance {
   /// The same, but its test must have run too.
   std::optional<std::string> gap_for(const OpenFailure& failure) const;
   bool went_wrong(const CaseId& id) const;
+  /// Whether it is a file of Python, one of whose tests has run.
+  bool has_imported(const CaseId& id) const { return imported_.contains({id.binary, id.name}); }
 
  private:
   const shake::Record* shaking_of(const CaseId& id) const;
@@ -39,6 +46,7 @@ class Clearance {
   std::map<CaseId, const CaseResult*> results_;
   /// By binary and repeat. A command's tests have no records of their own.
   std::map<std::pair<std::string, int>, const shake::Record*> of_commands_;
+  std::set<std::pair<std::string, std::string>> imported_;  ///< by binary
 };
 
 /// One for each of these failures that the run has neither cleared nor repeated.

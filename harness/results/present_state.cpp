@@ -5,10 +5,10 @@
 #include <set>
 #include <utility>
 
-#include "core/model/listing.hpp"
 #include "core/model/merge.hpp"
 #include "core/model/verdict.hpp"
 #include "harness/results/open_failures.hpp"
+#include "harness/results/unchecked_tests.hpp"
 #include "harness/supervise/case_results.hpp"
 #include "reporters/text/across_ranks.hpp"
 
@@ -38,7 +38,6 @@ class CaseHistory {
     std::map<CaseId, int> namesakes;
     std::set<std::size_t> mentioned;
     std::set<std::size_t> ran;
-    std::set<std::pair<std::string, std::string>> imported;  // files of Python, by binary
     const Clearance clearance(report.cases);
     for (const CaseResult& result : report.cases) {
       if (is_known_failure(failure_behind(result.info, run))) continue;
@@ -46,15 +45,12 @@ class CaseHistory {
       const std::size_t place = places_.try_emplace(key, cases_.size()).first->second;
       if (place == cases_.size()) cases_.emplace_back();
       mentioned.insert(place);
-      if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run) {
+      if (result.outcome != Outcome::skipped && result.outcome != Outcome::not_run)
         ran.insert(place);
-        const CaseId& id = result.info.id;
-        if (const std::string file = ListedTest{.test = id.name}.section(); file != id.name)
-          imported.emplace(id.binary, file);
-      }
       Case& one = cases_[place];
       if (is_bad(result.outcome)) {
-        add_failure(result, report.cases, one.open);
+        add_failure(result, report.cases, run.opened(), one.open);
+        if (result.info.outside_tests && !result.excused) one.add_company(result, report);
       } else if (clearance.lack_for(one.open)) {
         continue;
       }
@@ -64,10 +60,10 @@ class CaseHistory {
     for (std::size_t place = 0; place < cases_.size(); ++place) {
       Case& entry = cases_[place];
       if (ran.contains(place) || !is_bad(entry.now.outcome)) continue;
-      const CaseInfo& info = entry.now.info;
-      const bool is_gone = imported.contains({info.id.binary, info.id.name}) ||
-                           (!mentioned.contains(place) && is_outside_tests(entry.now, run) &&
-                            all_ran_again(info, ran));
+      const bool is_gone =
+          clearance.has_imported(entry.now.info.id) ||
+          (!mentioned.contains(place) && is_outside_tests(entry.now, run) &&
+           all_ran_again(entry, ran, clearance) && has_hidden_tests_of(entry.open, run));
       if (!is_gone || clearance.lack_for(entry.open)) continue;
       CaseResult cleared{entry.now.info, Outcome::passed};
       cleared.ranks.assign(ranks_of(entry.now).size(), RankResult{Outcome::passed});
@@ -86,10 +82,22 @@ class CaseHistory {
   struct Case {
     std::vector<std::vector<RankResult>> attempts;  ///< since its first failure
     CaseResult now;
-    OpenFailure open;  ///< what a pass must have had
+    OpenFailure open;          ///< what a pass must have had
+    std::set<CaseId> company;  ///< of a fault outside the tests: the tests of the runs that had it
+
+    void add_company(const CaseResult& fault, const Report& report) {
+      const std::string& binary = fault.info.id.binary;
+      for (const CaseResult& one : report.cases) {
+        if (!one.info.outside_tests && (binary.empty() || one.info.id.binary == binary))
+          company.insert(one.info.id);
+      }
+    }
 
     void add(const CaseResult& result, const Policy& policy) {
-      if (!is_bad(result.outcome) && result.outcome != Outcome::skipped) open = {};
+      if (!is_bad(result.outcome) && result.outcome != Outcome::skipped) {
+        open = {};
+        company.clear();
+      }
       const std::vector<RankResult> ranks = ranks_of(result);
       if (!attempts.empty() && attempts.back().size() != ranks.size()) attempts.clear();
       if (attempts.empty() && result.outcome == Outcome::flaky) {
@@ -127,13 +135,28 @@ class CaseHistory {
     return false;
   }
 
-  bool all_ran_again(const CaseInfo& entry, const std::set<std::size_t>& ran) const {
+  /// Whether the run has all the tests that a failed listing had kept unknown, if any.
+  static bool has_hidden_tests_of(const OpenFailure& fault, const RunState& later) {
+    if (!fault.selection) return true;
+    const record::Opened& opened = later.opened();
+    const auto takes_all = [&](const OpenFailure& one) {
+      return one.selection && one.info.id.binary == fault.info.id.binary;
+    };
+    return covers(opened.selection, *fault.selection) &&
+           (opened.manifest.rerun_of.empty() ||
+            std::ranges::any_of(opened.open_failures, takes_all));
+  }
+
+  bool all_ran_again(const Case& fault, const std::set<std::size_t>& ran,
+                     const Clearance& clearance) const {
+    const CaseInfo& entry = fault.now.info;
     std::vector<std::size_t> suspects;
     std::vector<std::size_t> of_its_suite;
     for (std::size_t place = 0; place < cases_.size(); ++place) {
       const CaseInfo& info = cases_[place].now.info;
       if (info.outside_tests || info.id == entry.id ||
-          cases_[place].now.outcome == Outcome::skipped)
+          cases_[place].now.outcome == Outcome::skipped ||
+          !(fault.company.empty() || fault.company.contains(info.id)))
         continue;
       if (!entry.id.binary.empty() &&
           (info.id.binary != entry.id.binary || info.id.repeat != entry.id.repeat))
@@ -142,8 +165,9 @@ class CaseHistory {
       if (!entry.suite.empty() && info.suite == entry.suite) of_its_suite.push_back(place);
     }
     if (!of_its_suite.empty()) suspects = of_its_suite;
-    return !suspects.empty() && std::all_of(suspects.begin(), suspects.end(),
-                                            [&](std::size_t place) { return ran.contains(place); });
+    return !suspects.empty() && std::ranges::all_of(suspects, [&](std::size_t place) {
+      return ran.contains(place) || clearance.has_imported(cases_[place].now.info.id);
+    });
   }
 
   std::map<Key, std::size_t> places_;
@@ -161,12 +185,14 @@ bool continues(const Manifest& later, const Manifest& earlier) {
 Report present_state(const std::vector<RunState>& runs) {
   if (runs.size() == 1) return runs.front().report(runs.front().rank_reports());
   CaseHistory history;
+  UncheckedTests unchecked;
   Report present;
   Policy general;  // a rerun line has none of these options, and must not lift them
   std::vector<Policy> of_binaries;
   for (const RunState& run : runs) {
     const Report report = run.report(run.rank_reports());
     history.add(run, report);
+    unchecked.add(run, report);
     present.duration += report.duration;
     add_rules(run.opened().policy, general);
     of_binaries.insert(of_binaries.begin(), run.opened().binary_policies.begin(),
@@ -174,6 +200,10 @@ Report present_state(const std::vector<RunState>& runs) {
     if (present.manifest.ranks == 0) present.manifest = report.manifest;
   }
   present.cases = std::move(history).cases();
+  if (std::ranges::none_of(present.cases, is_failure)) {
+    for (const Gap& gap : unchecked.gaps())
+      present.cases.push_back(entry_for(gap, present.manifest.ranks));
+  }
   judge(present, general, of_binaries);
   if (!runs.back().is_complete())
     overrule(present, Verdict::failed, "the last run did not complete");

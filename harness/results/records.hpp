@@ -15,11 +15,17 @@
 
 namespace muster {
 
+/// The filters, labels and arguments that select a run's tests, each as one word.
+using Narrowing = std::set<std::string>;
+
 /// A failure that only a pass clears, or a fault outside the tests that its suspects must.
 struct OpenFailure {
   CaseInfo info;
   std::set<std::string> variations;  ///< that have failed it, and that the pass must have had
   std::vector<CaseInfo> suspects;    ///< tests that must all run in that run
+  /// None may be beyond the budget then, since an edit can give the late stream another number.
+  bool needs_all_streams = false;
+  std::optional<Narrowing> selection;  ///< of a run whose tests this fault has kept unknown
 };
 
 struct ShakenBinary {
@@ -40,6 +46,9 @@ struct Opened {
   std::vector<ShakenBinary> shaken;
   std::vector<OpenFailure> open_failures;  ///< of those runs
   bool has_shaken_before = false;          ///< a variation changed something in one of them
+  std::vector<CaseInfo> unchecked;         ///< tests of theirs that no tear-down has followed yet
+  std::vector<CaseId> rechecked;           ///< those of them that this run checks, if it is green
+  Narrowing selection;
 };
 
 /// The plan's cases, and later any others. They are numbered in the order in which they appear.
@@ -68,6 +77,11 @@ struct Repeated {
   std::uint32_t passes = 0;
 };
 
+/// The tear-downs and the exit have followed whatever passed in this group.
+struct Checked {
+  int group = 0;
+};
+
 struct Closed {
   Seconds duration{};
   int signal = 0;                      ///< that interrupted the run
@@ -78,6 +92,6 @@ struct Closed {
 }  // namespace record
 
 using Record = std::variant<record::Opened, record::Planned, record::Began, record::Noted,
-                            record::Ended, record::Repeated, record::Closed>;
+                            record::Ended, record::Repeated, record::Checked, record::Closed>;
 
 }  // namespace muster

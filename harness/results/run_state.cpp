@@ -74,6 +74,8 @@ void RunState::apply(Record record) {
               for (const CaseInfo& suspect : failure.suspects)
                 require(suspect.id.world_size > 0, "a case has no ranks");
             }
+            for (const CaseInfo& test : opened.unchecked)
+              require(test.id.world_size > 0, "a case has no ranks");
             opened_ = std::move(opened);
           },
           [&](record::Planned& planned) {
@@ -90,6 +92,7 @@ void RunState::apply(Record record) {
           [&](record::Repeated& more) {
             case_of({more.case_index}).info.passed_repeats += more.passes;
           },
+          [&](record::Checked& checked) { checked_.insert(checked.group); },
           [&](record::Noted& noted) {
             Case& one = case_of(noted.attempt);
             require(static_cast<std::size_t>(noted.rank) < rank_count(one),

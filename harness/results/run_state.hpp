@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,6 +33,7 @@ class RunState {
 
   /// Each attempt that has begun, in that order.
   const std::vector<record::Began>& beginnings() const { return beginnings_; }
+  bool is_checked(int group) const { return checked_.contains(group); }
 
   /// As things stand. A case without a result has not run.
   CaseResult result(std::size_t index) const;
@@ -69,6 +71,7 @@ class RunState {
   std::size_t records_ = 0;
   std::vector<Case> cases_;
   std::vector<record::Began> beginnings_;
+  std::set<int> checked_;
   std::optional<record::Closed> closed_;
 };
 

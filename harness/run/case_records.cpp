@@ -28,7 +28,7 @@ CaseInfo CaseRecords::info_of(const Attempt& attempt) const {
 void CaseRecords::record_repeat(int repeat) {
   record::Planned record;
   for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
-    if (plan_.cases[position].is_old_only) continue;
+    if (plan_.cases[position].is_old_only || plan_.cases[position].is_recheck) continue;
     const Attempt attempt = first_attempt(repeat, position);
     indices_[attempt.case_index] = results_.state().size() + record.cases.size();
     record.cases.push_back(info_of(attempt));

@@ -11,7 +11,8 @@
 namespace muster {
 
 /// A group that a failure ends has no tear-down or exit, where leaks, mocks and wrappers are
-/// checked. If retries clear that failure, the tests that had passed in the group must run again.
+/// checked. If retries or a rerun clear that failure, the tests that had passed in the group must
+/// run again.
 class Rechecks {
  public:
   /// Call it for a skipped test too, since its set-up may have run.
@@ -20,6 +21,8 @@ class Rechecks {
   }
   void failed(const Job& job) { failed_.insert(&job); }
   void reached_exit(const Job& job) { unchecked_.erase(&job); }
+  bool has_unchecked(const Job& job) const { return unchecked_.contains(&job); }
+  void add(Job of_earlier_run) { due_.push_back(std::move(of_earlier_run)); }
   void ended(const Job& job) {
     auto left = unchecked_.extract(&job);
     // Each failure uses up a retry, so rechecks come to an end.

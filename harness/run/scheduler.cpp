@@ -21,15 +21,28 @@ Scheduler::Scheduler(const Work& work, const Settings& settings, std::size_t own
     auto& names = listed_.emplace_back();
     for (const ListedTest& test : binary.listing.tests) names.insert(test.name());
   }
+  bool runs_nothing = true;
   for (const std::vector<std::size_t>& group : work.plan.groups) {
     const PlannedCase& lead = work.plan.cases[group.front()];
+    if (lead.is_recheck) {
+      Job job{lease_for(lead), {}};
+      for (const std::size_t one : group) job.attempts.push_back(cases_.first_attempt(0, one));
+      rechecks_.add(std::move(job));
+      continue;
+    }
+    runs_nothing = false;
     if (lead.is_old_only) continue;
     largest_world_[lead.binary] = std::max(largest_world_[lead.binary], lead.placement.world_size);
   }
   queue_.limit(owner, settings.jobs);
   queue_repeats(0, repeats_.take_next({}, true));
   // Where nothing runs, repeats without a count would only fill the report with skips.
-  if (work.plan.groups.empty() && (!repeats_.any_left() || work.plan.cases.empty())) repeats_.end();
+  if (runs_nothing && (!repeats_.any_left() || work.plan.cases.empty())) repeats_.end();
+}
+
+Lease Scheduler::lease_for(const PlannedCase& lead) const {
+  return {lead.placement.gpus, lead.needs.exclusive || settings_.debugged_rank, work_.writes_junit,
+          owner_};
 }
 
 bool Scheduler::stays_warm(const PlannedCase& one) const {
@@ -51,14 +64,14 @@ void Scheduler::queue_repeats(int first, int count) {
   if (!are_spare) cases_.record_repeat(first);
   for (std::size_t position = 0; !are_spare && position < plan.cases.size(); ++position) {
     const PlannedCase& one = plan.cases[position];
-    if (!one.placement.skip) continue;
+    if (!one.placement.skip || one.is_recheck) continue;
     record_result(cases_.first_attempt(first, position),
                   skipped(rank_count(one), *one.placement.skip, one.disabled));
   }
   for (const std::vector<std::size_t>& group : plan.groups) {
     const PlannedCase& lead = plan.cases[group.front()];
-    const Lease lease{lead.placement.gpus, lead.needs.exclusive || settings_.debugged_rank,
-                      work_.writes_junit, owner_};
+    if (lead.is_recheck) continue;
+    const Lease lease = lease_for(lead);
     std::vector<Attempt> attempts;
     for (int repeat = first; repeat < first + count; ++repeat) {
       for (const std::size_t position : group) {
@@ -76,8 +89,7 @@ void Scheduler::queue_rechecks() {
   for (Job& job : rechecks_.take_due()) {
     announce();
     console_.notice("running " + counted(std::ssize(job.attempts), "earlier test") +
-                    " again, since a failure that does not count ended the group before its "
-                    "tear-down and exit");
+                    " again, since their group was ended before its tear-down and exit");
     queue_.push_back(std::move(job));
   }
 }
@@ -172,6 +184,10 @@ void Scheduler::finish(const Job& job, const std::vector<AssignedCase>& unfinish
   queue_.give_back(job.lease);
   if (settings_.shake.is_on) go_on_shaking(job);
   if (!job.variations.empty()) return;
+  const auto is_spare = [&](const Attempt& attempt) { return cases_.is_spare(attempt); };
+  if (!std::ranges::all_of(job.attempts, is_spare) &&
+      (!rechecks_.has_unchecked(job) || traits_of(binary_of(job).listing.kind).is_one_test))
+    results_.add(record::Checked{job.number});
   rechecks_.ended(job);
   if (settings_.stress) cases_.record_counts();
   if (auto again = to_measure_again_.extract(&job))

@@ -108,6 +108,7 @@ class Scheduler {
   AssignedCase assign(const Attempt& attempt, const PlannedCase& one) const;
   void queue_repeats(int first, int count);
   void queue_rechecks();
+  Lease lease_for(const PlannedCase& lead) const;
   /// Whether one group of this case's kind can run many repeats.
   bool stays_warm(const PlannedCase& one) const;
   /// Under --stress, a quarantined test that keeps failing must not crowd out the others.

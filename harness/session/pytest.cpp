@@ -90,7 +90,7 @@ Gap fault_among(const Answers& answers, const std::string& name, Seconds limit) 
                           [](const auto& one) { return !listing_in(one.file); });
   const Captured& how = failed->how;
   if (how.exit && how.exit->code == exit_usage) throw UsageError(std::string(trim(how.output)));
-  return {"Process.listing",
+  return {listing_entry,
           "cannot collect the tests: rank " + std::to_string(failed - answers.begin()) + " " +
               how.describe(limit),
           name};

@@ -69,8 +69,10 @@ EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& op
       const auto has_it = [&](const CaseResult& result) {
         return names_its_binaries ? result.info.id.binary == name : concerns(result.info, name);
       };
+      const record::Opened& opened = run.state.opened();
       if (found.contains(name) ||
-          !(run.state.opened().empty_shard || std::any_of(cases.begin(), cases.end(), has_it)))
+          !(opened.empty_shard || std::ranges::any_of(cases, has_it) ||
+            std::ranges::count(opened.rechecked, name, &CaseId::binary) > 0))
         continue;
       if (!shared) shared = std::make_shared<const EarlierRun>(run);
       found[name] = shared;
@@ -113,6 +115,9 @@ void hand_on(const EarlierRuns& earlier, PlannedRun& run) {
     for (const OpenFailure& failure : one->open_failures) {
       if (failure.info.id.binary == name) run.open_failures.push_back(failure);
     }
+    for (const CaseInfo& test : one->unchecked) {
+      if (test.id.binary == name) run.unchecked.push_back(test);
+    }
     run.has_shaken_before |= one->state.opened().has_shaken_before || was_shaken(one->report);
   }
   if (!run.whole.output) return;
@@ -121,11 +126,12 @@ void hand_on(const EarlierRuns& earlier, PlannedRun& run) {
   const auto is_another = [&](const std::string& binary) {
     return !binary.empty() && !earlier.contains(as_stored(binary));
   };
-  const auto copy_others = [&](const auto& from, auto& to, auto binary_of) {
-    std::ranges::copy_if(from, std::back_inserter(to), is_another, binary_of);
+  const auto copy_others = [&](const auto& from, auto& to, auto owner) {
+    std::ranges::copy_if(from, std::back_inserter(to), is_another, owner);
   };
-  copy_others(replaced.to_rerun, run.failures_left_out,
-              [](const CaseInfo& info) { return info.id.binary; });
+  const auto binary_of = [](const CaseInfo& info) { return info.id.binary; };
+  copy_others(replaced.to_rerun, run.failures_left_out, binary_of);
+  copy_others(replaced.unchecked, run.unchecked, binary_of);
   copy_others(replaced.open_failures, run.open_failures,
               [](const OpenFailure& failure) { return failure.info.id.binary; });
   copy_others(replaced.state.opened().shaken, run.shaken, &ShakenBinary::binary);
@@ -157,13 +163,27 @@ void require_gate(const EarlierRun& earlier, const std::string& binary) {
 
 std::string as_stored(const std::string& name) { return printable(name, std::string::npos); }
 
+Narrowing narrowing_of(const Options& options) {
+  Narrowing words;
+  const auto add = [&](const char* name, const std::vector<std::string>& values) {
+    if (!values.empty()) words.insert(as_stored(name + shell_join(values)));
+  };
+  const std::string filter = options.googletest.filter.value_or("*");
+  if (filter != "*") add("--gtest_filter ", {filter});
+  add("--label ", options.selection.labels);
+  add("--exclude-label ", options.selection.excluded_labels);
+  add("-- ", options.arguments);
+  return words;
+}
+
 bool concerns(const CaseInfo& info, const std::string& binary) {
   return info.id.binary.empty() || info.id.binary == binary;
 }
 
 bool has_nothing_to_rerun(const Options& options) {
   if (!options.rerun_failed || !options.output) return false;
-  return read_earlier_run(*options.output).to_rerun.empty();
+  const EarlierRun earlier = read_earlier_run(*options.output);
+  return earlier.to_rerun.empty() && earlier.unchecked.empty();
 }
 
 EarlierRuns prepare_rerun(PlannedRun& run) {
@@ -195,6 +215,9 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
         own.ranks = std::max(own.ranks.value_or(1), failure.info.id.world_size);
         for (const CaseInfo& suspect : failure.suspects)
           own.ranks = std::max(*own.ranks, suspect.id.world_size);
+      }
+      for (const CaseInfo& test : earlier.at(name)->unchecked) {
+        if (test.id.binary == name) own.ranks = std::max(own.ranks.value_or(1), test.id.world_size);
       }
       if (!own.against && !own.baseline) require_gate(*earlier.at(name), name);
       if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))

@@ -11,6 +11,8 @@ namespace muster {
 /// As a journal spells it.
 std::string as_stored(const std::string& name);
 
+Narrowing narrowing_of(const Options& options);
+
 /// A case without a binary is about the whole run.
 bool concerns(const CaseInfo& info, const std::string& binary);
 

@@ -13,37 +13,37 @@
 namespace muster {
 namespace {
 
-/// The earlier cases of one binary that must run again.
+/// Whether a file of Python has tests besides those that are `taken`.
+bool is_taken_in_part(const std::string& file, const Listing& listing,
+                      const std::set<std::string>& taken) {
+  const auto is_missing = [&](const std::string& test) {
+    const std::string name = as_stored(test);
+    return name.starts_with(file + "::") && !taken.contains(name);
+  };
+  return !listing.would_hold(file + "::") || std::ranges::any_of(listing.left_out, is_missing) ||
+         std::ranges::any_of(listing.tests, is_missing, &ListedTest::name);
+}
+
+/// Earlier cases of one binary that must run again, and which of them the selected tests take.
 class Reruns {
  public:
-  Reruns(const EarlierRun& earlier, const Binary& binary)
-      : is_one_test_(traits_of(binary.listing.kind).is_one_test) {
-    const std::string name = as_stored(binary.name);
-    std::set<CaseId> open;
-    for (const OpenFailure& failure : earlier.open_failures) {
-      if (failure.info.id.binary == name) open.insert(failure.info.id);
-    }
-    const bool has_tests = std::ranges::any_of(earlier.report.cases, [&](const CaseResult& one) {
-      return one.info.id.binary == name && !one.info.outside_tests;
-    });
-    for (const CaseInfo& info : earlier.to_rerun) {
-      if (!concerns(info, name)) continue;
-      if (!info.outside_tests) {
-        add(info);
-      } else if (!open.contains(info.id)) {
-        takes_all_ |= !has_tests;
-        for (const CaseResult* one : suspects_of(info, name, earlier.report.cases)) add(one->info);
-      }
-    }
-    for (const OpenFailure& failure : earlier.open_failures) {
-      if (failure.info.id.binary != name) continue;
-      for (const CaseInfo& suspect : failure.suspects) add(suspect);
-    }
+  explicit Reruns(const Binary& binary)
+      : binary_(binary), is_one_test_(traits_of(binary.listing.kind).is_one_test) {
+    for (const ListedTest& test : binary.listing.tests)
+      listed_.insert({as_stored(test.name()), as_stored(test.section())});
+    for (const std::string& name : binary.listing.left_out)
+      listed_.insert(as_stored(ListedTest{.test = name}.section()));
+  }
+
+  void add(const CaseInfo& info) {
+    const CaseId& id = info.id;
+    by_test_[is_one_test_ ? "" : id.name].try_emplace({id.world_size, id.repeat}, &info);
   }
 
   /// By world size and repeat. A command has one test, whatever its files held.
   using Cases = std::map<std::pair<int, int>, const CaseInfo*>;
   Cases take(const ListedTest& test) {
+    taken_.insert(as_stored(test.name()));
     auto found = by_test_.extract(is_one_test_ ? "" : as_stored(test.name()));
     Cases cases = found ? std::move(found.mapped()) : Cases();
     if (!test.suite.empty()) return cases;
@@ -56,18 +56,18 @@ class Reruns {
     return cases;
   }
   bool has_collected(const std::string& file) const { return collected_.contains(file); }
-  bool is_within_one_taken(const std::string& test) const { return within_.contains(test); }
-  const std::map<std::string, Cases>& left() const { return by_test_; }
+  bool has_taken_all() const { return !taken_.empty() && by_test_.empty(); }
 
-  /// It failed before any of its tests was known.
-  bool takes_all() const { return takes_all_; }
-
- private:
-  void add(const CaseInfo& info) {
-    const CaseId& id = info.id;
-    by_test_[is_one_test_ ? "" : id.name].try_emplace({id.world_size, id.repeat}, &info);
+  /// A test that is gone is not.
+  bool is_unselected(const CaseInfo& info) const {
+    const std::string& test = info.id.name;
+    if (is_one_test_) return taken_.empty();
+    if (has_collected(test)) return is_taken_in_part(test, binary_.listing, taken_);
+    return !taken_.contains(test) && !within_.contains(test) &&
+           (listed_.contains(test) || binary_.fault || !binary_.listing.would_hold(test));
   }
 
+ private:
   /// pytest lists a file or a folder in place of its tests if it fails or skips as a whole.
   Cases take_tests_within(const std::string& entry) {
     Cases cases;
@@ -81,22 +81,53 @@ class Reruns {
     return cases;
   }
 
+  const Binary& binary_;
   bool is_one_test_;
   std::map<std::string, Cases> by_test_;
+  std::set<std::string> listed_;  ///< tests, and their files
+  std::set<std::string> taken_;
   std::set<std::string> collected_;
   std::set<std::string> within_;
-  bool takes_all_ = false;
 };
 
-/// Whether a file of Python has tests besides those that are `taken`.
-bool is_taken_in_part(const std::string& file, const Listing& listing,
-                      const std::set<std::string>& taken) {
-  const auto is_missing = [&](const std::string& test) {
-    const std::string name = as_stored(test);
-    return name.starts_with(file + "::") && !taken.contains(name);
-  };
-  return !listing.would_hold(file + "::") || std::ranges::any_of(listing.left_out, is_missing) ||
-         std::ranges::any_of(listing.tests, is_missing, &ListedTest::name);
+/// Returns true if something failed before the binary's tests were known.
+bool add_failures(const EarlierRun& earlier, const std::string& binary, Reruns& reruns) {
+  bool takes_all = false;
+  std::set<CaseId> open;
+  for (const OpenFailure& failure : earlier.open_failures) {
+    if (failure.info.id.binary == binary) open.insert(failure.info.id);
+  }
+  const std::vector<CaseResult>& cases = earlier.report.cases;
+  const bool has_tests = std::ranges::any_of(cases, [&](const CaseResult& one) {
+    return one.info.id.binary == binary && !one.info.outside_tests;
+  });
+  for (const CaseInfo& info : earlier.to_rerun) {
+    if (!concerns(info, binary)) continue;
+    if (!info.outside_tests) {
+      reruns.add(info);
+    } else if (!open.contains(info.id)) {
+      takes_all |= !has_tests;
+      for (const CaseResult* one : suspects_of(info, binary, cases)) reruns.add(one->info);
+    }
+  }
+  for (const OpenFailure& failure : earlier.open_failures) {
+    if (failure.info.id.binary != binary) continue;
+    takes_all |= failure.selection.has_value();
+    for (const CaseInfo& suspect : failure.suspects) reruns.add(suspect);
+  }
+  return takes_all;
+}
+
+void keep_test(const SelectedTest& one, Reruns& reruns, Reruns& rechecks, bool takes_all,
+               std::vector<SelectedTest>& kept) {
+  const Reruns::Cases cases = reruns.take(one.test);
+  if (takes_all && cases.empty()) kept.push_back(one);
+  for (const auto& [size_and_repeat, info] : cases) kept.emplace_back(one).earlier = *info;
+  for (const auto& [size_and_repeat, info] : rechecks.take(one.test)) {
+    if (takes_all || cases.contains(size_and_repeat)) continue;
+    kept.emplace_back(one).earlier = *info;
+    kept.back().is_recheck = true;
+  }
 }
 
 void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& planned) {
@@ -108,29 +139,27 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& plan
     const std::string name = as_stored(binary.name);
     if (!earlier.contains(name)) continue;
     const EarlierRun& run = *earlier.at(name);
-    Reruns reruns(run, binary);
-    std::set<std::string> taken;
-    for (const SelectedTest& one : suite.found.selected.tests) {
-      if (one.binary != index) continue;
-      const Reruns::Cases cases = reruns.take(one.test);
-      if (reruns.takes_all() && cases.empty()) kept.push_back(one);
-      for (const auto& [size_and_repeat, info] : cases) kept.emplace_back(one).earlier = *info;
-      taken.insert(as_stored(one.test.name()));
+    Reruns reruns(binary);
+    Reruns rechecks(binary);
+    const bool takes_all = add_failures(run, name, reruns);
+    for (const CaseInfo& test : run.unchecked) {
+      if (test.id.binary == name) rechecks.add(test);
     }
-    std::set<std::string> listed;
-    for (const ListedTest& test : binary.listing.tests) listed.insert(as_stored(test.name()));
-    const auto is_unselected = [&](const CaseInfo& info) {
-      const std::string& test = info.id.name;
-      if (traits_of(binary.listing.kind).is_one_test) return taken.empty();
-      if (reruns.has_collected(test)) return is_taken_in_part(test, binary.listing, taken);
-      return !taken.contains(test) && !reruns.is_within_one_taken(test) &&
-             (listed.contains(test) || binary.fault || !binary.listing.would_hold(test));
-    };
+    for (const SelectedTest& one : suite.found.selected.tests) {
+      if (one.binary == index) keep_test(one, reruns, rechecks, takes_all, kept);
+    }
+    for (const CaseInfo& test : run.unchecked) {
+      if (test.id.binary == name && !rechecks.is_unselected(test))
+        planned.rechecked.push_back(test.id);
+    }
+    const auto is_unselected = [&](const CaseInfo& info) { return reruns.is_unselected(info); };
     const auto is_left_out = [&](const CaseInfo& info) {
       if (!info.outside_tests) return is_unselected(info);
       const auto open = std::ranges::find(run.open_failures, info.id,
                                           [](const OpenFailure& one) { return one.info.id; });
-      if (open == run.open_failures.end()) return taken.empty() || !reruns.left().empty();
+      if (open == run.open_failures.end()) return !reruns.has_taken_all();
+      if (open->selection)
+        return binary.fault || !covers(narrowing_of(planned.whole), *open->selection);
       return std::ranges::any_of(open->suspects, is_unselected);
     };
     for (const CaseInfo& info : run.to_rerun) {

@@ -18,6 +18,7 @@
 #include "harness/session/baselines.hpp"
 #include "harness/session/collection.hpp"
 #include "harness/session/launching.hpp"
+#include "harness/session/rerun.hpp"
 #include "harness/session/shaking.hpp"
 #include "harness/session/suites.hpp"
 #include "harness/supervise/case_results.hpp"
@@ -80,7 +81,10 @@ record::Opened opening_of(PlannedRun& run) {
                         .strict_junit = run.whole.strict_junit,
                         .shaken = run.shaken,
                         .open_failures = run.open_failures,
-                        .has_shaken_before = run.has_shaken_before};
+                        .has_shaken_before = run.has_shaken_before,
+                        .unchecked = run.unchecked,
+                        .rechecked = run.rechecked,
+                        .selection = narrowing_of(run.whole)};
   opened.empty_shard = run.any_in_other_shards || run.whole.only_old ||
                        std::ranges::any_of(run.suites, &Suite::is_entry_of_old_tests);
   for (Suite& suite : run.suites) {
@@ -107,7 +111,7 @@ void announce(const PlannedRun& run, Results& results, Console& console) {
   std::set<std::string> expired;
   for (const Suite& suite : run.suites) {
     for (const PlannedCase& one : suite.work.plan.cases)
-      cases += one.is_old_only ? 0 : std::abs(suite.settings.repeat);
+      cases += one.is_old_only || one.is_recheck ? 0 : std::abs(suite.settings.repeat);
     any_selected = any_selected || !suite.found.selected.tests.empty() || !suite.old_only.empty();
     const std::vector<std::string>& lines = suite.settings.quarantine.expired();
     expired.insert(lines.begin(), lines.end());

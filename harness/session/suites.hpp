@@ -40,6 +40,8 @@ struct PlannedRun {
   std::vector<ShakenBinary> shaken;
   std::vector<OpenFailure> open_failures;
   bool has_shaken_before = false;
+  std::vector<CaseInfo> unchecked;
+  std::vector<CaseId> rechecked;
 
   /// Lists, selects and places the tests of all suites. Throws UsageError and MachineError.
   void plan();

@@ -53,7 +53,7 @@ std::optional<Listing> list_on_all_ranks(const Options& options, const std::stri
 }
 
 Gap listing_fault(const Binary& binary, const Captured& ending, Seconds limit) {
-  return {"Process.listing", "cannot list " + binary.path + ": it " + ending.describe(limit),
+  return {listing_entry, "cannot list " + binary.path + ": it " + ending.describe(limit),
           binary.name, ending.exit ? Outcome::crashed : Outcome::timed_out};
 }
 
@@ -115,7 +115,7 @@ void list_binaries(const Options& options, const Machine& machine, Cluster* clus
       binary.listing = std::move(*on_ranks);
       binary.fault.reset();
     } else {
-      found.failed_listings.push_back({"Process.listing",
+      found.failed_listings.push_back({listing_entry,
                                        path + " gave no list of tests on " +
                                            counted(usual.placement.world_size, "rank") +
                                            ", so tests that exist only there may not have run",

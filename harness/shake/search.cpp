@@ -78,7 +78,7 @@ void Search::add_within_budget(const std::vector<Variation>& variations) {
     if (++planned_ <= settings_.budget) {
       to_try_.push_back(one);
     } else {
-      leave_out(one, "beyond --shake-budget");
+      leave_out(one, Record::beyond_budget);
     }
   }
 }

@@ -1,7 +1,6 @@
 #include "harness/sources/kinds.hpp"
 
 #include <array>
-#include <filesystem>
 #include <string_view>
 #include <unordered_set>
 
@@ -38,8 +37,7 @@ std::vector<event::SuiteOrder> selected_by(const Filter& filter, const Listing& 
 }
 
 Listing list_command(const std::string& program, const std::vector<std::string>& /*arguments*/) {
-  return {.tests = {{"exec", std::filesystem::path(program).filename()}},
-          .kind = ProgramKind::command};
+  return {.tests = {test_of_command(program)}, .kind = ProgramKind::command};
 }
 
 template <class Kind>

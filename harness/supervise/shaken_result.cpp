@@ -43,6 +43,7 @@ void add_record_of_failure(AttemptResult& failure, const shake::Record& record) 
 }
 
 void keep_earlier_failures(AttemptResult& failure, const AttemptResult& as_is) {
+  if (failure.reported.empty()) failure.reported = as_is.reported;
   std::map<std::string, const ReportedCase*> earlier;
   for (const ReportedCase& one : as_is.reported) {
     if (went_wrong(one.ranks)) earlier.try_emplace(one.info.id.name, &one);

@@ -13,7 +13,8 @@ namespace muster {
 /// Puts the cause before that of each rank of a result that went wrong, and of its reported cases.
 void explain(AttemptResult& result, const std::string& cause);
 
-/// A command's tests in quarantine that had gone wrong before keep that result.
+/// A command's tests in quarantine that had gone wrong before keep that result. So do all its tests
+/// if it has now reported none.
 void keep_earlier_failures(AttemptResult& failure, const AttemptResult& as_is);
 
 /// Gives the result the record and a property that sums it up, and so its reported cases that went

@@ -69,7 +69,7 @@ add_dependencies(evidence_tests ordinary timed varying varying_plain)
 
 muster_test_program(looping subjects/looping.cpp)
 target_link_libraries(looping PRIVATE muster::muster)
-muster_unit_test(daily_tests repeats_test.cpp rerun_test.cpp suites_test.cpp)
+muster_unit_test(daily_tests latest_test.cpp repeats_test.cpp rerun_test.cpp suites_test.cpp)
 target_link_libraries(daily_tests PRIVATE muster_test_run)
 add_dependencies(daily_tests looping)
 

@@ -1,4 +1,4 @@
-// What starts from an earlier run: --rerun-failed, report --latest, reduce and --timings.
+// What starts from an earlier run: --rerun-failed, reduce and --timings.
 
 #include <set>
 
@@ -114,6 +114,51 @@ TEST_F(Rerunning, AFailedTestThatACommandNoLongerReportsIsNotCleared) {
   }
 }
 
+TEST_F(Rerunning, ACommandsOwnFailureIsNotClearedIfOneOfItsTestsNowSkips) {
+  const auto exec = [&](const std::string& inside, const char* rest, const char* option) {
+    write("one.xml", "<testsuite><testcase name='a'/><testcase name='b'>" + inside +
+                         "</testcase></testsuite>");
+    write("rest.sh", rest);
+    return muster("exec", {option, "-o", out, "--", "sh", "-c", "cp one.xml {junit}; . ./rest.sh"});
+  };
+  ASSERT_EQ(exec("", "exit 1", "--brief"), 1);
+  EXPECT_EQ(exec("<skipped/>", "exit 0", "--rerun-failed"), 1);
+  EXPECT_EQ(exec("", "exit 0", "--rerun-failed"), 0);
+}
+
+TEST_F(Rerunning, TestsBeforeACrashRunAgainOnceAllElsePassesAndGetNoEntries) {
+  env["CRASHES"] = "T1";
+  ASSERT_EQ(loop({"--seed=5"}), 1);
+  EXPECT_EQ(loop({"--rerun-failed"}), 1);
+  EXPECT_THAT(visits_to("T0"), IsEmpty());
+  env["CRASHES"] = "";
+  EXPECT_EQ(loop({"--rerun-failed"}), 0);
+  EXPECT_THAT(visits_to("T0"), ElementsAre(Field(&Visit::seed, 5)));
+  EXPECT_THAT(visits_to("T2"), IsEmpty());
+  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T1", "passed"}}));
+  EXPECT_EQ(loop({"--rerun-failed"}), 4);
+  EXPECT_THAT(visits_to("T0"), IsEmpty());
+}
+
+TEST_F(Rerunning, ATestBeforeACrashThatNowFailsGetsAnEntry) {
+  env["CRASHES"] = "T1";
+  ASSERT_EQ(loop(), 1);
+  env["CRASHES"] = "";
+  env["FAILS"] = "T0";
+  EXPECT_EQ(loop({"--rerun-failed"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T0", "failed"}, {"S0.T1", "passed"}}));
+}
+
+TEST_F(Rerunning, ACommandThatPassedIsNotRunAgain) {
+  write("muster.toml",
+        "[suites.good]\nexec = ['touch', 'ran']\n[suites.bad]\nexec = ['test', '-e', 'mended']\n");
+  ASSERT_EQ(muster("test", {"-o", out}), 1);
+  ASSERT_TRUE(std::filesystem::remove(dir / "ran"));
+  write("mended", "");
+  EXPECT_EQ(muster("test", {"-o", out, "--rerun-failed"}), 0);
+  EXPECT_FALSE(exists(dir / "ran"));
+}
+
 TEST_F(Rerunning, ACommandWithOtherArgumentsIsAnotherCommand) {
   const auto exec = [&](const char* option, const char* script) {
     return muster("exec", {"-n1", option, "--", "sh", "-c", script});
@@ -123,109 +168,6 @@ TEST_F(Rerunning, ACommandWithOtherArgumentsIsAnotherCommand) {
   EXPECT_THAT(said, HasSubstr("no run of sh with these arguments"));
   ASSERT_EQ(exec("--brief", "true"), 0);
   EXPECT_EQ(exec("--rerun-failed", "false"), 1);
-}
-
-class Latest : public LoopingRun {
- protected:
-  int add_run(Words options = {}) {
-    options.insert(options.end(), {program("looping"), "--output-root=runs"});
-    return muster("run", options);
-  }
-  int latest() { return muster("report", {"runs", "--latest", "-o", out}); }
-};
-
-TEST_F(Latest, AnEarlierFailureBecomesAFailedAttempt) {
-  env["FAILS"] = "T1 T2";
-  EXPECT_EQ(add_run(), 1);
-  env["FAILS"] = "T2";
-  EXPECT_EQ(add_run({"--rerun-failed"}), 1);
-  EXPECT_EQ(latest(), 1);
-  env["FAILS"] = "";
-  EXPECT_EQ(add_run({"--rerun-failed"}), 0);
-  EXPECT_EQ(latest(), 0);
-  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T0", "passed"}, {"S0.T1", "flaky"}, {"S0.T2", "flaky"}}));
-  EXPECT_THAT(entry("S0.T2").message, HasSubstr("attempt 2 failed on rank 1"));
-  EXPECT_EQ(muster("report", {"runs", "-o", out}), 1) << "without --latest, every run counts";
-  env["FAILS"] = "T0";
-  EXPECT_EQ(add_run(), 1);
-  EXPECT_EQ(latest(), 1);
-}
-
-TEST_F(Latest, OnlyAPassOfTheSameTestInTheSameSettingClearsIt) {
-  env["FAILS"] = "T1";
-  EXPECT_EQ(add_run(), 1);
-  env["FAILS"] = "";
-  for (const char* option : {"--gtest_filter=*T0", "--ranks=3", "--env=A=b"}) {
-    EXPECT_EQ(add_run({option}), 0);
-    EXPECT_EQ(latest(), 1) << option;
-  }
-  env["SKIPS"] = "T1";
-  EXPECT_EQ(add_run(), 0);
-  EXPECT_EQ(latest(), 1);
-}
-
-TEST_F(Latest, ARunThatPassesDoesNotEraseAFlakeThatThePolicyForbids) {
-  const Words command = {"--retries=1", "--output-root=runs",          "--", "sh",
-                         "-c",          "test -e seen || ! touch seen"};
-  Words strict = {"-n1", "--fail-on-flaky"};
-  strict.insert(strict.end(), command.begin(), command.end());
-  EXPECT_EQ(muster("exec", strict), 1);
-  strict.erase(strict.begin() + 1);
-  EXPECT_EQ(muster("exec", strict), 0);
-  EXPECT_EQ(latest(), 1);
-  EXPECT_EQ(outcomes(), (Outcomes{{"exec.sh", "flaky"}}));
-}
-
-TEST_F(Latest, AFaultOutsideTheTestsNeedsThemAllAgain) {
-  env["LEAKS"] = "T1";
-  EXPECT_EQ(add_run(), 1);
-  EXPECT_EQ(add_run({"--gtest_filter=*T0"}), 0);
-  EXPECT_EQ(latest(), 1);
-  env["LEAKS"] = "";
-  EXPECT_EQ(add_run(), 0);
-  EXPECT_EQ(latest(), 0);
-}
-
-TEST_F(Latest, AFaultOutsideTheTestsOutlastsRerunsThatDoNotCheckIt) {
-  env["LEAKS"] = "T1";
-  ASSERT_EQ(add_run(), 1);
-  const auto expect_found_again = [&] {
-    EXPECT_EQ(latest(), 1);
-    EXPECT_EQ(add_run({"--rerun-failed"}), 1);
-    EXPECT_THAT(said, HasSubstr("4 tests: 3 passed, 1 failed"));
-  };
-  EXPECT_EQ(add_run({"--rerun-failed", "--gtest_filter=*T0"}), 0);
-  expect_found_again();
-  for (const auto& [name, test] : {std::pair{"SKIPS", "T1"}, {"CRASHES", "T2"}, {"COUNT", "1"}}) {
-    SCOPED_TRACE(name);
-    env[name] = test;
-    EXPECT_EQ(add_run({"--rerun-failed"}), 1);
-    env[name] = "";
-    expect_found_again();
-  }
-  env["CRASHES"] = "T2";
-  EXPECT_EQ(add_run({"--rerun-failed"}), 1);
-  env["CRASHES"] = "";
-  EXPECT_EQ(add_run({"--gtest_filter=*T2"}), 0);
-  EXPECT_EQ(latest(), 1);
-  env["LEAKS"] = "";
-  EXPECT_EQ(add_run(), 0);
-  EXPECT_EQ(latest(), 0);
-}
-
-TEST_F(Latest, AFailureThatARerunCouldNotCheckIsClearedByALaterOne) {
-  env["FAILS"] = "T1";
-  ASSERT_EQ(add_run(), 1);
-  env["SKIPS"] = "T1";
-  env["FAILS"] = "";
-  for (int again = 0; again < 3; ++again) {
-    EXPECT_EQ(add_run({"--rerun-failed"}), 1);
-    EXPECT_THAT(said, HasSubstr("2 tests: "));
-  }
-  env["SKIPS"] = "";
-  EXPECT_EQ(add_run({"--rerun-failed"}), 0);
-  EXPECT_EQ(latest(), 0);
-  EXPECT_THAT(entries(), SizeIs(3));
 }
 
 class Reducing : public LoopingRun {

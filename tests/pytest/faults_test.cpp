@@ -148,6 +148,33 @@ TEST_F(PytestEndings, AFileThatDidNotImportIsRerunUntilAllItsTestsHaveRun) {
   EXPECT_EQ(outcomes(), (Outcomes{{"a.py::test_sound", "passed"}, {"a.py::test_other", "failed"}}));
 }
 
+TEST_F(PytestEndings, AFailedListingIsRerunUntilAllTestsHaveRun) {
+  write("conftest.py", "import no_such_one\n");
+  write("a.py", "def test_sound(): pass\ndef test_other(): assert 0\n");
+  ASSERT_EQ(pytest({"a.py"}, {"-n1"}), 1);
+  write("conftest.py", "");
+  EXPECT_EQ(pytest({"a.py", "-k", "sound"}, {"--rerun-failed"}), 0);
+  EXPECT_EQ(pytest({"a.py"}, {"--rerun-failed"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"a.py::test_sound", "passed"}, {"a.py::test_other", "failed"}}));
+}
+
+TEST_F(PytestEndings, AFileThatNowImportsIsNeitherGoneNorInTheWayOfAMendedTearDown) {
+  const auto run_with = [&](const Words& options) {
+    Words words = {"--python", python, "-n1", "--output-root=runs"};
+    words.insert(words.end(), options.begin(), options.end());
+    words.insert(words.end(), {"--", "a.py", "b.py"});
+    return muster("pytest", words);
+  };
+  write("a.py", "def test_first(): pass\ndef teardown_module(): assert 0\n");
+  write("b.py", "import no_such_one\n");
+  ASSERT_EQ(run_with({}), 1);
+  write("a.py", "def test_first(): pass\n");
+  write("b.py", "def test_second(): pass\n");
+  EXPECT_EQ(run_with({"--rerun-failed", "--gtest_filter=*first"}), 0);
+  EXPECT_EQ(run_with({"--rerun-failed"}), 0);
+  EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
+}
+
 TEST_F(PytestEndings, AStandingFilterDoesNotKeepAMendedImportRed) {
   const auto run_with = [&](const std::string& text, const char* option) {
     write("a.py", text);

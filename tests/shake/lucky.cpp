@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -256,6 +257,20 @@ TEST_F(Sly, IsMoody) {
   launch(mood == "nests" ? parent : meet, first, {nullptr, y, count}, 10,
          has_bug ? "cuLaunchKernel" : "cuLaunchCooperativeKernel");
   expect_all(x, 1);
+}
+
+TEST_F(Sly, RacesAfterOtherStreams) {
+  const int others = std::getenv("STREAMS") != nullptr ? std::stoi(std::getenv("STREAMS")) : 0;
+  for (int one = 0; one < others; ++one) launch(set_ones, new_stream(), {nullptr, zeros(), count});
+  float *x = zeros(), *y = zeros();
+  launch(set_ones, first, {nullptr, x, count});
+  launch(add_one, second, {x, y, count});
+  expect_all(y, 2);
+}
+
+TEST_F(Sly, CrashesOnNewMemory) {
+  if (std::getenv("SKIPS") != nullptr) GTEST_SKIP();
+  if (has_bug && std::isnan(*allocate())) std::abort();
 }
 
 TEST_F(Sly, HoldsOneStreamBack) {

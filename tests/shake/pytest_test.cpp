@@ -56,6 +56,21 @@ def test_reads(waits):
   EXPECT_THAT(listed("test_lucky.py::test_reads[True]", "tried"), Contains("stream 1"));
 }
 
+TEST_F(ShakePytest, AFailureThatNeedsEarlierTestsIsClearedBesideAMendedImport) {
+  write("test_a.py", R"(from streams import *
+has_run = []
+
+def test_first(): has_run.append(1)
+def test_second(): assert has_run and fill(1, "MENDED" not in os.environ)
+)");
+  write("test_b.py", "import no_such_one\n");
+  ASSERT_EQ(shake("--shake-only=streams"), 1);
+  ASSERT_EQ(entry("test_a.py::test_second").outcome, "failed");
+  write("test_b.py", "def test_third(): pass\n");
+  env["MENDED"] = "1";
+  EXPECT_EQ(shake("--rerun-failed"), 0);
+}
+
 TEST_F(ShakePytest, EveryVariationHasTheRunsSeed) {
   write("test_it.py", R"(import muster
 from streams import *

@@ -132,6 +132,40 @@ TEST_F(ShakeRerun, AFailureThatNeedsOtherTestsBringsThemBack) {
   }
 }
 
+TEST_F(ShakeRerun, AFailureThatNeedsNoOtherTestBringsBackNone) {
+  ASSERT_EQ(go("", {moody + ":Sly.RacesAfter*", "--shake-only=memory,bounds", "-o", out}), 1);
+  env["MENDED"] = "1";
+  EXPECT_EQ(go("", {"--rerun-failed", "-o", out}), 0);
+  EXPECT_EQ(outcomes(), (Outcomes{{"Sly.IsMoody", "passed"}}));
+}
+
+TEST_F(ShakeRerun, ARaceIsNotClearedByPushingItsStreamBeyondTheBudget) {
+  ASSERT_EQ(go("", {"--gtest_filter=Sly.RacesAfterOtherStreams", "--shake"}), 1);
+  env["STREAMS"] = "16";
+  EXPECT_EQ(rerun(), 1);
+  EXPECT_THAT(said, HasSubstr("some are now beyond --shake-budget"));
+  EXPECT_EQ(latest(), 1);
+  EXPECT_EQ(go("", {"--rerun-failed", "--shake-budget=24"}), 1);
+  EXPECT_THAT(said, HasSubstr("when shaken"));
+}
+
+TEST_F(ShakeRerun, ACommandsCrashIsNotClearedBySkippingOneOfItsTests) {
+  const auto exec = [&](const char* option) {
+    return muster(
+        "exec", {"-n1", "--output-root=runs", option, "--", program("lucky_plain"),
+                 "--gtest_filter=*CrashesOnNewMemory:*SharesMemory", "--gtest_output=xml:{junit}"});
+  };
+  ASSERT_EQ(exec("--shake-only=memory"), 1);
+  env["SKIPS"] = "1";
+  EXPECT_EQ(exec("--rerun-failed"), 1);
+  EXPECT_THAT(said, HasSubstr("perhaps because of Sly.CrashesOnNewMemory"));
+  EXPECT_EQ(latest(), 1);
+  env.erase("SKIPS");
+  env["MENDED"] = "1";
+  EXPECT_EQ(exec("--rerun-failed"), 0);
+  EXPECT_EQ(latest(), 0);
+}
+
 TEST_F(ShakeRerun, AFaultThatNeedsTestsOfTwoSuitesBringsBackBoth) {
   ASSERT_EQ(go("", {"--gtest_filter=Company.LosesForTheNext:Elsewhere.*", "--shake"}), 1);
   EXPECT_EQ(rerun(), 1);

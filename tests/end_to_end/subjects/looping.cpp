@@ -86,6 +86,7 @@ struct Surroundings : testing::Environment {
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (lists("CRASHES", "main")) std::abort();
   for (int i = 0; i < number("COUNT", 3); ++i) {
     const std::string test = "T" + std::to_string(i);
     testing::RegisterTest(("S" + std::to_string(i / 10)).c_str(), test.c_str(), nullptr, nullptr,

@@ -42,8 +42,8 @@ void UncheckedTests::add(const RunState& run, const Report& report) {
     // Format 1 does not number groups.
     if (group == 0 || run.is_checked(group)) continue;
     const CaseResult result = run.result(index);
-    if (!is_bad(result.outcome) && result.outcome != Outcome::skipped)
-      tests_[result.info.id] = {result.info, run.opened().selection};
+    // A skipped test has run in part, or whole if it failed as expected.
+    if (!is_bad(result.outcome)) tests_[result.info.id] = {result.info, run.opened().selection};
   }
 }
 
@@ -62,7 +62,7 @@ std::vector<Gap> UncheckedTests::gaps() const {
   for (const auto& [binary, own] : names) {
     gaps.push_back({"(tear-down after " + own.front() + ")",
                     counted(std::ssize(own), "test") +
-                        " passed in processes that were ended before their tear-down and exit, "
+                        " ran in processes that were ended before their tear-down and exit, "
                         "and no later run has checked those. Run the tests again",
                     binary});
   }

@@ -20,10 +20,14 @@ class Rechecks {
     unchecked_[&job].push_back({attempt.case_index, attempt.number + 1});
   }
   void failed(const Job& job) { failed_.insert(&job); }
-  void reached_exit(const Job& job) { unchecked_.erase(&job); }
-  bool has_unchecked(const Job& job) const { return unchecked_.contains(&job); }
+  void reached_exit(const Job& job) {
+    unchecked_.erase(&job);
+    at_exit_.insert(&job);
+  }
+  bool has_reached_exit(const Job& job) const { return at_exit_.contains(&job); }
   void add(Job of_earlier_run) { due_.push_back(std::move(of_earlier_run)); }
   void ended(const Job& job) {
+    at_exit_.erase(&job);
     auto left = unchecked_.extract(&job);
     // Each failure uses up a retry, so rechecks come to an end.
     if (failed_.erase(&job) > 0 && left) due_.push_back({job.lease, std::move(left.mapped())});
@@ -42,6 +46,7 @@ class Rechecks {
  private:
   std::map<const Job*, std::vector<Attempt>> unchecked_;
   std::set<const Job*> failed_;
+  std::set<const Job*> at_exit_;
   std::vector<Job> due_;
   std::set<std::size_t> running_;
 };

@@ -89,7 +89,7 @@ void Scheduler::queue_rechecks() {
   for (Job& job : rechecks_.take_due()) {
     announce();
     console_.notice("running " + counted(std::ssize(job.attempts), "earlier test") +
-                    " again, since their group was ended before its tear-down and exit");
+                    " again, since a group was ended before its tear-down and exit");
     queue_.push_back(std::move(job));
   }
 }
@@ -186,7 +186,7 @@ void Scheduler::finish(const Job& job, const std::vector<AssignedCase>& unfinish
   if (!job.variations.empty()) return;
   const auto is_spare = [&](const Attempt& attempt) { return cases_.is_spare(attempt); };
   if (!std::ranges::all_of(job.attempts, is_spare) &&
-      (!rechecks_.has_unchecked(job) || traits_of(binary_of(job).listing.kind).is_one_test))
+      (rechecks_.has_reached_exit(job) || traits_of(binary_of(job).listing.kind).is_one_test))
     results_.add(record::Checked{job.number});
   rechecks_.ended(job);
   if (settings_.stress) cases_.record_counts();

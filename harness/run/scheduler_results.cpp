@@ -112,7 +112,8 @@ void Scheduler::take_result(const Job& job, command::Result result, const PairEv
     }
     if (!speed) return to_measure_again_[&job].push_back(again);
     if (as_run == Outcome::passed) add_unswept(one.info.axes, *speed);
-  } else if (!is_bad(as_run)) {
+  } else if (!is_bad(as_run) &&
+             !(as_run == Outcome::skipped && one.is_recheck && settings_.policy.fail_on_skip)) {
     return rechecks_.passed(job, attempt);
   }
   AttemptResult judged = judge(std::move(result.ranks), std::move(*speed));

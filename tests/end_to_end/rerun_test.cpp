@@ -149,6 +149,15 @@ TEST_F(Rerunning, ATestBeforeACrashThatNowFailsGetsAnEntry) {
   EXPECT_EQ(outcomes(), (Outcomes{{"S0.T0", "failed"}, {"S0.T1", "passed"}}));
 }
 
+TEST_F(Rerunning, ATestBeforeACrashMayNotSkipUnderFailOnSkip) {
+  env["CRASHES"] = "T1";
+  ASSERT_EQ(loop({"--fail-on-skip"}), 1);
+  env["CRASHES"] = "";
+  env["SKIPS"] = "T0";
+  EXPECT_EQ(loop({"--rerun-failed", "--fail-on-skip"}), 1);
+  EXPECT_EQ(outcomes(), (Outcomes{{"S0.T0", "skipped"}, {"S0.T1", "passed"}}));
+}
+
 TEST_F(Rerunning, ACommandThatPassedIsNotRunAgain) {
   write("muster.toml",
         "[suites.good]\nexec = ['touch', 'ran']\n[suites.bad]\nexec = ['test', '-e', 'mended']\n");

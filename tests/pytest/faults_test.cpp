@@ -175,6 +175,20 @@ TEST_F(PytestEndings, AFileThatNowImportsIsNeitherGoneNorInTheWayOfAMendedTearDo
   EXPECT_EQ(muster("report", {"runs", "--latest", "-o", out}), 0);
 }
 
+TEST_F(PytestEndings, WhatAnExpectedFailureSpoiledBeforeACrashIsFoundByTheRerun) {
+  const std::string first = R"(import os, pytest
+spoiled = []
+def teardown_module(): assert not spoiled
+@pytest.mark.xfail
+def test_first(): assert spoiled.append(1)
+)";
+  write("a.py", first + "def test_second(): os.abort()\n");
+  ASSERT_EQ(pytest({"a.py"}, {"-n1"}), 1);
+  write("a.py", first + "def test_second(): pass\n");
+  EXPECT_EQ(pytest({"a.py"}, {"--rerun-failed"}), 1);
+  EXPECT_EQ(entry("a.py.TearDownTestSuite()").outcome, "failed");
+}
+
 TEST_F(PytestEndings, AStandingFilterDoesNotKeepAMendedImportRed) {
   const auto run_with = [&](const std::string& text, const char* option) {
     write("a.py", text);

@@ -18,7 +18,7 @@ struct EarlierRun {
   std::vector<OpenFailure> open_failures;
   /// Those, and all other cases that went wrong or whose policy forbids their outcome.
   std::vector<CaseInfo> to_rerun;
-  std::vector<CaseInfo> unchecked;  ///< tests that passed, but that no tear-down has followed
+  std::vector<CaseInfo> unchecked;  ///< tests that passed or skipped, with no tear-down after them
 };
 
 /// The run in this folder, also if its journal has been set aside. Throws UsageError.

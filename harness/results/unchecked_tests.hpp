@@ -1,7 +1,7 @@
 #pragma once
 
-// Tests that passed in processes which a failure or a signal then ended. No tear-down or exit has
-// followed them, where leaks, mocks and wrappers are checked.
+// Tests that passed or skipped in processes which a failure or a signal then ended. No tear-down or
+// exit has followed them, where leaks, mocks and wrappers are checked.
 
 #include <map>
 #include <vector>
@@ -23,7 +23,7 @@ class UncheckedTests {
  private:
   struct Test {
     CaseInfo info;
-    Narrowing selection;  ///< of the run in which it passed
+    Narrowing selection;  ///< of the run in which it ran
   };
 
   void drop_checked(const RunState& run, const Report& report);

@@ -49,6 +49,21 @@ bool had_same_arguments(const EarlierRun& run, const Options& options) {
          std::ranges::equal(std::span(first, count), options.arguments, {}, {}, as_stored);
 }
 
+bool had_binary(const EarlierRun& run, const std::string& binary, const Options& options) {
+  const record::Opened& opened = run.state.opened();
+  if (opened.empty_shard || std::ranges::count(opened.rechecked, binary, &CaseId::binary) > 0)
+    return true;
+  const std::vector<CaseResult>& cases = run.report.cases;
+  // A fault of the whole run says nothing of a binary that the run is known not to have had.
+  const bool names_its_binaries =
+      !options.output && std::ranges::any_of(cases, [](const CaseResult& result) {
+        return !result.info.id.binary.empty();
+      });
+  return std::ranges::any_of(cases, [&](const CaseResult& result) {
+    return names_its_binaries ? result.info.id.binary == binary : concerns(result.info, binary);
+  });
+}
+
 /// For each binary, the newest run that had it, in this shard or in none.
 EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& options) {
   const GoogleTestFlags& flags = options.googletest;
@@ -58,22 +73,9 @@ EarlierRuns newest_runs_of(const std::set<std::string>& names, const Options& op
         run.report.manifest.shard && flags.shard_count > 1 && !is_shard_of(run, flags);
     if (is_other_shard && !options.output) return false;
     if (is_exec(options) && !had_same_arguments(run, options)) return false;
-    const std::vector<CaseResult>& cases = run.report.cases;
-    // A fault of the whole run says nothing of a binary that the run is known not to have had.
-    const bool names_its_binaries =
-        !options.output && std::ranges::any_of(cases, [](const CaseResult& result) {
-          return !result.info.id.binary.empty();
-        });
     std::shared_ptr<const EarlierRun> shared;
     for (const std::string& name : names) {
-      const auto has_it = [&](const CaseResult& result) {
-        return names_its_binaries ? result.info.id.binary == name : concerns(result.info, name);
-      };
-      const record::Opened& opened = run.state.opened();
-      if (found.contains(name) ||
-          !(opened.empty_shard || std::ranges::any_of(cases, has_it) ||
-            std::ranges::count(opened.rechecked, name, &CaseId::binary) > 0))
-        continue;
+      if (found.contains(name) || !had_binary(run, name, options)) continue;
       if (!shared) shared = std::make_shared<const EarlierRun>(run);
       found[name] = shared;
     }
@@ -148,6 +150,23 @@ void require_shard(const EarlierRun& earlier, const Options& options) {
                    "one run with --output");
 }
 
+/// Of the binary's cases that ran there or are still to run again; 0 if it has none.
+int largest_world_of(const EarlierRun& earlier, const std::string& binary) {
+  int largest = 0;
+  const auto take = [&](const CaseInfo& info) {
+    if (info.id.binary == binary) largest = std::max(largest, info.id.world_size);
+  };
+  for (const CaseResult& result : earlier.report.cases) {
+    if (!result.info.outside_tests && result.outcome != Outcome::skipped) take(result.info);
+  }
+  for (const OpenFailure& failure : earlier.open_failures) {
+    take(failure.info);
+    std::ranges::for_each(failure.suspects, take);
+  }
+  std::ranges::for_each(earlier.unchecked, take);
+  return largest;
+}
+
 bool was_gated(const EarlierRun& earlier, const std::string& binary) {
   return std::ranges::count(earlier.report.manifest.gated, binary, as_stored) > 0;
 }
@@ -204,23 +223,11 @@ EarlierRuns prepare_rerun(PlannedRun& run) {
     Options& own = suite.options;
     for (const std::string& name : names_of(suite)) {
       if (!earlier.contains(name)) continue;
-      const Report& report = earlier.at(name)->report;
-      for (const CaseResult& result : report.cases) {
-        const CaseInfo& info = result.info;
-        if (info.id.binary == name && !info.outside_tests && result.outcome != Outcome::skipped)
-          own.ranks = std::max(own.ranks.value_or(1), info.id.world_size);
-      }
-      for (const OpenFailure& failure : earlier.at(name)->open_failures) {
-        if (failure.info.id.binary != name) continue;
-        own.ranks = std::max(own.ranks.value_or(1), failure.info.id.world_size);
-        for (const CaseInfo& suspect : failure.suspects)
-          own.ranks = std::max(*own.ranks, suspect.id.world_size);
-      }
-      for (const CaseInfo& test : earlier.at(name)->unchecked) {
-        if (test.id.binary == name) own.ranks = std::max(own.ranks.value_or(1), test.id.world_size);
-      }
-      if (!own.against && !own.baseline) require_gate(*earlier.at(name), name);
-      if (report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))
+      const EarlierRun& before = *earlier.at(name);
+      if (const int size = largest_world_of(before, name); size > 0)
+        own.ranks = std::max(own.ranks.value_or(1), size);
+      if (!own.against && !own.baseline) require_gate(before, name);
+      if (before.report.manifest.shared_gpus && !std::exchange(own.share_gpus, true))
         own.settings.rerun_options.emplace_back("--share-gpus");
     }
   }

@@ -24,16 +24,23 @@ bool is_taken_in_part(const std::string& file, const Listing& listing,
          std::ranges::any_of(listing.tests, is_missing, &ListedTest::name);
 }
 
+/// Its tests, and their files.
+std::set<std::string> names_in(const Listing& listing) {
+  std::set<std::string> names;
+  for (const ListedTest& test : listing.tests)
+    names.insert({as_stored(test.name()), as_stored(test.section())});
+  for (const std::string& name : listing.left_out)
+    names.insert(as_stored(ListedTest{.test = name}.section()));
+  return names;
+}
+
 /// Earlier cases of one binary that must run again, and which of them the selected tests take.
 class Reruns {
  public:
-  explicit Reruns(const Binary& binary)
-      : binary_(binary), is_one_test_(traits_of(binary.listing.kind).is_one_test) {
-    for (const ListedTest& test : binary.listing.tests)
-      listed_.insert({as_stored(test.name()), as_stored(test.section())});
-    for (const std::string& name : binary.listing.left_out)
-      listed_.insert(as_stored(ListedTest{.test = name}.section()));
-  }
+  Reruns(const Binary& binary, const std::set<std::string>& listed)
+      : binary_(binary),
+        listed_(listed),
+        is_one_test_(traits_of(binary.listing.kind).is_one_test) {}
 
   void add(const CaseInfo& info) {
     const CaseId& id = info.id;
@@ -82,9 +89,9 @@ class Reruns {
   }
 
   const Binary& binary_;
+  const std::set<std::string>& listed_;
   bool is_one_test_;
   std::map<std::string, Cases> by_test_;
-  std::set<std::string> listed_;  ///< tests, and their files
   std::set<std::string> taken_;
   std::set<std::string> collected_;
   std::set<std::string> within_;
@@ -139,8 +146,9 @@ void keep_failures_of(const EarlierRuns& earlier, Suite& suite, PlannedRun& plan
     const std::string name = as_stored(binary.name);
     if (!earlier.contains(name)) continue;
     const EarlierRun& run = *earlier.at(name);
-    Reruns reruns(binary);
-    Reruns rechecks(binary);
+    const std::set<std::string> listed = names_in(binary.listing);
+    Reruns reruns(binary, listed);
+    Reruns rechecks(binary, listed);
     const bool takes_all = add_failures(run, name, reruns);
     for (const CaseInfo& test : run.unchecked) {
       if (test.id.binary == name) rechecks.add(test);

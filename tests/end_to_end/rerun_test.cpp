@@ -101,29 +101,27 @@ TEST_F(Rerunning, AShardKeepsItsFailureWhereverTheTestWouldBeDealtNow) {
   EXPECT_EQ(outcomes(), (Outcomes{{"S0.T1", "failed"}}));
 }
 
-TEST_F(Rerunning, AFailedTestThatACommandNoLongerReportsIsNotCleared) {
-  const auto exec = [&](const std::string& cases, const std::string& rest,
-                        const std::string& option) {
+class RerunningACommand : public Rerunning {
+ protected:
+  /// Its JUnit file has the test `a` and these `cases`. Its arguments are always the same.
+  int exec(const std::string& cases, const std::string& rest, const std::string& option) {
     write("one.xml", "<testsuite><testcase name='a'/>" + cases + "</testsuite>");
     write("rest.sh", rest);
     return muster("exec", {option, "-o", out, "--", "sh", "-c", "cp one.xml {junit}; . ./rest.sh"});
-  };
+  }
+};
+
+TEST_F(RerunningACommand, AFailedTestThatACommandNoLongerReportsIsNotCleared) {
   for (const auto& [cases, code] : {std::pair{"", 1}, {"<testcase name='b'/>", 0}}) {
     EXPECT_EQ(exec("<testcase name='b'><failure/></testcase>", "exit 1", "--brief"), 1);
     EXPECT_EQ(exec(cases, "exit 0", "--rerun-failed"), code);
   }
 }
 
-TEST_F(Rerunning, ACommandsOwnFailureIsNotClearedIfOneOfItsTestsNowSkips) {
-  const auto exec = [&](const std::string& inside, const char* rest, const char* option) {
-    write("one.xml", "<testsuite><testcase name='a'/><testcase name='b'>" + inside +
-                         "</testcase></testsuite>");
-    write("rest.sh", rest);
-    return muster("exec", {option, "-o", out, "--", "sh", "-c", "cp one.xml {junit}; . ./rest.sh"});
-  };
-  ASSERT_EQ(exec("", "exit 1", "--brief"), 1);
-  EXPECT_EQ(exec("<skipped/>", "exit 0", "--rerun-failed"), 1);
-  EXPECT_EQ(exec("", "exit 0", "--rerun-failed"), 0);
+TEST_F(RerunningACommand, ACommandsOwnFailureIsNotClearedIfOneOfItsTestsNowSkips) {
+  ASSERT_EQ(exec("<testcase name='b'></testcase>", "exit 1", "--brief"), 1);
+  EXPECT_EQ(exec("<testcase name='b'><skipped/></testcase>", "exit 0", "--rerun-failed"), 1);
+  EXPECT_EQ(exec("<testcase name='b'></testcase>", "exit 0", "--rerun-failed"), 0);
 }
 
 TEST_F(Rerunning, TestsBeforeACrashRunAgainOnceAllElsePassesAndGetNoEntries) {

@@ -35,6 +35,14 @@ def fill(count, forgets_the_last=False):
   }
 };
 
+TEST_F(ShakePytest, WithoutThePreloadedLibraryATestPassesUnshaken) {
+  write("test_sound.py", "import streams\ndef test_fill(): assert streams.fill(1)\n");
+  ASSERT_EQ(muster("pytest", {"--python", python_for_tests(), "-n1", "--shake", "--wrap",
+                              "env -u LD_PRELOAD", "-o", out}),
+            0);
+  EXPECT_THAT(said, HasSubstr("nothing could be shaken"));
+}
+
 TEST_F(ShakePytest, AFailureHasItsLineOfPython) {
   write("test_lucky.py", R"(import ctypes, pytest
 cuda = ctypes.CDLL("libcuda.so.1")

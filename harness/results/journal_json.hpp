@@ -140,6 +140,10 @@ void fields(CaseInfo& v, auto&& field) {
   fields(v.id, field);
   MEMBERS(suite, sized, file, line, seed, outside_tests, quarantined_until, axes, baseline_left_out)
 }
+void fields(Suspect& v, auto&& field) {
+  fields(static_cast<CaseInfo&>(v), field);
+  MEMBERS(variations)
+}
 void fields(RankResult& v, auto&& field) {
   field("seconds", v.duration);
   MEMBERS(outcome, held_up, excused, cause, notes, properties, earlier, measurements, host, shaking)

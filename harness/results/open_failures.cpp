@@ -35,6 +35,35 @@ bool hides_tests(const CaseResult& result, const record::Opened& run) {
          run.manifest.rerun_of.empty();
 }
 
+/// `are_shaken` if the failure may need their variations too.
+void add_suspects(const std::vector<const CaseResult*>& tests, bool are_shaken, const RunState& run,
+                  OpenFailure& open) {
+  // A test whose shaking was cut short has no result, though it has run.
+  std::set<CaseId> begun;
+  for (const record::Began& began : run.beginnings())
+    begun.insert(run.info(began.attempt.case_index).id);
+  std::map<CaseId, std::size_t> places;
+  for (const Suspect& one : open.suspects) places.emplace(one.id, places.size());
+  for (const CaseResult* test : tests) {
+    const CaseId& id = test->info.id;
+    const bool lacks_result = test->outcome == Outcome::not_run;
+    if (id == open.info.id || (lacks_result && !begun.contains(id))) continue;
+    const auto [place, is_new] = places.emplace(id, open.suspects.size());
+    if (is_new) open.suspects.push_back({test->info});
+    if (!are_shaken) continue;
+    std::set<std::string>& variations = open.suspects.at(place->second).variations;
+    if (lacks_result) variations.insert(open.variations.begin(), open.variations.end());
+    if (test->shaking() != nullptr) variations.merge(variations_behind(*test->shaking()));
+  }
+}
+
+std::optional<std::string> first_left_out(const std::set<std::string>& variations,
+                                          const shake::Record* record) {
+  const auto found = std::ranges::find_if(
+      variations, [&](const std::string& one) { return record == nullptr || record->lacks(one); });
+  return found == variations.end() ? std::nullopt : std::optional(*found);
+}
+
 std::string gap_name(const OpenFailure& failure) {
   return "(rerun of " + failure.info.id.name + ")";
 }
@@ -64,7 +93,7 @@ std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::str
 }
 
 void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
-                 const record::Opened& run, OpenFailure& open) {
+                 const RunState& run, OpenFailure& open) {
   open.info = result.info;
   if (!is_bad(result.outcome) || result.excused) return;
   std::vector<const CaseResult*> suspects;
@@ -75,24 +104,20 @@ void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
     open.needs_all_streams |=
         failed_with_a_late_stream(*record) && !record->has_streams_beyond_budget();
   }
-  if (hides_tests(result, run)) {
-    if (!open.selection) open.selection = run.selection;
-    std::erase_if(*open.selection, [&](const auto& one) { return !run.selection.contains(one); });
+  const bool is_untraced = record != nullptr && record->replay.empty();
+  if (hides_tests(result, run.opened())) {
+    const Narrowing& selection = run.opened().selection;
+    if (!open.selection) open.selection = selection;
+    std::erase_if(*open.selection, [&](const auto& one) { return !selection.contains(one); });
   } else if (result.info.outside_tests) {
     const bool is_gap = result.info.rerun.empty();
     if (!is_gap) suspects = suspects_of(result.info, id.binary, cases);
-  } else if (id.name == test_of_command(id.binary).name() ||
-             (record != nullptr && record->replay.empty())) {
+  } else if (id.name == test_of_command(id.binary).name() || is_untraced) {
     suspects = suspects_of({id}, id.binary, cases);  // any test in its processes may have a part
   } else if (record != nullptr && record->needs_earlier_tests()) {
     suspects = suspects_of(result.info, id.binary, cases);
   }
-  std::set<CaseId> known = {id};
-  for (const CaseInfo& one : open.suspects) known.insert(one.id);
-  for (const CaseResult* one : suspects) {
-    const bool has_run = one->outcome != Outcome::skipped && one->outcome != Outcome::not_run;
-    if (has_run && known.insert(one->info.id).second) open.suspects.push_back(one->info);
-  }
+  if (!suspects.empty()) add_suspects(suspects, is_untraced, run, open);
 }
 
 bool covers(const Narrowing& later, const Narrowing& earlier) {
@@ -134,16 +159,15 @@ bool Clearance::has_run_through(const CaseId& id) const {
 
 std::optional<std::string> Clearance::lack_for(const OpenFailure& failure) const {
   const shake::Record* record = shaking_of(failure.info.id);
-  for (const std::string& variation : failure.variations) {
-    if (record == nullptr || record->lacks(variation))
-      return "it failed with " + variation +
-             " before, and that is now left out, in whole or in part";
-  }
+  if (const auto lacking = first_left_out(failure.variations, record))
+    return "it failed with " + *lacking + " before, and that is now left out, in whole or in part";
   if (failure.needs_all_streams && record != nullptr && record->has_streams_beyond_budget())
     return "it failed with a late stream before, and some are now beyond --shake-budget";
-  for (const CaseInfo& suspect : failure.suspects) {
-    if (!has_run_through(suspect.id))
-      return "it failed before, perhaps because of " + suspect.id.name + ", which has not run now";
+  for (const Suspect& suspect : failure.suspects) {
+    const auto because = [&] { return "it failed before, perhaps because of " + suspect.id.name; };
+    if (!has_run_through(suspect.id)) return because() + ", which has not run now";
+    if (const auto lacking = first_left_out(suspect.variations, shaking_of(suspect.id)))
+      return because() + " with " + *lacking + ", which is now left out, in whole or in part";
   }
   return std::nullopt;
 }
@@ -194,7 +218,7 @@ std::vector<OpenFailure> open_failures_after(const RunState& run, const Report& 
     // Anything else is a gap, or did not run.
     if (!result->info.rerun.empty() || result->shaking() != nullptr ||
         hides_tests(*result, run.opened()))
-      add_failure(*result, report.cases, run.opened(), open[result->info.id]);
+      add_failure(*result, report.cases, run, open[result->info.id]);
   }
   std::vector<OpenFailure> failures;
   for (auto& [id, failure] : open) {

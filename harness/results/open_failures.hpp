@@ -20,7 +20,7 @@ std::vector<const CaseResult*> suspects_of(const CaseInfo& fault, const std::str
 
 /// Adds what it takes to clear this result, which is one of `cases`.
 void add_failure(const CaseResult& result, const std::vector<CaseResult>& cases,
-                 const record::Opened& run, OpenFailure& open);
+                 const RunState& run, OpenFailure& open);
 
 /// Whether the later is known to select all that the earlier does.
 bool covers(const Narrowing& later, const Narrowing& earlier);

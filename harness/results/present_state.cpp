@@ -49,7 +49,7 @@ class CaseHistory {
         ran.insert(place);
       Case& one = cases_[place];
       if (is_bad(result.outcome)) {
-        add_failure(result, report.cases, run.opened(), one.open);
+        add_failure(result, report.cases, run, one.open);
         if (result.info.outside_tests && !result.excused) one.add_company(result, report);
       } else if (clearance.lack_for(one.open)) {
         continue;

@@ -18,11 +18,16 @@ namespace muster {
 /// The filters, labels and arguments that select a run's tests, each as one word.
 using Narrowing = std::set<std::string>;
 
+/// A test that may have had a part in a failure.
+struct Suspect : CaseInfo {
+  std::set<std::string> variations;  ///< that it must have again, since that part may need them
+};
+
 /// A failure that only a pass clears, or a fault outside the tests that its suspects must.
 struct OpenFailure {
   CaseInfo info;
   std::set<std::string> variations;  ///< that have failed it, and that the pass must have had
-  std::vector<CaseInfo> suspects;    ///< tests that must all run in that run
+  std::vector<Suspect> suspects;     ///< tests that must all run in that run
   /// None may be beyond the budget then, since an edit can give the late stream another number.
   bool needs_all_streams = false;
   std::optional<Narrowing> selection;  ///< of a run whose tests this fault has kept unknown

@@ -38,7 +38,9 @@ void Scheduler::take_shaken_report(const Job& job, Command command) {
     const bool is_excused = has_only_excused_failures(cases_.planned(result->attempt), judged);
     shaken_.take_result(job, result->attempt, std::move(judged), is_excused);
   } else if (const auto* entry = std::get_if<command::Entry>(&command)) {
-    shaken_.take_entry(job, *entry);
+    shaken_.take_entry(job, *entry, [&](const Attempt& attempt) {
+      return !cases_.planned(attempt).info.quarantined_until.empty();
+    });
   } else if (const auto* began = std::get_if<command::StepBegan>(&command)) {
     if (began->step.kind == StepKind::exit) shaken_.reached_exit(job);
   }
@@ -103,6 +105,9 @@ void Scheduler::conclude_shaken(ShakenCases::Held held) {
       flags = {"--shake-replay", shake::token_of(*settings_.shake.replay)};
     }
     std::vector<Attempt> attempts = held.companions();
+    if (found.failure == held.shared_fault && found.finding == unexplained) {
+      for (const std::size_t suspect : held.suspects) attempts.push_back({suspect});
+    }
     attempts.push_back(held.attempt);
     record_attempt(held.attempt, std::move(failure), rerun_command(attempts, flags));
     if (!is_flaky) return count_result(held.attempt, Retries::Next::failed, is_quarantined);

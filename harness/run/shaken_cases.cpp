@@ -146,26 +146,31 @@ void ShakenCases::take_result(const Job& job, const Attempt& attempt, AttemptRes
   ran_[&job].push_back({attempt.case_index, std::move(trial)});
 }
 
-void ShakenCases::take_entry(const Job& job, const command::Entry& entry) {
+void ShakenCases::take_entry(const Job& job, const command::Entry& entry,
+                             const std::function<bool(const Attempt&)>& is_quarantined) {
   std::vector<Ran>& ran = ran_[&job];
   // A set-up's fault reaches its tests by itself.
   if (entry.step.kind < StepKind::test || ran.empty() || ran.back().trial.failure) return;
-  const std::size_t last = ran.back().case_index;
+  const auto counts = std::find_if(ran.rbegin(), ran.rend(), [&](const Ran& one) {
+    return !is_quarantined(held_.at(one.case_index).attempt);
+  });
+  Ran& blamed = counts == ran.rend() ? ran.back() : *counts;
+  const std::size_t last = blamed.case_index;
   Held& held = held_.at(last);
   const FaultSigns signs = signs_of(entry.step.name(), entry.ranks);
   if (!held.usual_faults.empty() && std::ranges::includes(held.usual_faults, signs)) return;
   AttemptResult result{entry.ranks, outcome_of(entry.ranks, false)};
   explain(result, "the test itself passed, and then " + entry.step.name() + " went wrong");
-  ran.back().trial.failure = held.failures.size();
-  ran.back().trial.signs = signs;
-  ran.back().trial.was_not_run = result.outcome == Outcome::not_run;
+  blamed.trial.failure = held.failures.size();
+  blamed.trial.signs = signs;
+  blamed.trial.was_not_run = result.outcome == Outcome::not_run;
   held.faults_outside[held.failures.size()] = signs;
   held.failures.push_back(std::move(result));
   for (const Ran& one : ran) {
     if (one.case_index == last) continue;
     held_.at(one.case_index).search().isolate();
     held.suspects.insert(one.case_index);
-    held.shared_fault = ran.back().trial.failure;
+    held.shared_fault = blamed.trial.failure;
   }
   if (std::erase_if(ran, [&](const Ran& one) { return one.case_index != last; }) == 0)
     own_faults_[last].insert(signs.begin(), signs.end());

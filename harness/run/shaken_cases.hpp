@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -73,8 +74,10 @@ class ShakenCases {
 
   /// For a job that has variations.
   void take_result(const Job& job, const Attempt& attempt, AttemptResult result, bool is_excused);
-  /// A fault outside the tests, which any of them may have caused.
-  void take_entry(const Job& job, const command::Entry& entry);
+  /// A fault outside the tests, which any of them may have caused. It goes to the last whose
+  /// failure would count.
+  void take_entry(const Job& job, const command::Entry& entry,
+                  const std::function<bool(const Attempt&)>& is_quarantined);
   void reached_exit(const Job& job) { at_exit_.insert(&job); }
 
   struct Sequel {

@@ -88,7 +88,7 @@ AttemptResult judge_attempt(std::vector<RankResult> ranks, SpeedFindings speed,
       ranks[rank].cause += (ranks[rank].cause.empty() ? "" : "\n") + fault.cause;
     }
   }
-  AttemptResult attempt{std::move(ranks)};
+  AttemptResult attempt{.ranks = std::move(ranks), .allow_partial_skips = allow_partial_skips};
   if (!files.empty()) add_reported_cases(attempt, std::move(files));
   attempt.outcome = outcome_of(attempt.ranks, allow_partial_skips);
   for (const ReportedCase& one : attempt.reported) {

@@ -32,6 +32,7 @@ struct AttemptResult {
   std::vector<ReportedCase> reported;  ///< in the files
   /// The reported cases tell all: each rank left a file, and its exit status agrees with that file.
   bool superseded = false;
+  bool allow_partial_skips = false;  ///< as it was judged
 };
 
 /// `ranks` come from the supervisor. `files` are by rank, and empty unless {junit} was given.

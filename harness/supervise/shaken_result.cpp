@@ -8,13 +8,14 @@
 namespace muster {
 namespace {
 
-bool went_wrong(const std::vector<RankResult>& ranks) { return is_bad(outcome_of(ranks, true)); }
-bool has_passed(const std::vector<RankResult>& ranks) {
-  return outcome_of(ranks, true) == Outcome::passed;
+bool went_wrong(const std::vector<RankResult>& ranks, const AttemptResult& whole) {
+  return is_bad(outcome_of(ranks, whole.allow_partial_skips));
+}
+bool has_passed(const std::vector<RankResult>& ranks, const AttemptResult& whole) {
+  return outcome_of(ranks, whole.allow_partial_skips) == Outcome::passed;
 }
 
 void put_first(const std::string& cause, std::vector<RankResult>& ranks) {
-  if (!went_wrong(ranks)) return;
   for (RankResult& rank : ranks) rank.cause = cause + (rank.cause.empty() ? "" : "\n") + rank.cause;
 }
 
@@ -31,14 +32,16 @@ void add_record(const shake::Record& record, std::vector<RankResult>& ranks) {
 }  // namespace
 
 void explain(AttemptResult& result, const std::string& cause) {
-  put_first(cause, result.ranks);
-  for (ReportedCase& one : result.reported) put_first(cause, one.ranks);
+  if (went_wrong(result.ranks, result)) put_first(cause, result.ranks);
+  for (ReportedCase& one : result.reported) {
+    if (went_wrong(one.ranks, result)) put_first(cause, one.ranks);
+  }
 }
 
 void add_record_of_failure(AttemptResult& failure, const shake::Record& record) {
   add_record(record, failure.ranks);
   for (ReportedCase& one : failure.reported) {
-    if (went_wrong(one.ranks)) add_record(record, one.ranks);
+    if (went_wrong(one.ranks, failure)) add_record(record, one.ranks);
   }
 }
 
@@ -46,7 +49,7 @@ void keep_earlier_failures(AttemptResult& failure, const AttemptResult& as_is) {
   if (failure.reported.empty()) failure.reported = as_is.reported;
   std::map<std::string, const ReportedCase*> earlier;
   for (const ReportedCase& one : as_is.reported) {
-    if (went_wrong(one.ranks)) earlier.try_emplace(one.info.id.name, &one);
+    if (went_wrong(one.ranks, as_is)) earlier.try_emplace(one.info.id.name, &one);
   }
   for (ReportedCase& one : failure.reported) {
     if (const auto found = earlier.extract(one.info.id.name)) one.ranks = found.mapped()->ranks;
@@ -62,7 +65,7 @@ void add_record_of_pass(AttemptResult& as_is, const shake::Record& record) {
   }
   add_record(record, as_is.ranks);
   for (ReportedCase& one : as_is.reported) {
-    if (record.tried.empty() && has_passed(one.ranks)) add_record(record, one.ranks);
+    if (record.tried.empty() && has_passed(one.ranks, as_is)) add_record(record, one.ranks);
   }
 }
 
@@ -74,8 +77,9 @@ std::string compare_reported_cases(AttemptResult& as_is, const AttemptResult& sh
   for (ReportedCase& one : as_is.reported) {
     const auto namesake = later.extract(one.info.id.name);
     const ReportedCase* const again = namesake ? namesake.mapped() : nullptr;
-    if (!has_passed(one.ranks) || (again != nullptr && has_passed(again->ranks))) continue;
-    if (again == nullptr || !went_wrong(again->ranks)) {
+    if (!has_passed(one.ranks, as_is) || (again != nullptr && has_passed(again->ranks, shaken)))
+      continue;
+    if (again == nullptr || !went_wrong(again->ranks, shaken)) {
       missed.push_back(one.info.id.name);
       continue;
     }
@@ -107,7 +111,7 @@ FaultSigns signs_of(const std::string& step, const std::vector<RankResult>& rank
 FaultSigns signs_of(const AttemptResult& failure) {
   FaultSigns signs = failure.superseded ? FaultSigns{""} : signs_of("", failure.ranks);
   for (const ReportedCase& one : failure.reported) {
-    if (went_wrong(one.ranks) && one.info.quarantined_until.empty())
+    if (went_wrong(one.ranks, failure) && one.info.quarantined_until.empty())
       signs.merge(signs_of(one.info.id.name, one.ranks));
   }
   return signs;

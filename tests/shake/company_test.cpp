@@ -61,6 +61,21 @@ TEST_P(ShakenInCompany, ASoundTestPassesBeforeOneThatFails) {
 TEST_P(ShakenInCompany, AFaultThatTakesTwoTestsFailsTheLast) {
   ASSERT_EQ(shake("LosesForTheNext", "PassesItOn"), 1);
   EXPECT_THAT(entry("Company.PassesItOn").message, HasSubstr("never again when it ran by itself"));
+  EXPECT_THAT(said, HasSubstr("--gtest_filter=Company.LosesForTheNext:Company.PassesItOn "));
+}
+
+TEST_P(ShakenInCompany, TheQuarantineOfALaterTestDoesNotExcuseTheirFault) {
+  write("known", "*LooksOn until 9999-01-01\n");
+  ASSERT_EQ(shake("LosesForTheNext", "PassesItOn:Company.LooksOn"), 1);
+  EXPECT_THAT(entry("Company.PassesItOn").message, HasSubstr("never again when it ran by itself"));
+  EXPECT_EQ(entry("Company.LooksOn").outcome, "passed");
+}
+
+TEST_P(ShakenInCompany, AQuarantinedTestsOwnFaultIsNotLaidOnAnEarlierTest) {
+  write("known", "*Races until 9999-01-01\n");
+  ASSERT_EQ(shake("Prepares", "Races"), 0);
+  EXPECT_EQ(entry("Company.Prepares").outcome, "passed");
+  EXPECT_THAT(entry("Company.Races").message, HasSubstr("set_ones on stream 1"));
 }
 
 }  // namespace

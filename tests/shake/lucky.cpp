@@ -373,6 +373,12 @@ TEST_F(Sly, SkipsAtNaN) {
   if (*allocate(5) != 0) GTEST_SKIP();
 }
 
+TEST_F(Sly, SkipsAtNaNOnOneRank) {
+  if (std::getenv("IDLES") != nullptr) return;
+  set_and_check();
+  if (std::isnan(*allocate(5)) && has_bug && std::getenv("RANK") == std::string("1")) GTEST_SKIP();
+}
+
 TEST_F(Sly, TrustsManagedMemory) {
   float *x = nullptr, *y = allocate();
   driver("cuMemAllocManaged", &x, 15 * sizeof(float), 1);
@@ -434,11 +440,20 @@ TEST_F(Company, ClosesAndSkips) {
 TEST_F(Company, IsSound) { set_and_check(); }
 TEST_F(Company, NoticesTheShaker) { count_launches(); }
 TEST_F(Company, IsKnownToFail) { EXPECT_FALSE(loses_a_race()); }
-TEST_F(Company, LosesForTheNext) { predecessor_has_lost = loses_a_race(); }
+TEST_F(Company, LosesForTheNext) {
+  if (std::getenv("IDLES") == nullptr) predecessor_has_lost = loses_a_race();
+}
 TEST_F(Company, PassesItOn) {
   set_and_check();
   has_fault |= predecessor_has_lost;
 }
+TEST_F(Company, LooksOn) { set_and_check(); }
+TEST_F(Company, AlwaysSpoils) {
+  if (std::getenv("SKIPS") != nullptr) GTEST_SKIP();
+  set_and_check();
+  has_fault |= has_bug;
+}
+TEST_F(Company, NeedsNoGpu) { EXPECT_NE(first, second); }
 
 class Elsewhere : public Company {};
 TEST_F(Elsewhere, PassesItOnToo) {

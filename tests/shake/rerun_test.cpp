@@ -172,6 +172,50 @@ TEST_F(ShakeRerun, AFaultThatNeedsTestsOfTwoSuitesBringsBackBoth) {
   EXPECT_THAT(said, HasSubstr("when shaken"));
 }
 
+TEST_F(ShakeRerun, AFaultThatNeedsTwoTestsIsClearedOnlyIfBothAreShaken) {
+  ASSERT_EQ(go("", {"--gtest_filter=Company.LosesForTheNext:Company.PassesItOn", "--shake"}), 1);
+  env["IDLES"] = "1";
+  for (int again = 0; again < 2; ++again) {
+    EXPECT_EQ(rerun(), 1);
+    EXPECT_THAT(said, HasSubstr("perhaps because of Company.LosesForTheNext with "));
+    EXPECT_EQ(latest(), 1);
+  }
+  env.erase("IDLES");
+  env["MENDED"] = "1";
+  EXPECT_EQ(rerun(), 0);
+  EXPECT_EQ(latest(), 0);
+}
+
+TEST_F(ShakeRerun, ATestWhoseShakingWasCutShortIsASuspectToo) {
+  ASSERT_EQ(go("", {"--gtest_filter=*AlwaysSpoils:*NeedsNoGpu", "--shake", "--gtest_fail_fast"}),
+            1);
+  env["SKIPS"] = "1";
+  EXPECT_EQ(rerun(), 1);
+  EXPECT_THAT(said, HasSubstr("perhaps because of Company.AlwaysSpoils"));
+  EXPECT_EQ(latest(), 1);
+  env.erase("SKIPS");
+  env["MENDED"] = "1";
+  EXPECT_EQ(rerun(), 0);
+  EXPECT_EQ(latest(), 0);
+}
+
+TEST_F(ShakeRerun, ACommandsTestThatDivergesWhenShakenIsClearedOnlyByThatVariation) {
+  const auto exec = [&](const char* option) {
+    return muster("exec", {"-n2", "--output-root=runs", option, "--", program("lucky_plain"),
+                           "--gtest_filter=*OnOneRank", "--gtest_output=xml:{junit}"});
+  };
+  ASSERT_EQ(exec("--shake-only=memory"), 1);
+  EXPECT_THAT(said, HasSubstr("passes as it is; fails when this holds NaN on rank 1"));
+  env["IDLES"] = "1";
+  EXPECT_EQ(exec("--rerun-failed"), 1);
+  EXPECT_THAT(said, HasSubstr("it failed with memory before"));
+  EXPECT_EQ(latest(), 1);
+  env.erase("IDLES");
+  env["MENDED"] = "1";
+  EXPECT_EQ(exec("--rerun-failed"), 0);
+  EXPECT_EQ(latest(), 0);
+}
+
 TEST(ShakeRecord, LacksWhatWasLeftOutButNotWhatTheTestNoLongerHas) {
   using shake::Record;
   const Record part{.tried = {"stream 1", "memory"}, .left_out = {"stream 1: in part, since"}};

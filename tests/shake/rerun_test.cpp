@@ -59,6 +59,11 @@ class ShakeRerun : public Shake {
     return muster("run", words);
   }
   int rerun(const std::string& mood = "") { return go(mood, {"--rerun-failed"}); }
+  /// The plain binary as a command that writes {junit}.
+  int go_as_command(const char* ranks, const std::string& filter, const char* option) {
+    return muster("exec", {ranks, "--output-root=runs", option, "--", program("lucky_plain"),
+                           filter, "--gtest_output=xml:{junit}"});
+  }
   int latest() { return muster("report", {"runs", "--latest", "-o", out}); }
 
   /// As if the run in `out` had been killed after so many records.
@@ -151,9 +156,7 @@ TEST_F(ShakeRerun, ARaceIsNotClearedByPushingItsStreamBeyondTheBudget) {
 
 TEST_F(ShakeRerun, ACommandsCrashIsNotClearedBySkippingOneOfItsTests) {
   const auto exec = [&](const char* option) {
-    return muster(
-        "exec", {"-n1", "--output-root=runs", option, "--", program("lucky_plain"),
-                 "--gtest_filter=*CrashesOnNewMemory:*SharesMemory", "--gtest_output=xml:{junit}"});
+    return go_as_command("-n1", "--gtest_filter=*CrashesOnNewMemory:*SharesMemory", option);
   };
   ASSERT_EQ(exec("--shake-only=memory"), 1);
   env["SKIPS"] = "1";
@@ -201,8 +204,7 @@ TEST_F(ShakeRerun, ATestWhoseShakingWasCutShortIsASuspectToo) {
 
 TEST_F(ShakeRerun, ACommandsTestThatDivergesWhenShakenIsClearedOnlyByThatVariation) {
   const auto exec = [&](const char* option) {
-    return muster("exec", {"-n2", "--output-root=runs", option, "--", program("lucky_plain"),
-                           "--gtest_filter=*OnOneRank", "--gtest_output=xml:{junit}"});
+    return go_as_command("-n2", "--gtest_filter=*OnOneRank", option);
   };
   ASSERT_EQ(exec("--shake-only=memory"), 1);
   EXPECT_THAT(said, HasSubstr("passes as it is; fails when this holds NaN on rank 1"));
@@ -290,8 +292,7 @@ TEST_P(ShakeReruns, ARerunThatIsKilledForgetsNothing) {
 TEST_P(ShakeReruns, ACommandsTestIsClearedOnlyByTheCommandsVariation) {
   const auto exec = [&](const char* mood, const char* option) {
     env["MOOD"] = mood;
-    return muster("exec", {"-n1", "--output-root=runs", option, "--", program("lucky_plain"), moody,
-                           "--gtest_output=xml:{junit}"});
+    return go_as_command("-n1", moody, option);
   };
   ASSERT_EQ(exec("", GetParam()), 1);
   EXPECT_EQ(exec("fails", "--rerun-failed"), 1);
